@@ -1,0 +1,42 @@
+cmake_minimum_required(VERSION 3.25)
+project(spvguard VERSION 0.1.0 DESCRIPTION "A Vulkan layer that makes SPIR-V shaders safe" LANGUAGES C CXX)
+
+option(SPVGUARD_TESTS "Build the tests and benchmarks" ON)
+option(SPVGUARD_WERROR "Treat compiler warnings as errors" OFF)
+
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+# The build tree mirrors an install.
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+
+# Vulkan structs are initialised by their leading members, so missing initialisers are not a mistake here.
+add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers $<$<BOOL:${SPVGUARD_WERROR}>:-Werror>)
+include_directories(${PROJECT_SOURCE_DIR})
+include(cmake/dependencies.cmake)
+
+# Lists every source file under the current folder, so that adding a file needs no edit here.
+function(spvguard_sources variable)
+  file(GLOB_RECURSE found CONFIGURE_DEPENDS *.cpp)
+  set(${variable} ${found} PARENT_SCOPE)
+endfunction()
+
+foreach(part IN ITEMS core settings findings layer manifests runner cli)
+  if(EXISTS ${PROJECT_SOURCE_DIR}/${part}/CMakeLists.txt)
+    add_subdirectory(${part})
+  endif()
+endforeach()
+
+if(SPVGUARD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

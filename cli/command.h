@@ -1,0 +1,33 @@
+// A subcommand is one file that defines one Command.
+#pragma once
+
+#include <CLI/CLI.hpp>
+#include <functional>
+#include <stdexcept>
+#include <string_view>
+#include <vector>
+
+namespace spvguard::cli {
+
+inline constexpr int kExitFine = 0;
+inline constexpr int kExitFindings = 1;  // Or a failed test.
+inline constexpr int kExitBadInput = 2;  // Or bad usage.
+
+// Ends the command with its message and kExitBadInput.
+struct Error : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+// Does a subcommand's work once its options are parsed, and gives the exit status.
+using Action = std::function<int()>;
+
+struct Command {
+  // `define` adds the options to the subcommand. Commands are listed by `rank` in the help.
+  Command(int rank, std::string_view name, std::string_view summary, Action (*define)(CLI::App&));
+
+  int rank;
+  std::string_view name, summary;
+  Action (*define)(CLI::App&);
+};
+
+}  // namespace spvguard::cli

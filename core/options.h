@@ -1,0 +1,80 @@
+// What a rewrite is asked to do.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/features.h"
+
+namespace spvguard {
+
+enum class Policy : uint8_t {
+  Zero,    // An out-of-bounds read or atomic gives zero, and a write does nothing.
+  Clamp,   // The index becomes the last valid one.
+  Driver,  // The access stays as it is, for the device's robustness to handle. Reporting still counts it.
+  Off,
+};
+
+enum class MemoryClass : uint8_t { Storage, Uniform, Image, Descriptor, Local };
+
+inline constexpr auto kPolicyNames = std::to_array<std::string_view>({"zero", "clamp", "driver", "off"});
+inline constexpr auto kMemoryClassNames =
+    std::to_array<std::string_view>({"storage", "uniform", "image", "descriptor", "local"});
+
+constexpr std::string_view name(Policy policy) { return kPolicyNames[static_cast<size_t>(policy)]; }
+constexpr std::string_view name(MemoryClass memory) { return kMemoryClassNames[static_cast<size_t>(memory)]; }
+
+// A policy for each class of memory.
+class Policies {
+ public:
+  constexpr explicit Policies(Policy all = Policy::Zero) { by_class_.fill(all); }
+  constexpr Policy& operator[](MemoryClass memory) { return by_class_[static_cast<size_t>(memory)]; }
+  constexpr Policy operator[](MemoryClass memory) const { return by_class_[static_cast<size_t>(memory)]; }
+  constexpr bool operator==(const Policies&) const = default;
+
+ private:
+  std::array<Policy, kMemoryClassNames.size()> by_class_{};
+};
+
+// Accesses whose out-of-bounds result the application asked the device to define. They act as under Policy::Driver.
+struct LeftToDriver {
+  bool uniform_tails = false;  // An array that ends a uniform block: any buffer robustness.
+  bool images = false;         // robustImageAccess2.
+  bool texel_buffers = false;  // robustBufferAccess2.
+  bool operator==(const LeftToDriver&) const = default;
+};
+
+// The length of a runtime descriptor array, which only the pipeline's layout knows.
+struct DescriptorCount {
+  uint32_t set = 0, binding = 0, count = 0;
+  bool variable = false;  // Each descriptor set chooses its own count, so this one is an upper bound.
+  bool operator==(const DescriptorCount&) const = default;
+};
+
+// Gives the device address of `count` consecutive zeroed FindingSlots, or nothing if there is no room.
+using SlotAllocator = std::function<std::optional<uint64_t>(uint32_t count)>;
+
+struct Options {
+  Policies bounds;
+  LeftToDriver left_to_driver;
+  std::vector<DescriptorCount> descriptor_counts;
+  bool atomics = true;
+
+  // Names from the table of fixes. Their order does not matter.
+  std::vector<std::string> fixes;
+  uint32_t loop_limit = 1U << 20;
+
+  // The features that are enabled on the device.
+  FeatureSet features = FeatureSet::all();
+
+  // Set to count failed checks. It is called at most once, and only for a module that has sites. The output then
+  // needs bufferDeviceAddress, and stores and atomics in its stages.
+  SlotAllocator allocate_slots;
+};
+
+}  // namespace spvguard
