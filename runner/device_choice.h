@@ -1,0 +1,25 @@
+// Lets the user pick the device that tests run on. Part of the `volk` target.
+#pragma once
+
+#include <volk.h>
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace spvguard::runner {
+
+inline constexpr const char* kDeviceVariable = "SPVGUARD_TEST_DEVICE";
+
+// In the loader's order. volk must have loaded `instance`.
+std::vector<VkPhysicalDevice> physical_devices(VkInstance instance);
+
+// What kDeviceVariable holds; empty if it is not set.
+std::string device_from_environment();
+
+// `wanted` is an index, or part of a name in any letter case; empty means the first device. Throws
+// std::runtime_error, listing the devices, if none matches.
+size_t choose_device_index(const std::vector<std::string>& names, std::string_view wanted);
+VkPhysicalDevice choose_device(VkInstance instance, std::string_view wanted = device_from_environment());
+
+}  // namespace spvguard::runner
