@@ -1,0 +1,177 @@
+// Vulkan's declarations, and the few that we use which version 1.3.239 of the headers lacks. With newer headers none
+// of ours are compiled, so building against both proves the names; the tests on a newer driver prove the values.
+#pragma once
+
+#include <vulkan/vulkan_core.h>
+
+// These enumerants lie within the range of their types, which ends at 0x7FFFFFFF, but the old headers don't list them.
+#define SPVGUARD_STRUCTURE_TYPE(name, value) \
+  inline constexpr auto VK_STRUCTURE_TYPE_##name = static_cast<VkStructureType>(value)
+
+#ifndef VK_KHR_maintenance5
+#define VK_KHR_MAINTENANCE_5_EXTENSION_NAME "VK_KHR_maintenance5"
+SPVGUARD_STRUCTURE_TYPE(PHYSICAL_DEVICE_MAINTENANCE_5_FEATURES_KHR, 1000470000);
+SPVGUARD_STRUCTURE_TYPE(PIPELINE_CREATE_FLAGS_2_CREATE_INFO_KHR, 1000470005);
+
+struct VkPhysicalDeviceMaintenance5FeaturesKHR {
+  VkStructureType sType;
+  void* pNext;
+  VkBool32 maintenance5;
+};
+
+struct VkPipelineCreateFlags2CreateInfoKHR {
+  VkStructureType sType;
+  const void* pNext;
+  VkFlags64 flags;
+};
+#endif
+
+#ifndef VK_EXT_shader_object
+#define VK_EXT_SHADER_OBJECT_EXTENSION_NAME "VK_EXT_shader_object"
+SPVGUARD_STRUCTURE_TYPE(PHYSICAL_DEVICE_SHADER_OBJECT_FEATURES_EXT, 1000482000);
+SPVGUARD_STRUCTURE_TYPE(PHYSICAL_DEVICE_SHADER_OBJECT_PROPERTIES_EXT, 1000482001);
+SPVGUARD_STRUCTURE_TYPE(SHADER_CREATE_INFO_EXT, 1000482002);
+inline constexpr auto VK_INCOMPATIBLE_SHADER_BINARY_EXT = static_cast<VkResult>(1000482000);
+
+VK_DEFINE_NON_DISPATCHABLE_HANDLE(VkShaderEXT)
+enum VkShaderCodeTypeEXT : uint32_t { VK_SHADER_CODE_TYPE_BINARY_EXT = 0, VK_SHADER_CODE_TYPE_SPIRV_EXT = 1 };
+enum VkShaderCreateFlagBitsEXT : uint32_t { VK_SHADER_CREATE_LINK_STAGE_BIT_EXT = 1 };
+using VkShaderCreateFlagsEXT = VkFlags;
+
+struct VkPhysicalDeviceShaderObjectFeaturesEXT {
+  VkStructureType sType;
+  void* pNext;
+  VkBool32 shaderObject;
+};
+
+struct VkPhysicalDeviceShaderObjectPropertiesEXT {
+  VkStructureType sType;
+  void* pNext;
+  uint8_t shaderBinaryUUID[VK_UUID_SIZE];
+  uint32_t shaderBinaryVersion;
+};
+
+struct VkShaderCreateInfoEXT {
+  VkStructureType sType;
+  const void* pNext;
+  VkShaderCreateFlagsEXT flags;
+  VkShaderStageFlagBits stage;
+  VkShaderStageFlags nextStage;
+  VkShaderCodeTypeEXT codeType;
+  size_t codeSize;
+  const void* pCode;
+  const char* pName;
+  uint32_t setLayoutCount;
+  const VkDescriptorSetLayout* pSetLayouts;
+  uint32_t pushConstantRangeCount;
+  const VkPushConstantRange* pPushConstantRanges;
+  const VkSpecializationInfo* pSpecializationInfo;
+};
+
+using PFN_vkCreateShadersEXT = VkResult(VKAPI_PTR*)(VkDevice, uint32_t, const VkShaderCreateInfoEXT*,
+                                                    const VkAllocationCallbacks*, VkShaderEXT*);
+using PFN_vkDestroyShaderEXT = void(VKAPI_PTR*)(VkDevice, VkShaderEXT, const VkAllocationCallbacks*);
+using PFN_vkGetShaderBinaryDataEXT = VkResult(VKAPI_PTR*)(VkDevice, VkShaderEXT, size_t*, void*);
+using PFN_vkCmdBindShadersEXT = void(VKAPI_PTR*)(VkCommandBuffer, uint32_t, const VkShaderStageFlagBits*,
+                                                 const VkShaderEXT*);
+#endif
+
+#ifndef VK_KHR_pipeline_binary
+#define VK_KHR_PIPELINE_BINARY_EXTENSION_NAME "VK_KHR_pipeline_binary"
+#define VK_MAX_PIPELINE_BINARY_KEY_SIZE_KHR 32U
+SPVGUARD_STRUCTURE_TYPE(PIPELINE_BINARY_CREATE_INFO_KHR, 1000483001);
+SPVGUARD_STRUCTURE_TYPE(PIPELINE_BINARY_INFO_KHR, 1000483002);
+SPVGUARD_STRUCTURE_TYPE(PIPELINE_BINARY_KEY_KHR, 1000483003);
+SPVGUARD_STRUCTURE_TYPE(PIPELINE_CREATE_INFO_KHR, 1000483007);
+SPVGUARD_STRUCTURE_TYPE(PIPELINE_BINARY_HANDLES_INFO_KHR, 1000483009);
+inline constexpr auto VK_PIPELINE_BINARY_MISSING_KHR = static_cast<VkResult>(1000483000);
+
+VK_DEFINE_NON_DISPATCHABLE_HANDLE(VkPipelineBinaryKHR)
+struct VkPipelineBinaryKeysAndDataKHR;
+
+struct VkPipelineBinaryKeyKHR {
+  VkStructureType sType;
+  void* pNext;
+  uint32_t keySize;
+  uint8_t key[VK_MAX_PIPELINE_BINARY_KEY_SIZE_KHR];
+};
+
+struct VkPipelineCreateInfoKHR {
+  VkStructureType sType;
+  void* pNext;
+};
+
+struct VkPipelineBinaryCreateInfoKHR {
+  VkStructureType sType;
+  const void* pNext;
+  const VkPipelineBinaryKeysAndDataKHR* pKeysAndDataInfo;
+  VkPipeline pipeline;
+  const VkPipelineCreateInfoKHR* pPipelineCreateInfo;
+};
+
+struct VkPipelineBinaryInfoKHR {
+  VkStructureType sType;
+  const void* pNext;
+  uint32_t binaryCount;
+  const VkPipelineBinaryKHR* pPipelineBinaries;
+};
+
+struct VkPipelineBinaryHandlesInfoKHR {
+  VkStructureType sType;
+  const void* pNext;
+  uint32_t pipelineBinaryCount;
+  VkPipelineBinaryKHR* pPipelineBinaries;
+};
+
+using PFN_vkCreatePipelineBinariesKHR = VkResult(VKAPI_PTR*)(VkDevice, const VkPipelineBinaryCreateInfoKHR*,
+                                                             const VkAllocationCallbacks*,
+                                                             VkPipelineBinaryHandlesInfoKHR*);
+using PFN_vkGetPipelineKeyKHR = VkResult(VKAPI_PTR*)(VkDevice, const VkPipelineCreateInfoKHR*, VkPipelineBinaryKeyKHR*);
+#endif
+
+#ifndef VK_EXT_layer_settings
+#define VK_EXT_LAYER_SETTINGS_EXTENSION_NAME "VK_EXT_layer_settings"
+SPVGUARD_STRUCTURE_TYPE(LAYER_SETTINGS_CREATE_INFO_EXT, 1000496000);
+
+enum VkLayerSettingTypeEXT : uint32_t {
+  VK_LAYER_SETTING_TYPE_BOOL32_EXT = 0,
+  VK_LAYER_SETTING_TYPE_INT32_EXT = 1,
+  VK_LAYER_SETTING_TYPE_INT64_EXT = 2,
+  VK_LAYER_SETTING_TYPE_UINT32_EXT = 3,
+  VK_LAYER_SETTING_TYPE_UINT64_EXT = 4,
+  VK_LAYER_SETTING_TYPE_FLOAT32_EXT = 5,
+  VK_LAYER_SETTING_TYPE_FLOAT64_EXT = 6,
+  VK_LAYER_SETTING_TYPE_STRING_EXT = 7,
+};
+
+struct VkLayerSettingEXT {
+  const char* pLayerName;
+  const char* pSettingName;
+  VkLayerSettingTypeEXT type;
+  uint32_t valueCount;
+  const void* pValues;
+};
+
+struct VkLayerSettingsCreateInfoEXT {
+  VkStructureType sType;
+  const void* pNext;
+  uint32_t settingCount;
+  const VkLayerSettingEXT* pSettings;
+};
+#endif
+
+#ifndef VK_VERSION_1_4
+SPVGUARD_STRUCTURE_TYPE(PHYSICAL_DEVICE_VULKAN_1_4_FEATURES, 55);
+
+struct VkPhysicalDeviceVulkan14Features {
+  VkStructureType sType;
+  void* pNext;
+  VkBool32 globalPriorityQuery, shaderSubgroupRotate, shaderSubgroupRotateClustered, shaderFloatControls2,
+      shaderExpectAssume, rectangularLines, bresenhamLines, smoothLines, stippledRectangularLines,
+      stippledBresenhamLines, stippledSmoothLines, vertexAttributeInstanceRateDivisor,
+      vertexAttributeInstanceRateZeroDivisor, indexTypeUint8, dynamicRenderingLocalRead, maintenance5, maintenance6,
+      pipelineProtectedAccess, pipelineRobustness, hostImageCopy, pushDescriptor;
+};
+#endif
+
+#undef SPVGUARD_STRUCTURE_TYPE
