@@ -1,0 +1,46 @@
+// What a profile's rules are matched against.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace spvguard::settings {
+
+using Environment = std::map<std::string, std::string, std::less<>>;
+
+// This process's variables. Empty in a set-user-id program, whose caller must not choose the files that it writes.
+Environment current_environment();
+
+// From VkApplicationInfo.
+struct Application {
+  std::string name, engine;
+  uint32_t version = 0, engine_version = 0;
+};
+
+// From VkPhysicalDeviceProperties and VkPhysicalDeviceDriverProperties.
+struct Device {
+  uint32_t vendor_id = 0;
+  uint32_t driver_id = 0;  // A VkDriverId, or 0 if the device does not say.
+  uint32_t driver_version = 0;
+  std::string driver_name;
+};
+
+// A condition on something that is absent here does not hold.
+struct Context {
+  std::vector<std::string> executables;  // The file names that the program goes by, the most telling first.
+  std::string steam_app_id;
+  std::optional<Application> application;
+  std::optional<Device> device;
+};
+
+// The context of a program with this command line, before it has said anything to Vulkan.
+Context program_context(const std::vector<std::string>& arguments, const Environment& environment);
+
+// The same for this process.
+Context current_context();
+
+}  // namespace spvguard::settings

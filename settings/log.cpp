@@ -1,0 +1,74 @@
+#include "settings/log.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+#include <xxhash.h>
+
+#include <array>
+#include <atomic>
+#include <cerrno>
+#include <new>
+#include <system_error>
+
+#include "settings/schema.h"
+#include "settings/text.h"
+
+namespace spvguard::settings {
+namespace {
+
+void write_all(int file, std::string_view bytes) {
+  const int saved = errno;
+  while (!bytes.empty()) {
+    const ssize_t written = ::write(file, bytes.data(), bytes.size());
+    if (written < 0 && errno == EINTR) continue;
+    if (written <= 0) break;
+    bytes.remove_prefix(static_cast<size_t>(written));
+  }
+  errno = saved;
+}
+
+// A table of fixed size needs no lock and no destructor, so it is safe while the process exits, and it cannot grow.
+// Where it is crowded, a message is repeated rather than lost.
+bool is_new(std::string_view text) {
+  constexpr size_t kProbes = 32;
+  static std::array<std::atomic<uint64_t>, 8192> seen;
+  const uint64_t hash = XXH3_64bits(text.data(), text.size()) | 1;
+  for (size_t probe = 0; probe < kProbes; ++probe) {
+    uint64_t held = 0;
+    if (seen[(hash / 2 + probe) % seen.size()].compare_exchange_strong(held, hash)) return true;
+    if (held == hash) return false;
+  }
+  return true;
+}
+
+}  // namespace
+
+Logger::Logger(Level level, const std::string& file) : level_(level) {
+  if (file.empty() || level == Level::Off) return;
+  // Without O_NONBLOCK, a pipe that nobody reads would stop the application here.
+  file_ = open(file.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC | O_NONBLOCK, 0666);
+  if (file_ >= 0) return;
+  const std::string reason = std::generic_category().message(errno);
+  once(Level::Warning, "log_file: cannot open " + file + " (" + reason + "), so the log goes to stderr");
+}
+
+Logger::~Logger() {
+  if (file_ >= 0) close(file_);
+}
+
+void Logger::write(Level level, std::string_view text) const noexcept {
+  if (!enabled(level)) return;
+  const int file = file_ >= 0 ? file_ : STDERR_FILENO;
+  try {
+    const std::string label{setting(Key::Log).choices[static_cast<size_t>(level)].name};
+    write_all(file, "spvguard: " + label + ": " + printable(text) + "\n");
+  } catch (const std::bad_alloc&) {
+    write_all(file, "spvguard: error: out of memory\n");
+  }
+}
+
+void Logger::once(Level level, std::string_view text) const noexcept {
+  if (enabled(level) && is_new(text)) write(level, text);
+}
+
+}  // namespace spvguard::settings

@@ -1,0 +1,87 @@
+// The one description of every setting. Parsing, --help and the manifests come from it.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace spvguard::settings {
+
+inline constexpr std::string_view kLayerName = "VK_LAYER_SPVGUARD_rewrite";
+
+// In the order of the table. The classes of memory are in the order of MemoryClass.
+enum class Key : uint8_t {
+  Bounds,
+  BoundsStorage,
+  BoundsUniform,
+  BoundsImage,
+  BoundsDescriptor,
+  BoundsLocal,
+  Atomics,
+  Fixes,
+  LoopLimit,
+  Report,
+  DumpDir,
+  ReplaceDir,
+  Only,
+  Skip,
+  Profile,
+  Log,
+  LogFile,
+  Strict,
+};
+inline constexpr size_t kKeyCount = static_cast<size_t>(Key::Strict) + 1;
+
+enum class Kind : uint8_t { Choice, Switch, Count, Fixes, Shaders, File, Folder, Profile };
+
+struct Choice {
+  std::string_view name, meaning;
+};
+
+struct Setting {
+  Key key;
+  std::string_view name, label;
+  Kind kind;
+  std::string_view default_value;  // Canonical. Empty for a class of memory, which follows `bounds`.
+  std::string_view meaning;
+  std::span<const Choice> choices;
+};
+
+// The canonical value of a path or a list that names nothing.
+inline constexpr std::string_view kNone = "none";
+
+std::span<const Setting> all_settings();
+const Setting& setting(Key key);
+
+// Takes any letter case, and `-` for `_`.
+std::optional<Key> key_named(std::string_view name);
+
+// The message for a name that is no setting's.
+std::string unknown_setting(std::string_view name);
+
+// VK_SPVGUARD_BOUNDS. No other variable or file is stronger.
+std::string variable_name(Key key);
+
+// The names that `fixes` takes: the fixes, then the presets.
+std::vector<std::string_view> fix_and_preset_names();
+
+// The fixes that a canonical value of `fixes` stands for, once each, in the order in which they run.
+std::vector<std::string> expand_fixes(std::string_view value);
+
+struct Parsed {
+  std::optional<std::string> value;   // Canonical: parsing it gives itself. A list keeps its valid items.
+  std::vector<std::string> problems;  // Each names the setting.
+};
+
+Parsed parse_value(Key key, std::string_view text);
+
+// "zero|clamp|off", "FILE".
+std::string value_syntax(const Setting& setting);
+
+// Every setting with its values, default and meaning, for --help.
+std::string help_text();
+
+}  // namespace spvguard::settings

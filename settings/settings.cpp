@@ -1,0 +1,125 @@
+#include "settings/settings.h"
+
+#include <algorithm>
+
+#include "core/fixes.h"
+#include "settings/text.h"
+
+namespace spvguard::settings {
+namespace {
+
+using Values = std::array<Assignment, kKeyCount>;
+
+const std::string& value(const Values& values, Key key) { return values[static_cast<size_t>(key)].value; }
+
+Key key_of(MemoryClass memory) {
+  return static_cast<Key>(static_cast<size_t>(Key::BoundsStorage) + static_cast<size_t>(memory));
+}
+
+std::string path_or_empty(const std::string& path) { return path == kNone ? "" : path; }
+
+Policy policy_named(std::string_view text) {
+  return static_cast<Policy>(std::ranges::find(kPolicyNames, text) - kPolicyNames.begin());
+}
+
+ShaderSettings interpret(const Values& values) {
+  ShaderSettings shader;
+  for (size_t index = 0; index < shader.named.size(); ++index) {
+    const auto memory = static_cast<MemoryClass>(index);
+    shader.named[index] = !value(values, key_of(memory)).empty();
+    shader.options.bounds[memory] = policy_named(value(values, shader.named[index] ? key_of(memory) : Key::Bounds));
+  }
+  shader.options.atomics = value(values, Key::Atomics) == "on";
+  shader.options.fixes = expand_fixes(value(values, Key::Fixes));
+  shader.options.loop_limit = static_cast<uint32_t>(parse_number(value(values, Key::LoopLimit)).value());
+  shader.report = value(values, Key::Report) != kNone;
+  shader.strict = value(values, Key::Strict) == "on";
+  shader.dump_dir = path_or_empty(value(values, Key::DumpDir));
+  shader.replace_dir = path_or_empty(value(values, Key::ReplaceDir));
+  return shader;
+}
+
+void apply(Values& values, const Assignment& assignment) {
+  Assignment& current = values[static_cast<size_t>(assignment.key)];
+  if (assignment.source >= current.source) current = assignment;
+}
+
+}  // namespace
+
+Options ShaderSettings::options_on(LeftToDriver defined_by_application) const {
+  const auto follows_bounds = [&](MemoryClass memory) { return !named[static_cast<size_t>(memory)]; };
+  Options result = options;
+  result.left_to_driver = {
+      .uniform_tails = defined_by_application.uniform_tails && follows_bounds(MemoryClass::Uniform),
+      .images = defined_by_application.images && follows_bounds(MemoryClass::Image),
+      .texel_buffers = defined_by_application.texel_buffers && follows_bounds(MemoryClass::Image)};
+  return result;
+}
+
+Settings::Settings(const Configuration& configuration, const Context&) {
+  for (const Setting& described : all_settings()) {
+    apply(values_, {described.key, std::string(described.default_value), Source::Default, "default"});
+  }
+  for (const Assignment& assignment : configuration.assignments) apply(values_, assignment);
+  general_ = interpret(values_);
+  only_ = ShaderList{value(values_, Key::Only)};
+  skip_ = ShaderList{value(values_, Key::Skip)};
+}
+
+ShaderSettings Settings::for_shader(const Identity& shader) const {
+  ShaderSettings result = general_;
+  result.selected = only_.contains(shader) && !skip_.contains(shader);
+  return result;
+}
+
+std::vector<std::string> Settings::possible(Key key) const { return {value(values_, key)}; }
+
+bool Settings::may_use(MemoryClass memory, Policy policy) const {
+  const auto may_be = [&](Key key, std::string_view text) { return std::ranges::count(possible(key), text) != 0; };
+  return may_be(key_of(memory), name(policy)) || (may_be(key_of(memory), "") && may_be(Key::Bounds, name(policy)));
+}
+
+bool Settings::may_promote() const { return std::ranges::count(possible(Key::Atomics), "on") != 0; }
+
+std::vector<std::string> Settings::possible_fixes() const { return expand_fixes(join(possible(Key::Fixes), ",")); }
+
+FeatureSet Settings::fix_features() const {
+  const std::vector<std::string> names = possible_fixes();
+  FeatureSet features;
+  for (const Fix& fix : all_fixes()) {
+    if (std::ranges::count(names, fix.name)) features.add(fix.features);
+  }
+  return features;
+}
+
+std::string Settings::report() const {
+  for (const std::string& destination : possible(Key::Report)) {
+    if (destination != kNone) return destination;
+  }
+  return {};
+}
+
+Level Settings::log_level() const {
+  const std::span<const Choice> levels = setting(Key::Log).choices;
+  return static_cast<Level>(std::ranges::find(levels, value(values_, Key::Log), &Choice::name) - levels.begin());
+}
+
+std::string Settings::log_file() const {
+  const std::string& file = value(values_, Key::LogFile);
+  return file == "stderr" ? "" : file;
+}
+
+std::string Settings::describe() const {
+  std::vector<std::string> items;
+  for (const Assignment& assignment : values_) {
+    const std::string item = std::string(setting(assignment.key).name) + "=" + assignment.value;
+    if (assignment.source != Source::Default) {
+      items.push_back(item + " (" + assignment.origin + ")");
+    } else if (assignment.key == Key::Bounds || assignment.key == Key::Atomics) {
+      items.push_back(item);
+    }
+  }
+  return printable(join(items, ", "));
+}
+
+}  // namespace spvguard::settings
