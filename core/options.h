@@ -32,7 +32,8 @@ constexpr std::string_view name(MemoryClass memory) { return kMemoryClassNames[s
 // A policy for each class of memory.
 class Policies {
  public:
-  constexpr explicit Policies(Policy all = Policy::Zero) { by_class_.fill(all); }
+  constexpr Policies() : Policies(Policy::Zero) {}
+  constexpr explicit Policies(Policy all) { by_class_.fill(all); }
   constexpr Policy& operator[](MemoryClass memory) { return by_class_[static_cast<size_t>(memory)]; }
   constexpr Policy operator[](MemoryClass memory) const { return by_class_[static_cast<size_t>(memory)]; }
   constexpr bool operator==(const Policies&) const = default;

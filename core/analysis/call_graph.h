@@ -1,0 +1,41 @@
+#pragma once
+
+#include <unordered_map>
+#include <vector>
+
+#include "core/ir/module.h"
+
+namespace spvguard {
+
+// Which functions and global variables each function uses. It describes the module as it was when it was built.
+class CallGraph {
+ public:
+  struct Node {
+    Words callees;  // Also functions that it hands to an instruction, as cooperative matrices allow.
+    Words globals;  // Variables that it names itself. Debug instructions are no use; unknown ones may be.
+    std::vector<Instruction*> calls;  // Its OpFunctionCalls.
+  };
+
+  // Throws BadModule if functions recurse, which no shader's may.
+  explicit CallGraph(const Module& module);
+
+  const Node& operator[](Id function) const;
+
+  // Every function, each after all that it calls.
+  const Words& callees_first() const { return callees_first_; }
+
+  // The function and all that it calls, however indirectly.
+  Words reached_from(Id function) const;
+
+  // The global variables that those use, and the ones in these variables' initializers, by ascending id.
+  Words globals_used_by(Id function) const;
+
+ private:
+  void sort(const Module& module);
+
+  const Module& module_;
+  std::unordered_map<Id, Node> nodes_;
+  Words callees_first_;
+};
+
+}  // namespace spvguard

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "core/ir/module.h"
+
+namespace spvguard {
+
+struct SourceLine {
+  std::string_view file;  // Lives as long as the module.
+  uint32_t line = 0;      // Zero if the module does not say.
+};
+
+// The source line of each instruction of a module as it was read, from OpLine or NonSemantic.Shader.DebugInfo.
+class SourceLines {
+ public:
+  explicit SourceLines(const Module& module);
+
+  SourceLine at(uint32_t offset) const;
+
+ private:
+  struct Change {
+    uint32_t offset;
+    SourceLine to;
+  };
+  std::vector<Change> changes_;
+};
+
+}  // namespace spvguard

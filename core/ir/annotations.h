@@ -1,0 +1,63 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "core/ir/instruction.h"
+
+namespace spvguard {
+
+class Module;
+
+// The decorations and names of a module, by the id that they are on. The reader has dissolved decoration groups.
+class Annotations {
+ public:
+  explicit Annotations(Module& module) : module_(module) {}
+
+  bool has(Id target, Word decoration) const { return find(target, kWhole, decoration) != nullptr; }
+  bool member_has(Id structure, Word member, Word decoration) const {
+    return find(structure, member, decoration) != nullptr;
+  }
+  bool is_decorated(Id target) const;
+
+  // The decoration's first literal.
+  std::optional<Word> value(Id target, Word decoration) const { return member_value(target, kWhole, decoration); }
+  std::optional<Word> member_value(Id structure, Word member, Word decoration) const;
+
+  // Empty if there is none.
+  std::string_view name(Id target) const;
+  std::string_view member_name(Id structure, Word member) const;
+
+  // Each does nothing if the decoration is there already, or is not there.
+  void add(Id target, Word decoration, Operands literals = {});
+  void add_to_member(Id structure, Word member, Word decoration, Operands literals = {});
+  void remove(Id target, Word decoration) { remove_from_member(target, kWhole, decoration); }
+  void remove_from_member(Id structure, Word member, Word decoration);
+
+  void set_name(Id target, std::string_view name);
+
+  // Gives `to` every decoration and name of `from`.
+  void copy(Id from, Id to);
+  void remove_all(Id target);
+
+ private:
+  friend class Reader;
+  static constexpr Word kWhole = ~Word{0};
+
+  struct Link {
+    Instruction* annotation;
+    uint32_t next;
+  };
+
+  void index(Instruction& annotation);
+  void append(Op op, Operands head, Operands literals);
+  Instruction* find(Id target, Word member, Word decoration) const;
+  Instruction* find_if(Id target, const auto& matches) const;
+
+  Module& module_;
+  std::vector<uint32_t> first_link_;  // By id. Zero ends a list.
+  std::vector<Link> links_{1};
+};
+
+}  // namespace spvguard

@@ -1,0 +1,164 @@
+// Makes functions valid again after the builder has put constructs in the middle of their blocks.
+//
+// A split block keeps its label for its first part, so branches to it stay right. Until the repair, that label also
+// stands for the whole block wherever a phi names it as a parent.
+#include <unordered_map>
+
+#include "core/ir/builder.h"
+#include "core/ir/operands.h"
+
+namespace spvguard {
+
+class BlockRepair {
+ public:
+  explicit BlockRepair(Module& module)
+      : module_(module), last_part_(module.bound()), has_sampled_images_(module.may_have(spv::OpSampledImage)) {}
+
+  void run() {
+    for (Instruction& instruction : module_.section(Section::Functions)) visit(instruction);
+    for (Instruction* phi : phis_) {
+      for (size_t parent = 1; parent < phi->operand_count(); parent += 2) {
+        const Id label = phi->operand(parent);
+        if (label < last_part_.size() && last_part_[label]) phi->set_operand(parent, last_part_[label]);
+      }
+    }
+  }
+
+ private:
+  using Mark = Instruction::Mark;
+
+  // The instructions that hold until the end of their block.
+  struct DebugState {
+    const Instruction *line = nullptr, *scope = nullptr, *debug_line = nullptr;
+  };
+
+  struct Block {
+    Instruction* first_label = nullptr;
+    Instruction* first_split = nullptr;
+    DebugState debug;
+  };
+
+  void visit(Instruction& instruction) {
+    if (instruction.mark_ == Mark::Splits) {
+      instruction.mark_ = Mark::None;
+      if (!block_.first_split) block_.first_split = &instruction;
+      split_blocks_.push_back(block_);
+    }
+    switch (instruction.op()) {
+      case spv::OpLabel: enter(instruction); break;
+      case spv::OpPhi: phis_.push_back(&instruction); break;
+      case spv::OpLine: block_.debug.line = &instruction; break;
+      case spv::OpNoLine: block_.debug.line = nullptr; break;
+      case spv::OpExtInst: follow_debug_info(instruction); break;
+      case spv::OpLoopMerge:
+        if (block_.first_split && block_.first_label) restore_loop_header(instruction);
+        break;
+      case spv::OpSampledImage: sampled_images_[instruction.id()] = {label_, instruction.id()}; break;
+      default:
+        if (has_sampled_images_ && instruction.kind() == Kind::Image) bring_sampled_images(instruction);
+    }
+  }
+
+  void enter(Instruction& label) {
+    label_ = &label;
+    if (label.mark_ == Mark::Resumes) {
+      label.mark_ = Mark::None;
+      block_ = split_blocks_.back();
+      split_blocks_.pop_back();
+      if (block_.first_label) last_part_[block_.first_label->id()] = label.id();
+    } else {
+      block_ = {&label, nullptr, split_blocks_.empty() ? DebugState{} : split_blocks_.back().debug};
+    }
+    const DebugState& debug = block_.debug;
+    if (!debug.line && !debug.scope && !debug.debug_line) return;
+    Instruction& start = *after(label).next;
+    for (const Instruction* state : {debug.line, debug.scope, debug.debug_line}) {
+      if (state) module_.insert_copy(start, *state);
+    }
+  }
+
+  void follow_debug_info(Instruction& instruction) {
+    switch (module_.extended_number(instruction, InstructionSet::DebugInfo).value_or(0)) {
+      case NonSemanticShaderDebugInfo100DebugScope: block_.debug.scope = &instruction; break;
+      case NonSemanticShaderDebugInfo100DebugNoScope: block_.debug.scope = nullptr; break;
+      case NonSemanticShaderDebugInfo100DebugLine: block_.debug.debug_line = &instruction; break;
+      case NonSemanticShaderDebugInfo100DebugNoLine: block_.debug.debug_line = nullptr; break;
+      case NonSemanticShaderDebugInfo100DebugFunctionDefinition:
+        // It must be in the entry block.
+        if (block_.first_split) {
+          module_.insert_copy(*block_.first_split, instruction);
+          module_.remove(instruction);
+        }
+        break;
+      default: break;
+    }
+  }
+
+  // The back edge goes to the block's first part, so that must be the one with the OpLoopMerge. It keeps its phis and
+  // nothing else.
+  void restore_loop_header(Instruction& merge) {
+    const Id header = block_.first_label->id();
+    Instruction& terminator = merge.next();
+    const auto branches_to = [&](Id label) {
+      bool found = false;
+      for_each_successor(module_, terminator, [&](Id target) { found |= target == label; });
+      return found;
+    };
+    if (merge.operand(1) == header && branches_to(header)) {
+      // A loop of one block was its own continue target.
+      last_part_[header] = start_block(terminator);
+      merge.set_operand(1, last_part_[header]);
+    } else if (terminator.is(spv::OpBranchConditional) && !branches_to(merge.operand(0)) &&
+               !branches_to(merge.operand(1))) {
+      // Only a header may choose between two blocks of a loop's body. Neither arm comes to this merge block.
+      Instruction& unreachable = module_.insert(terminator.next(), spv::OpUnreachable, 0, {});
+      const Id never = module_.insert(unreachable, spv::OpLabel, 0, {}).id();
+      module_.insert(terminator, spv::OpSelectionMerge, 0, {never, spv::SelectionControlMaskNone});
+    }
+    Instruction& start = *after(*block_.first_label).next;
+    module_.insert_copy(start, merge);
+    start_block(start);
+    module_.remove(merge);
+  }
+
+  Id start_block(Instruction& first) {
+    const Id label = module_.new_id();
+    module_.insert(first, spv::OpBranch, 0, {label});
+    module_.insert_as(label, first, spv::OpLabel, 0, {});
+    return label;
+  }
+
+  // An OpSampledImage must be in the block of the instruction that consumes it.
+  void bring_sampled_images(Instruction& consumer) {
+    for_each_id_operand(module_, consumer, [&](size_t operand) {
+      const auto found = sampled_images_.find(consumer.operand(operand));
+      if (found == sampled_images_.end()) return;
+      SampledImage& latest = found->second;
+      if (latest.block != label_) {
+        latest = {label_, module_.insert_copy(consumer, module_.definition(found->first)).id()};
+      }
+      consumer.set_operand(operand, latest.id);
+    });
+  }
+
+  struct SampledImage {
+    const Instruction* block;
+    Id id;
+  };
+
+  Module& module_;
+  std::vector<Id> last_part_;  // By the label of a block that was split.
+  std::vector<Instruction*> phis_;
+  std::vector<Block> split_blocks_;  // Those that the walk is in a construct of.
+  Block block_;
+  const Instruction* label_ = nullptr;
+  bool has_sampled_images_;
+  std::unordered_map<Id, SampledImage> sampled_images_;  // The latest copy of each.
+};
+
+void Module::repair_blocks() {
+  if (blocks_split_) BlockRepair(*this).run();
+  blocks_split_ = false;
+}
+
+}  // namespace spvguard

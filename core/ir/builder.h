@@ -1,0 +1,132 @@
+// Writes code into a function, at a cursor.
+//
+//   Builder b{module, before(load)};
+//   const Id value = b.guard(in_bounds, [&] { return b.copy(load); }, [&] { return b.null(load.type()); });
+//   b.replace(load, value);
+//
+// C++ does not fix the order in which it evaluates a call's arguments, but does for a braced list. So `emit` gives the
+// same words with every compiler, and any one build always gives the same words.
+#pragma once
+
+#include <type_traits>
+
+#include "core/ir/declarations.h"
+
+namespace spvguard {
+
+// New instructions go, in order, before `next`.
+struct Cursor {
+  Instruction* next;
+};
+
+// For a terminator, before the merge instruction that goes with it.
+Cursor before(Instruction& instruction);
+// For a label, phi or variable, after the last phi or variable of its block.
+Cursor after(Instruction& instruction);
+// After the function's variables.
+Cursor start_of(const Function& function);
+
+class Builder : public Declarations {
+ public:
+  Builder(Module& module, Cursor cursor) : Declarations(module), next_(cursor.next) {}
+
+  // --- Any instruction
+
+  Id emit(Op op, Id type, Operands operands, Operands more = {}) {
+    return module_.insert(*next_, op, type, operands, more).id();
+  }
+  void emit_void(Op op, Operands operands, Operands more = {}) { module_.insert(*next_, op, 0, operands, more); }
+  Id glsl(Word number, Id type, Operands operands) {
+    return emit(spv::OpExtInst, type, {module_.import_glsl(), number}, operands);
+  }
+  // The same instruction again, with a new result id and the same decorations.
+  Id copy(const Instruction& original) { return module_.insert_copy(*next_, original).id(); }
+  // Makes `instruction` give `value`, which must be of its type and built before it.
+  void replace(Instruction& instruction, Id value) { module_.replace(instruction, spv::OpCopyObject, {value}); }
+
+  // --- Values: scalars and vectors alike
+
+  // An instruction whose result has its first operand's type.
+  Id unary(Op op, Id value) { return emit(op, type_of(value), {value}); }
+  Id binary(Op op, Id left, Id right) { return emit(op, type_of(left), {left, right}); }
+  // One whose result is a boolean for each component of its first operand.
+  Id test(Op op, Id value) { return emit(op, shaped_like(type_of(value), bool_type()), {value}); }
+  Id compare(Op op, Id left, Id right) { return emit(op, shaped_like(type_of(left), bool_type()), {left, right}); }
+  // Either may be zero for "no condition", so that conditions can be gathered in a loop.
+  Id both(Id left, Id right) { return left && right ? binary(spv::OpLogicalAnd, left, right) : left | right; }
+  Id either(Id left, Id right) { return left && right ? binary(spv::OpLogicalOr, left, right) : left | right; }
+  // A scalar condition also chooses between vectors.
+  Id select(Id condition, Id if_true, Id if_false);
+  // A vector of `count` copies of a scalar.
+  Id replicate(Id scalar, Word count);
+  Id extract(Id composite, Word index) {
+    return emit(spv::OpCompositeExtract, type_of(composite).child(index), {composite, index});
+  }
+  Id construct(Id type, Operands parts) { return emit(spv::OpCompositeConstruct, type, parts); }
+  Id bitcast(Id type, Id value) { return type_of(value).id() == type ? value : emit(spv::OpBitcast, type, {value}); }
+  // Between integer types, extending by the value's signedness, or between float types.
+  Id convert(Type type, Id value);
+
+  // --- Memory
+
+  // A new variable of `function`, wherever the cursor is.
+  Id local_variable(const Function& function, Id type, Id initializer = 0);
+  // A struct's index must be a constant.
+  Id access(Id base, Operands indices);
+  Id load(Id pointer, Operands memory_operands = {}) {
+    return emit(spv::OpLoad, type_of(pointer).pointee(), {pointer}, memory_operands);
+  }
+  void store(Id pointer, Id value, Operands memory_operands = {}) {
+    emit_void(spv::OpStore, {pointer, value}, memory_operands);
+  }
+
+  // --- Control flow. These may nest, and go anywhere in any block, a loop's header included.
+
+  // Runs what `body` builds only if `condition` holds. Never put a derivative, barrier or subgroup operation in it.
+  void guard(Id condition, const auto& body) {
+    const Id taken = module_.new_id(), merge = module_.new_id();
+    begin_selection(condition, taken, merge, merge);
+    body();
+    resume(merge, merge);
+  }
+
+  // An if and an else. Where the arms return ids, gives the value of the arm that ran.
+  auto guard(Id condition, const auto& if_true, const auto& if_false) {
+    const Id first = module_.new_id(), second = module_.new_id(), merge = module_.new_id();
+    begin_selection(condition, first, second, merge);
+    if constexpr (std::is_void_v<decltype(if_true())>) {
+      if_true();
+      next_block(merge, second);
+      if_false();
+      resume(merge, merge);
+    } else {
+      const Id first_value = if_true();
+      next_block(merge, second);
+      const Id second_value = if_false();
+      resume(merge, merge);
+      return emit(spv::OpPhi, type_of(first_value), {first_value, first, second_value, second});
+    }
+  }
+
+  // for (i = first; i < end; i += step) body(i), compared as unsigned.
+  void loop(Id first, Id end, Id step, const auto& body) {
+    const Loop open = begin_loop(first, end);
+    body(open.counter);
+    end_loop(open, step);
+  }
+
+ private:
+  struct Loop {
+    Id header, continue_target, merge, counter, next_counter;
+  };
+
+  void begin_selection(Id condition, Id if_true, Id if_false, Id merge);
+  Instruction& next_block(Id branch_target, Id label);
+  void resume(Id branch_target, Id label);
+  Loop begin_loop(Id first, Id end);
+  void end_loop(const Loop& loop, Id step);
+
+  Instruction* next_;
+};
+
+}  // namespace spvguard

@@ -1,0 +1,44 @@
+#include "core/ir/grammar.h"
+
+namespace spvguard {
+namespace {
+
+struct Row {
+  uint16_t op;
+  Kind kind;
+  uint8_t required_operands;
+  const char* pattern;  // With T and R in front for a result type and id.
+};
+
+constexpr Row kRows[] = {
+#include "core/ir/grammar_table.inc"
+};
+
+constexpr uint8_t result_words(const Row& row) { return row.pattern[0] == 'T' ? 2 : row.pattern[0] == 'R' ? 1 : 0; }
+
+// One more than each opcode's place among the rows.
+constexpr auto kRowNumbers = [] {
+  std::array<uint16_t, kTabledOpcodes> numbers{};
+  for (uint16_t number = 0; const Row& row : kRows) numbers[row.op] = ++number;
+  return numbers;
+}();
+
+}  // namespace
+
+constexpr std::array<Grammar, kTabledOpcodes> kGrammar = [] {
+  std::array<Grammar, kTabledOpcodes> table{};
+  table.fill(Grammar{});
+  for (const Row& row : kRows) {
+    table[row.op] = {row.kind, static_cast<uint8_t>(1 + row.required_operands),
+                     static_cast<uint8_t>(1 + result_words(row))};
+  }
+  return table;
+}();
+
+const char* operand_pattern(Op op) {
+  if (op >= kTabledOpcodes || kRowNumbers[op] == 0) return "I";
+  const Row& row = kRows[kRowNumbers[op] - 1];
+  return row.pattern + result_words(row);
+}
+
+}  // namespace spvguard

@@ -1,0 +1,49 @@
+// What each opcode's words mean, from a table generated from the SPIR-V grammar.
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include "core/ir/spirv.h"
+
+namespace spvguard {
+
+// Those up to Type are in the order of a module's sections.
+enum class Kind : uint8_t {
+  Capability,
+  Extension,
+  Import,
+  MemoryModel,
+  EntryPoint,
+  ExecutionMode,
+  Source,
+  Name,
+  Processed,
+  Annotation,
+  Type,
+  Constant,
+  Terminator,
+  Image,
+  Atomic,
+  Other,
+  Unknown,
+};
+
+struct Grammar {
+  Kind kind = Kind::Unknown;
+  uint8_t least_words = 1;
+  uint8_t first_operand = 1;  // 2 after a result id, 3 after a result type and id.
+};
+
+inline constexpr size_t kTabledOpcodes = 8192;
+extern const std::array<Grammar, kTabledOpcodes> kGrammar;
+
+inline Grammar grammar_of(Op op) { return op < kTabledOpcodes ? kGrammar[op] : Grammar{}; }
+
+// A letter for each operand after the result. Words past the last letter are literals.
+//   i  an id            I  ids to the end        l  a literal        s  a string
+//   m  memory operands  o  a literal, then ids   w  a switch's cases p  pairs of an id and a literal
+//   c  an opcode, then that opcode's operands
+const char* operand_pattern(Op op);
+
+}  // namespace spvguard

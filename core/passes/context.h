@@ -1,0 +1,31 @@
+// What every pass is handed.
+#pragma once
+
+#include <string>
+
+#include "core/ir/builder.h"
+#include "core/passes/remarks.h"
+#include "core/passes/reporting.h"
+#include "core/rewrite.h"
+
+namespace spvguard {
+
+struct PassContext {
+  Module& module;
+  const Options& options;
+  Rewritten& result;
+  Reporter reporter;
+  Remarks remarks;
+
+  // Whether the device has the feature. If so, the summary will say that the output needs it.
+  bool use(Feature feature) {
+    if (options.features.has(feature)) result.summary.features.add(feature);
+    return options.features.has(feature);
+  }
+
+  // For the fix that is running: it rewrote some places, or it left alone something that it is meant to fix.
+  void count_changes(size_t places = 1) { result.summary.fixes.back().changes += static_cast<uint32_t>(places); }
+  void skip(std::string why) { result.summary.fixes.back().skipped_why = std::move(why); }
+};
+
+}  // namespace spvguard

@@ -1,0 +1,54 @@
+#include "core/passes/remarks.h"
+
+namespace spvguard {
+namespace {
+
+struct Wording {
+  Remark remark;
+  const char* id;
+  const char* text;
+};
+
+constexpr auto kWordings = std::to_array<Wording>({
+    {Remark::BoundsOff, "bounds_off", "bounds checks are off for this class of memory"},
+    {Remark::PointerArithmetic, "pointer_arithmetic", "pointer arithmetic has no array to be bounded by"},
+    {Remark::UnsizedDeviceAddress, "unsized_device_address", "an unsized array behind a device address has no length"},
+    {Remark::DeviceAddressWithoutRobustness, "device_address_left_to_driver",
+     "no driver robustness covers a device address"},
+    {Remark::UnsizedArray, "unsized_array",
+     "a shader cannot ask the length of an unsized array in this kind of memory"},
+    {Remark::VariablePointer, "variable_pointer",
+     "a shader cannot ask the length of a runtime array through a variable pointer"},
+    {Remark::UnknownDescriptorCount, "unknown_descriptor_count",
+     "only the pipeline layout has the length of a runtime descriptor array"},
+    {Remark::DescriptorHeap, "descriptor_heap", "a shader cannot ask the size of a descriptor heap"},
+    {Remark::CooperativeMatrix, "cooperative_matrix",
+     "only the first element of a cooperative matrix or vector access is bounded"},
+    {Remark::SizedCopy, "sized_copy", "only the start of a copy with a byte count is bounded"},
+    {Remark::UnknownInstruction, "unknown_instruction", "it involves an instruction or type newer than this spvguard"},
+    {Remark::MayBeEmpty, "may_be_empty", "it can only be clamped, which fails if its runtime array is empty"},
+    {Remark::UnsizedImage, "unsized_image", "a shader cannot ask the size of this kind of image"},
+    {Remark::MixedSizeAtomic, "mixed_size_atomic", "it stays plain: an atomic of another size overlaps it"},
+    {Remark::MissingAtomicFeature, "missing_atomic_feature",
+     "it stays plain: the device has no atomic loads and stores of its type"},
+    {Remark::UntrackedAtomic, "untracked_atomic",
+     "it stays plain: its pointer, or an atomic's, cannot be followed to a buffer or workgroup variable"},
+    {Remark::NoAtomicForm, "no_atomic_form", "it stays plain: its instruction has no atomic form"},
+    {Remark::ClampedPointer, "clamped_pointer", "clamped, not zeroed, because its pointer or descriptor is passed on"},
+    {Remark::ClampedWithoutZero, "clamped_without_zero",
+     "clamped, not zeroed, because no zero of its type can be made"},
+    {Remark::VariableDescriptorCount, "variable_descriptor_count",
+     "bounded by a variable descriptor count, which is only an upper bound"},
+});
+static_assert(kWordings.size() + 1 == kRemarkCount);
+
+}  // namespace
+
+void Remarks::write_to(Summary& summary) const {
+  for (const auto& [remark, id, text] : kWordings) {
+    const uint32_t count = counts_[static_cast<size_t>(remark)];
+    if (count) (remark < kFirstNote ? summary.reasons : summary.notes).push_back({id, text, count});
+  }
+}
+
+}  // namespace spvguard

@@ -1,0 +1,54 @@
+// What a summary can say about an access.
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include "core/summary.h"
+
+namespace spvguard {
+
+// The reasons come first, then the notes. Their ids and texts are in remarks.cpp.
+enum class Remark : uint8_t {
+  None,
+
+  // Why an access is unprotected.
+  BoundsOff,
+  PointerArithmetic,
+  UnsizedDeviceAddress,
+  DeviceAddressWithoutRobustness,
+  UnsizedArray,
+  VariablePointer,
+  UnknownDescriptorCount,
+  DescriptorHeap,
+  CooperativeMatrix,
+  SizedCopy,
+  UnknownInstruction,
+  MayBeEmpty,
+  UnsizedImage,
+
+  // Why an access stays plain although an atomic may touch its memory.
+  MixedSizeAtomic,
+  MissingAtomicFeature,
+  UntrackedAtomic,
+  NoAtomicForm,
+
+  // How a guard differs from what its policy says.
+  ClampedPointer,
+  ClampedWithoutZero,
+  VariableDescriptorCount,
+};
+
+inline constexpr Remark kFirstNote = Remark::ClampedPointer;
+inline constexpr size_t kRemarkCount = static_cast<size_t>(Remark::VariableDescriptorCount) + 1;
+
+class Remarks {
+ public:
+  void add(Remark remark) { ++counts_[static_cast<size_t>(remark)]; }
+  void write_to(Summary& summary) const;
+
+ private:
+  std::array<uint32_t, kRemarkCount> counts_{};
+};
+
+}  // namespace spvguard

@@ -1,0 +1,120 @@
+#include "core/passes/reporting.h"
+
+#include <algorithm>
+#include <cstddef>
+
+#include "core/analysis/call_graph.h"
+#include "core/analysis/source_lines.h"
+
+namespace spvguard {
+namespace {
+
+constexpr Word kSlotWords = sizeof(FindingSlot) / sizeof(Word);
+
+// The high word of an integer that is extended by its signedness.
+Id high_word(Builder& b, Id value) {
+  const Type type = b.type_of(value);
+  if (type.width() == 64) return b.convert(b.uint_type(), b.binary(spv::OpShiftRightLogical, value, b.u32(32)));
+  return type.is_signed() ? b.emit(spv::OpShiftRightArithmetic, b.uint_type(), {value, b.u32(31)}) : b.u32(0);
+}
+
+}  // namespace
+
+void Reporter::count(Builder& b, Site site, Id failed, Id index, Id length) {
+  // The function is defined last, when the address is known and no pass can mistake it for the application's code.
+  if (!counter_) counter_ = module_.new_id();
+  site.ordinal = sites_at_offset_[site.offset]++;
+  site.signed_index = b.type_of(index).is_signed();
+  const Type word = b.uint_type();
+  calls_.push_back(
+      b.emit(spv::OpFunctionCall, b.void_type(),
+             {counter_, failed ? failed : b.boolean(true), b.u32(static_cast<Word>(sites_.size()) * kSlotWords),
+              b.convert(word, index), high_word(b, index), b.convert(word, length)}));
+  sites_.push_back(std::move(site));
+}
+
+// A pointer type for the slots, as a block of words.
+Id Reporter::declare_slots() {
+  module_.require_capability(spv::CapabilityPhysicalStorageBufferAddresses);
+  module_.require_extension("SPV_KHR_physical_storage_buffer", spirv_version(1, 5));
+  module_.memory_model().set_operand(0, spv::AddressingModelPhysicalStorageBuffer64);
+
+  Declarations declare(module_);
+  const Id words = declare.new_type(spv::OpTypeRuntimeArray, {declare.uint_type()});
+  const Id block = declare.new_type(spv::OpTypeStruct, {words});
+  module_.annotations().add(words, spv::DecorationArrayStride, {sizeof(Word)});
+  module_.annotations().add(block, spv::DecorationBlock);
+  module_.annotations().add_to_member(block, 0, spv::DecorationOffset, {0});
+  return declare.pointer_type(spv::StorageClassPhysicalStorageBuffer, block);
+}
+
+// void count(bool failed, uint slot_start, uint index_low, uint index_high, uint length)
+void Reporter::define_counter(uint64_t address) {
+  const Id slots_type = declare_slots();
+  Declarations declare(module_);
+  const Type word = declare.uint_type();
+  const Type signature = declare.function_type(declare.void_type(), {declare.bool_type(), word, word, word, word});
+  const Function& function =
+      module_.add_function(declare.void_type(), spv::FunctionControlMaskNone, signature, counter_);
+  module_.annotations().set_name(counter_, "spvguard_count_finding");
+
+  Builder b{module_, {function.end}};
+  const Id failed = b.emit(spv::OpFunctionParameter, b.bool_type(), {});
+  std::array<Id, 4> parameters{};
+  for (Id& parameter : parameters) parameter = b.emit(spv::OpFunctionParameter, word, {});
+  const Id slot_start = parameters[0];
+  b.emit(spv::OpLabel, 0, {});
+  b.guard(failed, [&] {
+    // Two words make a pointer with no need for 64-bit integers.
+    const Id halves = b.construct(b.vector_type(word, 2),
+                                  {b.u32(static_cast<Word>(address)), b.u32(static_cast<Word>(address >> 32))});
+    const Id slots = b.emit(spv::OpBitcast, slots_type, {halves});
+    const auto field = [&](size_t offset) {
+      return b.access(slots,
+                      {b.u32(0), b.binary(spv::OpIAdd, slot_start, b.u32(static_cast<Word>(offset / sizeof(Word))))});
+    };
+    const Id scope = b.u32(buffer_scope(module_)), relaxed = b.u32(spv::MemorySemanticsMaskNone);
+    const Id earlier_hits =
+        b.emit(spv::OpAtomicIAdd, word, {field(offsetof(FindingSlot, hits)), scope, relaxed, b.u32(1)});
+    b.guard(b.compare(spv::OpIEqual, earlier_hits, b.u32(0)), [&] {
+      b.emit_void(spv::OpAtomicStore, {field(offsetof(FindingSlot, index_low)), scope, relaxed, parameters[1]});
+      b.emit_void(spv::OpAtomicStore, {field(offsetof(FindingSlot, index_high)), scope, relaxed, parameters[2]});
+      b.emit_void(spv::OpAtomicStore, {field(offsetof(FindingSlot, length)), scope, relaxed, parameters[3]});
+      const Id release = b.u32(spv::MemorySemanticsReleaseMask | spv::MemorySemanticsUniformMemoryMask);
+      b.emit_void(spv::OpAtomicStore, {field(offsetof(FindingSlot, recorded)), scope, release, b.u32(1)});
+    });
+  });
+  b.emit_void(spv::OpReturn, {});
+}
+
+void Reporter::locate_sites() {
+  const CallGraph graph(module_);
+  std::unordered_map<Id, std::vector<EntryPointName>> reached_by;
+  for (const EntryPoint& entry_point : module_.entry_points()) {
+    for (const Id function : graph.reached_from(entry_point.function())) {
+      reached_by[function].push_back({std::string(entry_point.name()), entry_point.stage()});
+    }
+  }
+  std::unordered_map<Id, Id> function_of_call;
+  for (const Function& function : module_.functions()) {
+    for (const Instruction* call : graph[function.id()].calls) function_of_call[call->id()] = function.id();
+  }
+  for (size_t number = 0; number < sites_.size(); ++number) {
+    Site& site = sites_[number];
+    site.entry_points = reached_by[function_of_call[calls_[number]]];
+    const SourceLine place = lines_->at(site.offset);
+    site.file = place.file;
+    site.line = place.line;
+  }
+}
+
+std::optional<std::vector<Site>> Reporter::finish(const SlotAllocator& allocate) {
+  if (sites_.empty()) return sites_;
+  const std::optional<uint64_t> address = allocate(static_cast<uint32_t>(sites_.size()));
+  if (!address) return std::nullopt;
+  define_counter(*address);
+  locate_sites();
+  return std::move(sites_);
+}
+
+}  // namespace spvguard

@@ -1,0 +1,52 @@
+#include "core/rewrite.h"
+
+#include <algorithm>
+
+#include "core/fixes.h"
+#include "core/passes/context.h"
+
+namespace spvguard {
+namespace {
+
+void apply_fixes(PassContext& context) {
+  for (const Fix& fix : all_fixes()) {
+    if (std::ranges::find(context.options.fixes, fix.name) == context.options.fixes.end()) continue;
+    context.result.summary.fixes.push_back({std::string(fix.name)});
+    fix.apply(context);
+    context.module.repair_blocks();
+  }
+}
+
+// Nothing if the module has sites and there were no slots for them.
+std::optional<Rewritten> run_passes(WordSpan input, const Options& options, bool reporting) {
+  Rewritten result;
+  Module module(input);
+  PassContext context{module, options, result, Reporter(module, reporting)};
+
+  apply_fixes(context);
+
+  std::optional<std::vector<Site>> sites = context.reporter.finish(options.allocate_slots);
+  if (!sites) return std::nullopt;
+  result.sites = std::move(*sites);
+  context.remarks.write_to(result.summary);
+  if (module.changed()) result.words = module.write();
+  return result;
+}
+
+}  // namespace
+
+Rewritten rewrite(WordSpan module, const Options& options) {
+  for (const std::string& fix : options.fixes) {
+    if (std::ranges::find(all_fixes(), fix, &Fix::name) == all_fixes().end()) return {"there is no fix called " + fix};
+  }
+  try {
+    if (auto result = run_passes(module, options, options.allocate_slots != nullptr)) return std::move(*result);
+    Rewritten unreported = run_passes(module, options, false).value();
+    unreported.out_of_slots = true;
+    return unreported;
+  } catch (const BadModule& fault) {
+    return {fault.what()};
+  }
+}
+
+}  // namespace spvguard

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string>
+
+#include "core/rewrite.h"
+
+namespace spvguard::test {
+
+// A rewrite's result, with the module that a driver would get.
+struct Outcome : Rewritten {
+  Words output;
+  std::string text;  // Its disassembly.
+
+  int count(std::string_view token) const;
+  // How many accesses the summary gives this reason or note.
+  uint32_t tally(std::string_view id) const;
+};
+
+// Rewrites a module, and fails the test unless the input is valid, the rewrite succeeds and the output is valid.
+Outcome rewrite_checked(const Words& input, const Options& options = {});
+
+}  // namespace spvguard::test
