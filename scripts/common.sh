@@ -89,9 +89,9 @@ on_current_stack() {
     XDG_DATA_DIRS=$cache/current/share:${XDG_DATA_DIRS:-/usr/local/share:/usr/share} "$@"
 }
 
-# Builds the targets, or everything, in ./build. A folder that is configured already keeps its options.
+# Builds the targets in ./build. A folder that is configured already keeps its options.
 build() {
   say "Building"
   [[ -e build/build.ninja || -e build/Makefile ]] || cmake --preset default --log-level=WARNING
-  cmake --build build --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" ${1:+--target} "$@"
+  cmake --build build --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" --target "$@"
 }
