@@ -1,9 +1,16 @@
 #include "settings/configuration.h"
 
+#include <algorithm>
+#include <sstream>
+
+#include "settings/files.h"
+#include "settings/profile.h"
 #include "settings/text.h"
 
 namespace spvguard::settings {
 namespace {
+
+namespace fs = std::filesystem;
 
 constexpr std::string_view kShortPrefix = "VK_SPVGUARD_", kLongPrefix = "VK_SPVGUARD_REWRITE_";
 
@@ -29,15 +36,103 @@ void read_command_line(Configuration& configuration, const std::vector<std::stri
   }
 }
 
+std::string_view unquoted(std::string_view text) {
+  const bool quoted = text.size() > 1 && text.front() == text.back() && (text.front() == '"' || text.front() == '\'');
+  return quoted ? text.substr(1, text.size() - 2) : text;
+}
+
+// The file is shared with other layers, so only the lines that mention ours can be mistakes.
+void read_settings_line(Configuration& configuration, std::string_view line, const std::string& origin) {
+  constexpr std::string_view kPrefix = "spvguard_rewrite.";
+  const size_t equals = line.find('=');
+  const std::string name = lower_case(trim(line.substr(0, equals)));
+  if (name.starts_with(kPrefix) && equals != std::string_view::npos) {
+    // vkconfig writes every setting, with nothing after those that are empty.
+    const std::string_view text = unquoted(trim(line.substr(equals + 1)));
+    if (!text.empty()) configuration.assign(name.substr(kPrefix.size()), text, Source::SettingsFile, origin);
+  } else if (name.find("spvguard") != std::string::npos) {
+    configuration.problems.push_back(printable(origin) + ": a line has the form spvguard_rewrite.KEY = VALUE");
+  }
+}
+
+void read_settings_file(Configuration& configuration, const Environment& environment) {
+  const std::optional<fs::path> file = find_settings_file(environment, configuration.problems);
+  const std::optional<std::string> text = file ? read_text(*file, configuration.problems) : std::nullopt;
+  if (!text) return;
+  configuration.files.push_back(file->string());
+  std::istringstream lines{*text};
+  size_t number = 0;
+  for (std::string line; std::getline(lines, line);) {
+    read_settings_line(configuration, line.substr(0, line.find('#')), file->string() + ":" + std::to_string(++number));
+  }
+}
+
+// No shell has done it for a path in a file, or after --set key=.
+void expand_home(std::vector<Assignment>& assignments, const Environment& environment) {
+  const std::string home = variable(environment, "HOME");
+  for (Assignment& assignment : assignments) {
+    const bool is_path = names_a_path(assignment) || assignment.key == Key::Profile;
+    if (is_path && !home.empty() && assignment.value.starts_with("~/")) assignment.value.replace(0, 1, home);
+  }
+}
+
+// The files that a value of `profile` stands for: a file, those in a folder, or one in the usual folders by its name.
+std::vector<fs::path> named_profiles(const Assignment& named, const Environment& environment,
+                                     std::vector<std::string>& problems) {
+  std::error_code ignored;
+  const fs::path path = fs::absolute(named.value, ignored).lexically_normal();
+  const bool is_folder = fs::is_directory(path, ignored);
+  if (named.value.find('/') != std::string::npos) return is_folder ? profiles_in({path}, problems) : std::vector{path};
+  if (matches_pattern("*.toml", named.value) && fs::is_regular_file(path, ignored)) return {path};
+
+  // A bare name is not looked for in the working folder first, where it may well be the game's executable.
+  std::vector<std::string> stems;
+  for (const fs::path& file : profiles_in(profile_folders(environment), problems)) {
+    stems.push_back(file.stem().string());
+    if (matches_pattern(named.value, stems.back()) || matches_pattern(named.value, file.filename().string()))
+      return {file};
+  }
+  if (is_folder) return profiles_in({path}, problems);
+  const std::vector<std::string_view> choices{stems.begin(), stems.end()};
+  problems.push_back(printable(named.origin + ": profile: " + unknown_name("file or profile", named.value, choices)));
+  return {};
+}
+
+std::vector<fs::path> chosen_profiles(Configuration& configuration, const Sources& sources) {
+  const Assignment* named = nullptr;
+  for (const Assignment& assignment : configuration.assignments) {
+    if (assignment.key == Key::Profile) named = &assignment;
+  }
+  if (named && named->value == kNone) return {};
+  if (named && named->value != setting(Key::Profile).default_value) {
+    return named_profiles(*named, sources.environment, configuration.problems);
+  }
+  if (!sources.search_folders) return {};
+  return profiles_in(profile_folders(sources.environment), configuration.problems);
+}
+
+void read_profiles(Configuration& configuration, const Sources& sources) {
+  for (const fs::path& file : chosen_profiles(configuration, sources)) {
+    const std::optional<std::string> text = read_text(file, configuration.problems);
+    if (!text) continue;
+    configuration.files.push_back(file.string());
+    for (Rule& rule : parse_profile(*text, file, configuration.problems)) {
+      expand_home(rule.assignments, sources.environment);
+      configuration.rules.push_back(std::move(rule));
+    }
+  }
+}
+
 }  // namespace
 
-Sources current_sources() { return {.environment = current_environment(), .search_folders = true}; }
+Sources current_sources() {
+  Sources sources{.environment = current_environment()};
+  sources.search_folders = !is_privileged();
+  return sources;
+}
 
 void Configuration::assign(std::string_view name, std::string_view text, Source source, const std::string& origin) {
-  const std::optional<Key> key = key_named(name);
-  const Parsed parsed = key ? parse_value(*key, text) : Parsed{std::nullopt, {unknown_setting(lower_case(name))}};
-  for (const std::string& problem : parsed.problems) problems.push_back(printable(origin) + ": " + problem);
-  if (parsed.value) assignments.push_back({*key, *parsed.value, source, origin});
+  if (auto assignment = parse_assignment(name, text, source, origin, problems)) assignments.push_back(*assignment);
 }
 
 Configuration gather(const Sources& sources) {
@@ -45,8 +140,11 @@ Configuration gather(const Sources& sources) {
   for (const auto& [name, text] : sources.application) {
     configuration.assign(name, text, Source::Application, "VK_EXT_layer_settings");
   }
+  if (sources.search_folders) read_settings_file(configuration, sources.environment);
   read_variables(configuration, sources.environment);
   read_command_line(configuration, sources.command_line);
+  expand_home(configuration.assignments, sources.environment);
+  read_profiles(configuration, sources);
   return configuration;
 }
 

@@ -1,26 +1,16 @@
 // Everything that the user and the application asked for, before it is known which program and device it is for.
 #pragma once
 
-#include <cstdint>
 #include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
 
+#include "settings/assignment.h"
 #include "settings/context.h"
-#include "settings/schema.h"
+#include "settings/rule.h"
 
 namespace spvguard::settings {
-
-// Weakest first.
-enum class Source : uint8_t { Default, Profile, Application, SettingsFile, Variable, CommandLine };
-
-struct Assignment {
-  Key key = Key::Bounds;
-  std::string value;  // Canonical.
-  Source source = Source::Default;
-  std::string origin;  // For people: "VK_SPVGUARD_BOUNDS", "/etc/xdg/spvguard/profiles/a.toml:7", "default".
-};
 
 struct Sources {
   std::vector<std::string> command_line;  // Each is key=value, as --set takes it.
@@ -38,6 +28,8 @@ Sources current_sources();
 
 struct Configuration {
   std::vector<Assignment> assignments;  // Weakest first.
+  std::vector<Rule> rules;              // From profiles, weakest first.
+  std::vector<std::string> files;       // The settings file and the profiles that were read.
   std::vector<std::string> problems;    // One printable line each. What they name is left out; the rest holds.
 
   // Adds an assignment, a problem, or for a list perhaps both.

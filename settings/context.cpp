@@ -45,9 +45,11 @@ Context context_of(const std::vector<std::string>& arguments, std::string_view i
 
 }  // namespace
 
+bool is_privileged() { return getauxval(AT_SECURE) != 0; }
+
 Environment current_environment() {
   Environment environment;
-  if (getauxval(AT_SECURE)) return environment;
+  if (is_privileged()) return environment;
   for (char** entry = environ; entry && *entry; ++entry) {
     const std::string_view text = *entry;
     const size_t equals = text.find('=');

@@ -12,7 +12,10 @@ namespace spvguard::settings {
 
 using Environment = std::map<std::string, std::string, std::less<>>;
 
-// This process's variables. Empty in a set-user-id program, whose caller must not choose the files that it writes.
+// Whether this is a set-user-id program or the like, whose caller must not choose the files that it writes.
+bool is_privileged();
+
+// This process's variables, or none if it is privileged.
 Environment current_environment();
 
 // From VkApplicationInfo.

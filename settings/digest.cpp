@@ -56,6 +56,10 @@ std::string effect_on_code(const Assignment& assignment) {
 uint64_t Settings::digest() const {
   std::string text = SPVGUARD_VERSION "\n";
   for (const Assignment& assignment : values_) text += effect_on_code(assignment);
+  for (const Rule& rule : shader_rules_) {
+    for (const Condition& condition : rule.conditions) text += condition.text() + "\n";
+    for (const Assignment& assignment : rule.assignments) text += effect_on_code(assignment);
+  }
   return XXH3_64bits(text.data(), text.size());
 }
 

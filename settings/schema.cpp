@@ -14,8 +14,10 @@ constexpr Choice kZero{"zero", "An out-of-bounds read gives zero, and a write do
 constexpr Choice kClamp{"clamp", "An out-of-bounds index becomes the last valid one."};
 constexpr Choice kDriver{"driver", "No check in the shader; the device's strongest robustness feature is turned on."};
 constexpr Choice kUnchecked{"off", "No check."};
-constexpr std::array kShaderPolicies{kZero, kClamp, kUnchecked};
-constexpr std::array kAllPolicies{kZero, kClamp, kDriver, kUnchecked};
+constexpr Choice kAsBounds{kInherit, "As the setting bounds says."};
+constexpr std::array kPolicies{kZero, kClamp, kUnchecked};
+constexpr std::array kShaderPolicies{kZero, kClamp, kUnchecked, kAsBounds};
+constexpr std::array kAllPolicies{kZero, kClamp, kDriver, kUnchecked, kAsBounds};
 constexpr auto kLevels = std::to_array<Choice>({{"off", "Nothing."},
                                                 {"error", "What failed."},
                                                 {"warning", "Also what is wrong but was worked around."},
@@ -23,18 +25,18 @@ constexpr auto kLevels = std::to_array<Choice>({{"off", "Nothing."},
                                                 {"debug", "Everything."}});
 
 constexpr auto kSettings = std::to_array<Setting>({
-    {Key::Bounds, "bounds", "Bounds checks", Kind::Choice, "zero", "What an out-of-bounds access does.",
-     kShaderPolicies},
-    {Key::BoundsStorage, "bounds_storage", "Storage buffers", Kind::Choice, "", "The same, for storage buffers.",
-     kAllPolicies},
-    {Key::BoundsUniform, "bounds_uniform", "Uniform buffers", Kind::Choice, "", "The same, for uniform buffers.",
-     kAllPolicies},
-    {Key::BoundsImage, "bounds_image", "Images", Kind::Choice, "", "The same, for images and texel buffers.",
-     kAllPolicies},
-    {Key::BoundsDescriptor, "bounds_descriptor", "Descriptor arrays", Kind::Choice, "",
-     "The same, for arrays of descriptors.", kShaderPolicies},
-    {Key::BoundsLocal, "bounds_local", "Other memory", Kind::Choice, "",
-     "The same, for workgroup, private and function memory, push constants, stage inputs and outputs, payloads and "
+    {Key::Bounds, "bounds", "Bounds checks", Kind::Choice, "zero", "What an out-of-bounds access does.", kPolicies},
+    {Key::BoundsStorage, "bounds_storage", "Storage buffers", Kind::Choice, kInherit,
+     "In place of bounds, for storage buffers.", kAllPolicies},
+    {Key::BoundsUniform, "bounds_uniform", "Uniform buffers", Kind::Choice, kInherit,
+     "In place of bounds, for uniform buffers.", kAllPolicies},
+    {Key::BoundsImage, "bounds_image", "Images", Kind::Choice, kInherit,
+     "In place of bounds, for images and texel buffers.", kAllPolicies},
+    {Key::BoundsDescriptor, "bounds_descriptor", "Descriptor arrays", Kind::Choice, kInherit,
+     "In place of bounds, for arrays of descriptors.", kShaderPolicies},
+    {Key::BoundsLocal, "bounds_local", "Other memory", Kind::Choice, kInherit,
+     "In place of bounds, for workgroup, private and function memory, push constants, stage inputs and outputs, "
+     "payloads and "
      "vector values.",
      kShaderPolicies},
     {Key::Atomics, "atomics", "Atomic promotion", Kind::Switch, "on",
@@ -71,12 +73,6 @@ std::vector<std::string_view> names_of(const Items& items) {
 template <typename Items>
 bool contains(const Items& items, std::string_view item) {
   return std::ranges::find(items, item) != std::end(items);
-}
-
-std::string as_identifier(std::string_view text) {
-  std::string name = lower_case(trim(text));
-  std::ranges::replace(name, '-', '_');
-  return name;
 }
 
 std::string plain_switch(std::string_view text) {
@@ -123,7 +119,13 @@ Parsed parse_shaders(std::string_view text) {
 Parsed parse_path(const Setting& described, std::string_view text) {
   if (text.empty()) return {std::string(described.default_value)};
   const std::string word = lower_case(text);
-  if (word == kNone || word == "off") return {std::string(described.key == Key::LogFile ? "stderr" : kNone)};
+  if (word == kNone || plain_switch(word) == "off")
+    return {std::string(described.key == Key::LogFile ? "stderr" : kNone)};
+  // These would quietly make a file or folder of that name.
+  if (plain_switch(word) == "on" || (word == "stderr" && described.kind != Kind::File)) {
+    return {std::nullopt,
+            {"'" + word + "' is not " + value_syntax(described) + "; for a path of that name, write ./" + word}};
+  }
   return {word == "stderr" || word == described.default_value ? word : std::string(text)};
 }
 
@@ -210,9 +212,8 @@ std::string value_syntax(const Setting& described) {
 std::string help_text() {
   std::string text = "Settings:\n";
   for (const Setting& described : kSettings) {
-    const std::string_view fallback = described.default_value.empty() ? "as bounds" : described.default_value;
     text.append("  ").append(described.name).append("=").append(value_syntax(described));
-    text.append("  (default: ").append(fallback).append(")\n").append(wrapped(described.meaning));
+    text.append("  (default: ").append(described.default_value).append(")\n").append(wrapped(described.meaning));
   }
   return text;
 }

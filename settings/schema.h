@@ -11,6 +11,7 @@
 namespace spvguard::settings {
 
 inline constexpr std::string_view kLayerName = "VK_LAYER_SPVGUARD_rewrite";
+inline constexpr std::string_view kImplicitLayerName = "VK_LAYER_SPVGUARD_enable";
 
 // In the order of the table. The classes of memory are in the order of MemoryClass.
 enum class Key : uint8_t {
@@ -45,13 +46,16 @@ struct Setting {
   Key key;
   std::string_view name, label;
   Kind kind;
-  std::string_view default_value;  // Canonical. Empty for a class of memory, which follows `bounds`.
+  std::string_view default_value;  // Canonical.
   std::string_view meaning;
   std::span<const Choice> choices;
 };
 
 // The canonical value of a path or a list that names nothing.
 inline constexpr std::string_view kNone = "none";
+
+// The value of a class of memory that follows `bounds`.
+inline constexpr std::string_view kInherit = "inherit";
 
 std::span<const Setting> all_settings();
 const Setting& setting(Key key);

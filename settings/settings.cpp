@@ -26,7 +26,7 @@ ShaderSettings interpret(const Values& values) {
   ShaderSettings shader;
   for (size_t index = 0; index < shader.named.size(); ++index) {
     const auto memory = static_cast<MemoryClass>(index);
-    shader.named[index] = !value(values, key_of(memory)).empty();
+    shader.named[index] = value(values, key_of(memory)) != kInherit;
     shader.options.bounds[memory] = policy_named(value(values, shader.named[index] ? key_of(memory) : Key::Bounds));
   }
   shader.options.atomics = value(values, Key::Atomics) == "on";
@@ -41,8 +41,20 @@ ShaderSettings interpret(const Values& values) {
 
 void apply(Values& values, const Assignment& assignment) {
   Assignment& current = values[static_cast<size_t>(assignment.key)];
-  if (assignment.source >= current.source) current = assignment;
+  if (assignment.source < current.source) return;
+  // A rule for one shader adds to the fixes of a rule for the whole game.
+  const bool adds = assignment.key == Key::Fixes && assignment.source == Source::Profile && assignment.value != kNone &&
+                    current.value != kNone;
+  if (adds) {
+    current.value = parse_value(Key::Fixes, current.value + "," + assignment.value).value.value();
+    current.origin += ", " + assignment.origin;
+  } else {
+    current = assignment;
+  }
 }
+
+// There is one log, whichever shaders the rule that sets it picks.
+bool is_for_whole_program(Key key) { return key == Key::Log || key == Key::LogFile; }
 
 }  // namespace
 
@@ -56,27 +68,63 @@ Options ShaderSettings::options_on(LeftToDriver defined_by_application) const {
   return result;
 }
 
-Settings::Settings(const Configuration& configuration, const Context&) {
+Settings::Settings(const Configuration& configuration, const Context& context) {
   for (const Setting& described : all_settings()) {
     apply(values_, {described.key, std::string(described.default_value), Source::Default, "default"});
   }
   for (const Assignment& assignment : configuration.assignments) apply(values_, assignment);
+  for (const Rule& rule : configuration.rules) {
+    if (rule.applies_to(context)) add(rule);
+  }
   general_ = interpret(values_);
   only_ = ShaderList{value(values_, Key::Only)};
   skip_ = ShaderList{value(values_, Key::Skip)};
 }
 
+void Settings::add(const Rule& rule) {
+  Rule for_shaders{rule.origin};
+  for (const Assignment& assignment : rule.assignments) {
+    if (!rule.picks_shaders() || is_for_whole_program(assignment.key)) {
+      apply(values_, assignment);
+    } else if ((*this)[assignment.key].source <= assignment.source) {
+      for_shaders.assignments.push_back(assignment);
+    }
+  }
+  if (for_shaders.assignments.empty()) return;
+  std::ranges::copy_if(rule.conditions, std::back_inserter(for_shaders.conditions), &Condition::picks_shaders);
+  shader_rules_.push_back(std::move(for_shaders));
+}
+
 ShaderSettings Settings::for_shader(const Identity& shader) const {
-  ShaderSettings result = general_;
-  result.selected = only_.contains(shader) && !skip_.contains(shader);
+  std::optional<Values> own;
+  for (const Rule& rule : shader_rules_) {
+    if (!rule.applies_to(shader)) continue;
+    if (!own) own = values_;
+    for (const Assignment& assignment : rule.assignments) apply(*own, assignment);
+  }
+  const auto is_in = [&](Key key, const ShaderList& usual) {
+    if (!own || value(*own, key) == value(values_, key)) return usual.contains(shader);
+    return ShaderList{value(*own, key)}.contains(shader);
+  };
+  ShaderSettings result = own ? interpret(*own) : general_;
+  result.selected = is_in(Key::Only, only_) && !is_in(Key::Skip, skip_);
   return result;
 }
 
-std::vector<std::string> Settings::possible(Key key) const { return {value(values_, key)}; }
+std::vector<std::string> Settings::possible(Key key) const {
+  std::vector<std::string> found{value(values_, key)};
+  for (const Rule& rule : shader_rules_) {
+    for (const Assignment& assignment : rule.assignments) {
+      if (assignment.key == key) found.push_back(assignment.value);
+    }
+  }
+  return found;
+}
 
 bool Settings::may_use(MemoryClass memory, Policy policy) const {
   const auto may_be = [&](Key key, std::string_view text) { return std::ranges::count(possible(key), text) != 0; };
-  return may_be(key_of(memory), name(policy)) || (may_be(key_of(memory), "") && may_be(Key::Bounds, name(policy)));
+  return may_be(key_of(memory), name(policy)) ||
+         (may_be(key_of(memory), kInherit) && may_be(Key::Bounds, name(policy)));
 }
 
 bool Settings::may_promote() const { return std::ranges::count(possible(Key::Atomics), "on") != 0; }
@@ -119,6 +167,7 @@ std::string Settings::describe() const {
       items.push_back(item);
     }
   }
+  for (const Rule& rule : shader_rules_) items.push_back("a rule for some shaders (" + rule.origin + ")");
   return printable(join(items, ", "));
 }
 

@@ -43,6 +43,9 @@ class Settings {
   const ShaderSettings& general() const { return general_; }
   const Assignment& operator[](Key key) const { return values_[static_cast<size_t>(key)]; }
 
+  // The rules that single out shaders here, without the settings that a stronger source overrides.
+  const std::vector<Rule>& shader_rules() const { return shader_rules_; }
+
   // What any shader may come to need, for choosing a device's features before there is a shader.
   bool may_use(MemoryClass memory, Policy policy) const;
   bool may_promote() const;
@@ -63,10 +66,13 @@ class Settings {
  private:
   using Values = std::array<Assignment, kKeyCount>;
 
+  void add(const Rule& rule);
+
   // Every value that the setting has for some shader.
   std::vector<std::string> possible(Key key) const;
 
   Values values_;
+  std::vector<Rule> shader_rules_;
   ShaderSettings general_;
   ShaderList only_, skip_;
 };

@@ -65,6 +65,12 @@ std::string_view trim(std::string_view text) {
   return text.substr(first, text.find_last_not_of(kSpace) - first + 1);
 }
 
+std::string as_identifier(std::string_view text) {
+  std::string name = lower_case(trim(text));
+  std::ranges::replace(name, '-', '_');
+  return name;
+}
+
 std::vector<std::string> split(std::string_view text, std::string_view separators) {
   std::vector<std::string> items;
   while (!text.empty()) {
@@ -119,6 +125,16 @@ std::string printable(std::string_view text) {
     text.remove_prefix(std::max<size_t>(size, 1));
   }
   return result;
+}
+
+std::string toml_value(const std::vector<std::string>& items) {
+  std::vector<std::string> strings;
+  for (const std::string& item : items) {
+    std::string& quoted = strings.emplace_back("\"");
+    for (const char c : printable(item)) quoted.append(c == '"' || c == '\\' ? "\\" : "") += c;
+    quoted += '"';
+  }
+  return strings.size() == 1 ? strings.front() : "[" + join(strings, ", ") + "]";
 }
 
 std::string_view nearest(std::string_view word, std::span<const std::string_view> choices) {

@@ -15,6 +15,9 @@ std::string lower_case(std::string_view text);
 std::string upper_case(std::string_view text);
 std::string_view trim(std::string_view text);
 
+// A name as the code spells it: trimmed, in lower case, with `_` for `-`.
+std::string as_identifier(std::string_view text);
+
 // The trimmed items between any of the separators, without the empty ones.
 std::vector<std::string> split(std::string_view text, std::string_view separators);
 
@@ -39,6 +42,9 @@ bool matches_pattern(std::string_view pattern, std::string_view text);
 
 // Shows control characters and bytes that are not UTF-8 as \xNN.
 std::string printable(std::string_view text);
+
+// A TOML string for one item, and an array of strings for any other number.
+std::string toml_value(const std::vector<std::string>& items);
 
 // The choice that is the fewest edits away. There must be at least one.
 std::string_view nearest(std::string_view word, std::span<const std::string_view> choices);
