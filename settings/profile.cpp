@@ -6,7 +6,13 @@
 
 #define TOML_ENABLE_FORMATTERS 0
 #define TOML_MAX_NESTED_VALUES 16
+// toml++ asserts on some typing mistakes, such as [[[rule]]], that it would go on to report. With NDEBUG it assumes
+// that they never happen. Neither may end a game.
+#pragma push_macro("NDEBUG")
+#undef NDEBUG
+#define TOML_ASSERT(condition) static_cast<void>(0)
 #include <toml++/toml.h>
+#pragma pop_macro("NDEBUG")
 
 namespace spvguard::settings {
 namespace {
