@@ -68,7 +68,7 @@ Options ShaderSettings::options_on(LeftToDriver defined_by_application) const {
   return result;
 }
 
-Settings::Settings(const Configuration& configuration, const Context& context) {
+Settings::Settings(const Configuration& configuration, const Context& context) : context_(settings::describe(context)) {
   for (const Setting& described : all_settings()) {
     apply(values_, {described.key, std::string(described.default_value), Source::Default, "default"});
   }
@@ -168,7 +168,7 @@ std::string Settings::describe() const {
     }
   }
   for (const Rule& rule : shader_rules_) items.push_back("a rule for some shaders (" + rule.origin + ")");
-  return printable(join(items, ", "));
+  return printable(join(items, ", ")) + (context_.empty() ? "" : std::string(kContextLead) + context_);
 }
 
 }  // namespace spvguard::settings

@@ -60,8 +60,10 @@ class Settings {
   // `replace_dir`, which it reads. The same in every process and on every architecture.
   uint64_t digest() const;
 
-  // One line: `bounds`, `atomics` and whatever is set, with its origin.
+  // One line: `bounds`, `atomics` and whatever is set, with its origin; then kContextLead and what rules are matched
+  // against.
   std::string describe() const;
+  static constexpr std::string_view kContextLead = "; profiles see ";
 
  private:
   using Values = std::array<Assignment, kKeyCount>;
@@ -71,6 +73,7 @@ class Settings {
   // Every value that the setting has for some shader.
   std::vector<std::string> possible(Key key) const;
 
+  std::string context_;
   Values values_;
   std::vector<Rule> shader_rules_;
   ShaderSettings general_;

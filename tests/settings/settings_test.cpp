@@ -225,6 +225,13 @@ TEST(Context, NamesTheWindowsProgramUnderWine) {
   EXPECT_THAT(current_context().executables, ElementsAre("settings_tests"));
 }
 
+TEST(Context, IsDescribedAsARuleWouldMatchIt) {
+  const Context context{.executables = {"Game.exe"}, .device = Device{0x1002, 3, 23U << 22 | 1U << 12}};
+  EXPECT_EQ(Settings({}, context).describe(),
+            R"(bounds=zero, atomics=on; profiles see executable = "Game.exe", vendor = "amd", driver = "radv", )"
+            R"(driver_version = "23.1.0")");
+}
+
 TEST(Context, TakesTheFirstSteamIdThatIsNotZero) {
   EXPECT_EQ(program_context({}, {{"SteamAppId", "570"}, {"SteamGameId", "9"}}).steam_app_id, "570");
   EXPECT_EQ(program_context({}, {{"SteamAppId", "0"}, {"SteamGameId", "9"}}).steam_app_id, "9");
