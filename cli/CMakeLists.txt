@@ -5,10 +5,13 @@ spvguard_sources(sources)
 add_executable(spvguard ${sources})
 target_compile_definitions(spvguard PRIVATE SPVGUARD_VERSION="${PROJECT_VERSION}")
 target_link_libraries(spvguard PRIVATE
-  spvguard_core $<TARGET_NAME_IF_EXISTS:spvguard_settings> $<TARGET_NAME_IF_EXISTS:spvguard_runner>
-  $<TARGET_NAME_IF_EXISTS:spvguard_findings> $<TARGET_NAME_IF_EXISTS:volk>
-  CLI11::CLI11 nlohmann_json::nlohmann_json SPIRV-Tools-diff spirv_tools ZLIB::ZLIB Threads::Threads)
+  spvguard_core spvguard_settings $<TARGET_NAME_IF_EXISTS:spvguard_runner>
+  spvguard_findings $<TARGET_NAME_IF_EXISTS:volk>
+  CLI11::CLI11 nlohmann_json::nlohmann_json spirv_tools ZLIB::ZLIB Threads::Threads)
 target_precompile_headers(spvguard PRIVATE <CLI/CLI.hpp> <nlohmann/json.hpp> <filesystem>)
 
 # The work is done in the libraries. Optimising option parsing would triple this folder's build time.
 target_compile_options(spvguard PRIVATE -O0)
+
+# This one decodes gigabytes of archive a byte at a time.
+set_source_files_properties(fossilize.cpp PROPERTIES COMPILE_OPTIONS -O1 SKIP_PRECOMPILE_HEADERS ON)

@@ -4,6 +4,7 @@
 #include <CLI/CLI.hpp>
 #include <functional>
 #include <stdexcept>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -29,5 +30,9 @@ struct Command {
   std::string_view name, summary;
   Action (*define)(CLI::App&);
 };
+
+// Adds the operand for a program and its arguments, of which there must be at least one. What follows `--` reaches
+// `command` untouched, where CLI11 would take an argument in square brackets apart.
+void add_program_operand(CLI::App& app, std::vector<std::string>& command);
 
 }  // namespace spvguard::cli

@@ -1,8 +1,11 @@
 #include <algorithm>
 #include <iostream>
+#include <map>
 #include <utility>
 
 #include "cli/command.h"
+#include "cli/console.h"
+#include "settings/text.h"
 
 namespace spvguard::cli {
 namespace {
@@ -10,6 +13,33 @@ namespace {
 std::vector<const Command*>& commands() {
   static std::vector<const Command*> registered;
   return registered;
+}
+
+// Where each subcommand that runs a program keeps that program's command line.
+std::map<std::string, std::vector<std::string>*> program_operands;
+
+void require_known_command(const std::string& word) {
+  if (word.starts_with('-') || std::ranges::count(commands(), word, &Command::name) > 0) return;
+  std::vector<std::string_view> names(commands().size());
+  std::ranges::transform(commands(), names.begin(), &Command::name);
+  throw Error(settings::unknown_name("command", word, names));
+}
+
+void parse(CLI::App& app, const std::vector<std::string>& words) {
+  if (words.empty()) return;
+  require_known_command(words[0]);
+  const auto operand = program_operands.find(words[0]);
+  if (operand == program_operands.end()) return app.parse(std::vector(words.rbegin(), words.rend()));
+
+  const auto dashes = std::ranges::find(words, "--");
+  app.parse(std::vector(std::make_reverse_iterator(dashes), words.rend()));
+  std::vector<std::string>& command = *operand->second;
+  const bool intact = std::ranges::all_of(command, [&](auto& word) { return std::ranges::count(words, word) > 0; });
+  if (!command.empty() && (dashes != words.end() || !intact)) {
+    throw Error("put -- in front of the program to run; '" + settings::printable(command[0]) + "' is not after it");
+  }
+  if (dashes != words.end()) command.assign(dashes + 1, words.end());
+  if (command.empty()) throw Error("no program to run; the form is spvguard " + words[0] + " [OPTIONS] -- COMMAND...");
 }
 
 int run(int argc, char** argv) {
@@ -25,7 +55,7 @@ int run(int argc, char** argv) {
     actions.emplace_back(subcommand, command->define(*subcommand));
   }
   try {
-    app.parse(argc, argv);
+    parse(app, {argv + 1, argv + argc});
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? kExitFine : kExitBadInput;
   }
@@ -43,12 +73,18 @@ Command::Command(int rank_in_help, std::string_view word, std::string_view line,
   commands().push_back(this);
 }
 
+void add_program_operand(CLI::App& app, std::vector<std::string>& command) {
+  app.add_option("COMMAND", command, "The program and its arguments, after --")->type_name("");
+  program_operands[app.get_name()] = &command;
+}
+
 }  // namespace spvguard::cli
 
 int main(int argc, char** argv) {
   try {
     return spvguard::cli::run(argc, argv);
   } catch (const std::exception& error) {
+    spvguard::cli::clear_progress();
     std::cerr << "spvguard: " << error.what() << '\n';
     return spvguard::cli::kExitBadInput;
   }

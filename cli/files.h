@@ -1,0 +1,36 @@
+// Reading and writing files. Whatever fails throws Error with the path and the cause.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace spvguard::cli {
+
+std::string read_file(const std::filesystem::path& path);
+
+// Text as UTF-8, without a byte-order mark. UTF-16 needs its mark. Gives nothing for bytes that are not text.
+std::optional<std::string> decode_text(std::string_view bytes);
+
+// Whether the path is a pipe, a device, or one of a process's open files such as /dev/stdout.
+bool is_stream(const std::filesystem::path& path);
+
+// Makes the parent folders. A file appears whole or not at all, and a failure leaves the old one as it was.
+void write_file(const std::filesystem::path& path, std::string_view bytes);
+
+// A new folder that only this user can enter, removed with everything in it at the end of the scope.
+class TemporaryFolder {
+ public:
+  TemporaryFolder();
+  ~TemporaryFolder();
+  TemporaryFolder(const TemporaryFolder&) = delete;
+  TemporaryFolder& operator=(const TemporaryFolder&) = delete;
+
+  std::filesystem::path operator/(const std::filesystem::path& name) const { return path_ / name; }
+
+ private:
+  std::filesystem::path path_;
+};
+
+}  // namespace spvguard::cli

@@ -1,0 +1,148 @@
+// spvguard rewrite
+#include <unistd.h>
+
+#include <iostream>
+#include <memory>
+
+#include "cli/console.h"
+#include "cli/files.h"
+#include "cli/launch.h"
+#include "cli/rewriter.h"
+#include "cli/set_option.h"
+#include "cli/spirv_tools.h"
+#include "findings/file.h"
+#include "settings/text.h"
+
+namespace spvguard::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr const char* kExamples = R"(An unchanged module is written too. The modules of an archive become OUT/HASH.spv.
+
+Examples:
+  spvguard rewrite shader.spv -o safe.spv
+  spvguard rewrite shaders/ -o safe/ --set bounds=clamp --validate
+  spvguard rewrite shader.spv -o /dev/null --diff
+
+)";
+
+struct Arguments {
+  RewriterArguments shared;
+  std::string output;
+  bool validate = false, diff = false;
+};
+
+// The disassembler passes on whatever bytes a module's strings hold.
+std::string printable_assembly(WordSpan module) {
+  const std::string assembly = disassemble(module);
+  std::string text;
+  for (const std::string_view line : split_lines(assembly)) text += settings::printable(line) + '\n';
+  return text;
+}
+
+// A rewrite keeps the ids of what it leaves, so a comparison by lines is exact. SPIRV-Tools installs no header for its
+// own differ.
+void show_diff(const Input& input, WordSpan result) {
+  const TemporaryFolder folder;
+  try {
+    write_file(folder / "before", printable_assembly(input.module.words));
+    write_file(folder / "after", printable_assembly(result));
+  } catch (const Error& error) {
+    return say(input.label() + ": no diff: " + error.what());
+  }
+  clear_progress();
+  const std::string label = settings::printable(input.label());
+  const Ended diff = run_program(
+      {"diff", "-u", "--label", label, "--label", label + " (rewritten)", folder / "before", folder / "after"},
+      current_environment());
+  if (diff.interrupted || diff.signal) throw std::runtime_error("stopped while showing the diff of " + label);
+  if (diff.status > 1) throw Error("diff " + describe(diff));
+}
+
+// Whether the rewrite left the module as valid as it found it.
+bool passes_validation(const Input& input, const Outcome& outcome) {
+  const std::string complaint = validation_error(outcome.result(input));
+  if (complaint.empty()) return true;
+  const std::string before = outcome.rewritten.changed() ? validation_error(outcome.source(input)) : complaint;
+  if (before.empty()) {
+    say(input.label() + ": not written, as the rewrite made it invalid, which is a fault in spvguard: " + complaint);
+    return false;
+  }
+  say(input.label() + ": not validated, as " + tools_version() + " already rejects the " +
+      (outcome.replacement ? "replacement: " : "input: ") + before);
+  return true;
+}
+
+fs::path destination(const fs::path& output, const Input& input) {
+  std::error_code ignored;
+  if (input.relative.empty()) {
+    if (output == "-" || (output.has_filename() && !fs::is_directory(output, ignored))) return output;
+    if (input.file == "-") throw Error("OUT is a folder, and standard input has no name to go by there");
+    return output / input.file.filename().replace_extension(".spv");
+  }
+  // Not an Error, which would be said again for each module.
+  if (output == "-" || output.extension() == ".foz" ||
+      (fs::exists(output, ignored) && !fs::is_directory(output, ignored) && output != "/dev/null")) {
+    throw std::runtime_error("for a folder or an archive, OUT must be a folder; " + output.string() + " names a file");
+  }
+  return output == "/dev/null" ? output : output / input.relative;
+}
+
+void write_output(const fs::path& path, const Input& input, const Outcome& outcome) {
+  const WordSpan result = outcome.result(input);
+  std::string bytes;
+  if (path.extension() == ".spvasm") {
+    bytes = "; Version: 1." + std::to_string(result[1] >> 8 & 0xff) + '\n' + disassemble(result);
+  } else if (input.module.swapped && !outcome.changed()) {
+    bytes = as_bytes(byte_swapped(input.module.words));
+  } else {
+    bytes = as_bytes(result);
+  }
+  if (path == "-") return print(bytes);
+  write_file(path, bytes);
+}
+
+int run(const Arguments& arguments) {
+  if (arguments.output.empty()) throw Error("OUT is empty");
+  if (arguments.output == "-" && arguments.diff) throw Error("--diff and -o - cannot both have standard output");
+  if (arguments.output == "-" && isatty(STDOUT_FILENO)) throw Error("refusing to write SPIR-V to a terminal");
+  if (arguments.diff) require_program("diff");
+  const Rewriter rewriter(arguments.shared);
+
+  Totals totals;
+  size_t invalid = 0;
+  const auto rewrite_one = [&](const Input& input) {
+    const fs::path path = destination(arguments.output, input);
+    const Outcome outcome = rewriter.process(input);
+    if (arguments.diff && outcome.changed()) show_diff(input, outcome.result(input));
+    if (arguments.validate && !passes_validation(input, outcome)) {
+      ++invalid;
+      return;
+    }
+    write_output(path, input, outcome);
+    totals.add(outcome);
+  };
+  const size_t failures = for_each_input(arguments.shared.input, rewrite_one, arguments.output).size();
+
+  if (totals.modules > 0) say(describe_modules(totals, failures + invalid) + ": " + describe(totals.summary));
+  for (const std::string& line : advice(totals)) say(line);
+  return failures > 0 ? kExitBadInput : invalid > 0 ? kExitFindings : kExitFine;
+}
+
+Action define(CLI::App& app) {
+  const auto arguments = std::make_shared<Arguments>();
+  app.add_option("-o,--output", arguments->output, "A file (.spvasm for text), a folder, or - for standard output")
+      ->required()
+      ->type_name("OUT");
+  app.add_flag("--validate", arguments->validate, "Check each output with SPIRV-Tools");
+  app.add_flag("--diff", arguments->diff, "Show what changed, as a diff of the assembly");
+  arguments->shared.add_to(app);
+  app.footer(kExamples + settings_help());
+  return [arguments] { return run(*arguments); };
+}
+
+const Command kRewrite{10, "rewrite", "Rewrite modules as the layer would", define};
+
+}  // namespace
+}  // namespace spvguard::cli
