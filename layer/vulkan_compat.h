@@ -160,18 +160,4 @@ struct VkLayerSettingsCreateInfoEXT {
 };
 #endif
 
-#ifndef VK_VERSION_1_4
-SPVGUARD_STRUCTURE_TYPE(PHYSICAL_DEVICE_VULKAN_1_4_FEATURES, 55);
-
-struct VkPhysicalDeviceVulkan14Features {
-  VkStructureType sType;
-  void* pNext;
-  VkBool32 globalPriorityQuery, shaderSubgroupRotate, shaderSubgroupRotateClustered, shaderFloatControls2,
-      shaderExpectAssume, rectangularLines, bresenhamLines, smoothLines, stippledRectangularLines,
-      stippledBresenhamLines, stippledSmoothLines, vertexAttributeInstanceRateDivisor,
-      vertexAttributeInstanceRateZeroDivisor, indexTypeUint8, dynamicRenderingLocalRead, maintenance5, maintenance6,
-      pipelineProtectedAccess, pipelineRobustness, hostImageCopy, pushDescriptor;
-};
-#endif
-
 #undef SPVGUARD_STRUCTURE_TYPE

@@ -1,0 +1,147 @@
+#include "layer/device.h"
+
+#include <utility>
+
+#include "findings/status.h"
+#include "layer/digest.h"
+#include "layer/hooks.h"
+#include "layer/loader_chain.h"
+#include "layer/results.h"
+#include "settings/text.h"
+
+namespace spvguard::layer {
+namespace {
+
+using settings::Level;
+
+uint64_t device_digest(const PhysicalDevice& physical, const DeviceFeatures& features) {
+  uint64_t digest = mix(physical.digest, features.for_shaders.bits());
+  const LeftToDriver defined = features.defined_by_application;
+  for (const bool flag : {defined.uniform_tails, defined.images, defined.texel_buffers}) digest = mix(digest, flag);
+
+  // The addresses in code that reports are valid on one device only.
+  return physical.settings.report().empty() ? digest : mix(digest, make_nonce());
+}
+
+VkLayerDeviceCreateInfo* loader_info(const VkDeviceCreateInfo& info, VkLayerFunction function) {
+  return find_loader_info<VkLayerDeviceCreateInfo>(info.pNext, VK_STRUCTURE_TYPE_LOADER_DEVICE_CREATE_INFO, function);
+}
+
+void announce(const Device& device, const DeviceRequest& created) {
+  const std::string name = device.physical.properties.deviceName;
+  if (device.log.enabled(Level::Info)) {
+    device.log.info("guarding " + name + ", with " + device.settings.describe());
+    if (!created.added().empty()) device.log.info("turned on " + settings::join(created.added(), ", "));
+  }
+  for (const std::string& warning : device.features.warnings) device.log.once(Level::Warning, warning);
+}
+
+void start_reporting(Device& device, const VkDeviceCreateInfo& info) {
+  if (device.settings.report().empty()) return;
+  const std::string name = device.physical.properties.deviceName;
+  if (!device.features.why_no_reports.empty()) {
+    device.warn_of_gap("findings cannot be reported on " + name + ": " + device.features.why_no_reports +
+                       "; its shaders are still guarded");
+    return;
+  }
+  const auto* loader = loader_info(info, VK_LOADER_DATA_CALLBACK);
+  device.reporter = std::make_unique<Reporter>(device, loader != nullptr ? loader->u.pfnSetDeviceLoaderData : nullptr);
+  post_status(StatusEvent::Reporting, name);
+}
+
+VkResult create_device(VkPhysicalDevice physical_handle, const VkDeviceCreateInfo* info,
+                       const VkAllocationCallbacks* allocator, VkDevice* handle) {
+  const auto instance = instances().find(dispatch_key(physical_handle));
+  const VkLayerDeviceCreateInfo* loader = loader_info(*info, VK_LAYER_LINK_INFO);
+  if (!instance || loader == nullptr || loader->u.pLayerInfo == nullptr) return VK_ERROR_INITIALIZATION_FAILED;
+  const VkLayerDeviceLink link = *loader->u.pLayerInfo;
+  const auto create =
+      reinterpret_cast<PFN_vkCreateDevice>(link.pfnNextGetInstanceProcAddr(instance->next.handle, "vkCreateDevice"));
+  if (create == nullptr) return VK_ERROR_INITIALIZATION_FAILED;
+
+  const PhysicalDevice& physical = instance->physical_device(physical_handle);
+  const DeviceRequest asked{physical, *info};
+  DeviceRequest extended{physical, *info};
+  request_features(extended, physical);
+
+  // The layers below advance the link, and the loader passes something of its own in the handle.
+  const auto attempt = [&, initial = *handle](const DeviceRequest& request) {
+    loader_info(request.info(), VK_LAYER_LINK_INFO)->u.pLayerInfo = link.pNext;
+    *handle = initial;
+    return create(physical_handle, &request.info(), allocator, handle);
+  };
+  const VkResult first = attempt(extended);
+  const VkResult result = first == VK_SUCCESS || extended.added().empty() ? first : attempt(asked);
+  if (result != VK_SUCCESS) return result;
+
+  const DeviceDispatch next{*handle, link.pfnNextGetDeviceProcAddr};
+  const DeviceRequest& created = first == VK_SUCCESS ? extended : asked;
+  return or_undo(
+      [&] {
+        const auto device = std::make_shared<Device>(instance, physical, next, features_of(created, asked, physical));
+        if (first != VK_SUCCESS) {
+          device->log.warning("the driver gave " + result_name(first) + " for a device with " +
+                              settings::join(extended.added(), ", ") + ", so it was created as the application asked");
+        }
+        announce(*device, created);
+        start_reporting(*device, *info);
+        devices().insert(dispatch_key(*handle), device);
+      },
+      [&] { next.DestroyDevice(*handle, allocator); });
+}
+
+void destroy_device(VkDevice handle, const VkAllocationCallbacks* allocator) {
+  if (handle == VK_NULL_HANDLE) return;
+  auto device = devices().erase(dispatch_key(handle));
+  if (device->reporter) device->reporter->destroy_objects();
+  best_effort([&] {
+    device->log.info("changed " + std::to_string(device->shaders_changed) + " of " +
+                     std::to_string(device->shaders_seen) + " shaders on " + device->physical.properties.deviceName);
+  });
+  const PFN_vkDestroyDevice destroy = device->next.DestroyDevice;
+  device.reset();
+  destroy(handle, allocator);
+}
+
+}  // namespace
+
+Device::Device(std::shared_ptr<Instance> owner, const PhysicalDevice& physical_device, const DeviceDispatch& dispatch,
+               DeviceFeatures enabled)
+    : instance(std::move(owner)),
+      physical(physical_device),
+      next(dispatch),
+      features(std::move(enabled)),
+      settings(physical.settings),
+      log(settings.log_level(), settings.log_file()),
+      digest(device_digest(physical, features)) {}
+
+void Device::warn_of_gap(const std::string& text) const {
+  log.once(Level::Warning, text);
+  if (!settings.report().empty()) post_status(StatusEvent::Incomplete, text);
+}
+
+// Never destroyed, for the same reason as the instances.
+HandleMap<void*, Device>& devices() {
+  static auto* const all = new HandleMap<void*, Device>;
+  return *all;
+}
+
+void abandon_devices(const Instance& instance) {
+  for (const auto& device : devices().all()) {
+    if (device->instance.get() != &instance) continue;
+    if (device->reporter) device->reporter->close();
+    devices().erase(dispatch_key(device->next.handle));
+  }
+}
+
+Hooks device_creation_hooks() {
+  static const Hook kHooks[] = {SPVGUARD_HOOK(CreateDevice, create_device)};
+  return kHooks;
+}
+
+Hooks device_hooks() {
+  static const Hook kHooks[] = {SPVGUARD_HOOK(DestroyDevice, destroy_device)};
+  return kHooks;
+}
+
+}  // namespace spvguard::layer

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <string>
+
+#include "layer/device_features.h"
+#include "layer/dispatch.h"
+#include "layer/instance.h"
+#include "layer/report/reporter.h"
+
+namespace spvguard::layer {
+
+struct DeferredPipelines;
+struct PipelineLayout;
+struct SetLayout;
+class ShaderModule;
+
+struct Device {
+  Device(std::shared_ptr<Instance> owner, const PhysicalDevice& physical_device, const DeviceDispatch& dispatch,
+         DeviceFeatures enabled);
+
+  // Says once that something goes without the protection or the reporting that was asked for. A run with `report`
+  // then cannot count as clean.
+  void warn_of_gap(const std::string& text) const;
+
+  const std::shared_ptr<Instance> instance;
+  const PhysicalDevice& physical;
+  const DeviceDispatch next;
+  const DeviceFeatures features;
+  const settings::Settings& settings;
+  const settings::Logger log;
+  const uint64_t digest;  // Of all that decides which code a shader becomes on this device.
+
+  std::atomic<uint64_t> shaders_seen = 0, shaders_changed = 0;
+
+  // Null unless findings are reported. It must outlive the records below, which hold its slots.
+  std::unique_ptr<Reporter> reporter;
+
+  HandleMap<VkDescriptorSetLayout, const SetLayout> set_layouts;
+  HandleMap<VkPipelineLayout, const PipelineLayout> pipeline_layouts;
+  HandleMap<VkShaderModule, ShaderModule> modules;
+  HandleMap<VkDeferredOperationKHR, DeferredPipelines> deferred;
+};
+
+// By dispatch key.
+HandleMap<void*, Device>& devices();
+
+// Takes a device or a queue.
+template <typename Handle>
+Device& device_of(Handle handle) {
+  return *devices().find(dispatch_key(handle));
+}
+
+// Forgets the devices that the application did not destroy before their instance, while their memory can still be read.
+void abandon_devices(const Instance& instance);
+
+}  // namespace spvguard::layer

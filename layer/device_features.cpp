@@ -1,0 +1,98 @@
+#include "layer/device_features.h"
+
+#include <algorithm>
+
+namespace spvguard::layer {
+namespace {
+
+constexpr std::string_view kBufferUpdateAfterBind[] = {
+    "descriptorBindingUniformBufferUpdateAfterBind", "descriptorBindingStorageBufferUpdateAfterBind",
+    "descriptorBindingUniformTexelBufferUpdateAfterBind", "descriptorBindingStorageTexelBufferUpdateAfterBind"};
+
+// Images count, since texel buffers are in their class.
+bool leaves_buffers_to_driver(const settings::Settings& settings) {
+  return std::ranges::any_of(std::array{MemoryClass::Storage, MemoryClass::Uniform, MemoryClass::Image},
+                             [&](MemoryClass memory) { return settings.may_use(memory, Policy::Driver); });
+}
+
+// Some devices cannot do both at once.
+bool robustness_conflicts_with_update_after_bind(const DeviceRequest& request, const PhysicalDevice& physical) {
+  if (std::ranges::none_of(kBufferUpdateAfterBind, [&](auto name) { return request.has(name); })) return false;
+  VkPhysicalDeviceDescriptorIndexingProperties indexing{
+      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DESCRIPTOR_INDEXING_PROPERTIES};
+  physical.query_properties(&indexing);
+  return indexing.robustBufferAccessUpdateAfterBind == VK_FALSE;
+}
+
+void request_robustness(DeviceRequest& request, const PhysicalDevice& physical) {
+  if (leaves_buffers_to_driver(physical.settings) && !robustness_conflicts_with_update_after_bind(request, physical) &&
+      request.enable("robustBufferAccess")) {
+    request.enable("robustBufferAccess2");
+  }
+  if (physical.settings.may_use(MemoryClass::Image, Policy::Driver) && !request.enable("robustImageAccess2")) {
+    request.enable("robustImageAccess");
+  }
+}
+
+// What rules out device addresses whatever features the device has.
+std::string obstacle_to_addresses(const DeviceRequest& request, const PhysicalDevice& physical) {
+  const auto* group = find_struct<VkDeviceGroupDeviceCreateInfo>(request.info().pNext,
+                                                                 VK_STRUCTURE_TYPE_DEVICE_GROUP_DEVICE_CREATE_INFO);
+  if (group != nullptr && group->physicalDeviceCount > 1) return "it is a group of several devices";
+  if (request.has_extension(VK_EXT_BUFFER_DEVICE_ADDRESS_EXTENSION_NAME)) {
+    return "the application uses VK_EXT_buffer_device_address, which excludes bufferDeviceAddress";
+  }
+  if (physical.api_version < VK_API_VERSION_1_1) return "it is limited to Vulkan 1.0";
+  return {};
+}
+
+std::vector<std::string> robustness_warnings(const DeviceRequest& created, const settings::Settings& settings) {
+  std::vector<std::string> warnings;
+  if (leaves_buffers_to_driver(settings) && !created.has("robustBufferAccess")) {
+    warnings.emplace_back("robustBufferAccess cannot be turned on, so buffers left to the driver are not protected");
+  }
+  if (settings.may_use(MemoryClass::Image, Policy::Driver) && !created.has("robustImageAccess2") &&
+      !created.has("robustImageAccess")) {
+    warnings.emplace_back("robustImageAccess cannot be turned on, so images left to the driver are not protected");
+  }
+  return warnings;
+}
+
+}  // namespace
+
+void request_features(DeviceRequest& request, const PhysicalDevice& physical) {
+  const settings::Settings& settings = physical.settings;
+  request_robustness(request, physical);
+
+  FeatureSet wanted = settings.fix_features();
+  if (settings.may_promote()) wanted.add(kAtomicFeatures);
+  for (size_t i = 0; i < kFeatureNames.size(); ++i) {
+    if (wanted.has(static_cast<Feature>(i))) request.enable(kFeatureNames[i]);
+  }
+
+  if (!settings.report().empty() && obstacle_to_addresses(request, physical).empty() &&
+      request.enable("bufferDeviceAddress")) {
+    request.enable("vertexPipelineStoresAndAtomics");
+    request.enable("fragmentStoresAndAtomics");
+  }
+}
+
+DeviceFeatures features_of(const DeviceRequest& created, const DeviceRequest& asked, const PhysicalDevice& physical) {
+  DeviceFeatures features;
+  for (size_t i = 0; i < kFeatureNames.size(); ++i) {
+    if (created.has(kFeatureNames[i])) features.for_shaders.add(static_cast<Feature>(i));
+  }
+  features.defined_by_application = {.uniform_tails = asked.has("robustBufferAccess"),
+                                     .images = asked.has("robustImageAccess2"),
+                                     .texel_buffers = asked.has("robustBufferAccess2")};
+  features.vertex_stores = created.has("vertexPipelineStoresAndAtomics");
+  features.fragment_stores = created.has("fragmentStoresAndAtomics");
+  features.why_no_reports = obstacle_to_addresses(created, physical);
+  if (features.why_no_reports.empty() && !created.has("bufferDeviceAddress")) {
+    features.why_no_reports = "bufferDeviceAddress cannot be turned on";
+  }
+  features.warnings = robustness_warnings(created, physical.settings);
+  return features;
+}
+
+}  // namespace spvguard::layer

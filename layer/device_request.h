@@ -1,0 +1,43 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "layer/chain.h"
+#include "layer/physical_device.h"
+
+namespace spvguard::layer {
+
+struct FeatureRow;
+
+// A copy of the application's VkDeviceCreateInfo to which features can be added. A feature goes by the name of its
+// member, and may be in any of the structs that Vulkan has for it.
+class DeviceRequest {
+ public:
+  DeviceRequest(const PhysicalDevice& device, const VkDeviceCreateInfo& asked);
+  DeviceRequest(const DeviceRequest&) = delete;
+  DeviceRequest& operator=(const DeviceRequest&) = delete;
+
+  bool has(std::string_view feature) const;
+  bool has_extension(std::string_view extension) const;
+
+  // Turns on a feature, with the extensions that it needs, if the device supports it. Says whether it is now on.
+  bool enable(std::string_view feature);
+
+  const VkDeviceCreateInfo& info() const { return info_; }
+  const std::vector<std::string_view>& added() const { return added_; }
+
+ private:
+  bool supported(const FeatureRow& row) const;
+  const char* extension_for(const FeatureRow& row) const;
+  VkBool32* writable(const FeatureRow& row);
+  void add_extension(const char* name);
+
+  const PhysicalDevice& device_;
+  VkDeviceCreateInfo info_;
+  Copies copies_;
+  std::vector<const char*> extensions_;
+  std::vector<std::string_view> added_;
+};
+
+}  // namespace spvguard::layer

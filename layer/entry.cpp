@@ -1,0 +1,71 @@
+// The loader's way in: version negotiation, and looking up functions by name.
+#include <vulkan/vk_layer.h>
+
+#include <algorithm>
+#include <initializer_list>
+
+#include "layer/device.h"
+#include "layer/hooks.h"
+
+namespace spvguard::layer {
+namespace {
+
+constexpr uint32_t kLoaderInterfaceVersion = 2;
+
+PFN_vkVoidFunction find_hook(std::string_view name, std::initializer_list<Hooks> lists) {
+  for (const Hooks hooks : lists) {
+    if (const auto hook = std::ranges::find(hooks, name, &Hook::name); hook != hooks.end()) return hook->function;
+  }
+  return nullptr;
+}
+
+PFN_vkVoidFunction find_device_hook(std::string_view name) {
+  return find_hook(
+      name, {device_hooks(), layout_hooks(), module_hooks(), pipeline_hooks(), shader_object_hooks(), cache_hooks()});
+}
+
+VKAPI_ATTR PFN_vkVoidFunction VKAPI_CALL get_device_proc_addr(VkDevice handle, const char* name) noexcept {
+  if (std::string_view{name} == "vkGetDeviceProcAddr")
+    return reinterpret_cast<PFN_vkVoidFunction>(get_device_proc_addr);
+  const auto device = handle == VK_NULL_HANDLE ? nullptr : devices().find(dispatch_key(handle));
+  if (!device) return nullptr;
+
+  // A function that the device lacks must stay absent: applications probe for extensions this way.
+  const PFN_vkVoidFunction next = device->next.get_proc_addr(handle, name);
+  if (next == nullptr) return nullptr;
+  PFN_vkVoidFunction hook = find_device_hook(name);
+  if (hook == nullptr && device->reporter) hook = find_hook(name, {report_hooks()});
+  return hook != nullptr ? hook : next;
+}
+
+VKAPI_ATTR PFN_vkVoidFunction VKAPI_CALL get_instance_proc_addr(VkInstance handle, const char* name) noexcept {
+  const std::string_view wanted = name;
+  if (wanted == "vkGetInstanceProcAddr") return reinterpret_cast<PFN_vkVoidFunction>(get_instance_proc_addr);
+  if (wanted == "vkGetDeviceProcAddr") return reinterpret_cast<PFN_vkVoidFunction>(get_device_proc_addr);
+  if (const PFN_vkVoidFunction hook = find_hook(name, {instance_hooks(), device_creation_hooks()})) return hook;
+  const auto instance = handle == VK_NULL_HANDLE ? nullptr : instances().find(dispatch_key(handle));
+  if (!instance) return nullptr;
+
+  const PFN_vkVoidFunction next = instance->next.get_proc_addr(handle, name);
+  if (next == nullptr) return nullptr;
+  PFN_vkVoidFunction hook = find_hook(name, {cache_property_hooks()});
+  if (hook == nullptr) hook = find_device_hook(name);
+  return hook != nullptr ? hook : next;
+}
+
+}  // namespace
+}  // namespace spvguard::layer
+
+extern "C" __attribute__((visibility("default"))) VKAPI_ATTR VkResult VKAPI_CALL
+vkNegotiateLoaderLayerInterfaceVersion(VkNegotiateLayerInterface* pVersionStruct) {
+  using namespace spvguard::layer;
+  if (pVersionStruct == nullptr || pVersionStruct->sType != LAYER_NEGOTIATE_INTERFACE_STRUCT ||
+      pVersionStruct->loaderLayerInterfaceVersion < kLoaderInterfaceVersion) {
+    return VK_ERROR_INITIALIZATION_FAILED;
+  }
+  pVersionStruct->loaderLayerInterfaceVersion = kLoaderInterfaceVersion;
+  pVersionStruct->pfnGetInstanceProcAddr = get_instance_proc_addr;
+  pVersionStruct->pfnGetDeviceProcAddr = get_device_proc_addr;
+  pVersionStruct->pfnGetPhysicalDeviceProcAddr = nullptr;
+  return VK_SUCCESS;
+}

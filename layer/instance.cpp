@@ -1,0 +1,143 @@
+#include "layer/instance.h"
+
+#include <algorithm>
+#include <string>
+#include <vector>
+
+#include "findings/status.h"
+#include "layer/device.h"
+#include "layer/hooks.h"
+#include "layer/layer_settings.h"
+#include "layer/loader_chain.h"
+
+namespace spvguard::layer {
+namespace {
+
+constexpr const char* kProperties2 = VK_KHR_GET_PHYSICAL_DEVICE_PROPERTIES_2_EXTENSION_NAME;
+
+uint32_t api_version(const VkInstanceCreateInfo& info) {
+  return std::max(info.pApplicationInfo != nullptr ? info.pApplicationInfo->apiVersion : 0, VK_API_VERSION_1_0);
+}
+
+bool enables(const VkInstanceCreateInfo& info, std::string_view extension) {
+  const std::span names{info.ppEnabledExtensionNames, info.enabledExtensionCount};
+  return std::ranges::find(names, extension) != names.end();
+}
+
+settings::Application application_of(const VkInstanceCreateInfo& info) {
+  const VkApplicationInfo* given = info.pApplicationInfo;
+  if (given == nullptr) return {};
+  const auto text = [](const char* name) { return name != nullptr ? name : ""; };
+  return {text(given->pApplicationName), text(given->pEngineName), given->applicationVersion, given->engineVersion};
+}
+
+// The application's create info with what we need added. Vulkan 1.0 cannot ask about a device's newer features without
+// an extension. Reporting needs device addresses, which some drivers offer only as a part of Vulkan 1.2.
+class InstanceRequest {
+ public:
+  InstanceRequest(const VkInstanceCreateInfo& asked, bool reports) : info_(asked) {
+    if (api_version(asked) < VK_API_VERSION_1_1 && !enables(asked, kProperties2)) {
+      extensions_.assign(asked.ppEnabledExtensionNames, asked.ppEnabledExtensionNames + asked.enabledExtensionCount);
+      extensions_.push_back(kProperties2);
+      info_.ppEnabledExtensionNames = extensions_.data();
+      ++info_.enabledExtensionCount;
+    }
+    if (reports && api_version(asked) < VK_API_VERSION_1_2) {
+      if (asked.pApplicationInfo != nullptr) application_ = *asked.pApplicationInfo;
+      application_.apiVersion = VK_API_VERSION_1_2;
+      info_.pApplicationInfo = &application_;
+    }
+  }
+
+  const VkInstanceCreateInfo& info() const { return info_; }
+  bool adds_anything() const { return !extensions_.empty() || info_.pApplicationInfo == &application_; }
+
+ private:
+  VkInstanceCreateInfo info_;
+  VkApplicationInfo application_{VK_STRUCTURE_TYPE_APPLICATION_INFO};
+  std::vector<const char*> extensions_;
+};
+
+std::shared_ptr<Instance> configure(const VkInstanceCreateInfo& info) {
+  settings::Sources sources = settings::current_sources();
+  sources.application = application_settings(info.pNext);
+  auto instance = std::make_shared<Instance>();
+  instance->configuration = settings::gather(sources);
+  instance->context = settings::current_context();
+  instance->context.application = application_of(info);
+  return instance;
+}
+
+VkResult create_instance(const VkInstanceCreateInfo* asked, const VkAllocationCallbacks* allocator,
+                         VkInstance* handle) {
+  auto* loader = find_loader_info<VkLayerInstanceCreateInfo>(
+      asked->pNext, VK_STRUCTURE_TYPE_LOADER_INSTANCE_CREATE_INFO, VK_LAYER_LINK_INFO);
+  if (loader == nullptr || loader->u.pLayerInfo == nullptr) return VK_ERROR_INITIALIZATION_FAILED;
+  const VkLayerInstanceLink link = *loader->u.pLayerInfo;
+  const auto create =
+      reinterpret_cast<PFN_vkCreateInstance>(link.pfnNextGetInstanceProcAddr(nullptr, "vkCreateInstance"));
+  if (create == nullptr) return VK_ERROR_INITIALIZATION_FAILED;
+
+  const auto instance = configure(*asked);
+  const settings::Settings in_force{instance->configuration, instance->context};
+  const settings::Logger log{in_force.log_level(), in_force.log_file()};
+  for (const std::string& problem : instance->configuration.problems) log.once(settings::Level::Warning, problem);
+
+  // The layers below advance the link, and the loader passes something of its own in the handle.
+  const auto attempt = [&, initial = *handle](const VkInstanceCreateInfo& info) {
+    loader->u.pLayerInfo = link.pNext;
+    *handle = initial;
+    instance->api_version = api_version(info);
+    instance->has_properties2_extension = enables(info, kProperties2);
+    return create(&info, allocator, handle);
+  };
+  const InstanceRequest request{*asked, !in_force.report().empty()};
+  VkResult result = attempt(request.info());
+  if (result != VK_SUCCESS && request.adds_anything()) {
+    result = attempt(*asked);
+    if (result == VK_SUCCESS) log.warning("the instance could not be created with our additions, so it has none");
+  }
+  if (result != VK_SUCCESS) return result;
+
+  instance->next = {*handle, link.pfnNextGetInstanceProcAddr};
+  instance->has_debug_utils = enables(*asked, VK_EXT_DEBUG_UTILS_EXTENSION_NAME);
+  return or_undo(
+      [&] {
+        log.once(settings::Level::Info, "version " SPVGUARD_VERSION " is active, with " + in_force.describe());
+        post_status(StatusEvent::Loaded);
+        instances().insert(dispatch_key(*handle), instance);
+      },
+      [&] { instance->next.DestroyInstance(*handle, allocator); });
+}
+
+void destroy_instance(VkInstance handle, const VkAllocationCallbacks* allocator) {
+  if (handle == VK_NULL_HANDLE) return;
+  const auto instance = instances().erase(dispatch_key(handle));
+  best_effort([&] { abandon_devices(*instance); });
+  instance->next.DestroyInstance(handle, allocator);
+}
+
+}  // namespace
+
+const PhysicalDevice& Instance::physical_device(VkPhysicalDevice handle) {
+  const std::lock_guard lock(mutex);
+  auto& known = physical_devices[handle];
+  if (!known) known = std::make_unique<PhysicalDevice>(*this, handle);
+  return *known;
+}
+
+// Never destroyed: the application's threads and exit handlers may call Vulkan after our static objects have gone.
+HandleMap<void*, Instance>& instances() {
+  static auto* const all = new HandleMap<void*, Instance>;
+  return *all;
+}
+
+Hooks instance_hooks() {
+  static const Hook kHooks[] = {
+      SPVGUARD_HOOK(CreateInstance, create_instance),
+      SPVGUARD_HOOK(DestroyInstance, destroy_instance),
+  };
+  return kHooks;
+}
+
+}  // namespace spvguard::layer

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <unordered_map>
+
+#include "layer/dispatch.h"
+#include "layer/handle_map.h"
+#include "layer/physical_device.h"
+#include "settings/settings.h"
+
+namespace spvguard::layer {
+
+// The loader starts each dispatchable object with a pointer that its instance, or its device, shares with it.
+template <typename Handle>
+void* dispatch_key(Handle handle) {
+  return *reinterpret_cast<void**>(handle);
+}
+
+struct Instance {
+  InstanceDispatch next;
+  settings::Configuration configuration;
+  settings::Context context;  // All but the device.
+  uint32_t api_version = 0;   // As the driver was told.
+  bool has_properties2_extension = false, has_debug_utils = false;
+
+  const PhysicalDevice& physical_device(VkPhysicalDevice handle);
+
+  std::mutex mutex;
+  std::unordered_map<VkPhysicalDevice, std::unique_ptr<PhysicalDevice>> physical_devices;
+};
+
+// By dispatch key.
+HandleMap<void*, Instance>& instances();
+
+}  // namespace spvguard::layer

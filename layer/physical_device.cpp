@@ -1,0 +1,73 @@
+#include "layer/physical_device.h"
+
+#include <algorithm>
+
+#include "layer/digest.h"
+#include "layer/instance.h"
+
+namespace spvguard::layer {
+namespace {
+
+std::vector<VkExtensionProperties> list_extensions(const InstanceDispatch& next, VkPhysicalDevice handle) {
+  uint32_t count = 0;
+  if (next.EnumerateDeviceExtensionProperties(handle, nullptr, &count, nullptr) != VK_SUCCESS) return {};
+  std::vector<VkExtensionProperties> extensions(count);
+  if (next.EnumerateDeviceExtensionProperties(handle, nullptr, &count, extensions.data()) < VK_SUCCESS) return {};
+  extensions.resize(count);
+  return extensions;
+}
+
+settings::Device matching_facts(const PhysicalDevice& device) {
+  VkPhysicalDeviceDriverProperties driver{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DRIVER_PROPERTIES};
+  if (device.api_version >= VK_API_VERSION_1_2 || device.supports(VK_KHR_DRIVER_PROPERTIES_EXTENSION_NAME)) {
+    device.query_properties(&driver);
+  }
+  return {device.properties.vendorID, static_cast<uint32_t>(driver.driverID), device.properties.driverVersion,
+          driver.driverName};
+}
+
+// The extension comes first: the loader goes by the version that the application gave, which we may have raised.
+template <typename Function>
+Function extension_or_core(const PhysicalDevice& device, Function extension, Function core) {
+  if (device.instance.has_properties2_extension && extension != nullptr) return extension;
+  return device.api_version >= VK_API_VERSION_1_1 ? core : nullptr;
+}
+
+}  // namespace
+
+PhysicalDevice::PhysicalDevice(const Instance& owner, VkPhysicalDevice physical)
+    : instance(owner), handle(physical), extensions(list_extensions(owner.next, physical)) {
+  instance.next.GetPhysicalDeviceProperties(handle, &properties);
+  api_version = std::min(instance.api_version, properties.apiVersion);
+
+  settings::Context context = instance.context;
+  context.device = matching_facts(*this);
+  settings = settings::Settings{instance.configuration, context};
+
+  // Code that reports holds addresses, which mean nothing to a later instance.
+  digest = mix(mix(settings.digest(), build_digest()), settings.report().empty() ? 0 : make_nonce());
+}
+
+bool PhysicalDevice::supports(std::string_view extension) const {
+  return std::ranges::any_of(extensions, [&](const auto& offered) { return offered.extensionName == extension; });
+}
+
+void PhysicalDevice::query_features(void* chain) const {
+  VkPhysicalDeviceFeatures2 all{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2, chain};
+  const InstanceDispatch& next = instance.next;
+  if (const auto query =
+          extension_or_core(*this, next.GetPhysicalDeviceFeatures2KHR, next.GetPhysicalDeviceFeatures2)) {
+    query(handle, &all);
+  }
+}
+
+void PhysicalDevice::query_properties(void* chain) const {
+  VkPhysicalDeviceProperties2 all{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2, chain};
+  const InstanceDispatch& next = instance.next;
+  if (const auto query =
+          extension_or_core(*this, next.GetPhysicalDeviceProperties2KHR, next.GetPhysicalDeviceProperties2)) {
+    query(handle, &all);
+  }
+}
+
+}  // namespace spvguard::layer

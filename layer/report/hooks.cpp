@@ -1,0 +1,117 @@
+// The calls at which findings become visible and are read, and at which slots come free.
+#include "layer/hooks.h"
+
+#include <algorithm>
+
+#include "layer/chain.h"
+#include "layer/device.h"
+
+namespace spvguard::layer {
+namespace {
+
+void get_queue(VkDevice handle, uint32_t family, uint32_t index, VkQueue* queue) {
+  Device& device = device_of(handle);
+  device.next.GetDeviceQueue(handle, family, index, queue);
+  if (*queue != VK_NULL_HANDLE) device.reporter->barriers.add_queue(*queue, family);
+}
+
+void get_queue2(VkDevice handle, const VkDeviceQueueInfo2* info, VkQueue* queue) {
+  Device& device = device_of(handle);
+  device.next.GetDeviceQueue2(handle, info, queue);
+  if (*queue != VK_NULL_HANDLE) device.reporter->barriers.add_queue(*queue, info->queueFamilyIndex);
+}
+
+template <typename Item>
+void push_back(Copies& copies, const Item*& items, uint32_t& count, const Item& last) {
+  auto* longer = static_cast<Item*>(copies.zeroed(sizeof(Item) * (size_t{count} + 1)));
+  *std::copy_n(items, count++, longer) = last;
+  items = longer;
+}
+
+// A protected submission takes only protected command buffers, and may not write our memory anyway.
+void append(Copies& copies, VkSubmitInfo& submit, VkCommandBuffer barrier) {
+  const auto* protection = find_struct<VkProtectedSubmitInfo>(submit.pNext, VK_STRUCTURE_TYPE_PROTECTED_SUBMIT_INFO);
+  if (submit.commandBufferCount == 0 || (protection != nullptr && protection->protectedSubmit != VK_FALSE)) return;
+  if (find_struct<void>(submit.pNext, VK_STRUCTURE_TYPE_DEVICE_GROUP_SUBMIT_INFO) != nullptr) {
+    auto* group = copies.edit<VkDeviceGroupSubmitInfo>(submit.pNext, VK_STRUCTURE_TYPE_DEVICE_GROUP_SUBMIT_INFO);
+    if (group == nullptr) return;
+    push_back(copies, group->pCommandBufferDeviceMasks, group->commandBufferCount, 1U);
+  }
+  push_back(copies, submit.pCommandBuffers, submit.commandBufferCount, barrier);
+}
+
+void append(Copies& copies, VkSubmitInfo2& submit, VkCommandBuffer barrier) {
+  if (submit.commandBufferInfoCount == 0 || (submit.flags & VK_SUBMIT_PROTECTED_BIT) != 0) return;
+  const VkCommandBufferSubmitInfo last{VK_STRUCTURE_TYPE_COMMAND_BUFFER_SUBMIT_INFO, nullptr, barrier};
+  push_back(copies, submit.pCommandBufferInfos, submit.commandBufferInfoCount, last);
+}
+
+template <auto Next, typename Submit>
+VkResult queue_submit(VkQueue queue, uint32_t count, const Submit* submits, VkFence fence) {
+  Device& device = device_of(queue);
+  Copies copies;
+  if (const VkCommandBuffer barrier = device.reporter->barriers.for_queue(queue)) {
+    const std::span ours = copies.of(submits, count);
+    for (Submit& submit : ours) append(copies, submit, barrier);
+    submits = ours.data();
+  }
+  const VkResult result = (device.next.*Next)(queue, count, submits, fence);
+  if (result == VK_ERROR_DEVICE_LOST) device.reporter->read();
+  return result;
+}
+
+enum class Reading : uint8_t { Always, IfDue };
+
+// Any call by which the application learns that work has ended. A lost device's memory stays mapped, and what it holds
+// is the likeliest explanation of the loss.
+template <auto Next, Reading kReading>
+constexpr auto kReadAfter = [](auto handle, auto... arguments) {
+  Device& device = device_of(handle);
+  const VkResult result = (device.next.*Next)(handle, arguments...);
+  if (result == VK_ERROR_DEVICE_LOST || kReading == Reading::Always) {
+    device.reporter->read();
+  } else if (result != VK_NOT_READY && result != VK_TIMEOUT) {
+    device.reporter->read_if_due();
+  }
+  return result;
+};
+
+void destroy_pipeline(VkDevice handle, VkPipeline pipeline, const VkAllocationCallbacks* allocator) {
+  Device& device = device_of(handle);
+  device.reporter->pipelines.erase(pipeline);
+  device.next.DestroyPipeline(handle, pipeline, allocator);
+}
+
+void destroy_shader(VkDevice handle, VkShaderEXT shader, const VkAllocationCallbacks* allocator) {
+  Device& device = device_of(handle);
+  device.reporter->shader_objects.erase(shader);
+  device.next.DestroyShaderEXT(handle, shader, allocator);
+}
+
+}  // namespace
+
+#define SPVGUARD_READ_AFTER(name, reading) SPVGUARD_HOOK(name, kReadAfter<&DeviceDispatch::name, Reading::reading>)
+
+Hooks report_hooks() {
+  static const Hook kHooks[] = {
+      SPVGUARD_HOOK(GetDeviceQueue, get_queue),
+      SPVGUARD_HOOK(GetDeviceQueue2, get_queue2),
+      SPVGUARD_HOOK(QueueSubmit, queue_submit<&DeviceDispatch::QueueSubmit, VkSubmitInfo>),
+      SPVGUARD_HOOK(QueueSubmit2, queue_submit<&DeviceDispatch::QueueSubmit2, VkSubmitInfo2>),
+      SPVGUARD_HOOK(QueueSubmit2KHR, queue_submit<&DeviceDispatch::QueueSubmit2KHR, VkSubmitInfo2>),
+      SPVGUARD_READ_AFTER(DeviceWaitIdle, Always),
+      SPVGUARD_READ_AFTER(QueueWaitIdle, Always),
+      SPVGUARD_READ_AFTER(WaitForFences, IfDue),
+      SPVGUARD_READ_AFTER(GetFenceStatus, IfDue),
+      SPVGUARD_READ_AFTER(WaitSemaphores, IfDue),
+      SPVGUARD_READ_AFTER(WaitSemaphoresKHR, IfDue),
+      SPVGUARD_READ_AFTER(GetSemaphoreCounterValue, IfDue),
+      SPVGUARD_READ_AFTER(GetSemaphoreCounterValueKHR, IfDue),
+      SPVGUARD_READ_AFTER(QueuePresentKHR, IfDue),
+      SPVGUARD_HOOK(DestroyPipeline, destroy_pipeline),
+      SPVGUARD_HOOK(DestroyShaderEXT, destroy_shader),
+  };
+  return kHooks;
+}
+
+}  // namespace spvguard::layer

@@ -1,0 +1,113 @@
+// Lends slots to a device's shaders, reads them, and tells the user what it finds.
+#pragma once
+
+#include <chrono>
+#include <memory>
+#include <mutex>
+#include <span>
+#include <unordered_map>
+#include <vector>
+
+#include "findings/report.h"
+#include "layer/handle_map.h"
+#include "layer/hooks.h"
+#include "layer/report/host_barriers.h"
+#include "layer/report/slot_memory.h"
+
+namespace spvguard::layer {
+
+class Reporter;
+
+// A claim on one shader's slots. When the last claim ends they are read once more, and go to another shader.
+class SlotLease {
+ public:
+  explicit SlotLease(Reporter& reporter) : reporter_(reporter) {}
+  ~SlotLease();
+  SlotLease(const SlotLease&) = delete;
+  SlotLease& operator=(const SlotLease&) = delete;
+
+  VkDeviceAddress address() const { return address_; }
+
+  // Says what the slots count. They are not read until then.
+  void describe(const Identity& shader, std::vector<Site> sites) const;
+
+  // Keeps the slots for as long as the device lives, for code that has left our sight as a binary.
+  void pin() const noexcept;
+
+ private:
+  friend Reporter;
+  Reporter& reporter_;
+  uint64_t key_ = 0;
+  VkDeviceAddress address_ = 0;  // 0 until it has slots.
+};
+
+using SlotLeases = std::vector<std::shared_ptr<SlotLease>>;
+
+inline void pin(std::span<const std::shared_ptr<SlotLease>> leases) noexcept {
+  for (const auto& lease : leases) lease->pin();
+}
+
+// Makes the slots last as long as a pipeline or a shader object does.
+template <typename Handle>
+void hold(HandleMap<Handle, const SlotLeases>& holders, Handle handle,
+          std::span<const std::shared_ptr<SlotLease>> leases) noexcept {
+  if (leases.empty()) return;
+  or_undo([&] { holders.insert(handle, std::make_shared<SlotLeases>(leases.begin(), leases.end())); },
+          [&] { pin(leases); });
+}
+
+class Reporter {
+ public:
+  Reporter(const Device& device, PFN_vkSetDeviceLoaderData set_loader_data);
+  ~Reporter();
+  Reporter(const Reporter&) = delete;
+  Reporter& operator=(const Reporter&) = delete;
+
+  // Leases with one key share their slots. Null if there is no room.
+  std::shared_ptr<SlotLease> lease(uint64_t key, uint32_t count);
+
+  void read() noexcept;
+
+  // For calls that a program makes many times a frame: with very many slots, it skips some readings.
+  void read_if_due() noexcept;
+
+  // Reads for the last time. The process or the instance is ending, so it calls neither Vulkan nor the application.
+  void close() noexcept;
+
+  // Reads for the last time, before the device is destroyed.
+  void destroy_objects() noexcept;
+
+  HostBarriers barriers;
+  HandleMap<VkPipeline, const SlotLeases> pipelines;
+  HandleMap<VkShaderEXT, const SlotLeases> shader_objects;
+
+ private:
+  friend SlotLease;
+  using Clock = std::chrono::steady_clock;
+
+  struct Loan {
+    SlotRange range;
+    Identity shader;
+    std::vector<Site> sites;
+    std::vector<uint32_t> hits_reported;
+    size_t leases = 0;
+    bool pinned = false;
+  };
+
+  void release(uint64_t key) noexcept;
+  std::vector<Finding> collect_all();
+  static void collect(Loan& loan, std::vector<Finding>& findings);
+  void tell(std::span<const Finding> findings, bool application_too);
+  void send_debug_message(const std::string& text) const;
+
+  const Device& device_;
+  Report& report_;
+  std::mutex mutex_;
+  SlotMemory memory_;
+  std::unordered_map<uint64_t, Loan> loans_;
+  size_t slots_lent_ = 0;
+  Clock::time_point last_reading_;
+  bool closed_ = false;
+};
+
+}  // namespace spvguard::layer

@@ -1,0 +1,89 @@
+#include "layer/routes/modules.h"
+
+#include <algorithm>
+
+#include "layer/hooks.h"
+#include "layer/results.h"
+
+namespace spvguard::layer {
+namespace {
+
+// Enough for the few layouts that a module is used with, and a bound for the program that makes them without end.
+constexpr size_t kMaxVariants = 8;
+
+VkResult create_shader_module(VkDevice handle, const VkShaderModuleCreateInfo* info,
+                              const VkAllocationCallbacks* allocator, VkShaderModule* module) {
+  Device& device = device_of(handle);
+  std::shared_ptr<const Shader> shader = prepare_module(device, *info);
+  if (shader->refused) return kRefused;
+
+  VkShaderModuleCreateInfo ours = *info;
+  if (shader->changed()) set_code(ours, shader->words);
+  VkResult result = device.next.CreateShaderModule(handle, &ours, allocator, module);
+  const VkResult first = result;
+  if (is_rejection(first) && shader->changed() && !shader->strict) {
+    result = device.next.CreateShaderModule(handle, info, allocator, module);
+  }
+  if (result != VK_SUCCESS) return result;
+
+  return or_undo(
+      [&] {
+        if (first != VK_SUCCESS) {
+          warn_of_rejection(device, *shader, first);
+          shader = std::make_shared<Shader>(Shader{.identity = shader->identity});
+        }
+        const WordSpan original{info->pCode, info->codeSize / sizeof(Word)};
+        device.modules.insert(*module, std::make_shared<ShaderModule>(shader, original));
+      },
+      [&] { device.next.DestroyShaderModule(handle, *module, allocator); });
+}
+
+void destroy_shader_module(VkDevice handle, VkShaderModule module, const VkAllocationCallbacks* allocator) {
+  Device& device = device_of(handle);
+  device.modules.erase(module);
+  device.next.DestroyShaderModule(handle, module, allocator);
+}
+
+}  // namespace
+
+// Drivers compile a module only when a pipeline uses it, so that is when they may reject ours and need the original.
+ShaderModule::ShaderModule(std::shared_ptr<const Shader> shader, WordSpan original) : shader_(std::move(shader)) {
+  if (shader_->changed() || shader_->relies_on_driver || !shader_->missing_counts.empty()) {
+    original_.assign(original.begin(), original.end());
+  }
+}
+
+std::shared_ptr<const Shader> ShaderModule::in_context(Device& device, ShaderContext context) {
+  std::erase_if(context.descriptor_counts, [&](const DescriptorCount& array) {
+    const auto& missing = shader_->missing_counts;
+    return std::ranges::find(missing, DescriptorBinding{array.set, array.binding}) == missing.end();
+  });
+  if (original_.empty() || context == ShaderContext{device.features.defined_by_application}) return shader_;
+  if (auto known = find_variant(context)) return known;
+
+  auto variant = prepare_shader(device, original_.data(), original().size_bytes(), context);
+  const std::lock_guard lock(mutex_);
+  if (variants_.size() == kMaxVariants) variants_.erase(variants_.begin());
+  variants_.emplace_back(std::move(context), variant);
+  return variant;
+}
+
+std::shared_ptr<const Shader> ShaderModule::find_variant(const ShaderContext& context) {
+  const std::lock_guard lock(mutex_);
+  const auto found = std::ranges::find_if(variants_, [&](const auto& variant) { return variant.first == context; });
+  return found == variants_.end() ? nullptr : found->second;
+}
+
+std::shared_ptr<const Shader> prepare_module(Device& device, const VkShaderModuleCreateInfo& info) {
+  return prepare_shader(device, info.pCode, info.codeSize, {device.features.defined_by_application});
+}
+
+Hooks module_hooks() {
+  static const Hook kHooks[] = {
+      SPVGUARD_HOOK(CreateShaderModule, create_shader_module),
+      SPVGUARD_HOOK(DestroyShaderModule, destroy_shader_module),
+  };
+  return kHooks;
+}
+
+}  // namespace spvguard::layer

@@ -1,0 +1,228 @@
+#include "layer/routes/pipeline_info.h"
+
+#include <algorithm>
+
+#include "layer/digest.h"
+#include "layer/results.h"
+#include "layer/routes/modules.h"
+
+namespace spvguard::layer {
+namespace {
+
+using Robustness = VkPipelineRobustnessCreateInfoEXT;
+constexpr auto kRobustness = VK_STRUCTURE_TYPE_PIPELINE_ROBUSTNESS_CREATE_INFO_EXT;
+constexpr auto kDefaultBuffers = VK_PIPELINE_ROBUSTNESS_BUFFER_BEHAVIOR_DEVICE_DEFAULT_EXT;
+constexpr auto kDefaultImages = VK_PIPELINE_ROBUSTNESS_IMAGE_BEHAVIOR_DEVICE_DEFAULT_EXT;
+constexpr auto kUnguardedBuffers = VK_PIPELINE_ROBUSTNESS_BUFFER_BEHAVIOR_DISABLED_EXT;
+constexpr auto kUnguardedImages = VK_PIPELINE_ROBUSTNESS_IMAGE_BEHAVIOR_DISABLED_EXT;
+
+// A stage's struct overrides its pipeline's.
+const Robustness* robustness_of(const VkPipelineShaderStageCreateInfo& stage, const void* pipeline_chain) {
+  const auto* own = find_struct<Robustness>(stage.pNext, kRobustness);
+  return own != nullptr ? own : find_struct<Robustness>(pipeline_chain, kRobustness);
+}
+
+LeftToDriver defined_by_application(LeftToDriver on_device, const Robustness* asked) {
+  if (asked == nullptr) return on_device;
+  const auto zero_defined = [&](VkPipelineRobustnessBufferBehaviorEXT behavior) {
+    return behavior == kDefaultBuffers ? on_device.texel_buffers
+                                       : behavior == VK_PIPELINE_ROBUSTNESS_BUFFER_BEHAVIOR_ROBUST_BUFFER_ACCESS_2_EXT;
+  };
+  LeftToDriver defined = on_device;
+  if (asked->uniformBuffers != kDefaultBuffers) defined.uniform_tails = asked->uniformBuffers != kUnguardedBuffers;
+  if (asked->images != kDefaultImages) {
+    defined.images = asked->images == VK_PIPELINE_ROBUSTNESS_IMAGE_BEHAVIOR_ROBUST_IMAGE_ACCESS_2_EXT;
+  }
+  // Texel buffers of the two kinds follow the two members, and are left to the driver only if it covers both.
+  defined.texel_buffers = zero_defined(asked->uniformBuffers) && zero_defined(asked->storageBuffers);
+  return defined;
+}
+
+const VkPipelineLibraryCreateInfoKHR* libraries_in(const void* chain) {
+  return find_struct<VkPipelineLibraryCreateInfoKHR>(chain, VK_STRUCTURE_TYPE_PIPELINE_LIBRARY_CREATE_INFO_KHR);
+}
+
+// Where a pipeline has no shader state of its own, pStages is ignored and may point anywhere.
+bool has_shader_state(const VkGraphicsPipelineCreateInfo& info) {
+  if (const auto* part = find_struct<VkGraphicsPipelineLibraryCreateInfoEXT>(
+          info.pNext, VK_STRUCTURE_TYPE_GRAPHICS_PIPELINE_LIBRARY_CREATE_INFO_EXT)) {
+    return (part->flags & (VK_GRAPHICS_PIPELINE_LIBRARY_PRE_RASTERIZATION_SHADERS_BIT_EXT |
+                           VK_GRAPHICS_PIPELINE_LIBRARY_FRAGMENT_SHADER_BIT_EXT)) != 0;
+  }
+  const auto* libraries = libraries_in(info.pNext);
+  return (pipeline_flags(info) & VK_PIPELINE_CREATE_LIBRARY_BIT_KHR) == 0 &&
+         (libraries == nullptr || libraries->libraryCount == 0);
+}
+
+}  // namespace
+
+PipelineEdit::~PipelineEdit() {
+  for (const VkShaderModule module : temporary_modules_)
+    device_.next.DestroyShaderModule(device_.next.handle, module, nullptr);
+}
+
+void PipelineEdit::apply(VkComputePipelineCreateInfo& info) {
+  if (begin(info.pNext, info.layout)) edit_stage(info.stage);
+}
+
+void PipelineEdit::apply(VkGraphicsPipelineCreateInfo& info) {
+  link(libraries_in(info.pNext));
+  if (!begin(info.pNext, info.layout) || !has_shader_state(info)) return;
+  info.pStages = edit_stages(info.pStages, info.stageCount);
+
+  if (auto* groups = copies_.edit<VkGraphicsPipelineShaderGroupsCreateInfoNV>(
+          info.pNext, VK_STRUCTURE_TYPE_GRAPHICS_PIPELINE_SHADER_GROUPS_CREATE_INFO_NV)) {
+    link({groups->pPipelines, groups->pipelineCount});
+    const auto edited = copies_.of(groups->pGroups, groups->groupCount);
+    for (VkGraphicsShaderGroupCreateInfoNV& group : edited)
+      group.pStages = edit_stages(group.pStages, group.stageCount);
+    groups->pGroups = edited.data();
+  }
+}
+
+void PipelineEdit::apply(VkRayTracingPipelineCreateInfoKHR& info) {
+  link(info.pLibraryInfo);
+  if (begin(info.pNext, info.layout)) info.pStages = edit_stages(info.pStages, info.stageCount);
+}
+
+void PipelineEdit::apply(VkRayTracingPipelineCreateInfoNV& info) {
+  if (begin(info.pNext, info.layout)) info.pStages = edit_stages(info.pStages, info.stageCount);
+}
+
+bool PipelineEdit::has_fallback() const {
+  return std::ranges::any_of(shaders_, &Shader::changed) && std::ranges::none_of(shaders_, &Shader::strict);
+}
+
+void PipelineEdit::warn_of_fallback(VkResult rejection) const {
+  for (const auto& shader : shaders_) {
+    if (shader->changed()) warn_of_rejection(device_, *shader, rejection);
+  }
+}
+
+// Says whether the stages' code counts. For a pipeline made from binaries it does not, and need not be valid.
+bool PipelineEdit::begin(const void* chain, VkPipelineLayout layout) {
+  pipeline_chain_ = chain;
+  layout_ = device_.pipeline_layouts.find(layout);
+  const auto* binaries = find_struct<VkPipelineBinaryInfoKHR>(chain, VK_STRUCTURE_TYPE_PIPELINE_BINARY_INFO_KHR);
+  return binaries == nullptr || binaries->binaryCount == 0;
+}
+
+void PipelineEdit::link(const VkPipelineLibraryCreateInfoKHR* libraries) {
+  if (libraries != nullptr) link({libraries->pLibraries, libraries->libraryCount});
+}
+
+void PipelineEdit::link(std::span<const VkPipeline> pipelines) {
+  if (!device_.reporter) return;
+  for (const VkPipeline pipeline : pipelines) {
+    if (const auto held = device_.reporter->pipelines.find(pipeline))
+      slots_.insert(slots_.end(), held->begin(), held->end());
+  }
+}
+
+const PipelineEdit::Stage* PipelineEdit::edit_stages(const Stage* stages, uint32_t count) {
+  if (stages == nullptr || count == 0) return stages;
+  const std::span edited = copies_.of(stages, count);
+  for (Stage& stage : edited) edit_stage(stage);
+  return edited.data();
+}
+
+void PipelineEdit::edit_stage(Stage& stage) {
+  const ShaderContext context{
+      defined_by_application(device_.features.defined_by_application, robustness_of(stage, pipeline_chain_)),
+      layout_ ? layout_->descriptor_counts() : std::vector<DescriptorCount>{}};
+  const auto* code = find_struct<VkShaderModuleCreateInfo>(stage.pNext, VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO);
+  if (stage.module != VK_NULL_HANDLE) {
+    edit_module(stage, context);
+  } else if (code != nullptr) {
+    edit_chained_code(stage, *code, context);
+  } else {
+    edit_identifier(stage);
+  }
+}
+
+void PipelineEdit::edit_module(Stage& stage, const ShaderContext& context) {
+  const auto module = device_.modules.find(stage.module);
+  if (!module) return;
+  if (code_ == Code::Original) {
+    if (module->shader()->changed()) use_temporary_module(stage, module->original());
+    return;
+  }
+  auto shader = module->in_context(device_, context);
+  if (shader != module->shader()) use_temporary_module(stage, shader->changed() ? shader->words : module->original());
+  keep(stage, std::move(shader));
+}
+
+void PipelineEdit::edit_chained_code(Stage& stage, const VkShaderModuleCreateInfo& code, const ShaderContext& context) {
+  if (code_ == Code::Original) return;
+  auto shader = prepare_shader(device_, code.pCode, code.codeSize, context);
+  if (shader->changed()) {
+    auto* ours = copies_.edit<VkShaderModuleCreateInfo>(stage.pNext, code.sType);
+    if (ours != nullptr) {
+      set_code(*ours, shader->words);
+    } else {
+      failure_ = VK_ERROR_OUT_OF_HOST_MEMORY;
+    }
+  }
+  keep(stage, std::move(shader));
+}
+
+// The identifiers that we hand out are scrambled, so one from a run with other settings, or without the layer, comes
+// out as nonsense here. The driver then asks for the code, as it may for any identifier.
+void PipelineEdit::edit_identifier(Stage& stage) {
+  constexpr auto kType = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_MODULE_IDENTIFIER_CREATE_INFO_EXT;
+  if (find_struct<void>(stage.pNext, kType) == nullptr) return;
+  auto* ours = copies_.edit<VkPipelineShaderStageModuleIdentifierCreateInfoEXT>(stage.pNext, kType);
+  if (ours == nullptr) {
+    failure_ = VK_ERROR_OUT_OF_HOST_MEMORY;
+    return;
+  }
+  const std::span identifier = copies_.of(ours->pIdentifier, ours->identifierSize);
+  ours->pIdentifier = identifier.data();
+
+  // An identifier stands for the code that suits the device's robustness, which a pipeline with its own may not have.
+  const bool suits = robustness_of(stage, pipeline_chain_) == nullptr;
+  scramble(identifier, suits ? device_.digest : mix(device_.digest, 0));
+}
+
+void PipelineEdit::use_temporary_module(Stage& stage, WordSpan words) {
+  VkShaderModuleCreateInfo info{VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO};
+  set_code(info, words);
+  VkShaderModule& module = temporary_modules_.emplace_back();
+  const VkResult result = device_.next.CreateShaderModule(device_.next.handle, &info, nullptr, &module);
+  if (result == VK_SUCCESS) {
+    stage.module = module;
+  } else {
+    temporary_modules_.pop_back();
+    failure_ = result;
+  }
+}
+
+void PipelineEdit::keep(Stage& stage, std::shared_ptr<const Shader> shader) {
+  if (shader->refused) failure_ = kRefused;
+  if (shader->slots) slots_.push_back(shader->slots);
+  keep_driver_robustness(stage, *shader);
+  shaders_.push_back(std::move(shader));
+}
+
+// A pipeline that opts out of the device's robustness would leave `driver` with nothing to rely on.
+void PipelineEdit::keep_driver_robustness(Stage& stage, const Shader& shader) {
+  const Robustness* asked = robustness_of(stage, pipeline_chain_);
+  if (asked == nullptr || !shader.relies_on_driver) return;
+  const auto left = [&](MemoryClass memory) { return shader.policies[memory] == Policy::Driver; };
+  const bool images = left(MemoryClass::Image), storage = images || left(MemoryClass::Storage),
+             uniform = images || left(MemoryClass::Uniform);
+  if (!storage && !uniform) return;
+
+  if (find_struct<void>(stage.pNext, kRobustness) == nullptr) {
+    Robustness& inherited = copies_.of(asked, 1).front();
+    inherited.pNext = stage.pNext;
+    stage.pNext = &inherited;
+  }
+  auto* ours = copies_.edit<Robustness>(stage.pNext, kRobustness);
+  if (ours == nullptr) return;
+  if (storage && ours->storageBuffers == kUnguardedBuffers) ours->storageBuffers = kDefaultBuffers;
+  if (uniform && ours->uniformBuffers == kUnguardedBuffers) ours->uniformBuffers = kDefaultBuffers;
+  if (images && ours->images == kUnguardedImages) ours->images = kDefaultImages;
+}
+
+}  // namespace spvguard::layer

@@ -1,0 +1,74 @@
+// A pipeline's create info as the driver is to get it.
+#pragma once
+
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "layer/chain.h"
+#include "layer/layouts.h"
+#include "layer/shader.h"
+
+namespace spvguard::layer {
+
+enum class Code : uint8_t { Rewritten, Original };
+
+// Owns all that one pipeline's edited create info points to.
+class PipelineEdit {
+ public:
+  PipelineEdit(Device& device, Code code) : device_(device), code_(code) {}
+  ~PipelineEdit();
+  PipelineEdit(const PipelineEdit&) = delete;
+  PipelineEdit& operator=(const PipelineEdit&) = delete;
+
+  // Each takes a copy of the application's struct. Call one, once.
+  void apply(VkComputePipelineCreateInfo& info);
+  void apply(VkGraphicsPipelineCreateInfo& info);
+  void apply(VkRayTracingPipelineCreateInfoKHR& info);
+  void apply(VkRayTracingPipelineCreateInfoNV& info);
+
+  // If it is not VK_SUCCESS, the create info must not be used.
+  VkResult failure() const { return failure_; }
+
+  // Whether the application's own code would be a different thing to try, and may be tried.
+  bool has_fallback() const;
+  void warn_of_fallback(VkResult rejection) const;
+
+  // Those of its shaders and of the libraries that it links.
+  const SlotLeases& slots() const { return slots_; }
+
+ private:
+  using Stage = VkPipelineShaderStageCreateInfo;
+
+  bool begin(const void* chain, VkPipelineLayout layout);
+  void link(const VkPipelineLibraryCreateInfoKHR* libraries);
+  void link(std::span<const VkPipeline> pipelines);
+  const Stage* edit_stages(const Stage* stages, uint32_t count);
+  void edit_stage(Stage& stage);
+  void edit_module(Stage& stage, const ShaderContext& context);
+  void edit_chained_code(Stage& stage, const VkShaderModuleCreateInfo& code, const ShaderContext& context);
+  void edit_identifier(Stage& stage);
+  void use_temporary_module(Stage& stage, WordSpan words);
+  void keep(Stage& stage, std::shared_ptr<const Shader> shader);
+  void keep_driver_robustness(Stage& stage, const Shader& shader);
+
+  Device& device_;
+  const Code code_;
+  const void* pipeline_chain_ = nullptr;
+  std::shared_ptr<const PipelineLayout> layout_;  // Null where descriptors come from heaps.
+  VkResult failure_ = VK_SUCCESS;
+  Copies copies_;
+  std::vector<std::shared_ptr<const Shader>> shaders_;
+  std::vector<VkShaderModule> temporary_modules_;
+  SlotLeases slots_;
+};
+
+// A struct in the chain overrides the create info's own flags.
+template <typename Info>
+VkFlags64 pipeline_flags(const Info& info) {
+  const auto* wide = find_struct<VkPipelineCreateFlags2CreateInfoKHR>(
+      info.pNext, VK_STRUCTURE_TYPE_PIPELINE_CREATE_FLAGS_2_CREATE_INFO_KHR);
+  return wide != nullptr ? wide->flags : info.flags;
+}
+
+}  // namespace spvguard::layer

@@ -1,0 +1,183 @@
+#include "layer/shader.h"
+
+#include <algorithm>
+#include <new>
+
+#include "layer/digest.h"
+#include "layer/files.h"
+#include "layer/results.h"
+
+namespace spvguard::layer {
+namespace {
+
+using settings::Level;
+
+// Equal keys mean equal sites, so that pipelines with the same shader share its slots and the driver's cached code.
+uint64_t slot_key(const Identity& identity, WordSpan source, const Options& options) {
+  uint64_t key = mix(identity.hash, hash_words(source));
+  const LeftToDriver left = options.left_to_driver;
+  for (const bool flag : {left.uniform_tails, left.images, left.texel_buffers}) key = mix(key, flag);
+  for (const DescriptorCount& array : options.descriptor_counts) {
+    key =
+        mix(mix(key, uint64_t{array.set} << 32 | array.binding), uint64_t{array.count} << 1 | uint64_t{array.variable});
+  }
+  return key;
+}
+
+// The feature that this shader needs in order to write findings and the device lacks, or null.
+const char* missing_store_feature(const Identity& identity, const DeviceFeatures& features) {
+  for (const EntryPointName& entry : identity.entry_points) {
+    const bool before_rasterization = entry.stage == Stage::Vertex || entry.stage == Stage::TessellationControl ||
+                                      entry.stage == Stage::TessellationEvaluation || entry.stage == Stage::Geometry;
+    if (before_rasterization && !features.vertex_stores) return "vertexPipelineStoresAndAtomics";
+    if (entry.stage == Stage::Fragment && !features.fragment_stores) return "fragmentStoresAndAtomics";
+  }
+  return nullptr;
+}
+
+class Preparation {
+ public:
+  Preparation(Device& device, Shader& shader, const ShaderContext& context)
+      : device_(device), shader_(shader), context_(context), settings_(device.settings.for_shader(shader.identity)) {
+    shader_.strict = settings_.strict;
+  }
+
+  void run(WordSpan original) {
+    dump(".in.spv", original);
+    if (!settings_.selected) return describe_outcome(Level::Debug, "not selected");
+    if (!use_replacement()) {
+      if (const std::string error = rewrite_from(original); !error.empty()) return give_up(error);
+    }
+    if (shader_.changed()) dump(".out.spv", shader_.words);
+  }
+
+  void give_up(const std::string& why) {
+    if (!settings_.selected) return;
+    shader_.words.clear();
+    shader_.refused = settings_.strict;
+    if (shader_.refused) {
+      device_.log.once(Level::Error, shader_.label() + " is refused, since strict is on: " + why);
+    } else {
+      device_.warn_of_gap(shader_.label() + " goes to the driver as it came: " + why);
+    }
+  }
+
+ private:
+  bool use_replacement() {
+    if (settings_.replace_dir.empty()) return false;
+    const std::string path = settings_.replace_dir + "/" + hash_text(shader_.identity.hash) + ".spv";
+    auto [words, error] = read_replacement(path);
+    if (words.empty() && error.empty()) return false;
+    if (error.empty()) error = check_entry_points(identify(words));
+    if (error.empty()) error = rewrite_from(words);
+    if (!error.empty()) {
+      device_.log.once(Level::Warning, "cannot use the replacement " + path + ", so the original is used: " + error);
+      return false;
+    }
+    device_.log.once(Level::Info, shader_.label() + " is replaced by " + path);
+    if (!shader_.changed()) shader_.words = std::move(words);
+    return true;
+  }
+
+  // Drivers crash when a pipeline names an entry point that its module lacks. Words that are no module have none, and
+  // the rewrite says more about them.
+  std::string check_entry_points(const Identity& replacement) const {
+    const auto& offered = replacement.entry_points;
+    for (const EntryPointName& entry : shader_.identity.entry_points) {
+      if (offered.empty() || std::ranges::find(offered, entry) != offered.end()) continue;
+      return "it lacks the " + std::string{name(entry.stage)} + " entry point '" + entry.name + "'";
+    }
+    return {};
+  }
+
+  // Gives the reason why the words could not be read, or an empty string.
+  std::string rewrite_from(WordSpan source) {
+    Options options = settings_.options_on(context_.defined_by_application);
+    options.features = device_.features.for_shaders;
+    options.descriptor_counts = context_.descriptor_counts;
+    if (settings_.report && device_.reporter) {
+      options.allocate_slots = [&](uint32_t count) {
+        return allocate_slots(slot_key(shader_.identity, source, options), count);
+      };
+    }
+    Rewritten result = rewrite(source, options);
+    if (!result.ok()) return result.error;
+
+    if (shader_.slots) shader_.slots->describe(shader_.identity, std::move(result.sites));
+    shader_.words = std::move(result.words);
+    shader_.missing_counts = std::move(result.missing_counts);
+    shader_.policies = options.bounds;
+    shader_.relies_on_driver = result.summary.left_to_driver != 0;
+    summarize(result.summary);
+    return {};
+  }
+
+  std::optional<uint64_t> allocate_slots(uint64_t key, uint32_t count) {
+    if (const char* feature = missing_store_feature(shader_.identity, device_.features)) {
+      device_.warn_of_gap(std::string{"shaders that need "} + feature +
+                          " to report findings are guarded but not reported: it cannot be turned on");
+      return std::nullopt;
+    }
+    shader_.slots = device_.reporter->lease(key, count);
+    if (shader_.slots) return shader_.slots->address();
+    device_.warn_of_gap("there is no room for more finding slots, so some shaders are guarded but not reported");
+    return std::nullopt;
+  }
+
+  void summarize(const Summary& summary) const {
+    for (const FixOutcome& fix : summary.fixes) {
+      if (!fix.skipped_why.empty())
+        device_.log.once(Level::Warning, "fix " + fix.fix + " was skipped: " + fix.skipped_why);
+    }
+    if (!device_.log.enabled(Level::Info)) return;
+    describe_outcome(shader_.changed() || summary.unprotected() != 0 ? Level::Info : Level::Debug, describe(summary));
+  }
+
+  void describe_outcome(Level level, const std::string& outcome) const {
+    if (device_.log.enabled(level)) device_.log.once(level, shader_.label() + ": " + outcome);
+  }
+
+  void dump(const char* ending, WordSpan words) const {
+    if (settings_.dump_dir.empty()) return;
+    const std::string error = write_module(settings_.dump_dir, hash_text(shader_.identity.hash) + ending, words);
+    if (!error.empty())
+      device_.log.once(Level::Warning, "dump_dir: cannot write to " + settings_.dump_dir + ": " + error);
+  }
+
+  Device& device_;
+  Shader& shader_;
+  const ShaderContext& context_;
+  const settings::ShaderSettings settings_;
+};
+
+}  // namespace
+
+std::string Shader::label() const {
+  return "shader " + hash_text(identity.hash) + (identity.name.empty() ? "" : " (" + identity.name + ")");
+}
+
+std::shared_ptr<const Shader> prepare_shader(Device& device, const void* code, size_t size,
+                                             const ShaderContext& context) {
+  const WordSpan original{static_cast<const Word*>(code), code != nullptr ? size / sizeof(Word) : 0};
+  const auto shader = std::make_shared<Shader>(Shader{.identity = identify(original)});
+  Preparation preparation{device, *shader, context};
+  try {
+    if (size % sizeof(Word) == 0) {
+      preparation.run(original);
+    } else {
+      preparation.give_up("its size, " + std::to_string(size) + " bytes, is not a multiple of 4");
+    }
+  } catch (const std::bad_alloc&) {
+    preparation.give_up("there is not enough memory to rewrite it");
+  }
+  ++device.shaders_seen;
+  if (shader->changed()) ++device.shaders_changed;
+  return shader;
+}
+
+void warn_of_rejection(const Device& device, const Shader& shader, VkResult result) {
+  device.warn_of_gap(shader.label() + " goes to the driver as it came: the driver gave " + result_name(result) +
+                     " for the rewritten code");
+}
+
+}  // namespace spvguard::layer

@@ -1,0 +1,50 @@
+// What every route does with the application's code: apply the settings to it, dump it, and say what happened.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "core/rewrite.h"
+#include "layer/device.h"
+
+namespace spvguard::layer {
+
+// What a rewrite depends on that may differ between the pipelines of one device.
+struct ShaderContext {
+  LeftToDriver defined_by_application;
+  std::vector<DescriptorCount> descriptor_counts;
+  bool operator==(const ShaderContext&) const = default;
+};
+
+// One of the application's modules, as the driver is to get it in one context.
+struct Shader {
+  Identity identity;
+  Words words;  // Empty if the driver gets the application's own.
+  Policies policies{Policy::Off};
+  bool strict = false;
+  bool refused = false;  // It cannot be guarded, and `strict` is on.
+  bool relies_on_driver = false;
+  std::vector<DescriptorBinding> missing_counts;
+  std::shared_ptr<SlotLease> slots;  // Whatever is built from the words must hold this.
+
+  bool changed() const { return !words.empty(); }
+
+  // "shader 0123456789abcdef (blur.comp)"
+  std::string label() const;
+};
+
+std::shared_ptr<const Shader> prepare_shader(Device& device, const void* code, size_t size,
+                                             const ShaderContext& context);
+
+// Says that the driver took the application's code after it would not take ours.
+void warn_of_rejection(const Device& device, const Shader& shader, VkResult result);
+
+// Points a VkShaderModuleCreateInfo or VkShaderCreateInfoEXT at other code.
+template <typename Info>
+void set_code(Info& info, WordSpan words) {
+  info.pCode = words.data();
+  info.codeSize = words.size_bytes();
+}
+
+}  // namespace spvguard::layer
