@@ -148,7 +148,7 @@ Action define(CLI::App& app) {
   const auto arguments = std::make_shared<Arguments>();
   app.add_flag("--json", arguments->json, "Print JSON instead of text");
   arguments->shared.add_to(app);
-  app.footer(kExamples + settings_help());
+  app.footer(kExamples + settings::help_text());
   return [arguments] { return run(*arguments); };
 }
 

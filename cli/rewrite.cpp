@@ -138,7 +138,7 @@ Action define(CLI::App& app) {
   app.add_flag("--validate", arguments->validate, "Check each output with SPIRV-Tools");
   app.add_flag("--diff", arguments->diff, "Show what changed, as a diff of the assembly");
   arguments->shared.add_to(app);
-  app.footer(kExamples + settings_help());
+  app.footer(kExamples + settings::help_text());
   return [arguments] { return run(*arguments); };
 }
 

@@ -150,7 +150,7 @@ Action define(CLI::App& app) {
   app.add_flag("--fail-on-findings", arguments->fail_on_findings, "Exit with status 1 if any check fails");
   add_file("--baseline", arguments->baseline, "Accept the findings in this earlier report");
   add_file("--junit", arguments->junit, "Write the results here as JUnit XML");
-  app.footer(kExamples + settings_help());
+  app.footer(kExamples + settings::help_text());
   return [arguments] { return run(*arguments); };
 }
 

@@ -16,8 +16,6 @@ void add_set_option(CLI::App& app, std::vector<std::string>& sets) {
   add_repeated_option(app, "--set", sets, "Change a setting; may be repeated")->type_name("KEY=VALUE");
 }
 
-std::string settings_help() { return "Settings:\n" + settings::help_text(); }
-
 settings::Configuration gather_or_throw(const settings::Sources& sources) {
   settings::Configuration configuration = settings::gather(sources);
   if (!configuration.problems.empty()) throw Error(settings::join(configuration.problems, "\nspvguard: "));

@@ -15,9 +15,6 @@ CLI::Option* add_repeated_option(CLI::App& app, const std::string& name, std::ve
 
 void add_set_option(CLI::App& app, std::vector<std::string>& sets);
 
-// The settings with their values and defaults, for the end of a subcommand's help.
-std::string settings_help();
-
 // A mistake that the layer would go on after is an Error here, where the user is at hand to correct it.
 settings::Configuration gather_or_throw(const settings::Sources& sources);
 

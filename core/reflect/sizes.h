@@ -1,0 +1,42 @@
+// How many bytes types take.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <unordered_map>
+
+#include "core/reflect/defaults.h"
+
+namespace spvguard {
+
+// A size is nothing if a length cannot be worked out, the type has no size, or the size overflows.
+class TypeSizes {
+ public:
+  TypeSizes(const Module& module, const DefaultValues& defaults) : module_(module), defaults_(defaults) {}
+
+  // By a block's offsets and strides, up to the end of its last member. A runtime array has no elements.
+  std::optional<uint64_t> of_block(Type block);
+
+  // Of workgroup variables of these types together. Blocks share their memory. The rest are laid out one after another
+  // by the storage buffer rules with 32-bit booleans, which is Vulkan's bound for maxComputeSharedMemorySize.
+  std::optional<uint64_t> of_workgroup(std::span<const Type> variables);
+
+ private:
+  struct Extent {
+    uint64_t size = 0, alignment = 1;
+  };
+
+  std::optional<uint64_t> length(Type type) const;
+  std::optional<uint64_t> of_member(Type structure, Word member);
+  std::optional<Extent> natural(Type type);
+  std::optional<Extent> natural_uncached(Type type);
+  std::optional<Extent> in_sequence(std::span<const Type> types);
+
+  const Module& module_;
+  const DefaultValues& defaults_;
+  // Structs may share members, and so name exponentially many.
+  std::unordered_map<Id, std::optional<uint64_t>> blocks_;
+  std::unordered_map<Id, std::optional<Extent>> naturals_;
+};
+
+}  // namespace spvguard
