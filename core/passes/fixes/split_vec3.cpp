@@ -1,0 +1,207 @@
+// Loads and stores a buffer's three-component vectors one component at a time, so that no driver can widen the access
+// to four and touch the next member. Parts that hold no such vector stay whole, and no layout changes.
+#include <algorithm>
+#include <unordered_set>
+
+#include "core/ir/operands.h"
+#include "core/passes/context.h"
+#include "core/passes/fixes/support/memory.h"
+
+namespace spvguard {
+namespace {
+
+// An array that has more vectors and scalars than this is walked by a loop.
+constexpr uint64_t kMaxUnrolled = 32;
+
+bool is_in_buffer(const Module& module, Id pointer) {
+  const Word storage = module.type_of(pointer).storage_class();
+  return storage == spv::StorageClassStorageBuffer || storage == spv::StorageClassUniform ||
+         storage == spv::StorageClassPhysicalStorageBuffer || storage == spv::StorageClassShaderRecordBufferKHR;
+}
+
+// Matrices whose rows, where they are stored by rows, have three components.
+std::unordered_set<Id> matrices_with_rows_of_three(const Module& module) {
+  std::unordered_set<Id> found;
+  for (const Instruction& decoration : module.section(Section::Annotations)) {
+    if (!decoration.is(spv::OpMemberDecorate) || decoration.operand(2) != spv::DecorationRowMajor) continue;
+    const Type member = module.type(decoration.operand(0)).member(decoration.operand(1)).innermost();
+    if (member.is(spv::OpTypeMatrix) && member.length() == 3) found.insert(member);
+  }
+  return found;
+}
+
+class Splitter {
+ public:
+  explicit Splitter(PassContext& context)
+      : context_(context), module_(context.module), rows_of_three_(matrices_with_rows_of_three(module_)) {}
+
+  void run() {
+    for (const Function& function : module_.functions()) {
+      function_ = &function;
+      for (Instruction& access : function.body()) {
+        if (access.is(spv::OpLoad)) split_load(access);
+        if (access.is(spv::OpCopyMemory) && copies_vec3(access)) split_load(expand_copy(module_, access));
+        if (access.is(spv::OpStore)) split_store(access);
+      }
+    }
+  }
+
+ private:
+  struct Extent {
+    uint64_t parts = 1;       // Saturates just above kMaxUnrolled.
+    Word largest_scalar = 1;  // In bytes.
+  };
+
+  bool copies_vec3(const Instruction& copy) {
+    const Type type = copied_type(module_, copy);
+    return should_split(copy.operand(0), type) || should_split(copy.operand(1), type);
+  }
+
+  bool should_split(Id pointer, Type type) {
+    if (!has_vec3_(type) || !is_in_buffer(module_, pointer)) return false;
+    if (module_.definition(pointer).is(newer::OpRawAccessChainNV)) {
+      context_.skip("no pointer can be derived from a raw access chain");
+    } else if (has_runtime_array_(type) || (!type.is_vector() && has_storage_only_(type))) {
+      context_.skip("a shader cannot take apart a whole runtime array, or a storage-only matrix, array or struct");
+    } else {
+      return true;
+    }
+    return false;
+  }
+
+  void split_load(Instruction& access) {
+    const Type type = module_.type(access.type());
+    if (!should_split(access.operand(0), type)) return;
+    Builder b{module_, before(access)};
+    memory_operands_ = access.operands(1);
+    b.replace(access, load_parts(b, {access.operand(0), type}));
+    context_.count_changes();
+  }
+
+  void split_store(Instruction& access) {
+    const Type type = module_.type_of(access.operand(1));
+    if (!should_split(access.operand(0), type)) return;
+    Builder b{module_, before(access)};
+    memory_operands_ = access.operands(2);
+    store_parts(b, {access.operand(0), type}, access.operand(1));
+    module_.remove(access);
+    context_.count_changes();
+  }
+
+  // All columns of a matrix with rows of three are split, whatever their length.
+  bool splits(const Place& whole, const Place& part) {
+    return has_vec3_(part.type()) || rows_of_three_.contains(whole.type());
+  }
+
+  Id load_part(Builder& b, const Place& whole, Id index) {
+    const Place part = whole.part(module_, index);
+    if (splits(whole, part)) return load_parts(b, part);
+    const Id pointer = part.pointer(b);
+    return b.emit(spv::OpLoad, part.type(), {pointer}, memory_operands_for(part.type()));
+  }
+
+  void store_part(Builder& b, const Place& whole, Id index, Id value) {
+    const Place part = whole.part(module_, index);
+    if (splits(whole, part)) return store_parts(b, part, value);
+    const Id pointer = part.pointer(b);
+    b.store(pointer, as(b, part.type(), value), memory_operands_for(part.type()));
+  }
+
+  Id load_parts(Builder& b, const Place& whole) {
+    const Type type = whole.type();
+    if (needs_loop(type)) {
+      const Id array = scratch(b, type);
+      for_each_element(b, type, [&](Id index) {
+        const Id element = b.access(array, {index});
+        b.store(element, as(b, b.type_of(element).pointee(), load_part(b, whole, index)));
+      });
+      return as(b, type, b.load(array));
+    }
+    const Type workable = type.is_storage_only() ? widened(b, type) : type;
+    Words parts;
+    for (Word index = 0; index < type.length(); ++index) {
+      parts.push_back(as(b, workable.child(index), load_part(b, whole, b.u32(index))));
+    }
+    return as(b, type, b.construct(workable, parts));
+  }
+
+  void store_parts(Builder& b, const Place& whole, Id value) {
+    const Type type = whole.type();
+    if (needs_loop(type)) {
+      const Id array = scratch(b, type);
+      b.store(array, as(b, b.type_of(array).pointee(), value));
+      for_each_element(b, type, [&](Id index) { store_part(b, whole, index, b.load(b.access(array, {index}))); });
+      return;
+    }
+    if (type.is_storage_only()) value = b.convert(widened(b, type), value);
+    for (Word index = 0; index < type.length(); ++index) {
+      const Id part = b.extract(value, index);
+      store_part(b, whole, b.u32(index), part);
+    }
+  }
+
+  static void for_each_element(Builder& b, Type array, const auto& body) {
+    const Id length = length_of(b, array);
+    b.loop(b.u32(0), length, b.u32(1), body);
+  }
+
+  // The value at another width, or with or without its layout.
+  static Id as(Builder& b, Type type, Id value) {
+    if (b.type_of(value).id() == type.id()) return value;
+    return type.scalar().is_scalar() ? b.convert(type, value) : b.emit(spv::OpCopyLogical, type, {value});
+  }
+
+  // A variable, since the elements of a value cannot be chosen at run time.
+  Id scratch(Builder& b, Type array) {
+    Id& type = scratch_types_[array];
+    if (!type) type = module_.version() < spirv_version(1, 4) ? array : b.without_layout(array);
+    return b.local_variable(*function_, type);
+  }
+
+  bool needs_loop(Type type) { return type.is_array() && extent(type).parts > kMaxUnrolled; }
+
+  Extent extent(Type type) {
+    if (type.is_pointer()) return {1, sizeof(uint64_t)};
+    if (!type.is(spv::OpTypeStruct, spv::OpTypeArray, spv::OpTypeMatrix, newer::OpTypeVectorIdEXT)) {
+      return {1, type.scalar().is(spv::OpTypeInt, spv::OpTypeFloat) ? type.width() / 8 : 1};
+    }
+    if (const auto known = extents_.find(type); known != extents_.end()) return known->second;
+    constexpr uint64_t kMany = kMaxUnrolled + 1;
+    const uint64_t length = type.length().value_or(kMany);
+    Extent total{0, 1};
+    for (size_t index = 0; index < (type.is_struct() ? length : std::min(length, kMany)); ++index) {
+      const Extent part = extent(type.child(index));
+      total = {std::min(total.parts + std::max<uint64_t>(part.parts, 1), kMany),
+               std::max(total.largest_scalar, part.largest_scalar)};
+    }
+    return extents_[type] = total;
+  }
+
+  // Only its scalars' alignment is known of a part.
+  Words memory_operands_for(Type part) {
+    Words operands(memory_operands_.begin(), memory_operands_.end());
+    if (MemoryOperands(operands).has(spv::MemoryAccessAlignedMask) && operands.size() > 1) {
+      operands[1] = std::min(operands[1], extent(part).largest_scalar);
+    }
+    return operands;
+  }
+
+  PassContext& context_;
+  Module& module_;
+  const std::unordered_set<Id> rows_of_three_;
+  Contains has_vec3_{[this](Type type) { return type.components() == 3 || rows_of_three_.contains(type); }};
+  Contains has_runtime_array_{[](Type type) { return type.is(spv::OpTypeRuntimeArray); }};
+  Contains has_storage_only_{[](Type type) { return type.is_storage_only(); }};
+  std::unordered_map<Id, Extent> extents_;
+  std::unordered_map<Id, Id> scratch_types_;
+
+  // Of the access that is being split.
+  const Function* function_ = nullptr;
+  WordSpan memory_operands_;
+};
+
+}  // namespace
+
+void fix_split_vec3(PassContext& context) { Splitter(context).run(); }
+
+}  // namespace spvguard

@@ -1,0 +1,61 @@
+#include "core/passes/fixes/support/memory.h"
+
+#include "core/ir/operands.h"
+
+namespace spvguard {
+
+bool Contains::operator()(Type type) {
+  if (const auto known = answers_.find(type); known != answers_.end()) return known->second;
+  const bool has_element = type.is_array() || type.is(spv::OpTypeMatrix, spv::OpTypeVector);
+  const size_t parts = type.is_struct() ? type.declaration().operand_count() : size_t{has_element};
+  bool found = test_(type);
+  for (size_t part = 0; part < parts && !found; ++part) found = (*this)(type.member(part));
+  return answers_[type] = found;
+}
+
+Place Place::part(const Module& module, Id index) const {
+  Place inner = *this;
+  inner.type_ = type_.child(module.constant_value(index).value_or(0));
+  inner.indices_.push_back(index);
+  return inner;
+}
+
+Id Place::pointer(Builder& b) const {
+  if (indices_.empty()) return base_;
+  const Type base_type = b.type_of(base_);
+  const Id chain = base_type.is(spv::OpTypePointer)
+                       ? b.access(base_, indices_)
+                       : b.emit(newer::OpUntypedAccessChainKHR, base_type, {whole_, base_}, indices_);
+  Annotations& annotations = b.module().annotations();
+  if (annotations.has(base_, spv::DecorationNonUniform)) annotations.add(chain, spv::DecorationNonUniform);
+  return chain;
+}
+
+Id length_of(Builder& b, Type array) {
+  if (const auto length = array.length()) return b.u32(static_cast<Word>(*length));
+  return b.convert(b.uint_type(), array.declaration().operand(1));
+}
+
+Type widened(Declarations& declare, Type type) {
+  return declare.shaped_like(type,
+                             type.scalar().is_int() ? declare.int_type(32, type.is_signed()) : declare.float_type());
+}
+
+Type copied_type(const Module& module, const Instruction& copy) {
+  const Type target = module.type_of(copy.operand(0));
+  return (target.is(spv::OpTypePointer) ? target : module.type_of(copy.operand(1))).pointee();
+}
+
+Instruction& expand_copy(Module& module, Instruction& copy) {
+  // The first memory operands are the target's, and also the source's if it has none of its own.
+  const MemoryOperands target(copy.operands(2));
+  const WordSpan rest = copy.operands(2 + target.words().size());
+  const MemoryOperands source = rest.empty() ? target : MemoryOperands(rest);
+  Instruction& load = module.insert(copy, spv::OpLoad, copied_type(module, copy), {copy.operand(1)},
+                                    source.without(spv::MemoryAccessMakePointerAvailableMask));
+  module.replace(copy, spv::OpStore, {copy.operand(0), load.id()},
+                 target.without(spv::MemoryAccessMakePointerVisibleMask));
+  return load;
+}
+
+}  // namespace spvguard

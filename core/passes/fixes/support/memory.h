@@ -1,0 +1,51 @@
+// Types, pointers and copies, for the fixes that take an access apart.
+#pragma once
+
+#include <functional>
+#include <unordered_map>
+
+#include "core/ir/builder.h"
+
+namespace spvguard {
+
+// Whether a type, or any that it is made of, passes a test. Structs can share their members so that a plain recursion
+// takes exponential time, hence the memory.
+class Contains {
+ public:
+  explicit Contains(std::function<bool(Type)> test) : test_(std::move(test)) {}
+  bool operator()(Type type);
+
+ private:
+  std::function<bool(Type)> test_;
+  std::unordered_map<Id, bool> answers_;
+};
+
+// A part of what a typed or untyped pointer points to.
+class Place {
+ public:
+  Place(Id pointer, Type whole) : base_(pointer), whole_(whole), type_(whole) {}
+
+  Type type() const { return type_; }
+  // `index` is an id, and for a struct a constant.
+  Place part(const Module& module, Id index) const;
+  Id pointer(Builder& b) const;
+
+ private:
+  Id base_;
+  Type whole_, type_;
+  Words indices_;
+};
+
+// An array's length as a 32-bit unsigned value, whatever specialization makes of it.
+Id length_of(Builder& b, Type array);
+
+// The 32-bit type of the same shape and kind, in which to work on a storage-only value.
+Type widened(Declarations& declare, Type type);
+
+// The type that an OpCopyMemory copies.
+Type copied_type(const Module& module, const Instruction& copy);
+
+// Puts an OpLoad before an OpCopyMemory, and makes it the OpStore of that. Gives the load.
+Instruction& expand_copy(Module& module, Instruction& copy);
+
+}  // namespace spvguard

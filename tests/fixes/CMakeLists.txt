@@ -1,0 +1,1 @@
+spvguard_test(fixes fixing.cpp)
