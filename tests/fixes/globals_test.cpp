@@ -5,7 +5,7 @@
 namespace spvguard::test {
 namespace {
 
-constexpr auto kTargets = {"vulkan1.0", "vulkan1.1spv1.4", "vulkan1.3"};
+constexpr auto kTargets = {"vulkan1.0", "spirv1.4", "vulkan1.3"};
 
 constexpr const char* kTwoEntryPoints = R"(
     OpCapability Shader

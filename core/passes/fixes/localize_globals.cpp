@@ -75,7 +75,7 @@ class Localizer {
     for (const Instruction& user : function.body()) {
       for_each_id_operand(module_, user, [&](size_t operand) {
         const Id used = user.operand(operand);
-        if (const auto callee = uses_.find(used); callee != uses_.end()) {
+        if (const auto callee = uses_.find(used); callee != uses_.end() && !module_.is_debug(user)) {
           if (!user.is(spv::OpFunctionCall)) callee->second.has_fixed_type = true;
           append_once(callee->second.callers, function.id());
         }
