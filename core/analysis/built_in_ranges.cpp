@@ -1,0 +1,64 @@
+#include "core/analysis/built_in_ranges.h"
+
+namespace spvguard {
+namespace {
+
+// Zero stands for a count that is not known.
+using Count = uint64_t;
+
+Count workgroup_size(const Module& module, const EntryPoint& entry_point, Word axis) {
+  // A constant with this decoration overrides the execution mode.
+  for (const Instruction& annotation : module.section(Section::Annotations)) {
+    if (annotation.is(spv::OpDecorate) && annotation.operand(1) == spv::DecorationBuiltIn &&
+        annotation.operand(2) == spv::BuiltInWorkgroupSize) {
+      const Instruction& size = module.definition(annotation.operand(0));
+      if (!size.is(spv::OpConstantComposite, spv::OpSpecConstantComposite)) return 0;
+      return module.constant_value(size.operand(axis)).value_or(0);
+    }
+  }
+  if (const Instruction* mode = module.execution_mode(entry_point, spv::ExecutionModeLocalSizeId)) {
+    return module.constant_value(mode->operand(2 + axis)).value_or(0);
+  }
+  const Instruction* mode = module.execution_mode(entry_point, spv::ExecutionModeLocalSize);
+  return mode ? mode->operand(2 + axis) : 0;
+}
+
+// How many values the built-in takes. Nothing if the stage does not have it.
+std::optional<Count> count_in(const Module& module, const EntryPoint& entry_point, Word built_in, Word component) {
+  const Stage stage = entry_point.stage();
+  if (built_in == spv::BuiltInInvocationId) {
+    if (stage != Stage::TessellationControl && stage != Stage::Geometry) return std::nullopt;
+    const Instruction* mode = module.execution_mode(
+        entry_point, stage == Stage::Geometry ? spv::ExecutionModeInvocations : spv::ExecutionModeOutputVertices);
+    return mode ? mode->operand(2) : 0;
+  }
+  if (stage != Stage::Compute && stage != Stage::Task && stage != Stage::Mesh) return std::nullopt;
+  if (built_in == spv::BuiltInLocalInvocationId) return workgroup_size(module, entry_point, component);
+  Count total = 1;
+  for (Word axis = 0; axis < 3; ++axis) {
+    const Count size = workgroup_size(module, entry_point, axis);
+    total *= size <= 0xffff ? size : 0;
+  }
+  return total;
+}
+
+}  // namespace
+
+Range built_in_range(const Module& module, Word built_in, Word component) {
+  // Vulkan promises subgroups of at most 128.
+  if (built_in == spv::BuiltInSubgroupLocalInvocationId) return {0, 127};
+  if (built_in == spv::BuiltInSubgroupSize) return {1, 128};
+  if (component > 2 || (built_in != spv::BuiltInLocalInvocationId && built_in != spv::BuiltInLocalInvocationIndex &&
+                        built_in != spv::BuiltInInvocationId)) {
+    return {};
+  }
+  Count most = 0;
+  for (const EntryPoint& entry_point : module.entry_points()) {
+    const std::optional<Count> count = count_in(module, entry_point, built_in, component);
+    if (count == Count{0}) return {};
+    most = std::max(most, count.value_or(0));
+  }
+  return most == 0 || most >= Range::kSpan ? Range{} : Range{0, static_cast<int64_t>(most) - 1};
+}
+
+}  // namespace spvguard

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <vector>
+
+#include "core/ir/module.h"
+
+namespace spvguard {
+
+using BlockNumber = uint32_t;  // In the order of the function's text, from 1. Zero is no block.
+
+struct Block {
+  Instruction* label = nullptr;
+  Instruction* terminator = nullptr;
+  BlockNumber dominator = 0;         // The immediate one. Zero for the entry block, and for one that cannot be reached.
+  BlockNumber sole_predecessor = 0;  // If there is just one edge into the block.
+  BlockNumber loop = 0;              // The header of the innermost loop around it. A header is in its own loop.
+  BlockNumber loop_end = 0;          // Of a header: the last block that branches back to it.
+  BlockNumber outer_loop = 0;        // Of a header.
+  BlockNumber outside_loops = 0;     // The nearest dominator, or the block itself, that is in no loop.
+};
+
+// A function's blocks, dominators and loops, in one sweep.
+//
+// That needs blocks in the order that every known compiler writes: branches go forward, but for a loop's branch back to
+// its header, and loops nest. For a function in any other order, `is_ordered` is false, a block dominates only itself,
+// and there are no loops.
+class ControlFlow {
+ public:
+  explicit ControlFlow(const Module& module) : module_(module) {}
+
+  // Takes the label and the last instruction of each of a function's blocks, in order.
+  void analyze(const std::vector<std::pair<Instruction*, Instruction*>>& blocks);
+
+  bool is_ordered() const { return ordered_; }
+  BlockNumber end() const { return static_cast<BlockNumber>(blocks_.size()); }
+  const Block& operator[](BlockNumber block) const { return blocks_[block]; }
+  // Zero if the label is not of this function.
+  BlockNumber block_labelled(Id label) const;
+
+  bool is_reachable(BlockNumber block) const { return block == 1 || blocks_[block].dominator != 0; }
+  bool dominates(BlockNumber above, BlockNumber below) const {
+    return above == below || tree_[below].first - tree_[above].first < tree_[above].size;
+  }
+
+ private:
+  // A block's place in the dominator tree. Its descendants have the `size` numbers from `first` on.
+  struct TreeNode {
+    uint32_t depth = 0, edges = 0, first = 0, size = 0;
+    BlockNumber jump = 0;  // An ancestor, chosen so that any other is a logarithmic number of jumps away.
+  };
+
+  void find_dominators();
+  BlockNumber common_dominator(BlockNumber a, BlockNumber b) const;
+  bool find_loops();
+  void number_tree();
+
+  const Module& module_;
+  bool ordered_ = false;
+  std::vector<Block> blocks_;
+  std::vector<TreeNode> tree_;
+  std::vector<BlockNumber> by_label_;
+};
+
+}  // namespace spvguard

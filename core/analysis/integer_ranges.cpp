@@ -1,0 +1,337 @@
+#include "core/analysis/integer_ranges.h"
+
+#include <array>
+
+#include "core/analysis/built_in_ranges.h"
+
+namespace spvguard {
+namespace {
+
+// Past these, a value may be anything. They keep the time linear and the stack small.
+constexpr int kMaxDepth = 24;
+constexpr int kMaxConditionDepth = 4;
+constexpr int kMaxConditionsOfValue = 32;
+constexpr size_t kMaxUpdates = 4;
+
+bool is_integer_comparison(Op op) { return op >= spv::OpIEqual && op <= spv::OpSLessThanEqual; }
+
+bool is_binary(Op op) {
+  return (op >= spv::OpIAdd && op <= spv::OpSMod) || (op >= spv::OpShiftRightLogical && op <= spv::OpBitwiseAnd);
+}
+
+Range range_of_narrow(uint32_t width, bool is_signed) {
+  const int64_t span = int64_t{1} << width;
+  return is_signed ? Range{-span / 2, span / 2 - 1} : Range{0, span - 1};
+}
+
+}  // namespace
+
+// --- Conditions
+
+// Calls `learn(left, comparison, right)` for what must hold for `condition` to be as `holds` says.
+void IntegerRanges::learn_condition(Id condition, bool holds, int depth, const auto& learn) {
+  const Instruction* test = module_.try_definition(condition);
+  if (!test || ++depth > kMaxConditionDepth) return;
+  if (is_integer_comparison(test->op())) {
+    if (!is_int32(module_.type_of(test->operand(0)))) return;
+    const Op comparison = holds ? test->op() : negated(test->op());
+    learn(test->operand(0), comparison, test->operand(1));
+    learn(test->operand(1), mirrored(comparison), test->operand(0));
+  } else if (test->is(spv::OpLogicalNot)) {
+    learn_condition(test->operand(0), !holds, depth, learn);
+  } else if (test->is(holds ? spv::OpLogicalAnd : spv::OpLogicalOr)) {
+    learn_condition(test->operand(0), holds, depth, learn);
+    learn_condition(test->operand(1), holds, depth, learn);
+  } else if (test->is(spv::OpPhi) && test->operand_count() == 4) {
+    // A short-circuit operator: the first operand is the condition of the branch that skipped the second.
+    const ControlFlow& flow = values_.flow();
+    const BlockNumber join = values_.block_of(condition), first = flow.block_labelled(test->operand(1));
+    if (!join || !first || flow[join].loop_end || flow[join].dominator != first) return;
+    const Instruction& branch = *flow[first].terminator;
+    if (!branch.is(spv::OpBranchConditional) || branch.operand(1) == branch.operand(2)) return;
+    bool skips_if = branch.operand(1) == flow[join].label->id();
+    Id tested = branch.operand(0);
+    if (const Instruction& outer = module_.definition(tested); outer.is(spv::OpLogicalNot)) {
+      tested = outer.operand(0);
+      skips_if = !skips_if;
+    }
+    if (tested != test->operand(0) || skips_if == holds) return;
+    learn_condition(tested, holds, depth, learn);
+    learn_condition(test->operand(2), holds, depth, learn);
+  }
+}
+
+void IntegerRanges::learn_edge(BlockNumber from, BlockNumber to, const auto& learn) {
+  const Instruction& branch = *values_.flow()[from].terminator;
+  if (!branch.is(spv::OpBranchConditional) || branch.operand(1) == branch.operand(2)) return;
+  learn_condition(branch.operand(0), branch.operand(1) == values_.flow()[to].label->id(), 0, learn);
+}
+
+void IntegerRanges::analyze(const Function& function) {
+  values_.analyze(function);
+  known_.resize(module_.bound());
+  first_condition_ = static_cast<uint32_t>(conditions_.size());
+  const ControlFlow& flow = values_.flow();
+  // Backwards, so that each list starts with the conditions that dominate the most.
+  for (BlockNumber block = flow.end() - 1; block > 1; --block) {
+    if (!flow[block].sole_predecessor) continue;
+    learn_edge(flow[block].sole_predecessor, block, [&](Id value, Op comparison, Id other) {
+      if (module_.definition(value).is(spv::OpConstant)) return;
+      uint32_t& list = known_.at(values_.number(value)).conditions;
+      conditions_.push_back({comparison, other, block, list});
+      list = static_cast<uint32_t>(conditions_.size() - 1);
+    });
+  }
+}
+
+void IntegerRanges::for_each_condition(Values::Number number, BlockNumber block, const auto& visit) {
+  uint32_t link = number < known_.size() ? known_[number].conditions : 0;
+  for (int left = kMaxConditionsOfValue; link >= first_condition_ && left > 0; --left) {
+    Condition& condition = conditions_[link];
+    if (condition.block > block) break;
+    if (values_.flow().dominates(condition.block, block)) visit(condition);
+    link = condition.next;
+  }
+}
+
+Range IntegerRanges::refine(Range range, Values::Number number, BlockNumber block, int depth) {
+  for_each_condition(number, block, [&](Condition& condition) {
+    if (!condition.other_range) {
+      condition.other_range = Range{};
+      condition.other_range = range_in(condition.other, condition.block, depth + 1);
+    }
+    range = given(range, condition.comparison, *condition.other_range);
+  });
+  return range;
+}
+
+// --- Values
+
+Range IntegerRanges::range_in(Id id, BlockNumber block, int depth) {
+  if (const std::optional<uint64_t> value = module_.constant_value(id)) {
+    return is_int32(module_.type_of(id)) ? Range{static_cast<Word>(*value), static_cast<Word>(*value)} : Range{};
+  }
+  if (depth > kMaxDepth) return {};
+  return refine(range_when_made(id, depth), values_.number(id), block, depth);
+}
+
+// A value that depends on itself finds "anything" here while it is being worked out.
+Range IntegerRanges::range_when_made(Id id, int depth) {
+  if (!values_.block_of(id)) return {};
+  if (!known_[id].range) {
+    known_[id].range = static_cast<uint32_t>(ranges_.size());
+    ranges_.emplace_back();
+    const Instruction& value = module_.definition(id);
+    const Range found = value.type() && is_int32(module_.type(value.type())) ? evaluate(value, depth + 1) : Range{};
+    ranges_[known_[id].range] = found;
+  }
+  return ranges_[known_[id].range];
+}
+
+Range IntegerRanges::evaluate(const Instruction& value, int depth) {
+  const BlockNumber block = values_.block_of(value.id());
+  const auto operand = [&](size_t index) { return range_in(value.operand(index), block, depth); };
+  if (is_binary(value.op())) {
+    const Range left = operand(0);
+    return apply(value.op(), left, operand(1));
+  }
+  switch (value.op()) {
+    case spv::OpCopyObject:
+    case spv::OpBitcast: return operand(0);
+    case spv::OpSelect: {
+      const Range if_true = operand(1);
+      return either(if_true, operand(2));
+    }
+    case spv::OpBitFieldUExtract: {
+      const Range offset = operand(1);
+      return extract_bits(offset, operand(2));
+    }
+    case spv::OpUConvert:
+    case spv::OpSConvert: {
+      const uint32_t width = module_.type_of(value.operand(0)).width();
+      return width > 0 && width < 32 ? range_of_narrow(width, value.is(spv::OpSConvert)) : Range{};
+    }
+    case spv::OpExtInst: return evaluate_glsl(value, depth);
+    case spv::OpPhi: return evaluate_phi(value, depth);
+    case spv::OpCompositeExtract:
+      return value.operand_count() == 2 ? component_range(value.operand(0), value.operand(1), depth) : Range{};
+    case spv::OpLoad: break;
+    default: return {};
+  }
+  if (const Values::Content content = values_.content_read_by(value); content.version) {
+    // Loads that read the same thing share one answer.
+    const Values::Number number = values_.number(value.id());
+    if (content.loop && number != value.id()) return range_when_made(number, depth);
+    return evaluate_content(content, value.operand(0), number, depth);
+  }
+  const Instruction& pointer = module_.definition(value.operand(0));
+  if (!pointer.is(spv::OpAccessChain) || pointer.operand_count() != 2) return input_range(pointer.id(), 0);
+  const std::optional<uint64_t> component = module_.constant_value(pointer.operand(1));
+  return component && *component < 3 ? input_range(pointer.operand(0), static_cast<Word>(*component)) : Range{};
+}
+
+Range IntegerRanges::evaluate_glsl(const Instruction& value, int depth) {
+  const Word number = module_.extended_number(value, InstructionSet::Glsl).value_or(GLSLstd450Bad);
+  const bool is_clamp = number == GLSLstd450UClamp || number == GLSLstd450SClamp;
+  if (!is_clamp && number != GLSLstd450UMin && number != GLSLstd450SMin && number != GLSLstd450UMax &&
+      number != GLSLstd450SMax) {
+    return {};
+  }
+  const BlockNumber block = values_.block_of(value.id());
+  const Range first = range_in(value.operand(2), block, depth), second = range_in(value.operand(3), block, depth);
+  if (!is_clamp) return apply_glsl(number, first, second);
+
+  // A clamp is undefined if its limits are the wrong way round.
+  const Range third = range_in(value.operand(4), block, depth);
+  const bool is_signed = number == GLSLstd450SClamp;
+  if (is_signed ? second.as_signed().high > third.as_signed().low
+                : second.as_unsigned().high > third.as_unsigned().low) {
+    return {};
+  }
+  return apply_glsl(is_signed ? GLSLstd450SMin : GLSLstd450UMin,
+                    apply_glsl(is_signed ? GLSLstd450SMax : GLSLstd450UMax, first, second), third);
+}
+
+Range IntegerRanges::component_range(Id vector, Word component, int depth) {
+  const Instruction& source = module_.definition(vector);
+  if (depth > kMaxDepth || !source.type() || !module_.type_of(vector).is_vector()) return {};
+  if (source.is(spv::OpLoad)) return input_range(source.operand(0), component);
+  const uint32_t components = module_.type_of(vector).components();
+  if (source.is(spv::OpCompositeConstruct) && source.operand_count() == components) {
+    return range_in(source.operand(component), values_.block_of(vector), depth + 1);
+  }
+  if (source.is(spv::OpBitcast, spv::OpCopyObject) && module_.type_of(source.operand(0)).components() == components) {
+    return component_range(source.operand(0), component, depth + 1);
+  }
+  if (source.is(spv::OpVectorShuffle) &&
+      source.operand(2 + component) < module_.type_of(source.operand(0)).components()) {
+    return component_range(source.operand(0), source.operand(2 + component), depth + 1);
+  }
+  return {};
+}
+
+Range IntegerRanges::input_range(Id variable, Word component) {
+  const Instruction& input = module_.definition(variable);
+  if (!input.is(spv::OpVariable) || input.operand(0) != spv::StorageClassInput) return {};
+  Word& place = built_ins_[{variable, component, 0, 0}];
+  if (!place) {
+    const std::optional<Word> built_in = module_.annotations().value(variable, spv::DecorationBuiltIn);
+    place = static_cast<Word>(ranges_.size());
+    ranges_.push_back(built_in ? built_in_range(module_, *built_in, component) : Range{});
+  }
+  return ranges_[place];
+}
+
+// --- Joins and loops
+
+Range IntegerRanges::evaluate_phi(const Instruction& phi, int depth) {
+  const ControlFlow& flow = values_.flow();
+  const BlockNumber block = values_.block_of(phi.id());
+  if (!flow.is_ordered() || phi.operand_count() > 2 * kMaxUpdates) return {};
+  std::optional<Range> initial;
+  std::array<Update, kMaxUpdates> updates{};
+  size_t update_count = 0;
+  for (size_t pair = 0; pair + 1 < phi.operand_count(); pair += 2) {
+    const BlockNumber parent = flow.block_labelled(phi.operand(pair + 1));
+    if (!parent || !flow.is_reachable(parent)) continue;
+    if (parent >= block) {
+      updates[update_count++] = {phi.operand(pair), parent, true};
+    } else {
+      const Range incoming = range_in(phi.operand(pair), parent, depth);
+      initial = initial ? either(*initial, incoming) : incoming;
+    }
+  }
+  if (!initial) return {};
+  return update_count ? evaluate_loop(block, phi.id(), *initial, std::span(updates).first(update_count), depth)
+                      : *initial;
+}
+
+// `number` is that of loads that read the content, or zero if it is not known.
+Range IntegerRanges::evaluate_content(const Values::Content& content, Id variable, Values::Number number, int depth) {
+  if (content.store) return range_in(content.store->value, content.store->block, depth);
+  if (!content.loop || depth > kMaxDepth) return {};
+  const std::span<const Values::Store> stores = values_.stores_in(content.loop, variable);
+  if (stores.size() > kMaxUpdates) return {};
+  std::array<Update, kMaxUpdates> updates{};
+  std::ranges::transform(stores, updates.begin(), [](const Values::Store& store) {
+    return Update{store.value, store.block, false};
+  });
+  const Range initial = evaluate_content(values_.content_on_entering(content.loop, variable), variable, 0, depth + 1);
+  return evaluate_loop(content.loop, number, initial, std::span(updates).first(stores.size()), depth);
+}
+
+// Proof by induction: guess that a counter only rises, or only falls, and see whether every update stays inside that.
+Range IntegerRanges::evaluate_loop(BlockNumber loop, Values::Number number, Range initial,
+                                   std::span<const Update> updates, int depth) {
+  if (initial.contains(Range{})) return {};
+  const Range as_signed = initial.as_signed(), as_unsigned = initial.as_unsigned();
+  for (const Range assumed : {Range{0, as_unsigned.high}, Range{as_signed.low, Range::kHalf - 1},
+                              Range{-Range::kHalf, as_signed.high}, Range{}}) {
+    Range reached = initial;
+    for (const Update& update : updates)
+      reached = either(reached, evaluate_update(update, loop, number, assumed, depth));
+    if (assumed.contains(reached)) return reached;
+  }
+  return {};
+}
+
+Range IntegerRanges::evaluate_update(const Update& update, BlockNumber loop, Values::Number number, Range assumed,
+                                     int depth) {
+  const Values::Number updated = values_.number(update.value);
+  // Another instruction with this number may have been made under conditions that do not hold here.
+  const Instruction* made = &module_.definition(update.value);
+  if (made->is(spv::OpBitcast, spv::OpCopyObject) && values_.number(made->operand(0)) == updated) {
+    made = &module_.definition(made->operand(0));
+  }
+  Range range;
+  if (is_binary(made->op()) && values_.number(made->operand(0)) == number) {
+    const Range counter = refine(assumed, number, update.block, depth);
+    range = apply(made->op(), counter, range_in(made->operand(1), update.block, depth));
+    range = refine(range, updated, update.block, depth);
+  } else {
+    range = updated == number ? assumed : range_in(update.value, update.block, depth);
+  }
+  if (update.on_back_edge) {
+    learn_edge(update.block, loop, [&](Id value, Op comparison, Id other) {
+      if (values_.number(value) == updated) range = given(range, comparison, range_in(other, update.block, depth));
+    });
+  }
+  return range;
+}
+
+// --- Answers
+
+bool IntegerRanges::is_below(Id index, uint64_t limit, BlockNumber block) {
+  const Type type = module_.type_of(index);
+  Range range;
+  if (type.width() == 32) {
+    range = range_in(index, block, 0);
+  } else if (type.width() < 32) {
+    range = range_of_narrow(type.width(), type.is_signed());
+  } else if (const Instruction& wide = module_.definition(index); wide.is(spv::OpUConvert, spv::OpSConvert)) {
+    if (module_.type_of(wide.operand(0)).width() == 32) range = range_in(wide.operand(0), block, 0);
+  }
+  range = range.as_signed();
+  return range.low >= 0 && static_cast<uint64_t>(range.high) < limit;
+}
+
+bool IntegerRanges::is_below_value(Id index, Values::Number length, bool at_least_one, BlockNumber block) {
+  if (!length || !is_int32(module_.type_of(index)) || !is_int32(module_.type_of(length))) return false;
+  const Values::Number number = values_.number(index);
+  const auto is_length = [&](Id id) { return values_.number(id) == length; };
+  bool below = false;
+  for_each_condition(number, block, [&](const Condition& condition) {
+    if (below || !is_length(condition.other)) return;
+    below = condition.comparison == spv::OpULessThan ||
+            (condition.comparison == spv::OpSLessThan && range_in(index, block, 0).as_signed().low >= 0);
+  });
+  if (below) return true;
+  const Instruction& made = module_.definition(number);
+  if (at_least_one && made.is(spv::OpUMod) && is_length(made.operand(1))) return true;
+
+  // The shader may have compared the length with something else.
+  const int64_t least = std::max<int64_t>(refine(Range{}, length, block, 0).as_unsigned().low, at_least_one);
+  return least > 0 && is_below(index, static_cast<uint64_t>(least), block);
+}
+
+}  // namespace spvguard

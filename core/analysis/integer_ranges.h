@@ -1,0 +1,75 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "core/analysis/range.h"
+#include "core/analysis/values.h"
+
+namespace spvguard {
+
+// What a function's integers can be, worked out on demand from how they are made and from the branches that lead to a
+// block. A wrong answer here is a silent hole, so it never assumes that arithmetic does not wrap, that undefined
+// behaviour is absent, or that a specialization constant keeps its default.
+class IntegerRanges {
+ public:
+  explicit IntegerRanges(const Module& module) : module_(module), values_(module) {}
+
+  // The function must not change while this is in use.
+  void analyze(const Function& function);
+
+  Values& values() { return values_; }
+
+  // Whether, in `block`, an index of any width is at least zero and less than a number.
+  bool is_below(Id index, uint64_t limit, BlockNumber block);
+  // The same for a length that is not known until the shader runs. `at_least_one` says that it is not zero.
+  bool is_below_value(Id index, Values::Number length, bool at_least_one, BlockNumber block);
+
+ private:
+  // In `block` and all that it dominates, `value <comparison> other` holds for the value whose list this is on.
+  struct Condition {
+    Op comparison;
+    Id other;
+    BlockNumber block;
+    uint32_t next;
+    std::optional<Range> other_range;
+  };
+
+  struct Known {
+    uint32_t range = 0;       // In `ranges_`, by id.
+    uint32_t conditions = 0;  // The start of a list in `conditions_`, by number.
+  };
+
+  // A value that a loop's header may take from its body.
+  struct Update {
+    Id value;
+    BlockNumber block;
+    bool on_back_edge;
+  };
+
+  void learn_edge(BlockNumber from, BlockNumber to, const auto& learn);
+  void learn_condition(Id condition, bool holds, int depth, const auto& learn);
+  void for_each_condition(Values::Number number, BlockNumber block, const auto& visit);
+  Range range_in(Id id, BlockNumber block, int depth);
+  Range refine(Range range, Values::Number number, BlockNumber block, int depth);
+  Range range_when_made(Id id, int depth);
+  Range evaluate(const Instruction& value, int depth);
+  Range evaluate_glsl(const Instruction& value, int depth);
+  Range evaluate_phi(const Instruction& phi, int depth);
+  Range evaluate_content(const Values::Content& content, Id variable, Values::Number number, int depth);
+  Range evaluate_loop(BlockNumber loop, Values::Number number, Range initial, std::span<const Update> updates,
+                      int depth);
+  Range evaluate_update(const Update& update, BlockNumber loop, Values::Number number, Range assumed, int depth);
+  Range component_range(Id vector, Word component, int depth);
+  Range input_range(Id variable, Word component);
+
+  const Module& module_;
+  Values values_;
+  std::vector<Known> known_;
+  std::vector<Range> ranges_{1};
+  std::vector<Condition> conditions_{1};
+  uint32_t first_condition_ = 1;  // Those before it are of other functions.
+  WordMap built_ins_;
+};
+
+}  // namespace spvguard

@@ -1,0 +1,53 @@
+// Arithmetic on sets of 32-bit integers. It wraps as the GPU does, and assumes nothing of undefined results.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+
+#include "core/ir/spirv.h"
+
+namespace spvguard {
+
+// The bit patterns of the whole numbers from `low` to `high`. So {-1, 3} is 0xffffffff, 0, 1, 2 and 3.
+struct Range {
+  static constexpr int64_t kSpan = int64_t{1} << 32, kHalf = kSpan / 2;
+
+  int64_t low = 0, high = kSpan - 1;
+
+  // The same patterns, or all of them, with `low` from -kHalf up to kHalf.
+  static Range wrapping(int64_t low, int64_t high) {
+    if (high - low >= kSpan - 1) return {};
+    const int64_t start = static_cast<int32_t>(low);
+    return {start, start + (high - low)};
+  }
+
+  // The least and greatest value when the patterns are read that way.
+  Range as_unsigned() const { return read_from(0); }
+  Range as_signed() const { return read_from(-kHalf); }
+
+  bool contains(Range other) const { return high - low >= kSpan - 1 || other.read_from(low).high <= high; }
+  bool operator==(const Range&) const = default;
+
+ private:
+  Range read_from(int64_t least) const {
+    const int64_t start = least + ((low - least) & (kSpan - 1)), end = start + (high - low);
+    return end < least + kSpan ? Range{start, end} : Range{least, least + kSpan - 1};
+  }
+};
+
+// A range that has every pattern of both.
+Range either(Range a, Range b);
+
+// The result of a binary instruction; of GLSL.std.450's minimum or maximum; of OpBitFieldUExtract.
+Range apply(Op op, Range left, Range right);
+Range apply_glsl(Word number, Range left, Range right);
+Range extract_bits(Range offset, Range count);
+
+// What is left of `value` if the integer comparison `value <op> other` is true.
+Range given(Range value, Op comparison, Range other);
+
+// The comparison that is true when this one is false; and that which says the same with its operands exchanged.
+Op negated(Op comparison);
+Op mirrored(Op comparison);
+
+}  // namespace spvguard

@@ -1,0 +1,179 @@
+#include "core/analysis/values.h"
+
+#include <algorithm>
+
+namespace spvguard {
+namespace {
+
+// Past these, a value is just itself. They keep the time linear and the stack small.
+constexpr int kMaxDepth = 24;
+constexpr int kMaxLoopNesting = 32;
+
+// Pointer parameters share the first place among the variables: they may alias, so a write to one spoils all.
+constexpr uint32_t kParameters = 1;
+
+bool takes_no_pointer(Op op) {
+  return (op >= spv::OpSNegate && op <= spv::OpLogicalNot) || (op >= spv::OpIEqual && op <= spv::OpFwidthCoarse) ||
+         (op >= spv::OpConvertFToU && op <= spv::OpQuantizeToF16) || op == spv::OpVectorShuffle ||
+         op == spv::OpCompositeExtract || op == spv::OpLine || op == spv::OpLoad ||
+         (op >= spv::OpLoopMerge && op <= spv::OpSwitch);
+}
+
+bool is_pure_integer_operation(Op op) {
+  return op == spv::OpIAdd || op == spv::OpISub || op == spv::OpIMul || op == spv::OpShiftRightLogical ||
+         op == spv::OpShiftLeftLogical || op == spv::OpBitwiseAnd || op == spv::OpBitwiseOr || op == spv::OpUDiv;
+}
+
+}  // namespace
+
+void Values::analyze(const Function& function) {
+  facts_.resize(module_.bound());
+  first_position_ = position_;
+  variables_.assign(kParameters + 1, {});
+  found_stores_.clear();
+  blocks_.clear();
+  for (Instruction& instruction : function.body()) {
+    if (instruction.is(spv::OpLabel)) blocks_.emplace_back(&instruction, &instruction);
+    const auto block = static_cast<BlockNumber>(blocks_.size());
+    ++position_;
+    if (const Id id = instruction.id()) facts_[id] = {position_, block};
+    if (instruction.kind() == Kind::Terminator && block) blocks_.back().second = &instruction;
+    if (!takes_no_pointer(instruction.op())) scan(instruction, block);
+  }
+  flow_.analyze(blocks_);
+  group_stores();
+}
+
+void Values::scan(Instruction& instruction, BlockNumber block) {
+  WordSpan others = instruction.operands();
+  switch (instruction.op()) {
+    case spv::OpVariable:
+    case spv::OpFunctionParameter: return track(instruction, block);
+    case spv::OpStore:
+      if (const uint32_t variable = variable_number(others[0]); variable > kParameters) {
+        found_stores_.push_back({position_, block, others[0], others[1]});
+        ++variables_[variable].store_count;
+        return;
+      }
+      others = others.first(2);
+      break;
+    case spv::OpAccessChain: others = others.first(1); break;
+    case spv::OpExtInst:
+      if (module_.is_debug(instruction)) return;
+      others = others.subspan(2);
+      break;
+    default: break;
+  }
+  for (const Id operand : others) variables_[variable_number(operand)].escapes = true;
+}
+
+void Values::track(const Instruction& pointer, BlockNumber block) {
+  const Type type = module_.type(pointer.type());
+  if (!type.is(spv::OpTypePointer) || type.storage_class() != spv::StorageClassFunction) return;
+  if (pointer.is(spv::OpFunctionParameter)) {
+    facts_[pointer.id()].variable = kParameters;
+  } else if (is_int32(type.pointee())) {
+    facts_[pointer.id()].variable = static_cast<uint32_t>(variables_.size());
+    const bool initialized = pointer.operand_count() > 1;
+    variables_.push_back({false, 0, initialized ? 1U : 0U});
+    if (initialized) found_stores_.push_back({position_, block, pointer.id(), pointer.operand(1)});
+  }
+}
+
+void Values::group_stores() {
+  uint32_t total = 0;
+  for (Variable& variable : variables_) variable.first_store = total += variable.store_count;
+  stores_.resize(total);
+  for (size_t left = found_stores_.size(); left-- > 0;) {
+    const Store& store = found_stores_[left];
+    stores_[--variables_[facts_[store.variable].variable].first_store] = store;
+  }
+}
+
+std::span<const Values::Store> Values::stores_to(Id variable) const {
+  const Variable& found = variables_[variable_number(variable)];
+  return std::span(stores_).subspan(found.first_store, found.store_count);
+}
+
+std::span<const Values::Store> Values::stores_in(BlockNumber loop, Id variable) const {
+  const std::span<const Store> stores = stores_to(variable);
+  return {std::ranges::lower_bound(stores, loop, {}, &Store::block),
+          std::ranges::upper_bound(stores, flow_[loop].loop_end, {}, &Store::block)};
+}
+
+Values::Content Values::content_read_by(const Instruction& load) const {
+  const BlockNumber block = block_of(load.id());
+  return block ? content(load.operand(0), facts_[load.id()].position, block, flow_[block].loop) : Content{};
+}
+
+Values::Content Values::content_on_entering(BlockNumber loop, Id variable) const {
+  return content(variable, facts_[flow_[loop].label->id()].position, loop, flow_[loop].outer_loop);
+}
+
+// Control only goes forward or round a loop. So the last write is the nearest store before in the text, or one that
+// came before that, unless a loop around this place has a store further on and began since.
+Values::Content Values::content(Id variable, uint32_t position, BlockNumber block, BlockNumber loop) const {
+  const uint32_t number = variable_number(variable);
+  if (number == 0 || variables_[number].escapes) return {};
+  if (number == kParameters) return {nullptr, 0, first_position_ + 1};
+  if (!flow_.is_ordered() || !flow_.is_reachable(block)) return {};
+
+  const std::span<const Store> stores = stores_to(variable);
+  const auto later = std::ranges::upper_bound(stores, position, {}, &Store::position);
+  const Store* earlier = later == stores.begin() ? nullptr : &later[-1];
+  if (later != stores.end()) {
+    for (int nesting = 0; loop && flow_[loop].loop_end < later->block; loop = flow_[loop].outer_loop) {
+      if (++nesting > kMaxLoopNesting) return {};
+    }
+    if (loop && (!earlier || earlier->block < loop)) return {nullptr, loop, facts_[flow_[loop].label->id()].position};
+  }
+  if (!earlier) return {};
+  return {flow_.dominates(earlier->block, block) ? earlier : nullptr, 0, earlier->position};
+}
+
+Values::Number Values::number_of_key(const WordMap::Key& key, Id first) {
+  Number& known = numbers_[key];
+  return known ? known : known = first;
+}
+
+Values::Number Values::number_load(const Instruction& load, int depth) {
+  const Id pointer = load.operand(0);
+  const Type type = module_.type_of(pointer);
+  if (!type.is_pointer()) return load.id();
+  if (type.storage_class() == spv::StorageClassFunction) {
+    const Content content = content_read_by(load);
+    if (content.store) return find_number(content.store->value, depth);
+    return content.version ? number_of_key({spv::OpVariable, pointer, content.version, 0}, load.id()) : load.id();
+  }
+  // A uniform buffer may be written through another binding, and in ray tracing the built-in inputs change.
+  const bool is_fixed =
+      type.storage_class() == spv::StorageClassPushConstant ||
+      (type.storage_class() == spv::StorageClassInput && !module_.has_capability(spv::CapabilityRayTracingKHR) &&
+       !module_.has_capability(spv::CapabilityRayTracingNV));
+  return is_fixed ? number_of_key({spv::OpLoad, find_number(pointer, depth), load.type(), 0}, load.id()) : load.id();
+}
+
+Values::Number Values::find_number(Id id, int depth) {
+  if (!is_local(id)) return id;
+  if (facts_[id].number) return facts_[id].number;
+  Number number = facts_[id].number = id;
+  if (++depth > kMaxDepth) return number;
+
+  const Instruction& value = module_.definition(id);
+  const auto operand = [&](size_t index) { return find_number(value.operand(index), depth); };
+  if (value.is(spv::OpLoad)) {
+    number = number_load(value, depth);
+  } else if (value.is(spv::OpCopyObject) || (value.is(spv::OpBitcast) && is_int32(module_.type_of(id)) &&
+                                             is_int32(module_.type_of(value.operand(0))))) {
+    number = operand(0);
+  } else if (is_pure_integer_operation(value.op())) {
+    number = number_of_key({value.op(), operand(0), operand(1), 0}, id);
+  } else if (value.is(spv::OpAccessChain) && (value.operand_count() == 2 || value.operand_count() == 3)) {
+    number = number_of_key({value.op(), operand(0), operand(1), value.operand_count() == 3 ? operand(2) : 0}, id);
+  } else if (value.is(spv::OpArrayLength, spv::OpCompositeExtract) && value.operand_count() == 2) {
+    number = number_of_key({value.op(), operand(0), value.operand(1), 0}, id);
+  }
+  return facts_[id].number = number;
+}
+
+}  // namespace spvguard

@@ -1,0 +1,86 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "core/analysis/control_flow.h"
+#include "core/analysis/word_map.h"
+
+namespace spvguard {
+
+// Which ids of a function hold the same bits. It sees through function variables, because unoptimised compiler output
+// keeps every integer in one. The function must not change while this is in use.
+class Values {
+ public:
+  // Two ids with one number are equal wherever both are available.
+  using Number = Id;
+
+  struct Store {
+    uint32_t position;
+    BlockNumber block;
+    Id variable, value;
+  };
+
+  // What a variable holds at some place.
+  struct Content {
+    const Store* store = nullptr;  // What this store wrote;
+    BlockNumber loop = 0;          // or what it held when this loop's header last ran; or else something unknown.
+    uint32_t version = 0;          // It does not change between two places with one version. Zero if it may.
+  };
+
+  explicit Values(const Module& module) : module_(module), flow_(module) {}
+
+  void analyze(const Function& function);
+
+  const ControlFlow& flow() const { return flow_; }
+  // Zero for a global or a parameter.
+  BlockNumber block_of(Id id) const { return is_local(id) ? facts_[id].block : 0; }
+
+  Number number(Id id) { return id < facts_.size() && facts_[id].number ? facts_[id].number : find_number(id, 0); }
+  // That of an OpArrayLength of the member, if the function has asked for it.
+  Number array_length_number(Id block_pointer, Word member) {
+    return numbers_[{spv::OpArrayLength, number(block_pointer), member, 0}];
+  }
+
+  // These are for variables that hold one 32-bit integer, and that nothing but loads and stores can reach.
+  Content content_read_by(const Instruction& load) const;
+  Content content_on_entering(BlockNumber loop, Id variable) const;
+  std::span<const Store> stores_in(BlockNumber loop, Id variable) const;
+
+ private:
+  struct Facts {
+    uint32_t position = 0;  // Counts instructions, through all the functions analyzed.
+    BlockNumber block = 0;
+    Number number = 0;
+    uint32_t variable = 0;  // Its place in `variables_`, if it is one of those.
+  };
+
+  struct Variable {
+    bool escapes = false;
+    uint32_t first_store = 0, store_count = 0;
+  };
+
+  bool is_local(Id id) const { return id < facts_.size() && facts_[id].position > first_position_; }
+  uint32_t variable_number(Id id) const { return is_local(id) ? facts_[id].variable : 0; }
+  void scan(Instruction& instruction, BlockNumber block);
+  void track(const Instruction& pointer, BlockNumber block);
+  void group_stores();
+  std::span<const Store> stores_to(Id variable) const;
+  Content content(Id variable, uint32_t position, BlockNumber block, BlockNumber loop) const;
+  Number find_number(Id id, int depth);
+  Number number_load(const Instruction& load, int depth);
+  Number number_of_key(const WordMap::Key& key, Id first);
+
+  const Module& module_;
+  ControlFlow flow_;
+  std::vector<Facts> facts_;  // By id.
+  uint32_t position_ = 0, first_position_ = 0;
+  std::vector<Variable> variables_;
+  std::vector<Store> found_stores_, stores_;  // In the order of the text; and by variable.
+  std::vector<std::pair<Instruction*, Instruction*>> blocks_;
+  WordMap numbers_;
+};
+
+inline bool is_int32(Type type) { return type.is_int() && type.declaration().operand(0) == 32; }
+
+}  // namespace spvguard
