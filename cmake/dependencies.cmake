@@ -15,7 +15,6 @@ target_compile_definitions(xxhash INTERFACE XXH_INLINE_ALL)
 find_package(Threads REQUIRED)
 find_package(SPIRV-Tools REQUIRED)
 find_package(SPIRV-Tools-opt REQUIRED)
-find_package(SPIRV-Tools-diff REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
 add_library(spirv_tools INTERFACE)

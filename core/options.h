@@ -76,6 +76,8 @@ struct Options {
   // Set to count failed checks. It is called at most once, and only for a module that has sites. The output then
   // needs bufferDeviceAddress, and stores and atomics in its stages.
   SlotAllocator allocate_slots;
+  // For testing spvguard itself, with reporting on: keeps each check that was proven, only to count its failures.
+  bool verify_proofs = false;
 };
 
 }  // namespace spvguard

@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "core/fixes.h"
+#include "core/passes/atomics/promotion.h"
+#include "core/passes/bounds/bounds.h"
 #include "core/passes/context.h"
 
 namespace spvguard {
@@ -23,7 +25,10 @@ std::optional<Rewritten> run_passes(WordSpan input, const Options& options, bool
   Module module(input);
   PassContext context{module, options, result, Reporter(module, reporting)};
 
+  // A guard wraps a load that is already atomic, and checks an index that the fixes have already made safe.
+  if (options.atomics) promote_atomics(context);
   apply_fixes(context);
+  check_bounds(context);
 
   std::optional<std::vector<Site>> sites = context.reporter.finish(options.allocate_slots);
   if (!sites) return std::nullopt;

@@ -34,6 +34,7 @@ struct Site {
   MemoryClass memory = MemoryClass::Local;
   Axis axis = Axis::Index;
   bool signed_index = false;
+  bool proven = false;  // Only `verify_proofs` kept it, so a hit is a fault in spvguard.
 
   // The access's word offset in the input, and which of its checks this is. Together they name the site for as long
   // as the shader's hash holds.

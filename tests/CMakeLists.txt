@@ -3,6 +3,8 @@ include(GoogleTest)
 
 # Test code is compiled far more often than it is slow.
 add_compile_options(-O0)
+# A precompiled header serves only code built with its flags, and CMake would give programs -fPIE and libraries -fPIC.
+set(CMAKE_POSITION_INDEPENDENT_CODE OFF)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
 
 add_subdirectory(support)

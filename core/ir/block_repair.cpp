@@ -11,8 +11,7 @@ namespace spvguard {
 
 class BlockRepair {
  public:
-  explicit BlockRepair(Module& module)
-      : module_(module), last_part_(module.bound()), has_sampled_images_(module.may_have(spv::OpSampledImage)) {}
+  explicit BlockRepair(Module& module) : module_(module), last_part_(module.bound()) {}
 
   void run() {
     for (Instruction& instruction : module_.section(Section::Functions)) visit(instruction);
@@ -55,7 +54,8 @@ class BlockRepair {
         break;
       case spv::OpSampledImage: sampled_images_[instruction.id()] = {label_, instruction.id()}; break;
       default:
-        if (has_sampled_images_ && instruction.kind() == Kind::Image) bring_sampled_images(instruction);
+        if (!sampled_images_.empty() && (block_.first_split || !split_blocks_.empty()))
+          bring_sampled_images(instruction);
     }
   }
 
@@ -130,6 +130,7 @@ class BlockRepair {
 
   // An OpSampledImage must be in the block of the instruction that consumes it.
   void bring_sampled_images(Instruction& consumer) {
+    if (!has_known_operands(module_, consumer)) return;
     for_each_id_operand(module_, consumer, [&](size_t operand) {
       const auto found = sampled_images_.find(consumer.operand(operand));
       if (found == sampled_images_.end()) return;
@@ -152,7 +153,6 @@ class BlockRepair {
   std::vector<Block> split_blocks_;  // Those that the walk is in a construct of.
   Block block_;
   const Instruction* label_ = nullptr;
-  bool has_sampled_images_;
   std::unordered_map<Id, SampledImage> sampled_images_;  // The latest copy of each.
 };
 

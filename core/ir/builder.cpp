@@ -33,6 +33,13 @@ Cursor after(Instruction& instruction) {
 
 Cursor start_of(const Function& function) { return after(entry_block_of(function)); }
 
+void Builder::take_over(Instruction& instruction, Id value) {
+  Instruction& last = instruction.previous();
+  if (last.id() != value) return replace(instruction, value);
+  module_.replace(instruction, last.op(), last.operands());
+  module_.remove(last);
+}
+
 Id Builder::select(Id condition, Id if_true, Id if_false) {
   const Type type = type_of(if_true);
   if (type.is_vector() && module_.version() < spirv_version(1, 4) && !type_of(condition).is_vector()) {

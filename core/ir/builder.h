@@ -41,8 +41,22 @@ class Builder : public Declarations {
   }
   // The same instruction again, with a new result id and the same decorations.
   Id copy(const Instruction& original) { return module_.insert_copy(*next_, original).id(); }
+  // The same, with one operand changed.
+  Id copy_with(const Instruction& original, size_t operand, Word value) {
+    Instruction& copy = module_.insert_copy(*next_, original);
+    copy.set_operand(operand, value);
+    return copy.id();
+  }
+  // The same, with other operands.
+  Id copy_with(const Instruction& original, const Words& operands) {
+    Instruction& copy = module_.insert_copy(*next_, original);
+    module_.replace(copy, copy.op(), operands);
+    return copy.id();
+  }
   // Makes `instruction` give `value`, which must be of its type and built before it.
   void replace(Instruction& instruction, Id value) { module_.replace(instruction, spv::OpCopyObject, {value}); }
+  // The same, but it saves the copy if `value` was the last thing built. Do not use `value` again.
+  void take_over(Instruction& instruction, Id value);
 
   // --- Values: scalars and vectors alike
 

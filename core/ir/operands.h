@@ -37,6 +37,16 @@ inline bool has_known_operands(const Module& module, const Instruction& instruct
   return instruction.kind() != Kind::Unknown;
 }
 
+// Whether it reads or writes a whole cooperative matrix or vector, starting from a pointer to one element.
+inline bool accesses_cooperatively(const Instruction& instruction) {
+  return instruction.is(
+      spv::OpCooperativeMatrixLoadNV, spv::OpCooperativeMatrixStoreNV, newer::OpCooperativeMatrixLoadKHR,
+      newer::OpCooperativeMatrixStoreKHR, newer::OpCooperativeMatrixLoadTensorNV,
+      newer::OpCooperativeMatrixStoreTensorNV, newer::OpCooperativeVectorLoadNV, newer::OpCooperativeVectorStoreNV,
+      newer::OpCooperativeVectorMatrixMulNV, newer::OpCooperativeVectorMatrixMulAddNV,
+      newer::OpCooperativeVectorOuterProductAccumulateNV, newer::OpCooperativeVectorReduceSumAccumulateNV);
+}
+
 // Words from one case of an OpSwitch to the next.
 inline size_t switch_case_words(const Module& module, const Instruction& branch) {
   return module.type_of(branch.operand(0)).width() > 32 ? 3 : 2;

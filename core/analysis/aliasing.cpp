@@ -1,0 +1,165 @@
+#include "core/analysis/aliasing.h"
+
+#include <algorithm>
+#include <functional>
+#include <numeric>
+#include <set>
+
+namespace spvguard {
+namespace {
+
+constexpr uint64_t kEndless = uint64_t{1} << 40;  // More bytes than any buffer has.
+constexpr size_t kMaxWork = size_t{1} << 22;      // Members visited and pairs compared.
+
+// Where the copies of one member are: `size` bytes at offset + i * stride + j * stride' + ..., for any indices.
+struct Placement {
+  struct Repeat {
+    uint64_t stride, reach;  // `reach` is from the first copy to the last.
+  };
+
+  uint64_t offset = 0, size = 0;
+  std::vector<Repeat> repeats;
+
+  // From the first byte to the last, counting only the repeats that `period` does not divide.
+  uint64_t extent(uint64_t period) const {
+    uint64_t total = size;
+    for (const auto& [stride, reach] : repeats) total += period == 0 || stride % period != 0 ? reach : 0;
+    return total;
+  }
+};
+
+// The two miss each other if they lie apart outright, or within every period that their longer strides share.
+bool may_overlap(const Placement& a, const Placement& b) {
+  if (a.offset + a.extent(0) <= b.offset || b.offset + b.extent(0) <= a.offset) return false;
+  std::set<uint64_t, std::greater<>> strides;
+  for (const Placement* each : {&a, &b}) {
+    for (const Placement::Repeat& repeat : each->repeats) strides.insert(repeat.stride);
+  }
+  uint64_t period = 0;
+  for (const uint64_t stride : strides) {
+    period = std::gcd(period, stride);
+    const uint64_t b_after_a = (b.offset % period + period - a.offset % period) % period;
+    if (a.extent(period) <= b_after_a && b_after_a + b.extent(period) <= period) return false;
+  }
+  return true;
+}
+
+// What a member's decorations and neighbours say of it.
+struct Layout {
+  uint64_t room = kEndless;
+  uint64_t matrix_stride = 0;
+  bool row_major = false;
+};
+
+// Walks a block by its explicit layout.
+class LayoutWalk {
+ public:
+  LayoutWalk(const Module& module, Footprints& footprints)
+      : annotations_(module.annotations()), footprints_(footprints) {}
+
+  void gather_atomics(Type type, Footprint footprint, const Placement& place, const Layout& layout) {
+    if (footprint == Footprint::None) return;
+    if (Footprints::is_composite(footprint)) {
+      for_each_part(type, place, layout, [&](Word member, const Placement& inner, const Layout& inner_layout) {
+        gather_atomics(type.child(member), footprints_.part(footprint, member), inner, inner_layout);
+      });
+    } else if (footprint == Footprint::Atomic) {
+      atomics_.push_back(sized(type, place));
+    }
+  }
+
+  Footprint project(Type type, const Placement& place, const Layout& layout) {
+    if (type.is_scalar() || type.is_pointer()) return project_scalar(sized(type, place));
+    Footprints::Parts parts;
+    for_each_part(type, place, layout, [&](Word member, const Placement& inner, const Layout& inner_layout) {
+      parts.emplace_back(member, project(type.child(member), inner, inner_layout));
+    });
+    return footprints_.composite(parts);
+  }
+
+ private:
+  using Visit = std::function<void(Word member, const Placement&, const Layout&)>;
+
+  static uint64_t scalar_size(Type type) { return type.is_pointer() ? 8 : type.is_bool() ? 4 : type.width() / 8; }
+
+  static Placement sized(Type type, Placement place) {
+    place.size = scalar_size(type.scalar()) * type.components();
+    return place;
+  }
+
+  void spend(size_t work) {
+    if ((work_ += work) > kMaxWork) throw BadModule("its aliased buffers have too many members to match");
+  }
+
+  Footprint project_scalar(const Placement& scalar) {
+    spend(atomics_.size());
+    Footprint found = Footprint::None;
+    for (const Placement& atomic : atomics_) {
+      // Scalars are aligned to their size, so two of one size that overlap are the same bytes.
+      if (may_overlap(scalar, atomic)) {
+        found = std::max(found, scalar.size == atomic.size ? Footprint::Atomic : Footprint::Overlapped);
+      }
+    }
+    return found;
+  }
+
+  void for_each_member(Type type, const Placement& place, const Visit& visit) {
+    std::vector<uint64_t> offsets(*type.length());
+    spend(offsets.size() * offsets.size() / 64);
+    for (Word member = 0; member < offsets.size(); ++member) {
+      offsets[member] = annotations_.member_value(type, member, spv::DecorationOffset).value_or(0);
+    }
+    const std::set<uint64_t> sorted(offsets.begin(), offsets.end());
+    for (Word member = 0; member < offsets.size(); ++member) {
+      const auto next = sorted.upper_bound(offsets[member]);
+      Placement inner = place;
+      inner.offset += offsets[member];
+      visit(member, inner,
+            Layout{next == sorted.end() ? kEndless : *next - offsets[member],
+                   annotations_.member_value(type, member, spv::DecorationMatrixStride).value_or(0),
+                   annotations_.member_has(type, member, spv::DecorationRowMajor)});
+    }
+  }
+
+  void for_each_part(Type type, Placement place, const Layout& layout, const Visit& visit) {
+    spend(1);
+    if (type.is_struct()) return for_each_member(type, place, visit);
+    if (type.is_vector()) {
+      for (Word component = 0; component < type.components(); ++component) {
+        visit(component, place, layout);
+        place.offset += layout.row_major && layout.matrix_stride ? layout.matrix_stride : scalar_size(type.element());
+      }
+    } else if (type.is_array() || type.is(spv::OpTypeMatrix)) {
+      const uint64_t stride = type.is_array()    ? annotations_.value(type, spv::DecorationArrayStride).value_or(0)
+                              : layout.row_major ? scalar_size(type.element().scalar())
+                                                 : layout.matrix_stride;
+      if (stride != 0) {
+        // However an array is specialized, it ends before the next member.
+        const uint64_t count = std::min(type.length().value_or(kEndless), (layout.room + stride - 1) / stride);
+        if (count > 1) place.repeats.push_back({stride, (count - 1) * stride});
+      }
+      visit(0, place, layout);
+    }
+  }
+
+  const Annotations& annotations_;
+  Footprints& footprints_;
+  std::vector<Placement> atomics_;
+  size_t work_ = 0;
+};
+
+}  // namespace
+
+Footprint footprint_on_alias(const Module& module, Footprints& footprints, Type original, Footprint footprint,
+                             Type view) {
+  for (; original.is_array(); original = original.element()) footprint = footprints.part(footprint, 0);
+  if (view.innermost().id() != original.id()) {
+    LayoutWalk walk(module, footprints);
+    walk.gather_atomics(original, footprint, {}, {});
+    footprint = walk.project(view.innermost(), {}, {});
+  }
+  for (; view.is_array(); view = view.element()) footprint = footprints.composite({{0, footprint}});
+  return footprint;
+}
+
+}  // namespace spvguard

@@ -1,0 +1,165 @@
+#include "core/analysis/atomic_locations.h"
+
+#include <algorithm>
+#include <map>
+#include <utility>
+
+#include "core/analysis/aliasing.h"
+
+namespace spvguard {
+namespace {
+
+constexpr size_t kMaxAliases = 256;
+
+// The pointers that a root may be: for a join, or for an offset from another element of the same array.
+Words sources_of(const Instruction& root) {
+  if (root.is(spv::OpSelect)) return {root.operand(1), root.operand(2)};
+  if (root.is(spv::OpPtrAccessChain, spv::OpInBoundsPtrAccessChain)) return {root.operand(0)};
+  Words sources;
+  for (size_t operand = 0; root.is(spv::OpPhi) && operand < root.operand_count(); operand += 2) {
+    sources.push_back(root.operand(operand));
+  }
+  return sources;
+}
+
+bool is_followed(const Instruction& root) {
+  return root.is(spv::OpVariable, spv::OpFunctionParameter, spv::OpSelect, spv::OpPhi, spv::OpPtrAccessChain,
+                 spv::OpInBoundsPtrAccessChain, spv::OpConstantNull, spv::OpUndef);
+}
+
+// Variables with the same key are the same memory. All of a shader's workgroup blocks are.
+std::optional<std::pair<Word, Word>> memory_key(const Module& module, const Instruction& variable) {
+  if (!variable.is(spv::OpVariable) || !module.type_of(variable.id()).is(spv::OpTypePointer)) return std::nullopt;
+  const Annotations& annotations = module.annotations();
+  const Type block = module.type_of(variable.id()).pointee().innermost();
+  const Word storage = variable.operand(0);
+  if (storage == spv::StorageClassWorkgroup && block.is_block()) return std::pair(~Word{0}, ~Word{0});
+  const std::optional<Word> binding = annotations.value(variable.id(), spv::DecorationBinding);
+  const bool is_storage =
+      storage == spv::StorageClassStorageBuffer || annotations.has(block, spv::DecorationBufferBlock);
+  if (!binding || !is_storage) return std::nullopt;
+  return std::pair(annotations.value(variable.id(), spv::DecorationDescriptorSet).value_or(0), *binding);
+}
+
+}  // namespace
+
+AtomicLocations::AtomicLocations(Module& module, const CallGraph& graph) : module_(module), paths_(module) {
+  for (const Id function : graph.callees_first()) find_atomics(module.function(function));
+  spread_to_aliases(graph);
+}
+
+bool AtomicLocations::is_tracked(Id pointer) const {
+  const Instruction* value = module_.try_definition(pointer);
+  if (!value || !value->type() || !module_.type_of(pointer).is_pointer()) return false;
+  const Word storage = module_.type_of(pointer).storage_class();
+  return storage == spv::StorageClassStorageBuffer || storage == spv::StorageClassUniform ||
+         storage == spv::StorageClassWorkgroup || storage == spv::StorageClassPhysicalStorageBuffer ||
+         storage == spv::StorageClassTaskPayloadWorkgroupEXT;
+}
+
+// Zero for a root that we cannot follow.
+Id AtomicLocations::key_of(const Path& path) const {
+  if (!path.pointee || path.is_untyped()) return 0;
+  if (path.storage_class != spv::StorageClassPhysicalStorageBuffer)
+    return is_followed(*path.root) ? path.root->id() : 0;
+  const Step* first = path.last;
+  while (first && first->previous) first = first->previous;
+  return first ? first->container.id() : path.pointee;
+}
+
+// A callee has been seen before its callers, so its parameters' footprints are complete.
+void AtomicLocations::find_atomics(const Function& function) {
+  for (const Instruction& instruction : function.body()) {
+    if (instruction.kind() == Kind::Atomic && is_tracked(instruction.operand(0))) {
+      mark(instruction.operand(0), Footprint::Atomic);
+    } else if (instruction.is(spv::OpFunctionCall)) {
+      const std::vector<Instruction*> parameters = module_.function(instruction.operand(0)).parameters();
+      for (size_t place = 0; place < parameters.size(); ++place) {
+        const auto found = touched_.find(parameters[place]->id());
+        if (found != touched_.end()) mark(instruction.operand(1 + place), found->second);
+      }
+    }
+  }
+}
+
+void AtomicLocations::mark(Id pointer, Footprint footprint) {
+  for (std::vector<std::pair<Id, Footprint>> pending{{pointer, footprint}}; !pending.empty();) {
+    const auto [next, of_pointee] = pending.back();
+    pending.pop_back();
+    const Path& path = paths_.of(next);
+    const Id key = key_of(path);
+    if (!key) {
+      ++lost_atomics_;
+      continue;
+    }
+    if (path.storage_class != spv::StorageClassPhysicalStorageBuffer) {
+      (path.storage_class == spv::StorageClassWorkgroup ? touches_workgroup_ : touches_buffers_) = true;
+    }
+    const Footprint before = touched_[key];
+    const Footprint merged = touched_[key] = footprints_.merge(before, footprints_.ascend(module_, of_pointee, path));
+    if (merged == before || key != path.root->id()) continue;
+    for (const Id source : sources_of(*path.root)) pending.emplace_back(source, merged);
+  }
+}
+
+void AtomicLocations::spread_to_aliases(const CallGraph& graph) {
+  std::unordered_map<Id, Footprint> spread = touched_;
+  // Two entry points may each have their own buffer at one binding.
+  for (const EntryPoint& entry_point : module_.entry_points()) {
+    std::map<std::pair<Word, Word>, Words> aliases;
+    for (const Id variable : graph.globals_used_by(entry_point.function())) {
+      if (const auto key = memory_key(module_, module_.definition(variable))) aliases[*key].push_back(variable);
+    }
+    for (const auto& [key, variables] : aliases) {
+      for (const Id original : variables) {
+        const auto found = touched_.find(original);
+        if (found == touched_.end()) continue;
+        if (variables.size() > kMaxAliases) throw BadModule("it has more than 256 variables at one binding");
+        for (const Id view : variables) {
+          const Footprint seen = footprint_on_alias(module_, footprints_, module_.type_of(original).pointee(),
+                                                    found->second, module_.type_of(view).pointee());
+          spread[view] = footprints_.merge(spread[view], seen);
+        }
+      }
+    }
+  }
+  touched_ = std::move(spread);
+}
+
+void AtomicLocations::enter(const Function& function, const std::vector<Footprint>& arguments) {
+  const std::vector<Instruction*> parameters = function.parameters();
+  for (size_t place = 0; place < parameters.size(); ++place) {
+    touched_[parameters[place]->id()] = place < arguments.size() ? arguments[place] : Footprint::None;
+  }
+  // A join has the footprints of all that it may be. One in a loop may depend on a later one.
+  std::vector<const Instruction*> joins;
+  for (const Instruction& instruction : function.body()) {
+    if (instruction.is(spv::OpSelect, spv::OpPhi, spv::OpPtrAccessChain, spv::OpInBoundsPtrAccessChain) &&
+        is_tracked(instruction.id()) && key_of(paths_.of(instruction.id())) == instruction.id()) {
+      joins.push_back(&instruction);
+    }
+  }
+  for (bool changed = true; std::exchange(changed, false);) {
+    for (const Instruction* join : joins) {
+      Footprint merged = touched_[join->id()];
+      for (const Id source : sources_of(*join)) merged = footprints_.merge(merged, footprint_of(source));
+      changed |= std::exchange(touched_[join->id()], merged) != merged;
+    }
+  }
+}
+
+Footprint AtomicLocations::footprint_of(Id pointer) {
+  if (!is_tracked(pointer)) return Footprint::None;
+  const Path& path = paths_.of(pointer);
+  const auto found = touched_.find(key_of(path));
+  return found == touched_.end() ? Footprint::None : footprints_.descend(module_, found->second, path);
+}
+
+bool AtomicLocations::may_be_touched_unseen(Id pointer) {
+  if (!is_tracked(pointer)) return false;
+  const Path& path = paths_.of(pointer);
+  if (key_of(path) || path.storage_class == spv::StorageClassPhysicalStorageBuffer) return false;
+  return path.storage_class == spv::StorageClassWorkgroup ? touches_workgroup_ : touches_buffers_;
+}
+
+}  // namespace spvguard

@@ -1,0 +1,194 @@
+#include "core/passes/atomics/accesses.h"
+
+#include "core/ir/operands.h"
+
+namespace spvguard {
+namespace {
+
+// An array is split in a loop if that would make more copies of its element's code than this.
+constexpr uint64_t kMaxUnrolled = 16;
+
+std::optional<Feature> feature_for(Type scalar, bool in_workgroup) {
+  const auto pick = [&](Feature buffer, Feature shared) { return in_workgroup ? shared : buffer; };
+  if (scalar.is_int() && scalar.width() == 64) return pick(Feature::BufferInt64Atomics, Feature::SharedInt64Atomics);
+  if (!scalar.is_float() || scalar.is_storage_only()) return std::nullopt;
+  if (scalar.width() == 16) return pick(Feature::BufferFloat16Atomics, Feature::SharedFloat16Atomics);
+  if (scalar.width() == 32) return pick(Feature::BufferFloat32Atomics, Feature::SharedFloat32Atomics);
+  return pick(Feature::BufferFloat64Atomics, Feature::SharedFloat64Atomics);
+}
+
+// An atomic makes its write available, or its read visible, at its own scope. So that must be as wide as the one that
+// the plain access named.
+Word scope_for(const Module& module, const MemoryOperands& memory, bool in_workgroup) {
+  if (in_workgroup) return spv::ScopeWorkgroup;
+  for (const Word bit : {spv::MemoryAccessMakePointerAvailableMask, spv::MemoryAccessMakePointerVisibleMask}) {
+    if (module.constant_value(memory.scope(bit)) == uint64_t{spv::ScopeDevice}) return spv::ScopeDevice;
+  }
+  return buffer_scope(module);
+}
+
+}  // namespace
+
+class AtomicAccesses::Splitter {
+ public:
+  Splitter(AtomicAccesses& owner, const Function& function, Instruction& access, const Path& path,
+           const MemoryOperands& memory)
+      : owner_(owner),
+        function_(function),
+        b(owner.context_.module, before(access)),
+        in_workgroup_(path.storage_class == spv::StorageClassWorkgroup),
+        non_uniform_(path.non_uniform),
+        scope_(b.u32(scope_for(b.module(), memory, in_workgroup_))),
+        semantics_(b.u32(memory.has(spv::MemoryAccessVolatileMask) && b.module().uses_vulkan_memory_model()
+                             ? spv::MemorySemanticsVolatileMask
+                             : spv::MemorySemanticsMaskNone)),
+        // The whole's alignment says nothing of a part's.
+        plain_operands_(memory.without(spv::MemoryAccessAlignedMask)) {}
+
+  void rewrite(Instruction& access, Footprint footprint) {
+    if (access.is(spv::OpLoad)) return b.take_over(access, load(access.operand(0), footprint, 1));
+    store(access.operand(0), access.operand(1), footprint, 1);
+    b.module().remove(access);
+  }
+
+ private:
+  // `copies` is how many times the arrays around this part have been unrolled.
+  Id load(Id pointer, Footprint footprint, uint64_t copies) {
+    const Type type = b.type_of(pointer).pointee();
+    if (!promotes(type, footprint)) return as_uniform_as_root(b.load(pointer, plain_operands_));
+    if (type.is_scalar()) return as_uniform_as_root(b.emit(spv::OpAtomicLoad, type, {pointer, scope_, semantics_}));
+    if (needs_loop(type, copies)) {
+      const Id array = scratch_for(type);
+      for_each_element(type, [&](Id index) {
+        const Id element = load(part(pointer, index), owner_.footprints_.part(footprint, 0), copies);
+        b.store(b.access(array, {index}), as_type(b.type_of(array).pointee().element(), element));
+      });
+      return as_type(type, b.load(array));
+    }
+    Words parts(*type.length());
+    for (Word index = 0; index < parts.size(); ++index) {
+      parts[index] = load(part(pointer, b.u32(index)), owner_.footprints_.part_of(type, footprint, index),
+                          copies_within(type, copies));
+    }
+    return b.construct(type, parts);
+  }
+
+  void store(Id pointer, Id value, Footprint footprint, uint64_t copies) {
+    const Type type = b.type_of(pointer).pointee();
+    if (!promotes(type, footprint)) return b.store(pointer, value, plain_operands_);
+    if (type.is_scalar()) return b.emit_void(spv::OpAtomicStore, {pointer, scope_, semantics_, value});
+    if (needs_loop(type, copies)) {
+      const Id array = scratch_for(type);
+      b.store(array, as_type(b.type_of(array).pointee(), value));
+      return for_each_element(type, [&](Id index) {
+        const Id element = as_type(type.element(), b.load(b.access(array, {index})));
+        store(part(pointer, index), element, owner_.footprints_.part(footprint, 0), copies);
+      });
+    }
+    for (Word index = 0; index < type.length(); ++index) {
+      const Id member = b.extract(value, index);
+      store(part(pointer, b.u32(index)), member, owner_.footprints_.part_of(type, footprint, index),
+            copies_within(type, copies));
+    }
+  }
+
+  bool promotes(Type type, Footprint footprint) { return owner_.prospect(type, footprint, in_workgroup_).promotes; }
+
+  static bool needs_loop(Type type, uint64_t copies) {
+    return type.is_array() && type.length().value_or(kMaxUnrolled + 1) > kMaxUnrolled / copies;
+  }
+  static uint64_t copies_within(Type type, uint64_t copies) {
+    return type.is_array() ? copies * *type.length() : copies;
+  }
+
+  // A value cannot be indexed by a counter, so it goes through a variable.
+  Id scratch_for(Type array) {
+    return b.local_variable(function_, b.module().version() >= spirv_version(1, 4) ? b.without_layout(array) : array);
+  }
+  Id as_type(Type type, Id value) {
+    return b.type_of(value).id() == type.id() ? value : b.emit(spv::OpCopyLogical, type, {value});
+  }
+
+  void for_each_element(Type array, const std::function<void(Id)>& body) {
+    const Id length = b.convert(b.uint_type(), array.declaration().operand(1));
+    const Id zero = b.u32(0);
+    b.loop(zero, length, b.u32(1), body);
+  }
+
+  Id part(Id pointer, Id index) { return as_uniform_as_root(b.access(pointer, {index})); }
+  Id as_uniform_as_root(Id id) {
+    if (non_uniform_) b.module().annotations().add(id, spv::DecorationNonUniform);
+    return id;
+  }
+
+  AtomicAccesses& owner_;
+  const Function& function_;
+  Builder b;
+  bool in_workgroup_, non_uniform_;
+  Id scope_, semantics_;
+  Words plain_operands_;
+};
+
+AtomicAccesses::Prospect AtomicAccesses::scalar_prospect(Type type, bool in_workgroup) {
+  if (type.is_int() && type.width() == 32) return {true};
+  const std::optional<Feature> feature = feature_for(type, in_workgroup);
+  if (!feature) return {false, Remark::NoAtomicForm};
+  if (!context_.use(*feature)) return {false, Remark::MissingAtomicFeature};
+  if (type.is_int()) context_.module.require_capability(spv::CapabilityInt64Atomics);
+  return {true};
+}
+
+AtomicAccesses::Prospect AtomicAccesses::prospect(Type type, Footprint footprint, bool in_workgroup) {
+  if (footprint == Footprint::None) return {};
+  if (footprint == Footprint::Overlapped) return {false, Remark::MixedSizeAtomic};
+  if (footprint == Footprint::Atomic) return scalar_prospect(type, in_workgroup);
+  const bool can_split = type.is(spv::OpTypeStruct, spv::OpTypeArray, spv::OpTypeVector, spv::OpTypeMatrix);
+  if (!can_split || type.is_storage_only() || type.length() == uint64_t{0}) return {false, Remark::NoAtomicForm};
+
+  const std::tuple key(type.id(), footprint, in_workgroup);
+  if (const auto known = prospects_.find(key); known != prospects_.end()) return known->second;
+  Prospect whole;
+  for (Word member = 0; member < (Footprints::has_members(type) ? *type.length() : 1); ++member) {
+    const Prospect part = prospect(type.child(member), footprints_.part(footprint, member), in_workgroup);
+    whole.promotes |= part.promotes;
+    if (whole.obstacle == Remark::None) whole.obstacle = part.obstacle;
+  }
+  return prospects_[key] = whole;
+}
+
+// A driver may keep what it read through a read-only view for good, atomic or not. But without the decoration a stage
+// needs a device feature, which is sure to be on only if this entry point is the one with the atomics.
+void AtomicAccesses::allow_writes_by_others(const Path& path) {
+  Module& module = context_.module;
+  if (!path.root->is(spv::OpVariable) || !read_variables_.insert(path.root->id()).second) return;
+  if (module.entry_points().size() != 1) return;
+  module.annotations().remove(path.root->id(), spv::DecorationNonWritable);
+  const Type block = module.type_of(path.root->id()).pointee().innermost();
+  for (Word member = 0; block.is_struct() && member < block.length(); ++member) {
+    module.annotations().remove_from_member(block, member, spv::DecorationNonWritable);
+  }
+}
+
+void AtomicAccesses::promote(const Function& function, Instruction& access, const Path& path, Footprint footprint) {
+  Module& module = context_.module;
+  if (path.storage_class == spv::StorageClassPhysicalStorageBuffer ||
+      path.storage_class == spv::StorageClassTaskPayloadWorkgroupEXT) {
+    return context_.remarks.add(Remark::UntrackedAtomic);
+  }
+  const Prospect outcome =
+      prospect(module.type(path.pointee), footprint, path.storage_class == spv::StorageClassWorkgroup);
+  context_.remarks.add(outcome.obstacle);
+  if (!outcome.promotes) return;
+  ++context_.result.summary.promoted;
+
+  const MemoryOperands memory(access.operands(access.is(spv::OpLoad) ? 1 : 2));
+  // The older memory model has no volatile atomics, only volatile variables.
+  if (memory.has(spv::MemoryAccessVolatileMask) && !module.uses_vulkan_memory_model() &&
+      path.root->is(spv::OpVariable, spv::OpFunctionParameter)) {
+    module.annotations().add(path.root->id(), spv::DecorationVolatile);
+  }
+  if (access.is(spv::OpLoad)) allow_writes_by_others(path);
+  Splitter(*this, function, access, path, memory).rewrite(access, footprint);
+}
+
+}  // namespace spvguard

@@ -1,0 +1,162 @@
+#include "core/passes/bounds/chains.h"
+
+#include "core/passes/bounds/site_names.h"
+
+namespace spvguard::bounds {
+
+using Source = Length::Source;
+
+// `make` builds the value in `home`, which is the current block or dominates it.
+Id Chains::share(const WordMap::Key& key, BlockNumber home, const auto& make) {
+  const Word place = shared_places_[key];
+  if (place >= first_shared_ && verdicts_.flow().dominates(shared_[place].block, block_)) return shared_[place].value;
+  const Id value = make();
+  shared_places_[key] = static_cast<Word>(shared_.size());
+  shared_.push_back({value, home});
+  return value;
+}
+
+// `member` is the step from the buffer's block to the array, and `indices_` ends with its index.
+Id Chains::runtime_length(Builder& b, const Path& path, const Step& member) {
+  Module& module = context_.module;
+  const auto number = static_cast<Word>(module.constant_value(member.index).value_or(0));
+  const auto ask = [&](Builder& at, Id block) {
+    if (!module.type_of(block).is(newer::OpTypeUntypedPointerKHR)) {
+      return at.emit(spv::OpArrayLength, at.uint_type(), {block, number});
+    }
+    return at.emit(newer::OpUntypedArrayLengthKHR, at.uint_type(), {member.container, block, number});
+  };
+
+  if (member.previous) {
+    // One of an array of buffers.
+    const Id type = path.is_untyped() ? module.intern(newer::OpTypeUntypedPointerKHR, 0, {path.storage_class})
+                                      : b.pointer_type(path.storage_class, member.container);
+    const Id block = b.emit(path.chain_op(), type, path.chain_prefix(), WordSpan(indices_).first(indices_.size() - 1));
+    if (path.non_uniform) module.annotations().add(block, spv::DecorationNonUniform);
+    return ask(b, block);
+  }
+
+  // Not at the function's start: a program may leave a buffer unbound that its shader never comes near.
+  const Id block = path.is_untyped() ? path.root->operand(1) : path.root->id();
+  const ControlFlow& flow = verdicts_.flow();
+  const BlockNumber outside = path.variable(module) ? flow[block_].outside_loops : 0;
+  return share({spv::OpArrayLength, block, member.container, 0}, outside ? outside : block_, [&] {
+    if (!outside || outside == block_) return ask(b, block);
+    Builder ahead{module, before(*flow[outside].terminator)};
+    return ask(ahead, block);
+  });
+}
+
+Id Chains::length_of(Builder& b, const Verdict& verdict, const Path* path, const Step* step) {
+  const Word value = verdict.length.value;
+  switch (verdict.length.source) {
+    case Source::Literal: return b.u32(value);
+    case Source::SpecConstant: return value;
+    case Source::RuntimeArray: return runtime_length(b, *path, *step->previous);
+    default:
+      const bool is_nv = context_.module.type(value).is(spv::OpTypeCooperativeMatrixNV);
+      return b.emit(is_nv ? Op{spv::OpCooperativeMatrixLengthNV} : newer::OpCooperativeMatrixLengthKHR, b.uint_type(),
+                    {value});
+  }
+}
+
+// Everything is compared as unsigned, so a negative index is too large.
+Id Chains::check_index(Guard& guard, const Verdict& verdict, Id index, Id length, Placement placement,
+                       const auto& describe) {
+  Builder& b = guard.b;
+  const uint32_t width = std::max({32U, b.type_of(index).width(), b.type_of(length).width()});
+  index = widen(b, index, width);
+  length = widen(b, length, width);
+  const auto shared = [&](Op op, const auto& make) {
+    return share({op, verdict.index_number, length, 0}, block_, make);
+  };
+
+  // A descriptor array may need a constant index to stay one.
+  const bool is_literal = verdict.length.source == Source::Literal;
+  const bool always_fails = is_literal && context_.module.constant_value(index);
+  const Policy policy =
+      placement == Placement::Clamped && verdict.policy == Policy::Zero ? Policy::Clamp : verdict.policy;
+  Id in_bounds = 0;
+  if (policy == Policy::Zero || guard.reports()) {
+    in_bounds = always_fails ? b.boolean(false)
+                             : shared(spv::OpULessThan, [&] { return b.compare(spv::OpULessThan, index, length); });
+    const bool from_descriptor = verdict.length.source == Source::RuntimeArray;
+    guard.add_check(policy, in_bounds, index, length, describe, from_descriptor ? descriptor_in_bounds_ : 0);
+  }
+
+  if (policy == Policy::Zero) {
+    if (verdict.memory == MemoryClass::Descriptor) descriptor_in_bounds_ = b.both(descriptor_in_bounds_, in_bounds);
+    if (placement == Placement::InBranch) return index;
+    if (placement == Placement::StandIn) {
+      if (always_fails) return b.u32(0);
+      return shared(spv::OpSelect, [&] { return b.select(in_bounds, index, b.splat(index, 0)); });
+    }
+  } else if (policy != Policy::Clamp) {
+    return index;
+  }
+
+  if (always_fails) return b.u32(verdict.length.value - 1);
+  const Type type = b.uint_type(width);
+  const auto of_length = [&](Op op, const auto& make) { return share({op, 0, length, 0}, block_, make); };
+  if (verdict.length.source == Source::RuntimeArray && placement != Placement::Clamped) {
+    guard.require(of_length(spv::OpINotEqual, [&] { return b.compare(spv::OpINotEqual, length, b.splat(length, 0)); }));
+  }
+  const Id last = is_literal ? b.constant(type, verdict.length.value - 1) : of_length(spv::OpISub, [&] {
+    // If the array is empty, the nearest thing to an element is where its first would be.
+    const Id one = b.constant(type, 1);
+    const bool may_be_empty = verdict.length.source != Source::SpecConstant;
+    return b.emit(spv::OpISub, type, {may_be_empty ? b.glsl(GLSLstd450UMax, type, {length, one}) : length, one});
+  });
+  return shared(spv::OpExtInst, [&] { return b.glsl(GLSLstd450UMin, type, {index, last}); });
+}
+
+void Chains::check(Guard& guard, const Path& path, Placement placement, BlockNumber block) {
+  block_ = block;
+  descriptor_in_bounds_ = 0;
+  path.gather_steps(steps_);
+  indices_.clear();
+  for (const Step* step : steps_) {
+    const Verdict& verdict = verdicts_.of(*step);
+    if (verdict.length.source == Source::None) {
+      indices_.push_back(step->container.is_struct() ? step->index : widen(guard.b, step->index));
+      continue;
+    }
+    // A buffer's length is asked before the branch, so its descriptor must be a real one.
+    const bool is_descriptor = verdict.memory == MemoryClass::Descriptor;
+    const Id index =
+        check_index(guard, verdict, step->index, length_of(guard.b, verdict, &path, step),
+                    is_descriptor && placement == Placement::InBranch ? Placement::StandIn : placement, [&] {
+                      Site site = site_in(context_.module, path, step);
+                      site.memory = verdict.memory;
+                      site.proven = verdict.proven;
+                      return site;
+                    });
+    if (is_descriptor && path.non_uniform && !context_.module.constant_value(index)) {
+      context_.module.annotations().add(index, spv::DecorationNonUniform);
+    }
+    indices_.push_back(index);
+  }
+}
+
+Id Chains::check_component(Guard& guard, const Verdict& verdict, Id vector, Id index, BlockNumber block) {
+  if (verdict.length.source == Source::None) return widen(guard.b, index);
+  block_ = block;
+  return check_index(guard, verdict, index, length_of(guard.b, verdict, nullptr, nullptr), Placement::StandIn, [&] {
+    Site site = site_of_value(context_.module, vector);
+    site.proven = verdict.proven;
+    return site;
+  });
+}
+
+Id Chains::build(Builder& b, const Path& path, Id type) {
+  const Id chain = b.emit(path.chain_op(), type, path.chain_prefix(), indices_);
+  if (path.non_uniform) context_.module.annotations().add(chain, spv::DecorationNonUniform);
+  return chain;
+}
+
+void Chains::replace(Instruction& chain, const Path& path) {
+  context_.module.replace(chain, path.chain_op(), path.chain_prefix(), indices_);
+  if (path.non_uniform) context_.module.annotations().add(chain.id(), spv::DecorationNonUniform);
+}
+
+}  // namespace spvguard::bounds

@@ -1,0 +1,58 @@
+// Builds the checks of an access chain's indices, and the chain that is safe once they pass.
+#pragma once
+
+#include <vector>
+
+#include "core/passes/bounds/guard.h"
+
+namespace spvguard::bounds {
+
+// An access chain that is out of range is undefined even if nothing uses it. So it is either built under the guard's
+// branch, or from indices that are always in range.
+enum class Placement : uint8_t {
+  InBranch,
+  StandIn,         // A bad index becomes zero, and the guard's condition says so.
+  ClampedStandIn,  // The same with the last index, for a descriptor that is also used with no guard.
+  Clamped,         // Whatever the policy, for an access that cannot depend on a condition.
+};
+
+class Chains {
+ public:
+  Chains(PassContext& context, Verdicts& verdicts) : context_(context), verdicts_(verdicts) {}
+
+  // What is built in one function is of no use in the next.
+  void enter_function() { first_shared_ = shared_.size(); }
+
+  // Adds the path's checks to the guard, and works out its indices for `build` or `replace`.
+  void check(Guard& guard, const Path& path, Placement placement, BlockNumber block);
+  Id build(Builder& b, const Path& path, Id type);
+  void replace(Instruction& chain, const Path& path);
+
+  // The same for one index that is not a chain's. Gives the index to use.
+  Id check_component(Guard& guard, const Verdict& verdict, Id vector, Id index, BlockNumber block);
+
+ private:
+  struct Shared {
+    Id value;
+    BlockNumber block;
+  };
+
+  Id check_index(Guard& guard, const Verdict& verdict, Id index, Id length, Placement placement, const auto& describe);
+  Id length_of(Builder& b, const Verdict& verdict, const Path* path, const Step* step);
+  Id runtime_length(Builder& b, const Path& path, const Step& member);
+  Id share(const WordMap::Key& key, BlockNumber home, const auto& make);
+
+  PassContext& context_;
+  Verdicts& verdicts_;
+  BlockNumber block_ = 0;
+  Id descriptor_in_bounds_ = 0;
+  std::vector<const Step*> steps_;
+  Words indices_;
+
+  // Comparisons, clamps and lengths serve every access that they dominate.
+  WordMap shared_places_;
+  std::vector<Shared> shared_{1};
+  size_t first_shared_ = 1;
+};
+
+}  // namespace spvguard::bounds

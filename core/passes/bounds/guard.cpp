@@ -1,0 +1,52 @@
+#include "core/passes/bounds/guard.h"
+
+namespace spvguard::bounds {
+
+void Conditions::add(Builder& b, const Conditions& other) {
+  gate = b.both(gate, other.gate);
+  counted.insert(counted.end(), other.counted.begin(), other.counted.end());
+  all_counted_gate &= other.all_counted_gate;
+}
+
+Id Guard::select(Id value, Id otherwise) {
+  count_only();
+  if (!conditions.gate) return value;
+  const Type type = b.type_of(value);
+  if (!otherwise) otherwise = zeros_.zero(b, type);
+  if (is_selectable(type)) return b.select(conditions.gate, value, otherwise);
+  return b.guard(
+      conditions.gate, [&] { return value; }, [&] { return otherwise; });
+}
+
+void Guard::count_only() {
+  if (conditions.counted.empty()) return;
+  Id all_pass = 0;
+  for (const Check& check : conditions.counted) all_pass = b.both(all_pass, check.in_bounds);
+  b.guard(b.unary(spv::OpLogicalNot, all_pass), [&] { count_failures(); });
+}
+
+// For where at least one of the checks has failed.
+void Guard::count_failures() {
+  for (Check& check : conditions.counted) {
+    check.site.operation = operation_;
+    check.site.offset = offset_;
+    const Id failed = b.both(b.unary(spv::OpLogicalNot, check.in_bounds), check.moot_unless);
+    context_.reporter.count(b, std::move(check.site), failed, check.index, check.length);
+  }
+  conditions.counted.clear();
+}
+
+void substitute(Builder& b, Instruction& access, Id value) {
+  if (value) {
+    b.take_over(access, value);
+  } else {
+    b.module().remove(access);
+  }
+}
+
+Id widen(Builder& b, Id value, uint32_t width) {
+  const Type type = b.type_of(value);
+  return type.width() >= width ? value : b.convert(b.int_type(width, type.is_signed()), value);
+}
+
+}  // namespace spvguard::bounds

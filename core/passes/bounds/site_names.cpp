@@ -1,0 +1,43 @@
+#include "core/passes/bounds/site_names.h"
+
+#include <string>
+
+namespace spvguard::bounds {
+
+Site site_in(const Module& module, const Path& path, const Step* step) {
+  const Annotations& annotations = module.annotations();
+  const Instruction* variable = path.variable(module);
+  const Id root = variable ? variable->id() : path.root->id();
+  Site site;
+  site.variable = annotations.name(root);
+  site.set = annotations.value(root, spv::DecorationDescriptorSet);
+  site.binding = annotations.value(root, spv::DecorationBinding);
+
+  std::vector<const Step*> steps;
+  path.gather_steps(steps);
+  if (site.variable.empty() && !steps.empty()) site.variable = annotations.name(steps[0]->container.innermost());
+  for (const Step* earlier : steps) {
+    if (!step || earlier == step) break;
+    if (earlier->container.is_struct()) {
+      const auto member = static_cast<Word>(module.constant_value(earlier->index).value_or(0));
+      const std::string_view name = annotations.member_name(earlier->container, member);
+      if (!site.member.empty()) site.member += '.';
+      site.member += name.empty() ? std::to_string(member) : std::string(name);
+    } else {
+      site.member += "[]";
+    }
+  }
+  return site;
+}
+
+Site site_of_value(const Module& module, Id value) {
+  constexpr int kMaxHops = 8;
+  const Instruction* source = &module.definition(value);
+  for (int hop = 0; hop < kMaxHops; ++hop) {
+    if (!source->is(spv::OpImage, spv::OpSampledImage, spv::OpCopyObject, spv::OpLoad, spv::OpAccessChain)) break;
+    source = &module.definition(source->operand(0));
+  }
+  return site_in(module, Path{source}, nullptr);
+}
+
+}  // namespace spvguard::bounds

@@ -1,0 +1,168 @@
+#include "core/passes/bounds/survey.h"
+
+#include <utility>
+
+#include "core/ir/operands.h"
+#include "core/passes/bounds/texels.h"
+#include "core/passes/lowering.h"
+
+namespace spvguard::bounds {
+namespace {
+
+Remark remark_for_user(const Module& module, const Instruction& user) {
+  if (!has_known_operands(module, user)) return Remark::UnknownInstruction;
+  if (module.is_debug(user)) return Remark::None;
+  if (user.is(spv::OpCopyMemorySized)) return Remark::SizedCopy;
+  return accesses_cooperatively(user) ? Remark::CooperativeMatrix : Remark::ClampedPointer;
+}
+
+}  // namespace
+
+Id interpolant_of(const Module& module, const Instruction& instruction) {
+  constexpr Word kInterpolateAtVertexAmd = 1;
+  const Word glsl = module.extended_number(instruction, InstructionSet::Glsl).value_or(GLSLstd450Bad);
+  const bool interpolates = glsl == GLSLstd450InterpolateAtCentroid || glsl == GLSLstd450InterpolateAtSample ||
+                            glsl == GLSLstd450InterpolateAtOffset ||
+                            module.extended_number(instruction, InstructionSet::Amd) == kInterpolateAtVertexAmd;
+  return interpolates && instruction.operand_count() > 2 ? instruction.operand(2) : 0;
+}
+
+const std::vector<Use>& Survey::run(const Function& function) {
+  verdicts_.enter(function);
+  block_ = 0;
+  uses_.clear();
+  phis_.clear();
+  for (Instruction& instruction : function.body()) visit(instruction);
+  // A phi may name a pointer that comes later.
+  for (const Instruction* phi : phis_) escape_operands(*phi, 0);
+  return uses_;
+}
+
+void Survey::visit(Instruction& instruction) {
+  switch (instruction.op()) {
+    case spv::OpLabel: ++block_; break;
+    case spv::OpPhi: phis_.push_back(&instruction); break;
+    case spv::OpLoad:
+    case spv::OpArrayLength: visit_access(instruction, instruction.operand(0)); break;
+    case newer::OpUntypedArrayLengthKHR: visit_access(instruction, instruction.operand(1)); break;
+    case spv::OpStore:
+      visit_access(instruction, instruction.operand(0));
+      escape(instruction.operand(1), Remark::ClampedPointer);
+      break;
+    case spv::OpAccessChain: visit_chain(instruction); break;
+    case spv::OpBranch:
+    case spv::OpBranchConditional:
+    case spv::OpSelectionMerge:
+    case spv::OpCompositeExtract: break;
+    default:
+      // Arithmetic takes no pointer.
+      if (instruction.op() < spv::OpSNegate || instruction.op() > spv::OpLogicalNot) visit_other(instruction);
+  }
+}
+
+void Survey::visit_other(Instruction& instruction) {
+  if (chain_form(instruction).first_index || instruction.is(newer::OpRawAccessChainNV)) {
+    visit_chain(instruction);
+  } else if (instruction.kind() == Kind::Atomic) {
+    visit_access(instruction, instruction.operand(0));
+  } else if (instruction.kind() == Kind::Image) {
+    visit_image(instruction);
+  } else if (instruction.is(spv::OpImageTexelPointer, newer::OpUntypedImageTexelPointerEXT)) {
+    track(instruction, Role::Texel, true);
+  } else if (instruction.is(spv::OpCopyObject)) {
+    const Role copied = role(instruction.operand(0));
+    if (copied != Role::None) track(instruction, copied, needs_code(instruction.operand(0)));
+  } else if (instruction.is(spv::OpCopyMemory)) {
+    if (needs_code(instruction.operand(0)) || needs_code(instruction.operand(1))) {
+      uses_.push_back({&instruction, block_});
+    } else {
+      visit_access(instruction, instruction.operand(0));
+      visit_access(instruction, instruction.operand(1));
+    }
+  } else if (instruction.is(spv::OpVectorExtractDynamic, spv::OpVectorInsertDynamic)) {
+    const Type vector = module_.type_of(instruction.operand(0));
+    components_.push_back(verdicts_.judge_component(vector, instruction.operands().back(), block_));
+    uses_.push_back({&instruction, block_});
+  } else if (instruction.is(spv::OpExtInst) && stores_second_result(module_, instruction)) {
+    visit_access(instruction, instruction.operand(3));
+  } else if (const Id input = instruction.is(spv::OpExtInst) ? interpolant_of(module_, instruction) : 0) {
+    visit_access(instruction, input);
+  } else {
+    escape_operands(instruction, 0);
+  }
+}
+
+void Survey::track(Instruction& instruction, Role role, bool needs_code) {
+  ids_[instruction.id()] = {role, needs_code};
+  if (needs_code || role == Role::Handle) uses_.push_back({&instruction, block_});
+}
+
+void Survey::visit_chain(Instruction& chain) {
+  verdicts_.judge_chain(chain.id(), block_);
+  const Path& path = paths_.of(chain.id());
+  if (path.root == &chain) escape(chain.operand(chain_form(chain).base), Remark::ClampedPointer);
+  track(chain, Role::Pointer, verdicts_.standing(path).needs_code);
+}
+
+void Survey::visit_access(Instruction& access, Id pointer) {
+  if (role(pointer) == Role::None) return;
+  if (access.is(spv::OpLoad) && role(pointer) == Role::Pointer &&
+      paths_.of(pointer).storage_class == spv::StorageClassUniformConstant) {
+    track(access, Role::Handle, needs_code(pointer));
+  } else if (needs_code(pointer)) {
+    uses_.push_back({&access, block_});
+  } else if (role(pointer) == Role::Pointer) {
+    count_access(context_, verdicts_.standing(paths_.of(pointer)));
+  }
+}
+
+void Survey::visit_image(Instruction& instruction) {
+  const bool takes_handle = instruction.operand_count() > 0 && role(instruction.operand(0)) == Role::Handle;
+  if (instruction.is(spv::OpSampledImage, spv::OpImage)) {
+    if (takes_handle || role(instruction.operands().back()) == Role::Handle) track(instruction, Role::Handle, true);
+    return;
+  }
+  if (takes_handle || texel_operands(instruction)) uses_.push_back({&instruction, block_});
+  escape_operands(instruction, 1);
+}
+
+void Survey::escape(Id id, Remark remark) {
+  if (role(id) == Role::None) return;
+  Tracked& tracked = ids_[id];
+  const bool first_real_use = tracked.remark == Remark::None && remark != Remark::None;
+  escape_with_sources(id);
+  if (first_real_use || (remark != Remark::None && remark < kFirstNote)) tracked.remark = remark;
+  if (first_real_use && tracked.role == Role::Pointer && !tracked.needs_code) {
+    Standing standing = verdicts_.standing(paths_.of(id));
+    if (remark < kFirstNote) standing += Standing::unprotected(remark);
+    count_access(context_, standing);
+  }
+}
+
+// A descriptor or texel pointer that is used with no guard must be safe as it is made, and so must what it is made of.
+void Survey::escape_with_sources(Id id) {
+  if (role(id) == Role::Pointer) {
+    ids_[id].escapes = true;
+    return;
+  }
+  for (Words pending{id}; !pending.empty();) {
+    const Id next = pending.back();
+    pending.pop_back();
+    if (role(next) == Role::None || std::exchange(ids_[next].escapes, true) || role(next) == Role::Pointer) continue;
+    const Instruction& maker = module_.definition(next);
+    if (!maker.is(spv::OpLoad)) pending.insert(pending.end(), maker.operands().begin(), maker.operands().end());
+  }
+}
+
+void Survey::escape_operands(const Instruction& user, size_t first) {
+  // Most instructions have no word that could be such an id, which is quicker to see than which words are ids.
+  if (std::ranges::none_of(user.operands(first), [&](Word word) { return role(word) != Role::None; })) return;
+  for_each_id_operand(module_, user, [&](size_t operand) {
+    const Id id = user.operand(operand);
+    if (operand < first || role(id) == Role::None) return;
+    escape(id, remark_for_user(module_, user));
+    ids_[id].written |= operand == 0 && !user.id() && (accesses_cooperatively(user) || user.is(spv::OpCopyMemorySized));
+  });
+}
+
+}  // namespace spvguard::bounds

@@ -1,0 +1,79 @@
+// Finds what in a function the bounds pass has to do with, before any of it changes.
+#pragma once
+
+#include <vector>
+
+#include "core/passes/bounds/verdicts.h"
+
+namespace spvguard::bounds {
+
+// An instruction that makes, passes on or uses something that was reached by an index.
+struct Use {
+  Instruction* instruction;
+  BlockNumber block;
+};
+
+class Survey {
+ public:
+  enum class Role : uint8_t {
+    None,
+    Pointer,  // Made by an access chain.
+    Handle,   // An image, sampler or other descriptor loaded through one.
+    Texel,    // A texel pointer.
+  };
+
+  Survey(PassContext& context, PointerPaths& paths, Verdicts& verdicts)
+      : context_(context), module_(context.module), paths_(paths), verdicts_(verdicts), ids_(module_.bound()) {}
+
+  // Judges the function's indices, counts the accesses that need no code, and gives the uses that do, in order.
+  const std::vector<Use>& run(const Function& function);
+
+  Role role(Id id) const { return id < ids_.size() ? ids_[id].role : Role::None; }
+  // Whether it has a use that no guard can be put around, such as a phi or a call.
+  bool escapes(Id id) const { return ids_[id].escapes; }
+  // Why such a use is unprotected even when its pointer is clamped. Remark::ClampedPointer if it is not, and
+  // Remark::None if it is only debug information.
+  Remark escape_remark(Id id) const { return ids_[id].remark; }
+  Operation escape_operation(Id id) const { return ids_[id].written ? Operation::Write : Operation::Read; }
+  // Of the next OpVectorExtractDynamic or OpVectorInsertDynamic among the uses.
+  const Verdict& take_component_verdict() { return components_[components_taken_++]; }
+
+ private:
+  struct Tracked {
+    Role role = Role::None;
+    bool needs_code = false, escapes = false, written = false;
+    Remark remark = Remark::None;
+  };
+
+  void visit(Instruction& instruction);
+  void visit_chain(Instruction& chain);
+  void visit_access(Instruction& access, Id pointer);
+  void visit_image(Instruction& instruction);
+  void visit_other(Instruction& instruction);
+  void track(Instruction& instruction, Role role, bool needs_code);
+  bool needs_code(Id id) const { return id < ids_.size() && ids_[id].needs_code; }
+  void escape(Id id, Remark remark);
+  void escape_with_sources(Id id);
+  void escape_operands(const Instruction& user, size_t first);
+
+  PassContext& context_;
+  Module& module_;
+  PointerPaths& paths_;
+  Verdicts& verdicts_;
+  std::vector<Tracked> ids_;
+  BlockNumber block_ = 0;
+  std::vector<Use> uses_;
+  std::vector<Instruction*> phis_;
+  std::vector<Verdict> components_;
+  size_t components_taken_ = 0;
+};
+
+// The operand of a texel pointer that points to its image.
+inline size_t image_operand(const Instruction& texel_pointer) {
+  return texel_pointer.is(spv::OpImageTexelPointer) ? 0 : 1;
+}
+
+// The pointer that an extended instruction reads an input through; zero for any other instruction.
+Id interpolant_of(const Module& module, const Instruction& instruction);
+
+}  // namespace spvguard::bounds

@@ -1,0 +1,29 @@
+// Checks the coordinates, layer, level and sample of an access to a texel.
+#pragma once
+
+#include <optional>
+
+#include "core/passes/bounds/guard.h"
+
+namespace spvguard::bounds {
+
+// Where an instruction has the operands that address a texel. Zero for one that it lacks.
+struct TexelOperands {
+  size_t coordinate = 0, level = 0, offset = 0, sample = 0;
+};
+
+// For reads, writes, fetches and texel pointers. Nothing for sampling, which the sampler's address mode bounds.
+std::optional<TexelOperands> texel_operands(const Instruction& instruction);
+
+struct TexelVerdict {
+  Policy policy = Policy::Off;
+  Standing standing;
+};
+
+TexelVerdict judge_texel(const PassContext& context, Type image, const Instruction& instruction,
+                         const TexelOperands& places);
+
+// Adds the checks to the guard, and gives the instruction's operands to use under it.
+Words check_texel(Guard& guard, Policy policy, Id image, const Instruction& instruction, const TexelOperands& places);
+
+}  // namespace spvguard::bounds

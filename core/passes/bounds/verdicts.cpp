@@ -1,0 +1,261 @@
+#include "core/passes/bounds/verdicts.h"
+
+#include <algorithm>
+
+namespace spvguard::bounds {
+namespace {
+
+using Level = Standing::Level;
+using Source = Length::Source;
+
+// SPIR-V reads every index as signed, so none reaches further.
+constexpr uint64_t kLongestLiteral = uint64_t{1} << 31;
+
+Length sized_length(const Module& module, Type container) {
+  if (container.is(spv::OpTypeCooperativeMatrixNV, newer::OpTypeCooperativeMatrixKHR)) {
+    return {Source::CooperativeMatrix, container};
+  }
+  if (const std::optional<uint64_t> length = container.length()) {
+    return *length ? Length{Source::Literal, static_cast<Word>(std::min(*length, kLongestLiteral))} : Length{};
+  }
+  if (!container.is(spv::OpTypeArray, newer::OpTypeVectorIdEXT)) return {};
+  const Id length = container.declaration().operand(1);
+  return module.type_of(length).is_int() ? Length{Source::SpecConstant, length} : Length{};
+}
+
+// A driver would read a narrow unsigned index with its top bit set as negative.
+bool needs_widening(const Module& module, Id index) {
+  const Type type = module.type_of(index);
+  if (type.width() >= 32 || type.is_signed()) return false;
+  const std::optional<uint64_t> value = module.constant_value(index);
+  return !value || (*value << 1 >> type.width()) != 0;
+}
+
+}  // namespace
+
+Standing& Standing::operator+=(const Standing& other) {
+  level = std::max(level, other.level);
+  if (reason == Remark::None) reason = other.reason;
+  if (note == Remark::None) note = other.note;
+  needs_code |= other.needs_code;
+  needs_branch |= other.needs_branch;
+  zeroes |= other.zeroes;
+  may_be_empty |= other.may_be_empty;
+  return *this;
+}
+
+void count_access(PassContext& context, const Standing& standing) {
+  Summary& summary = context.result.summary;
+  switch (standing.level) {
+    case Level::NoIndex: return;
+    case Level::Constant: ++summary.constant; [[fallthrough]];
+    case Level::Proven: ++summary.proven; break;
+    case Level::Guarded: ++summary.guarded; break;
+    case Level::LeftToDriver: ++summary.left_to_driver; break;
+    case Level::Unprotected: return context.remarks.add(standing.reason);
+  }
+  context.remarks.add(standing.note);
+}
+
+void Verdicts::enter(const Function& function) {
+  function_ = &function;
+  analyzed_ = false;
+}
+
+IntegerRanges& Verdicts::ranges() {
+  if (!analyzed_) ranges_.analyze(*function_);
+  analyzed_ = true;
+  return ranges_;
+}
+
+Standing Verdicts::standing(const Path& path) const {
+  Standing total = path.last ? of(*path.last).standing : Standing{};
+  if (!path.root->is(spv::OpVariable) && offsets_its_base(context_.module, *path.root)) {
+    total += Standing::unprotected(Remark::PointerArithmetic);
+  }
+  return total;
+}
+
+void Verdicts::judge_chain(Id pointer, BlockNumber block) {
+  const Path& path = paths_.of(pointer);
+  if (path.last && path.last->number >= verdicts_.size()) verdicts_.resize(2 * size_t{path.last->number} + 64);
+  for (const Step* step = path.last; step && !of(*step).judged; step = step->previous) unjudged_.push_back(step);
+  for (; !unjudged_.empty(); unjudged_.pop_back()) {
+    const Step& step = *unjudged_.back();
+    Verdict& verdict = verdicts_[step.number] = judge_step(path, step, block);
+    verdict.judged = true;
+    if (step.previous) verdict.standing += of(*step.previous).standing;
+  }
+}
+
+MemoryClass Verdicts::classify(const Path& path, const Step& step, const Verdict* previous) const {
+  switch (path.storage_class) {
+    case spv::StorageClassUniformConstant: return MemoryClass::Descriptor;
+    case spv::StorageClassPhysicalStorageBuffer: return MemoryClass::Storage;
+    case spv::StorageClassStorageBuffer:
+    case spv::StorageClassUniform: break;
+    default: return MemoryClass::Local;
+  }
+  if (previous && previous->memory != MemoryClass::Descriptor) return previous->memory;
+  if (step.container.is_array() && step.container.innermost().is_block()) return MemoryClass::Descriptor;
+  // Before SPIR-V 1.3 a storage buffer was a Uniform variable of a BufferBlock.
+  const bool is_storage = path.storage_class == spv::StorageClassStorageBuffer ||
+                          context_.module.annotations().has(step.container, spv::DecorationBufferBlock);
+  return is_storage ? MemoryClass::Storage : MemoryClass::Uniform;
+}
+
+// Members need not be declared in the order of their offsets.
+bool Verdicts::is_last_member(const Step& step) {
+  const auto [last, is_new] = last_members_.try_emplace(step.container, 0);
+  for (Word member = 0, greatest = 0; is_new && member < step.container.length(); ++member) {
+    const Word offset =
+        context_.module.annotations().member_value(step.container, member, spv::DecorationOffset).value_or(0);
+    if (offset >= greatest) {
+      greatest = offset;
+      last->second = member;
+    }
+  }
+  return context_.module.constant_value(step.index) == last->second;
+}
+
+Verdict Verdicts::judge_step(const Path& path, const Step& step, BlockNumber block) {
+  const Verdict* previous = step.previous ? &of(*step.previous) : nullptr;
+  Verdict verdict;
+  verdict.memory = classify(path, step, previous);
+  const bool at_end =
+      verdict.memory == MemoryClass::Uniform && context_.options.left_to_driver.uniform_tails &&
+      (previous && previous->memory == MemoryClass::Uniform ? previous->ends_block : step.container.is_block());
+  if (step.container.is_struct()) {
+    verdict.ends_block = at_end && is_last_member(step);
+    return verdict;
+  }
+
+  verdict.policy = context_.options.bounds[verdict.memory];
+  if (at_end && step.container.is_array() && verdict.policy != Policy::Off) verdict.policy = Policy::Driver;
+  const bool is_device_address = path.storage_class == spv::StorageClassPhysicalStorageBuffer;
+  if (const Remark unbounded = find_length(path, step, verdict); unbounded != Remark::None) {
+    const bool driver_has_it = verdict.policy == Policy::Driver && !is_device_address;
+    verdict.standing = driver_has_it ? Standing{Level::LeftToDriver} : Standing::unprotected(unbounded);
+    return verdict;
+  }
+
+  Values::Number runtime_length = 0;
+  if (verdict.length.source == Source::RuntimeArray && !step.previous->previous && !path.is_untyped()) {
+    const auto member = static_cast<Word>(context_.module.constant_value(step.previous->index).value_or(0));
+    runtime_length = ranges().values().array_length_number(path.root->id(), member);
+  }
+  decide(verdict, step.index, prove(verdict.length, step.index, runtime_length, block));
+  if (is_device_address && verdict.standing.level == Level::LeftToDriver) {
+    verdict.standing += Standing::unprotected(Remark::DeviceAddressWithoutRobustness);
+  }
+  return verdict;
+}
+
+Verdict Verdicts::judge_component(Type vector, Id index, BlockNumber block) {
+  Verdict verdict{sized_length(context_.module, vector)};
+  verdict.policy = context_.options.bounds[MemoryClass::Local];
+  if (verdict.length.source == Source::None) {
+    verdict.standing = Standing::unprotected(Remark::UnknownInstruction);
+  } else {
+    decide(verdict, index, prove(verdict.length, index, 0, block));
+  }
+  return verdict;
+}
+
+// Gives the reason if there is no length to be had.
+Remark Verdicts::find_length(const Path& path, const Step& step, Verdict& verdict) {
+  if (step.container.is(spv::OpTypeRuntimeArray)) {
+    return verdict.memory == MemoryClass::Descriptor ? find_descriptor_count(path, verdict)
+                                                     : find_runtime_length(path, step, verdict);
+  }
+  verdict.length = sized_length(context_.module, step.container);
+  return verdict.length.source == Source::None ? Remark::UnknownInstruction : Remark::None;
+}
+
+Remark Verdicts::find_descriptor_count(const Path& path, Verdict& verdict) {
+  const Annotations& annotations = context_.module.annotations();
+  const Instruction* variable = path.variable(context_.module);
+  if (!variable) return Remark::UnknownDescriptorCount;
+  const std::optional<Word> binding = annotations.value(variable->id(), spv::DecorationBinding);
+  if (!binding) return Remark::DescriptorHeap;
+  const DescriptorBinding wanted{annotations.value(variable->id(), spv::DecorationDescriptorSet).value_or(0), *binding};
+
+  for (const DescriptorCount& known : context_.options.descriptor_counts) {
+    if (known.set != wanted.set || known.binding != wanted.binding) continue;
+    if (known.count == 0) return Remark::UnknownDescriptorCount;
+    verdict.length = {Source::Literal, static_cast<Word>(std::min<uint64_t>(known.count, kLongestLiteral))};
+    if (known.variable) verdict.standing.note = Remark::VariableDescriptorCount;
+    return Remark::None;
+  }
+  if (verdict.policy == Policy::Off) return Remark::BoundsOff;
+  std::vector<DescriptorBinding>& missing = context_.result.missing_counts;
+  if (std::ranges::find(missing, wanted) == missing.end()) missing.push_back(wanted);
+  return Remark::UnknownDescriptorCount;
+}
+
+// OpArrayLength takes a pointer to a storage buffer's block, and not a variable pointer.
+Remark Verdicts::find_runtime_length(const Path& path, const Step& step, Verdict& verdict) const {
+  const Module& module = context_.module;
+  if (path.storage_class == spv::StorageClassPhysicalStorageBuffer) return Remark::UnsizedDeviceAddress;
+  if (verdict.memory != MemoryClass::Storage) return Remark::UnsizedArray;
+
+  const Instruction& start = path.is_untyped() ? module.definition(path.root->operand(1)) : *path.root;
+  const bool is_fixed =
+      !offsets_its_base(module, *path.root) &&
+      (start.is(spv::OpVariable, newer::OpUntypedVariableKHR, newer::OpBufferPointerEXT) ||
+       (start.is(spv::OpFunctionParameter) && !module.has_capability(spv::CapabilityVariablePointers) &&
+        !module.has_capability(spv::CapabilityVariablePointersStorageBuffer)));
+  if (!is_fixed) return Remark::VariablePointer;
+  const Step* member = step.previous;
+  if (!member || !member->container.is_block() ||
+      module.constant_value(member->index) != *member->container.length() - 1) {
+    return Remark::UnsizedArray;
+  }
+  verdict.length.source = Source::RuntimeArray;
+  return Remark::None;
+}
+
+bool Verdicts::prove(const Length& length, Id index, Values::Number runtime_length, BlockNumber block) {
+  const std::optional<uint64_t> constant = context_.module.constant_value(index);
+  if (!constant && !context_.module.type_of(index).is_int()) throw BadModule("an index is not an integer");
+  switch (length.source) {
+    case Source::Literal: return constant ? *constant < length.value : ranges().is_below(index, length.value, block);
+    case Source::SpecConstant:
+      return constant == uint64_t{0} || ranges().is_below_value(index, length.value, true, block);
+    case Source::RuntimeArray: return ranges().is_below_value(index, runtime_length, false, block);
+    default: return false;
+  }
+}
+
+void Verdicts::decide(Verdict& verdict, Id index, bool proven) {
+  const Module& module = context_.module;
+  Standing& standing = verdict.standing;
+  const bool reports = context_.reporter.enabled() && verdict.policy != Policy::Off;
+  bool checks = true;
+  if (proven) {
+    const bool is_constant = verdict.length.source != Source::RuntimeArray && module.constant_value(index);
+    standing.level = is_constant ? Level::Constant : Level::Proven;
+    checks = verdict.proven = reports && context_.options.verify_proofs && !is_constant;
+    standing.needs_code = verdict.policy != Policy::Off && needs_widening(module, index);
+    verdict.policy = Policy::Driver;
+  } else if (verdict.policy == Policy::Off) {
+    standing = Standing::unprotected(Remark::BoundsOff);
+    checks = false;
+  } else if (verdict.policy == Policy::Driver) {
+    standing.level = Level::LeftToDriver;
+    checks = reports;
+  } else {
+    standing.level = Level::Guarded;
+    standing.zeroes = verdict.policy == Policy::Zero;
+    standing.may_be_empty = verdict.length.source == Source::RuntimeArray;
+    standing.needs_branch = standing.may_be_empty || (standing.zeroes && verdict.memory == MemoryClass::Descriptor);
+  }
+  if (checks) {
+    standing.needs_code = true;
+    verdict.index_number = ranges().values().number(index);
+  } else {
+    verdict.length = {};
+  }
+}
+
+}  // namespace spvguard::bounds
