@@ -11,7 +11,7 @@
 #include "core/passes/context.h"
 #include "core/passes/fixes/support/globals.h"
 
-namespace spvguard {
+namespace spvguard::fixes {
 namespace {
 
 constexpr size_t kMaxParameters = 255;  // SPIR-V's universal limit.
@@ -216,4 +216,4 @@ void fix_localize_globals(PassContext& context) {
   Localizer(context).run(variables);
 }
 
-}  // namespace spvguard
+}  // namespace spvguard::fixes

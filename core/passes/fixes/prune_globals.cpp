@@ -3,7 +3,7 @@
 #include "core/passes/context.h"
 #include "core/passes/fixes/support/globals.h"
 
-namespace spvguard {
+namespace spvguard::fixes {
 namespace {
 
 // The other kinds are matched with another stage's, which an interface must allow for even if it never uses them.
@@ -74,4 +74,4 @@ void fix_prune_globals(PassContext& context) {
   context.count_changes(functions - module.functions().size() + unused.size());
 }
 
-}  // namespace spvguard
+}  // namespace spvguard::fixes

@@ -6,8 +6,9 @@
 #include "core/ir/operands.h"
 #include "core/passes/context.h"
 #include "core/passes/fixes/support/memory.h"
+#include "core/passes/lowering.h"
 
-namespace spvguard {
+namespace spvguard::fixes {
 namespace {
 
 // An array that has more vectors and scalars than this is walked by a loop.
@@ -40,8 +41,12 @@ class Splitter {
       function_ = &function;
       for (Instruction& access : function.body()) {
         if (access.is(spv::OpLoad)) split_load(access);
-        if (access.is(spv::OpCopyMemory) && copies_vec3(access)) split_load(expand_copy(module_, access));
+        if (access.is(spv::OpCopyMemory) && copies_vec3(access)) split_load(lower_copy(module_, access).load);
         if (access.is(spv::OpStore)) split_store(access);
+        if (stores_second_result(module_, access) &&
+            should_split(access.operand(3), module_.type_of(access.operand(3)).pointee())) {
+          split_store(lower_second_result(module_, access));
+        }
       }
     }
   }
@@ -53,7 +58,8 @@ class Splitter {
   };
 
   bool copies_vec3(const Instruction& copy) {
-    const Type type = copied_type(module_, copy);
+    const Type target = module_.type_of(copy.operand(0));
+    const Type type = (target.is(spv::OpTypePointer) ? target : module_.type_of(copy.operand(1))).pointee();
     return should_split(copy.operand(0), type) || should_split(copy.operand(1), type);
   }
 
@@ -104,7 +110,7 @@ class Splitter {
     const Place part = whole.part(module_, index);
     if (splits(whole, part)) return store_parts(b, part, value);
     const Id pointer = part.pointer(b);
-    b.store(pointer, as(b, part.type(), value), memory_operands_for(part.type()));
+    b.store(pointer, converted(b, part.type(), value), memory_operands_for(part.type()));
   }
 
   Id load_parts(Builder& b, const Place& whole) {
@@ -113,23 +119,23 @@ class Splitter {
       const Id array = scratch(b, type);
       for_each_element(b, type, [&](Id index) {
         const Id element = b.access(array, {index});
-        b.store(element, as(b, b.type_of(element).pointee(), load_part(b, whole, index)));
+        b.store(element, converted(b, b.type_of(element).pointee(), load_part(b, whole, index)));
       });
-      return as(b, type, b.load(array));
+      return converted(b, type, b.load(array));
     }
     const Type workable = type.is_storage_only() ? widened(b, type) : type;
     Words parts;
     for (Word index = 0; index < type.length(); ++index) {
-      parts.push_back(as(b, workable.child(index), load_part(b, whole, b.u32(index))));
+      parts.push_back(converted(b, workable.child(index), load_part(b, whole, b.u32(index))));
     }
-    return as(b, type, b.construct(workable, parts));
+    return converted(b, type, b.construct(workable, parts));
   }
 
   void store_parts(Builder& b, const Place& whole, Id value) {
     const Type type = whole.type();
     if (needs_loop(type)) {
       const Id array = scratch(b, type);
-      b.store(array, as(b, b.type_of(array).pointee(), value));
+      b.store(array, converted(b, b.type_of(array).pointee(), value));
       for_each_element(b, type, [&](Id index) { store_part(b, whole, index, b.load(b.access(array, {index}))); });
       return;
     }
@@ -145,16 +151,10 @@ class Splitter {
     b.loop(b.u32(0), length, b.u32(1), body);
   }
 
-  // The value at another width, or with or without its layout.
-  static Id as(Builder& b, Type type, Id value) {
-    if (b.type_of(value).id() == type.id()) return value;
-    return type.scalar().is_scalar() ? b.convert(type, value) : b.emit(spv::OpCopyLogical, type, {value});
-  }
-
   // A variable, since the elements of a value cannot be chosen at run time.
   Id scratch(Builder& b, Type array) {
     Id& type = scratch_types_[array];
-    if (!type) type = module_.version() < spirv_version(1, 4) ? array : b.without_layout(array);
+    if (!type) type = variable_type(b, array);
     return b.local_variable(*function_, type);
   }
 
@@ -204,4 +204,4 @@ class Splitter {
 
 void fix_split_vec3(PassContext& context) { Splitter(context).run(); }
 
-}  // namespace spvguard
+}  // namespace spvguard::fixes

@@ -2,7 +2,7 @@
 
 #include "core/ir/operands.h"
 
-namespace spvguard {
+namespace spvguard::fixes {
 namespace {
 
 // Of a DebugGlobalVariable, counting the set and the instruction's number.
@@ -76,4 +76,4 @@ void remove_globals(Module& module, const Words& variables) {
   for (const Id variable : variables) module.remove(module.definition(variable));
 }
 
-}  // namespace spvguard
+}  // namespace spvguard::fixes

@@ -3,7 +3,7 @@
 
 #include "core/ir/module.h"
 
-namespace spvguard {
+namespace spvguard::fixes {
 
 // Flags by id.
 using IdSet = std::vector<bool>;
@@ -17,4 +17,4 @@ IdSet pinned_ids(const Module& module);
 // Removes the variables, and every mention of them that `pinned_ids` does not count.
 void remove_globals(Module& module, const Words& variables);
 
-}  // namespace spvguard
+}  // namespace spvguard::fixes

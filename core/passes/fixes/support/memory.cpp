@@ -1,8 +1,6 @@
 #include "core/passes/fixes/support/memory.h"
 
-#include "core/ir/operands.h"
-
-namespace spvguard {
+namespace spvguard::fixes {
 
 bool Contains::operator()(Type type) {
   if (const auto known = answers_.find(type); known != answers_.end()) return known->second;
@@ -41,21 +39,13 @@ Type widened(Declarations& declare, Type type) {
                              type.scalar().is_int() ? declare.int_type(32, type.is_signed()) : declare.float_type());
 }
 
-Type copied_type(const Module& module, const Instruction& copy) {
-  const Type target = module.type_of(copy.operand(0));
-  return (target.is(spv::OpTypePointer) ? target : module.type_of(copy.operand(1))).pointee();
+Type variable_type(Declarations& declare, Type type) {
+  return declare.module().version() < spirv_version(1, 4) ? type : declare.without_layout(type);
 }
 
-Instruction& expand_copy(Module& module, Instruction& copy) {
-  // The first memory operands are the target's, and also the source's if it has none of its own.
-  const MemoryOperands target(copy.operands(2));
-  const WordSpan rest = copy.operands(2 + target.words().size());
-  const MemoryOperands source = rest.empty() ? target : MemoryOperands(rest);
-  Instruction& load = module.insert(copy, spv::OpLoad, copied_type(module, copy), {copy.operand(1)},
-                                    source.without(spv::MemoryAccessMakePointerAvailableMask));
-  module.replace(copy, spv::OpStore, {copy.operand(0), load.id()},
-                 target.without(spv::MemoryAccessMakePointerVisibleMask));
-  return load;
+Id converted(Builder& b, Type type, Id value) {
+  if (b.type_of(value).id() == type.id()) return value;
+  return type.scalar().is_scalar() ? b.convert(type, value) : b.emit(spv::OpCopyLogical, type, {value});
 }
 
-}  // namespace spvguard
+}  // namespace spvguard::fixes

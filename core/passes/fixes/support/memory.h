@@ -6,7 +6,7 @@
 
 #include "core/ir/builder.h"
 
-namespace spvguard {
+namespace spvguard::fixes {
 
 // Whether a type, or any that it is made of, passes a test. Structs can share their members so that a plain recursion
 // takes exponential time, hence the memory.
@@ -36,16 +36,20 @@ class Place {
   Words indices_;
 };
 
+inline bool is_device_address(Type type) {
+  return type.is_pointer() && type.storage_class() == spv::StorageClassPhysicalStorageBuffer;
+}
+
 // An array's length as a 32-bit unsigned value, whatever specialization makes of it.
 Id length_of(Builder& b, Type array);
 
 // The 32-bit type of the same shape and kind, in which to work on a storage-only value.
 Type widened(Declarations& declare, Type type);
 
-// The type that an OpCopyMemory copies.
-Type copied_type(const Module& module, const Instruction& copy);
+// The type that a function variable needs to hold a value of `type`.
+Type variable_type(Declarations& declare, Type type);
 
-// Puts an OpLoad before an OpCopyMemory, and makes it the OpStore of that. Gives the load.
-Instruction& expand_copy(Module& module, Instruction& copy);
+// The value at another width, or with or without its layout.
+Id converted(Builder& b, Type type, Id value);
 
-}  // namespace spvguard
+}  // namespace spvguard::fixes

@@ -1,0 +1,47 @@
+// Converting a float that the integer cannot hold is undefined in SPIR-V. WGSL gives the nearest value that both types
+// can hold, so the most that a 32-bit float gives a 32-bit signed integer is 2147483520. NaN gives 0.
+#include <cmath>
+
+#include "core/passes/fixes/support/numbers.h"
+
+namespace spvguard::fixes {
+namespace {
+
+struct Range {
+  double lowest, highest;
+};
+
+Range shared_range(Word float_width, Word integer_width, bool is_signed) {
+  constexpr double kLargestHalf = 65504;
+  const int precision = float_width == 16 ? 11 : float_width == 32 ? 24 : 53;
+  const int bits = static_cast<int>(integer_width) - (is_signed ? 1 : 0);
+  const double end = std::ldexp(1, bits), step_below_end = std::ldexp(1, std::max(bits - precision, 0));
+  const double largest = float_width == 16 ? kLargestHalf : INFINITY;
+  return {is_signed ? -std::min(end, largest) : 0, std::min(end - step_below_end, largest)};
+}
+
+}  // namespace
+
+void fix_float_to_int(PassContext& context) {
+  Module& module = context.module;
+  for (Instruction& conversion :
+       on_scalars_and_vectors(context, module.find({spv::OpConvertFToS, spv::OpConvertFToU}))) {
+    const Id value = conversion.operand(0);
+    const Type from = module.type_of(value);
+    if (!from.scalar().is_float() || from.is_storage_only()) {
+      context.skip("a shader cannot clamp a float of this encoding");
+      continue;
+    }
+    const Range range =
+        shared_range(from.width(), module.type(conversion.type()).width(), conversion.is(spv::OpConvertFToS));
+    if (all_floats(module, value, [&](double each) { return each >= range.lowest && each <= range.highest; })) continue;
+
+    Builder b{module, before(conversion)};
+    conversion.set_operand(0, b.glsl(GLSLstd450FClamp, from,
+                                     {zero_if_nan(b, value), b.float_constant(from, range.lowest),
+                                      b.float_constant(from, range.highest)}));
+    context.count_changes();
+  }
+}
+
+}  // namespace spvguard::fixes

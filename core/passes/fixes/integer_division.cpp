@@ -1,0 +1,60 @@
+// x / 0 and lowest / -1 are undefined in SPIR-V. Dividing by 1 in both cases gives WGSL's results: x for the quotient
+// and 0 for the remainder.
+#include "core/passes/fixes/support/numbers.h"
+
+namespace spvguard::fixes {
+namespace {
+
+constexpr std::array<Word, 5> kDivisions{spv::OpUDiv, spv::OpUMod, spv::OpSDiv, spv::OpSRem, spv::OpSMod};
+
+bool may_overflow(const Module& module, Op op, Id dividend, Id divisor) {
+  const Word width = module.type_of(divisor).width();
+  return op != spv::OpUDiv && op != spv::OpUMod &&
+         !all_integers(module, dividend, [&](uint64_t value) { return value != sign_bit(width); }) &&
+         !all_integers(module, divisor, [&](uint64_t value) { return value != all_bits(width); });
+}
+
+bool may_be_undefined(const Module& module, Op op, Id dividend, Id divisor) {
+  return !all_integers(module, divisor, [](uint64_t value) { return value != 0; }) ||
+         may_overflow(module, op, dividend, divisor);
+}
+
+Id safe_divisor(Builder& b, Op op, Id dividend, Id divisor) {
+  Id is_undefined = b.compare(spv::OpIEqual, divisor, b.splat(divisor, 0));
+  if (may_overflow(b.module(), op, dividend, divisor)) {
+    const Type type = b.type_of(dividend);
+    const Id is_lowest = b.compare(spv::OpIEqual, dividend, b.constant(type, sign_bit(type.width())));
+    const Id is_minus_one = b.compare(spv::OpIEqual, divisor, b.splat(divisor, -1));
+    is_undefined = b.either(is_undefined, b.both(is_lowest, is_minus_one));
+  }
+  return b.select(is_undefined, b.splat(divisor, 1), divisor);
+}
+
+// Vulkan also leaves OpSRem, which is WGSL's %, undefined for a negative operand. It defines the quotient.
+void take_remainder_from_quotient(Builder& b, Instruction& remainder) {
+  const Id dividend = remainder.operand(0), divisor = remainder.operand(1);
+  const Id quotient = b.emit(spv::OpSDiv, remainder.type(), {dividend, divisor});
+  b.module().replace(remainder, spv::OpISub, {dividend, b.binary(spv::OpIMul, quotient, divisor)});
+}
+
+}  // namespace
+
+void fix_integer_division(PassContext& context) {
+  Module& module = context.module;
+  for (Instruction& division : on_scalars_and_vectors(context, module.find(WordSpan(kDivisions)))) {
+    const Id dividend = division.operand(0), divisor = division.operand(1);
+    const bool is_unsafe = may_be_undefined(module, division.op(), dividend, divisor);
+    if (!is_unsafe && !division.is(spv::OpSRem)) continue;
+    Builder b{module, before(division)};
+    if (is_unsafe) division.set_operand(1, safe_divisor(b, division.op(), dividend, divisor));
+    if (division.is(spv::OpSRem)) take_remainder_from_quotient(b, division);
+    context.count_changes();
+  }
+  for (const Instruction& constant : find_specialized(module, WordSpan(kDivisions))) {
+    if (may_be_undefined(module, constant.operand(0), constant.operand(1), constant.operand(2))) {
+      context.skip("a division of specialization constants is worked out before the shader runs");
+    }
+  }
+}
+
+}  // namespace spvguard::fixes

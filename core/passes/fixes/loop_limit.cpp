@@ -1,0 +1,181 @@
+// Ends each loop after `loop_limit` iterations, counted from where the loop is entered.
+//
+// Invocations that go round a loop together count alike and leave together, so its barriers stay in uniform control
+// flow. Where it can, the cap steers a test that the loop already has, which changes no edge of the control flow.
+#include "core/passes/fixes/support/early_exits.h"
+
+namespace spvguard::fixes {
+namespace {
+
+enum class Way : uint8_t {
+  LeadingTest,   // Fails the test that comes before the body.
+  TrailingTest,  // Fails the test that branches back.
+  Break,         // Adds a test where it branches back.
+  Return,        // Leaves the function, since the loop has no other way out.
+};
+
+struct Cap {
+  const Construct* loop;
+  const Block* back_edge;
+  Way way;
+  const Block* at;
+  bool stays_if_true = true;  // Of the test that is steered.
+};
+
+class LoopCapper {
+ public:
+  LoopCapper(PassContext& context, const Function& function)
+      : context_(context), module_(context.module), flow_(module_, function) {}
+
+  void run() {
+    std::vector<Cap> caps;
+    std::vector<EarlyExit> breaks;
+    for (const Construct& loop : flow_.constructs()) {
+      const std::optional<Cap> cap = loop.loop == &loop ? plan(loop) : std::nullopt;
+      if (cap && cap->way == Way::Break) breaks.push_back({cap->at, &loop});
+      if (cap && cap->way != Way::Break) caps.push_back(*cap);
+    }
+    const std::vector<EarlyExit> prepared = prepare_exits(context_, flow_, breaks);
+    if (prepared.size() < breaks.size()) {
+      context_.skip("the code after a loop needs a pointer or image that an early exit would bypass");
+    }
+    for (const auto& [from, loop] : prepared) {
+      caps.push_back({loop, from, Way::Break, from});
+      new_predecessors_[loop->merge] = from;
+    }
+    for (const Cap& cap : caps) apply(cap);
+    context_.count_changes(caps.size());
+  }
+
+ private:
+  std::optional<Cap> plan(const Construct& loop) {
+    const Block* back_edge = find_back_edge(loop);
+    if (!back_edge) return std::nullopt;
+    if (!loop.merge->terminator->is(spv::OpUnreachable)) {
+      if (const auto stays = stays_if_true(loop, *back_edge))
+        return Cap{&loop, back_edge, Way::TrailingTest, back_edge, *stays};
+      const Block& test = end_of_lead_in(loop);
+      if (const auto stays = stays_if_true(loop, test)) return Cap{&loop, back_edge, Way::LeadingTest, &test, *stays};
+    }
+    if (has_live_merge(loop)) return Cap{&loop, back_edge, Way::Break, back_edge};
+    if (!loop.header->is_in_continue) return Cap{&loop, back_edge, Way::Return, loop.header};
+    context_.skip("a loop with no way out is in another's continue construct");
+    return std::nullopt;
+  }
+
+  // Null if the loop never repeats, like the `do {} while (false)` that optimizers use to leave a function early.
+  const Block* find_back_edge(const Construct& loop) const {
+    for (const Block* from : loop.header->predecessors) {
+      if (!from->is_live || (from != loop.header && !loop.contains(*from))) continue;
+      const Instruction& branch = *from->terminator;
+      if (!branch.is(spv::OpBranchConditional)) return from;
+      const Instruction& condition = module_.definition(branch.operand(0));
+      if (!condition.is(spv::OpConstantTrue, spv::OpConstantFalse)) return from;
+      if (branch.operand(condition.is(spv::OpConstantTrue) ? 1 : 2) == loop.header->id()) return from;
+    }
+    return nullptr;
+  }
+
+  // Nothing unless the block ends in a choice between leaving the loop and not.
+  std::optional<bool> stays_if_true(const Construct& loop, const Block& block) const {
+    const Instruction& branch = *block.terminator;
+    if (!branch.is(spv::OpBranchConditional)) return std::nullopt;
+    const auto leaves = [&](Id label) {
+      const Block& target = flow_.block(label);
+      return &target == loop.merge || (target.terminator->is(spv::OpBranch) &&
+                                       target.terminator->operand(0) == loop.merge->id() && is_empty(module_, target));
+    };
+    if (leaves(branch.operand(2))) return true;
+    if (leaves(branch.operand(1))) return false;
+    return std::nullopt;
+  }
+
+  // The last of the blocks that every iteration starts with. A store is taken to be the start of the body, and gives
+  // the header, which then has no test.
+  const Block& end_of_lead_in(const Construct& loop) const {
+    const Block* block = loop.header;
+    while (block->terminator->is(spv::OpBranch)) {
+      block = &flow_.block(block->terminator->operand(0));
+      if (block->construct != &loop || block->predecessors.size() != 1) return *loop.header;
+      for (const Instruction& instruction : block->instructions()) {
+        if (instruction.is(spv::OpStore, spv::OpLoopMerge)) return *loop.header;
+      }
+    }
+    return *block;
+  }
+
+  void apply(const Cap& cap) {
+    const Block& header = *cap.loop->header;
+    Instruction& merge = header.terminator->previous();
+    drop_promised_counts(merge);
+    const auto [before_this, with_this] = count_iterations(cap);
+
+    Instruction& branch = *cap.at->terminator;
+    Builder b{module_, before(branch)};
+    const Id limit = b.u32(context_.options.loop_limit);
+    const Id finished = cap.way == Way::LeadingTest || cap.way == Way::Return ? before_this : with_this;
+    const Id at_limit = b.compare(spv::OpUGreaterThanEqual, finished, limit);
+    const auto report = [&] {
+      if (!context_.reporter.enabled()) return;
+      const Site site{.operation = Operation::Loop, .axis = Axis::Iteration, .offset = merge.offset()};
+      context_.reporter.count(b, site, 0, finished, limit);
+    };
+
+    if (cap.way == Way::Return) {
+      return b.guard(at_limit, [&] {
+        report();
+        emit_return(b, flow_.function());
+        b.emit(spv::OpLabel, 0, {});
+      });
+    }
+    Id trips = at_limit;
+    if (cap.way == Way::Break) {
+      module_.replace(branch, spv::OpBranchConditional, {at_limit, cap.loop->merge->id(), header.id()});
+    } else {
+      const Id test = branch.operand(0);
+      branch.set_operand(
+          0, cap.stays_if_true ? b.both(test, b.unary(spv::OpLogicalNot, at_limit)) : b.either(test, at_limit));
+      if (context_.reporter.enabled()) trips = b.binary(spv::OpLogicalNotEqual, test, branch.operand(0));
+    }
+    if (context_.reporter.enabled()) b.guard(trips, report);
+  }
+
+  // The number of iterations before this one, and with it.
+  std::pair<Id, Id> count_iterations(const Cap& cap) {
+    Instruction& label = *cap.loop->header->label;
+    Builder b{module_, {&label.next()}};
+    const Id with_this = module_.new_id();
+    Words sources;
+    for (const Block* from : cap.loop->header->predecessors) {
+      sources.insert(sources.end(), {from == cap.back_edge ? with_this : b.u32(0), from->id()});
+    }
+    if (const auto added = new_predecessors_.find(cap.loop->header); added != new_predecessors_.end()) {
+      sources.insert(sources.end(), {b.u32(0), added->second->id()});
+    }
+    const Id before_this = b.emit(spv::OpPhi, b.uint_type(), sources);
+    module_.insert_as(with_this, *after(label).next, spv::OpIAdd, b.uint_type(), {before_this, b.u32(1)});
+    return {before_this, with_this};
+  }
+
+  // A loop that is cut short would break these promises.
+  void drop_promised_counts(Instruction& merge) {
+    constexpr Word kPromises = Word{spv::LoopControlMinIterationsMask} | spv::LoopControlIterationMultipleMask;
+    constexpr Word kWishes = Word{spv::LoopControlUnrollMask} | spv::LoopControlDontUnrollMask;
+    const Word control = merge.operand(2);
+    if (control & kPromises) module_.replace(merge, spv::OpLoopMerge, merge.operands().first(2), {control & kWishes});
+  }
+
+  PassContext& context_;
+  Module& module_;
+  const StructuredFlow flow_;
+  std::unordered_map<const Block*, const Block*> new_predecessors_;  // One loop's merge may be the next one's header.
+};
+
+}  // namespace
+
+void fix_loop_limit(PassContext& context) {
+  if (!context.module.may_have(spv::OpLoopMerge)) return;
+  for (const Function& function : context.module.functions()) LoopCapper(context, function).run();
+}
+
+}  // namespace spvguard::fixes

@@ -1,0 +1,130 @@
+// Marks every descriptor that is chosen by a run-time index as NonUniform, from the index to the pointer, image or
+// sampled image that an access finally takes.
+#include <algorithm>
+#include <ranges>
+
+#include "core/analysis/call_graph.h"
+#include "core/ir/operands.h"
+#include "core/passes/context.h"
+
+namespace spvguard::fixes {
+namespace {
+
+struct Need {
+  Feature feature;
+  Word capability;
+};
+
+#define SPVGUARD_NEED(kind) \
+  Need { Feature::kind##ArrayNonUniformIndexing, spv::Capability##kind##ArrayNonUniformIndexing }
+
+Need need_of_image(const Instruction& image) {
+  constexpr size_t kDim = 1, kSampled = 5;
+  const bool is_storage = image.operand(kSampled) == 2;
+  switch (image.operand(kDim)) {
+    case spv::DimSubpassData: return SPVGUARD_NEED(InputAttachment);
+    case spv::DimBuffer: return is_storage ? SPVGUARD_NEED(StorageTexelBuffer) : SPVGUARD_NEED(UniformTexelBuffer);
+    default: return is_storage ? SPVGUARD_NEED(StorageImage) : SPVGUARD_NEED(SampledImage);
+  }
+}
+
+// Nothing if an array of this type is not one of descriptors. Acceleration structures need no marking.
+std::optional<Need> need_of(const Module& module, Word storage_class, Type element) {
+  if (element.is(spv::OpTypeSampler)) return SPVGUARD_NEED(SampledImage);
+  if (element.is(spv::OpTypeSampledImage)) return need_of_image(element.element().declaration());
+  if (element.is(spv::OpTypeImage)) return need_of_image(element.declaration());
+  if (!element.is_block()) return std::nullopt;
+  if (storage_class == spv::StorageClassStorageBuffer) return SPVGUARD_NEED(StorageBuffer);
+  if (storage_class != spv::StorageClassUniform) return std::nullopt;
+  return module.annotations().has(element, spv::DecorationBufferBlock) ? SPVGUARD_NEED(StorageBuffer)
+                                                                       : SPVGUARD_NEED(UniformBuffer);
+}
+
+#undef SPVGUARD_NEED
+
+class Marker {
+ public:
+  explicit Marker(PassContext& context) : context_(context), module_(context.module), varies_(module_.bound()) {}
+
+  // Callers come first, so that a parameter is known to vary by the time its function is walked.
+  void run() {
+    const CallGraph graph(module_);
+    for (const Id function : graph.callees_first() | std::views::reverse) {
+      for (const Instruction& instruction : module_.function(function).body()) visit(instruction);
+    }
+  }
+
+ private:
+  bool varies(Id id) const { return id < varies_.size() && varies_[id]; }
+
+  void visit(const Instruction& instruction) {
+    if (instruction.is(spv::OpAccessChain, spv::OpInBoundsAccessChain)) {
+      const Type base = module_.type_of(instruction.operand(0));
+      if (base.is(spv::OpTypePointer)) choose_descriptor(instruction, base.pointee(), instruction.operands(1));
+    } else if (instruction.is(newer::OpUntypedAccessChainKHR, newer::OpUntypedInBoundsAccessChainKHR)) {
+      choose_descriptor(instruction, module_.type(instruction.operand(0)), instruction.operands(2));
+    } else if (instruction.is(spv::OpFunctionCall)) {
+      return pass_arguments(instruction);
+    }
+    if (!instruction.type() || !has_known_operands(module_, instruction) || !holds_descriptor(instruction)) return;
+    for_each_id_operand(module_, instruction, [&](size_t operand) {
+      if (varies(instruction.operand(operand))) mark(instruction.id());
+    });
+  }
+
+  // What is loaded from a buffer is plain data, even if it is a device address.
+  bool holds_descriptor(const Instruction& instruction) const {
+    const Type type = module_.type(instruction.type());
+    if (type.is_pointer()) return !instruction.is(spv::OpLoad);
+    return type.innermost().is(spv::OpTypeImage, spv::OpTypeSampler, spv::OpTypeSampledImage);
+  }
+
+  void choose_descriptor(const Instruction& chain, Type array, WordSpan indices) {
+    if (!array.is_array()) return;
+    const std::optional<Need> need = need_of(module_, module_.type(chain.type()).storage_class(), array.innermost());
+    for (size_t level = 0; need && array.is_array() && level < indices.size(); ++level, array = array.element()) {
+      if (module_.definition(indices[level]).kind() == Kind::Constant) continue;
+      const bool was_marked = module_.annotations().has(chain.id(), spv::DecorationNonUniform);
+      if (!was_marked && !require(*need)) return;
+      if (!was_marked) module_.annotations().add(indices[level], spv::DecorationNonUniform);
+      mark(chain.id());
+    }
+  }
+
+  bool require(Need need) {
+    if (!module_.has_capability(need.capability) && !context_.use(need.feature)) {
+      context_.skip("the device lacks " + std::string(name(need.feature)));
+      return false;
+    }
+    module_.require_extension("SPV_EXT_descriptor_indexing", spirv_version(1, 5));
+    module_.require_capability(spv::CapabilityShaderNonUniform);
+    module_.require_capability(need.capability);
+    return true;
+  }
+
+  void pass_arguments(const Instruction& call) {
+    const WordSpan arguments = call.operands(1);
+    if (std::ranges::none_of(arguments, [&](Id argument) { return varies(argument); })) return;
+    const std::vector<Instruction*> parameters = module_.function(call.operand(0)).parameters();
+    for (size_t index = 0; index < std::min(parameters.size(), arguments.size()); ++index) {
+      if (varies(arguments[index])) mark(parameters[index]->id());
+    }
+  }
+
+  void mark(Id id) {
+    varies_[id] = true;
+    if (module_.annotations().has(id, spv::DecorationNonUniform)) return;
+    module_.annotations().add(id, spv::DecorationNonUniform);
+    context_.count_changes();
+  }
+
+  PassContext& context_;
+  Module& module_;
+  std::vector<bool> varies_;  // By id: pointers and handles that come from a descriptor chosen at run time.
+};
+
+}  // namespace
+
+void fix_nonuniform(PassContext& context) { Marker(context).run(); }
+
+}  // namespace spvguard::fixes

@@ -1,0 +1,16 @@
+// A bitcast to the type that the value has already becomes a copy.
+#include "core/passes/context.h"
+
+namespace spvguard::fixes {
+
+void fix_noop_bitcast(PassContext& context) {
+  Module& module = context.module;
+  for (Instruction& bitcast : module.find({spv::OpBitcast})) {
+    const Id value = bitcast.operand(0);
+    if (module.type_of(value).id() != bitcast.type()) continue;
+    module.replace(bitcast, spv::OpCopyObject, {value});
+    context.count_changes();
+  }
+}
+
+}  // namespace spvguard::fixes

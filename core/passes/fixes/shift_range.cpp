@@ -1,0 +1,35 @@
+// A shift by the value's width or more is undefined in SPIR-V. WGSL takes the amount modulo the width.
+#include "core/passes/fixes/support/numbers.h"
+
+namespace spvguard::fixes {
+namespace {
+
+constexpr std::array<Word, 3> kShifts{spv::OpShiftLeftLogical, spv::OpShiftRightLogical, spv::OpShiftRightArithmetic};
+
+bool is_below(const Module& module, Id amount, Word width) {
+  const auto is_small = [&](Id id) { return all_integers(module, id, [&](uint64_t value) { return value < width; }); };
+  const Instruction& source = module.definition(amount);
+  return is_small(amount) ||
+         (source.is(spv::OpBitwiseAnd) && (is_small(source.operand(0)) || is_small(source.operand(1))));
+}
+
+}  // namespace
+
+void fix_shift_range(PassContext& context) {
+  Module& module = context.module;
+  for (Instruction& shift : on_scalars_and_vectors(context, module.find(WordSpan(kShifts)))) {
+    const Id amount = shift.operand(1);
+    const Word width = module.type(shift.type()).width();
+    if (is_below(module, amount, width)) continue;
+    Builder b{module, before(shift)};
+    shift.set_operand(1, b.binary(spv::OpBitwiseAnd, amount, b.splat(amount, width - 1)));
+    context.count_changes();
+  }
+  for (const Instruction& constant : find_specialized(module, WordSpan(kShifts))) {
+    if (!is_below(module, constant.operand(2), module.type(constant.type()).width())) {
+      context.skip("a shift of specialization constants is worked out before the shader runs");
+    }
+  }
+}
+
+}  // namespace spvguard::fixes

@@ -1,0 +1,59 @@
+#include "core/passes/fixes/support/stages.h"
+
+#include "core/analysis/call_graph.h"
+
+namespace spvguard::fixes {
+
+std::vector<BuiltIn> find_built_ins(const Module& module, Word built_in, Word storage_class) {
+  std::unordered_map<Id, Word> members;
+  for (const Instruction& decoration : module.section(Section::Annotations)) {
+    if (decoration.is(spv::OpMemberDecorate) && decoration.operand(2) == spv::DecorationBuiltIn &&
+        decoration.operand(3) == built_in) {
+      members[decoration.operand(0)] = decoration.operand(1);
+    }
+  }
+  std::vector<BuiltIn> found;
+  for (const Instruction& variable : module.section(Section::Globals)) {
+    if (!variable.is(spv::OpVariable) || variable.operand(0) != storage_class) continue;
+    const auto member = members.find(module.type(variable.type()).pointee().innermost());
+    if (member != members.end()) {
+      found.push_back({variable.id(), member->second});
+    } else if (module.annotations().value(variable.id(), spv::DecorationBuiltIn) == built_in) {
+      found.push_back({variable.id(), std::nullopt});
+    }
+  }
+  return found;
+}
+
+Id pointer_to(Builder& b, const BuiltIn& built_in) {
+  return built_in.member ? b.access(built_in.variable, {b.u32(*built_in.member)}) : built_in.variable;
+}
+
+std::vector<EntryFunction> entry_functions(Module& module) {
+  std::vector<EntryFunction> found;
+  std::unordered_map<Id, size_t> places;
+  for (const EntryPoint& entry_point : module.entry_points()) {
+    const auto [place, is_new] = places.try_emplace(entry_point.function(), found.size());
+    if (is_new) found.push_back({module.function(entry_point.function())});
+    found[place->second].entry_points.push_back(entry_point);
+  }
+  return found;
+}
+
+void edit_fragment_outputs(Module& module, const std::function<void(Builder&, Id variable)>& edit) {
+  std::optional<CallGraph> graph;
+  for (const auto& [function, entry_points] : entry_functions(module)) {
+    if (entry_points.front().stage() != Stage::Fragment) continue;
+    if (!graph) graph.emplace(module);
+    Words outputs = graph->globals_used_by(function.id());
+    std::erase_if(outputs,
+                  [&](Id global) { return module.type_of(global).storage_class() != spv::StorageClassOutput; });
+    for (Instruction& instruction : function.body()) {
+      if (!instruction.is(spv::OpReturn)) continue;
+      Builder b{module, before(instruction)};
+      for (const Id output : outputs) edit(b, output);
+    }
+  }
+}
+
+}  // namespace spvguard::fixes

@@ -1,0 +1,81 @@
+#include "core/passes/fixes/support/zeroing.h"
+
+#include <ranges>
+
+namespace spvguard::fixes {
+namespace {
+
+Id multiply(Builder& b, Id left, Id right) {
+  const auto first = b.module().constant_value(left), second = b.module().constant_value(right);
+  if (first == 1) return right;
+  return first && second ? b.u32(static_cast<Word>(*first * *second)) : b.binary(spv::OpIMul, left, right);
+}
+
+}  // namespace
+
+bool Zeroer::is_data(Type type) { return type.is_scalar() || is_device_address(type); }
+
+bool Zeroer::cannot_be_null(Type type) {
+  if (type.is_scalar()) return type.is_storage_only();
+  return !type.is(spv::OpTypeVector, spv::OpTypeMatrix, spv::OpTypeArray, spv::OpTypeStruct);
+}
+
+void Zeroer::zero(Builder& b, const Place& place, Share share, Operands memory_operands) {
+  Job job{b, place, share, memory_operands};
+  zero_parts(job, place.type());
+}
+
+void Zeroer::zero_parts(Job& job, Type type) {
+  if (type.is(spv::OpTypeRuntimeArray)) return context_.skip("a shader cannot ask the length of this runtime array");
+  if (!has_data(type)) return;
+  const bool is_whole = type.scalar().is_scalar() || type.is_pointer() || (has_null(type) && !has_array_(type));
+  if (is_whole) return zero_all_at_path(job);
+  const uint64_t parts = type.is_array() ? 1 : type.length().value_or(0);
+  for (Word part = 0; part < parts; ++part) {
+    job.path.push_back({type.is_array() ? length_of(job.b, type) : job.b.u32(part), type.is_array()});
+    zero_parts(job, type.child(part));
+    job.path.pop_back();
+  }
+}
+
+// Numbers the elements of the path's arrays as if they were one, the innermost fastest.
+void Zeroer::zero_all_at_path(const Job& job) {
+  Builder& b = job.b;
+  Id total = b.u32(1);
+  size_t arrays = 0;
+  for (const Step& step : job.path) {
+    if (!step.is_array) continue;
+    total = multiply(b, total, step.index_or_length);
+    ++arrays;
+  }
+  const auto zero_element = [&](Id number) {
+    Words indices;
+    for (const auto& [index_or_length, is_array] : job.path | std::views::reverse) {
+      if (!is_array || --arrays == 0) {
+        indices.push_back(is_array ? number : index_or_length);
+      } else {
+        indices.push_back(b.binary(spv::OpUMod, number, index_or_length));
+        number = b.binary(spv::OpUDiv, number, index_or_length);
+      }
+    }
+    Place place = job.whole;
+    for (const Id index : indices | std::views::reverse) place = place.part(b.module(), index);
+    store_zero(job, place);
+  };
+  if (arrays > 0) {
+    b.loop(job.share.index, total, job.share.count, zero_element);
+  } else if (b.module().constant_value(job.share.count) == 1) {
+    zero_element(0);
+  } else {
+    b.guard(b.compare(spv::OpIEqual, job.share.index, b.u32(0)), [&] { zero_element(0); });
+  }
+}
+
+void Zeroer::store_zero(const Job& job, const Place& place) {
+  Builder& b = job.b;
+  const Type type = place.type();
+  const Id value = converted(b, type, zeros_.zero(b, type.is_storage_only() ? widened(b, type) : type));
+  b.store(place.pointer(b), value, job.memory_operands);
+}
+
+}  // namespace spvguard::fixes

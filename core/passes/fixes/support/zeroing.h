@@ -1,0 +1,55 @@
+// Writes zeros to memory of any type.
+#pragma once
+
+#include "core/passes/bounds/zeros.h"
+#include "core/passes/context.h"
+#include "core/passes/fixes/support/memory.h"
+
+namespace spvguard::fixes {
+
+// Who writes which elements: invocation `index` of `count`. Both are 32-bit unsigned values.
+struct Share {
+  Id index, count;
+};
+
+class Zeroer {
+ public:
+  explicit Zeroer(PassContext& context) : context_(context) {}
+
+  // Whether an OpConstantNull may have the type.
+  bool has_null(Type type) { return !lacks_null_(type); }
+  // Whether it has numbers, booleans or device addresses, and is not just a handle or a ray query.
+  bool has_data(Type type) { return has_data_(type); }
+
+  // Zeroes what the invocations' share is of the place. Each element of an array is one piece of work, however deep it
+  // lies in other arrays and structs.
+  void zero(Builder& b, const Place& place, Share share, Operands memory_operands = {});
+
+ private:
+  // A step into a struct, by its member's index, or else into an array.
+  struct Step {
+    Id index_or_length;
+    bool is_array;
+  };
+  struct Job {
+    Builder& b;
+    const Place& whole;
+    Share share;
+    WordSpan memory_operands;
+    std::vector<Step> path;
+  };
+
+  static bool is_data(Type type);
+  static bool cannot_be_null(Type type);
+  void zero_parts(Job& job, Type type);
+  void zero_all_at_path(const Job& job);
+  void store_zero(const Job& job, const Place& place);
+
+  PassContext& context_;
+  bounds::Zeros zeros_;
+  Contains lacks_null_{cannot_be_null};
+  Contains has_data_{is_data};
+  Contains has_array_{[](Type type) { return type.is_array(); }};
+};
+
+}  // namespace spvguard::fixes

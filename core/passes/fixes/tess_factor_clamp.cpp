@@ -1,0 +1,27 @@
+// Clamps tessellation levels to what every device supports. NaN becomes 0, which discards the patch just as NaN does.
+//
+// Any invocation may write a level, so there is no one end at which to clamp it without a race. Each store does.
+#include "core/passes/fixes/support/built_in_accesses.h"
+#include "core/passes/fixes/support/numbers.h"
+
+namespace spvguard::fixes {
+namespace {
+
+constexpr int kMaxLevel = 64;  // The least that maxTessellationGenerationLevel may be.
+
+Id clamp_level(Builder& b, Id level) {
+  if (all_floats(b.module(), level, [](double value) { return value >= 0 && value <= kMaxLevel; })) return level;
+  return b.glsl(GLSLstd450NClamp, b.type_of(level), {level, b.splat(level, 0), b.splat(level, kMaxLevel)});
+}
+
+}  // namespace
+
+void fix_tess_factor_clamp(PassContext& context) {
+  for (const Word levels : {spv::BuiltInTessLevelOuter, spv::BuiltInTessLevelInner}) {
+    BuiltInAccesses accesses(context.module, find_built_ins(context.module, levels, spv::StorageClassOutput));
+    if (!accesses.obstacle().empty()) context.skip(std::string(accesses.obstacle()));
+    context.count_changes(accesses.change(clamp_level, nullptr));
+  }
+}
+
+}  // namespace spvguard::fixes
