@@ -54,13 +54,17 @@ TEST(IntegerDivision, TakesRemaindersFromQuotientsWhateverTheOperandsSignedness)
   EXPECT_EQ(result.count("OpSelect"), 1);
 }
 
-TEST(IntegerDivision, DoesNotTrustASpecializationConstant) {
-  const Fixed result = fixed("integer_division", glsl(R"(
-      layout(constant_id = 0) const uint n = 2;
-      layout(binding = 0) buffer B { uint r; };
-      void main() { r = r / n + 8 / n; })"));
-  EXPECT_EQ(result.changes(), 1);
-  EXPECT_NE(result.skipped_why(), "");
+TEST(Arithmetic, GuardsSpecializationConstantsAndWhatIsMadeOfThem) {
+  const Words module = glsl(R"(
+      layout(constant_id = 0) const int n = 2;
+      layout(constant_id = 1) const int m = 8;
+      const ivec2 quotients = ivec2(m, 1) / ivec2(n, 3), shifted = ivec2(m, 1) << ivec2(n, 3);
+      shared int s[m / n];
+      layout(binding = 0) buffer B { ivec2 r; };
+      void main() { r = r / n + (r >> n) + quotients + shifted + s[0] + m / 2 + (m << 2); })",
+                            "comp", "vulkan1.0");
+  EXPECT_EQ(fixed("integer_division", module).changes(), 3);
+  EXPECT_EQ(fixed("shift_range", module).changes(), 2);
 }
 
 TEST(Arithmetic, LeavesCooperativeMatricesAlone) {

@@ -50,10 +50,13 @@ void fix_integer_division(PassContext& context) {
     if (division.is(spv::OpSRem)) take_remainder_from_quotient(b, division);
     context.count_changes();
   }
-  for (const Instruction& constant : find_specialized(module, WordSpan(kDivisions))) {
-    if (may_be_undefined(module, constant.operand(0), constant.operand(1), constant.operand(2))) {
-      context.skip("a division of specialization constants is worked out before the shader runs");
-    }
+  for (Instruction& division : on_scalars_and_vectors(context, find_specialized(module, WordSpan(kDivisions)))) {
+    const Op op = division.operand(0);
+    const Id dividend = division.operand(1), divisor = division.operand(2);
+    if (!may_be_undefined(module, op, dividend, divisor)) continue;
+    division.set_operand(
+        2, build_specialized(module, division, [&](Builder& b) { return safe_divisor(b, op, dividend, divisor); }));
+    context.count_changes();
   }
 }
 

@@ -13,6 +13,8 @@ bool is_below(const Module& module, Id amount, Word width) {
          (source.is(spv::OpBitwiseAnd) && (is_small(source.operand(0)) || is_small(source.operand(1))));
 }
 
+Id modulo(Builder& b, Id amount, Word width) { return b.binary(spv::OpBitwiseAnd, amount, b.splat(amount, width - 1)); }
+
 }  // namespace
 
 void fix_shift_range(PassContext& context) {
@@ -22,13 +24,15 @@ void fix_shift_range(PassContext& context) {
     const Word width = module.type(shift.type()).width();
     if (is_below(module, amount, width)) continue;
     Builder b{module, before(shift)};
-    shift.set_operand(1, b.binary(spv::OpBitwiseAnd, amount, b.splat(amount, width - 1)));
+    shift.set_operand(1, modulo(b, amount, width));
     context.count_changes();
   }
-  for (const Instruction& constant : find_specialized(module, WordSpan(kShifts))) {
-    if (!is_below(module, constant.operand(2), module.type(constant.type()).width())) {
-      context.skip("a shift of specialization constants is worked out before the shader runs");
-    }
+  for (Instruction& shift : on_scalars_and_vectors(context, find_specialized(module, WordSpan(kShifts)))) {
+    const Id amount = shift.operand(2);
+    const Word width = module.type(shift.type()).width();
+    if (is_below(module, amount, width)) continue;
+    shift.set_operand(2, build_specialized(module, shift, [&](Builder& b) { return modulo(b, amount, width); }));
+    context.count_changes();
   }
 }
 

@@ -4,6 +4,8 @@
 #include <bit>
 #include <cmath>
 
+#include "core/ir/operands.h"
+
 namespace spvguard::fixes {
 namespace {
 
@@ -26,6 +28,17 @@ bool is_scalar_with(const Module& module, const Instruction& constant, const std
   const Word width = module.type(constant.type()).width();
   const uint64_t high = width > 32 ? constant.operand(1) : 0;
   return test((high << 32 | constant.operand(0)) & all_bits(width));
+}
+
+// Moves a number's type, or a plain constant, to where everything can use it. A vector constant needs a scalar, which
+// needs a type: `depth` only stops the walk in a module that makes no sense.
+void declare_first(Module& module, Id id, int depth = 3) {
+  Instruction& declaration = module.definition(id);
+  if (depth == 0 || declaration.is(spv::OpSpecConstant, spv::OpSpecConstantComposite, spv::OpSpecConstantOp)) return;
+  module.move(declaration, *module.section(Section::Globals).begin());
+  for_each_id_operand(module, declaration,
+                      [&](size_t operand) { declare_first(module, declaration.operand(operand), depth - 1); });
+  if (declaration.type()) declare_first(module, declaration.type(), depth - 1);
 }
 
 }  // namespace
@@ -60,6 +73,18 @@ Instructions find_specialized(const Module& module, Operands ops) {
     }
   }
   return found;
+}
+
+Id build_specialized(Module& module, Instruction& user, const std::function<Id(Builder&)>& build) {
+  const Instruction& last_before = user.previous();
+  Builder b{module, {&user}};
+  const Id result = build(b);
+  for (Instruction& step : InstructionRange(last_before.next(), user)) {
+    for (const Id operand : step.operands()) declare_first(module, operand);
+    declare_first(module, step.type());
+    module.replace(step, spv::OpSpecConstantOp, {step.op()}, step.operands());
+  }
+  return result;
 }
 
 // Where an entry point sets default float controls, NoContraction is not allowed and FPFastMathMode takes its place.

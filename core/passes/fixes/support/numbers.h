@@ -19,6 +19,10 @@ bool all_floats(const Module& module, Id value, const std::function<bool(double)
 // The OpSpecConstantOps with one of these opcodes. Operand 0 is the opcode, and the operation's own follow.
 Instructions find_specialized(const Module& module, Operands ops);
 
+// Builds a value for an OpSpecConstantOp to use, as more of them. `build` may use integer and logical operations, and
+// select.
+Id build_specialized(Module& module, Instruction& user, const std::function<Id(Builder&)>& build);
+
 // The bits of the most negative integer of a width, and of -1.
 constexpr uint64_t sign_bit(Word width) { return uint64_t{1} << ((width - 1) % 64); }
 constexpr uint64_t all_bits(Word width) { return sign_bit(width) | (sign_bit(width) - 1); }
