@@ -5,18 +5,19 @@
 
 namespace spvguard::layer {
 
-#define SPVGUARD_INSTANCE_FUNCTIONS(X)      \
-  X(DestroyInstance)                        \
-  X(EnumerateDeviceExtensionProperties)     \
-  X(GetPhysicalDeviceFeatures)              \
-  X(GetPhysicalDeviceFeatures2)             \
-  X(GetPhysicalDeviceFeatures2KHR)          \
-  X(GetPhysicalDeviceMemoryProperties)      \
-  X(GetPhysicalDeviceProperties)            \
-  X(GetPhysicalDeviceProperties2)           \
-  X(GetPhysicalDeviceProperties2KHR)        \
-  X(GetPhysicalDeviceQueueFamilyProperties) \
-  X(SubmitDebugUtilsMessageEXT)
+#define SPVGUARD_INSTANCE_FUNCTIONS(X)  \
+  X(CreateDebugUtilsMessengerEXT)       \
+  X(DestroyDebugUtilsMessengerEXT)      \
+  X(DestroyInstance)                    \
+  X(EnumerateDeviceExtensionProperties) \
+  X(GetPhysicalDeviceFeatures)          \
+  X(GetPhysicalDeviceFeatures2)         \
+  X(GetPhysicalDeviceFeatures2KHR)      \
+  X(GetPhysicalDeviceMemoryProperties)  \
+  X(GetPhysicalDeviceProperties)        \
+  X(GetPhysicalDeviceProperties2)       \
+  X(GetPhysicalDeviceProperties2KHR)    \
+  X(GetPhysicalDeviceQueueFamilyProperties)
 
 #define SPVGUARD_DEVICE_FUNCTIONS(X)        \
   X(AllocateCommandBuffers)                 \

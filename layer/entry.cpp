@@ -48,7 +48,7 @@ VKAPI_ATTR PFN_vkVoidFunction VKAPI_CALL get_instance_proc_addr(VkInstance handl
 
   const PFN_vkVoidFunction next = instance->next.get_proc_addr(handle, name);
   if (next == nullptr) return nullptr;
-  PFN_vkVoidFunction hook = find_hook(name, {cache_property_hooks()});
+  PFN_vkVoidFunction hook = find_hook(name, {cache_property_hooks(), messenger_hooks()});
   if (hook == nullptr) hook = find_device_hook(name);
   return hook != nullptr ? hook : next;
 }

@@ -57,6 +57,7 @@ using Hooks = std::span<const Hook>;
 Hooks instance_hooks();
 Hooks device_creation_hooks();
 Hooks cache_property_hooks();
+Hooks messenger_hooks();
 
 // On a device.
 Hooks device_hooks();

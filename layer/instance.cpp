@@ -100,7 +100,6 @@ VkResult create_instance(const VkInstanceCreateInfo* asked, const VkAllocationCa
   if (result != VK_SUCCESS) return result;
 
   instance->next = {*handle, link.pfnNextGetInstanceProcAddr};
-  instance->has_debug_utils = enables(*asked, VK_EXT_DEBUG_UTILS_EXTENSION_NAME);
   return or_undo(
       [&] {
         log.once(settings::Level::Info, "version " SPVGUARD_VERSION " is active, with " + in_force.describe());

@@ -17,12 +17,18 @@ void* dispatch_key(Handle handle) {
   return *reinterpret_cast<void**>(handle);
 }
 
+struct Messenger {
+  PFN_vkDebugUtilsMessengerCallbackEXT callback;
+  void* user_data;
+};
+
 struct Instance {
   InstanceDispatch next;
   settings::Configuration configuration;
   settings::Context context;  // All but the device.
   uint32_t api_version = 0;   // As the driver was told.
-  bool has_properties2_extension = false, has_debug_utils = false;
+  bool has_properties2_extension = false;
+  HandleMap<VkDebugUtilsMessengerEXT, const Messenger> messengers;  // Those that want findings.
 
   const PhysicalDevice& physical_device(VkPhysicalDevice handle);
 

@@ -8,6 +8,7 @@
 #include <map>
 
 #include "layer/device.h"
+#include "layer/report/messengers.h"
 
 namespace spvguard::layer {
 namespace {
@@ -182,23 +183,8 @@ void Reporter::tell(std::span<const Finding> findings, bool application_too) {
   for (const Finding& finding : added.first_seen) {
     const std::string text = describe(finding);
     print_line(text);
-    if (application_too) send_debug_message(text);
+    if (application_too) send_to_messengers(device_, text);
   }
-}
-
-// A warning and not an error, since many programs stop at an error and this access has been contained.
-void Reporter::send_debug_message(const std::string& text) const {
-  const Instance& instance = *device_.instance;
-  if (!instance.has_debug_utils || instance.next.SubmitDebugUtilsMessageEXT == nullptr) return;
-  const VkDebugUtilsObjectNameInfoEXT object{VK_STRUCTURE_TYPE_DEBUG_UTILS_OBJECT_NAME_INFO_EXT, nullptr,
-                                             VK_OBJECT_TYPE_DEVICE, reinterpret_cast<uintptr_t>(device_.next.handle)};
-  const VkDebugUtilsMessengerCallbackDataEXT message{.sType = VK_STRUCTURE_TYPE_DEBUG_UTILS_MESSENGER_CALLBACK_DATA_EXT,
-                                                     .pMessageIdName = "spvguard-finding",
-                                                     .pMessage = text.c_str(),
-                                                     .objectCount = 1,
-                                                     .pObjects = &object};
-  instance.next.SubmitDebugUtilsMessageEXT(instance.next.handle, VK_DEBUG_UTILS_MESSAGE_SEVERITY_WARNING_BIT_EXT,
-                                           VK_DEBUG_UTILS_MESSAGE_TYPE_VALIDATION_BIT_EXT, &message);
 }
 
 }  // namespace spvguard::layer

@@ -98,7 +98,6 @@ class Reporter {
   std::vector<Finding> collect_all();
   static void collect(Loan& loan, std::vector<Finding>& findings);
   void tell(std::span<const Finding> findings, bool application_too);
-  void send_debug_message(const std::string& text) const;
 
   const Device& device_;
   Report& report_;

@@ -1,0 +1,58 @@
+// We call the application's messengers ourselves. vkSubmitDebugUtilsMessageEXT takes a lock in the loader that the
+// loader already holds while a device is destroyed, and that is one of the times at which we report.
+#include "layer/report/messengers.h"
+
+#include "layer/device.h"
+#include "layer/hooks.h"
+
+namespace spvguard::layer {
+namespace {
+
+// Not an error, since many programs stop at an error and this access has been contained.
+constexpr auto kSeverity = VK_DEBUG_UTILS_MESSAGE_SEVERITY_WARNING_BIT_EXT;
+constexpr VkDebugUtilsMessageTypeFlagsEXT kType = VK_DEBUG_UTILS_MESSAGE_TYPE_VALIDATION_BIT_EXT;
+
+VkResult create_messenger(VkInstance handle, const VkDebugUtilsMessengerCreateInfoEXT* info,
+                          const VkAllocationCallbacks* allocator, VkDebugUtilsMessengerEXT* messenger) {
+  const auto instance = instances().find(dispatch_key(handle));
+  const VkResult result = instance->next.CreateDebugUtilsMessengerEXT(handle, info, allocator, messenger);
+  if (result != VK_SUCCESS || (info->messageSeverity & kSeverity) == 0 || (info->messageType & kType) == 0)
+    return result;
+  return or_undo(
+      [&] {
+        instance->messengers.insert(*messenger,
+                                    std::make_shared<Messenger>(Messenger{info->pfnUserCallback, info->pUserData}));
+      },
+      [&] { instance->next.DestroyDebugUtilsMessengerEXT(handle, *messenger, allocator); });
+}
+
+void destroy_messenger(VkInstance handle, VkDebugUtilsMessengerEXT messenger, const VkAllocationCallbacks* allocator) {
+  const auto instance = instances().find(dispatch_key(handle));
+  instance->messengers.erase(messenger);
+  instance->next.DestroyDebugUtilsMessengerEXT(handle, messenger, allocator);
+}
+
+}  // namespace
+
+void send_to_messengers(const Device& device, const std::string& finding) {
+  const VkDebugUtilsObjectNameInfoEXT object{VK_STRUCTURE_TYPE_DEBUG_UTILS_OBJECT_NAME_INFO_EXT, nullptr,
+                                             VK_OBJECT_TYPE_DEVICE, reinterpret_cast<uintptr_t>(device.next.handle)};
+  const VkDebugUtilsMessengerCallbackDataEXT message{.sType = VK_STRUCTURE_TYPE_DEBUG_UTILS_MESSENGER_CALLBACK_DATA_EXT,
+                                                     .pMessageIdName = "spvguard-finding",
+                                                     .pMessage = finding.c_str(),
+                                                     .objectCount = 1,
+                                                     .pObjects = &object};
+  for (const auto& messenger : device.instance->messengers.all()) {
+    messenger->callback(kSeverity, kType, &message, messenger->user_data);
+  }
+}
+
+Hooks messenger_hooks() {
+  static const Hook kHooks[] = {
+      SPVGUARD_HOOK(CreateDebugUtilsMessengerEXT, create_messenger),
+      SPVGUARD_HOOK(DestroyDebugUtilsMessengerEXT, destroy_messenger),
+  };
+  return kHooks;
+}
+
+}  // namespace spvguard::layer

@@ -1,0 +1,12 @@
+// Findings as VK_EXT_debug_utils messages.
+#pragma once
+
+#include <string>
+
+namespace spvguard::layer {
+
+struct Device;
+
+void send_to_messengers(const Device& device, const std::string& finding);
+
+}  // namespace spvguard::layer
