@@ -8,9 +8,9 @@
 namespace spvguard::layer {
 namespace {
 
-LayoutBinding read_binding(const VkDescriptorSetLayoutCreateInfo& info, uint32_t index) {
+SetBinding read_binding(const VkDescriptorSetLayoutCreateInfo& info, uint32_t index) {
   const VkDescriptorSetLayoutBinding& given = info.pBindings[index];
-  LayoutBinding binding{given.binding, given.descriptorCount, given.descriptorType};
+  SetBinding binding{given.binding, given.descriptorCount, given.descriptorType};
 
   const auto* flags = find_struct<VkDescriptorSetLayoutBindingFlagsCreateInfo>(
       info.pNext, VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_BINDING_FLAGS_CREATE_INFO);
@@ -34,7 +34,7 @@ VkResult create_set_layout(VkDevice handle, const VkDescriptorSetLayoutCreateInf
   for (uint32_t i = 0; i < info->bindingCount; ++i) {
     if (info->pBindings[i].descriptorCount != 0) record->bindings.push_back(read_binding(*info, i));
   }
-  std::ranges::sort(record->bindings, {}, &LayoutBinding::number);
+  std::ranges::sort(record->bindings, {}, &SetBinding::number);
 
   const VkResult result = device.next.CreateDescriptorSetLayout(handle, info, allocator, layout);
   if (result != VK_SUCCESS) return result;
@@ -66,8 +66,8 @@ void destroy_pipeline_layout(VkDevice handle, VkPipelineLayout layout, const VkA
 
 }  // namespace
 
-const LayoutBinding* SetLayout::find(uint32_t number) const {
-  const auto found = std::ranges::lower_bound(bindings, number, {}, &LayoutBinding::number);
+const SetBinding* SetLayout::find(uint32_t number) const {
+  const auto found = std::ranges::lower_bound(bindings, number, {}, &SetBinding::number);
   return found != bindings.end() && found->number == number ? &*found : nullptr;
 }
 
@@ -75,7 +75,7 @@ std::vector<DescriptorCount> PipelineLayout::descriptor_counts() const {
   std::vector<DescriptorCount> counts;
   for (uint32_t set = 0; set < sets.size(); ++set) {
     if (!sets[set]) continue;
-    for (const LayoutBinding& binding : sets[set]->bindings) {
+    for (const SetBinding& binding : sets[set]->bindings) {
       // An inline uniform block's count is its size in bytes.
       const uint32_t count = binding.type == VK_DESCRIPTOR_TYPE_INLINE_UNIFORM_BLOCK ? 1 : binding.count;
       counts.push_back({set, binding.number, count, binding.variable_count});

@@ -9,7 +9,7 @@
 
 namespace spvguard::layer {
 
-struct LayoutBinding {
+struct SetBinding {
   uint32_t number = 0, count = 0;
   VkDescriptorType type = VK_DESCRIPTOR_TYPE_MAX_ENUM;
   bool variable_count = false;
@@ -17,9 +17,9 @@ struct LayoutBinding {
 };
 
 struct SetLayout {
-  std::vector<LayoutBinding> bindings;  // By number, without those that hold no descriptor.
+  std::vector<SetBinding> bindings;  // By number, without those that hold no descriptor.
 
-  const LayoutBinding* find(uint32_t number) const;
+  const SetBinding* find(uint32_t number) const;
 };
 
 // It shares its sets' records, since the application may destroy a set layout before the layouts made from it.

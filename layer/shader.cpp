@@ -108,6 +108,7 @@ class Preparation {
     shader_.missing_counts = std::move(result.missing_counts);
     shader_.policies = options.bounds;
     shader_.relies_on_driver = result.summary.left_to_driver != 0;
+    if (device_.log.enabled(Level::Warning)) shader_.bindings = used_bindings(source);
     summarize(result.summary);
     return {};
   }

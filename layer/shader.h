@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/rewrite.h"
+#include "layer/binding_check.h"
 #include "layer/device.h"
 
 namespace spvguard::layer {
@@ -26,6 +27,7 @@ struct Shader {
   bool refused = false;  // It cannot be guarded, and `strict` is on.
   bool relies_on_driver = false;
   std::vector<DescriptorBinding> missing_counts;
+  std::vector<EntryPointBindings> bindings;
   std::shared_ptr<SlotLease> slots;  // Whatever is built from the words must hold this.
 
   bool changed() const { return !words.empty(); }

@@ -76,6 +76,10 @@ using PFN_vkCmdBindShadersEXT = void(VKAPI_PTR*)(VkCommandBuffer, uint32_t, cons
                                                  const VkShaderEXT*);
 #endif
 
+#ifndef VK_EXT_descriptor_heap
+inline constexpr VkShaderCreateFlagsEXT VK_SHADER_CREATE_DESCRIPTOR_HEAP_BIT_EXT = 0x400;
+#endif
+
 #ifndef VK_KHR_pipeline_binary
 #define VK_KHR_PIPELINE_BINARY_EXTENSION_NAME "VK_KHR_pipeline_binary"
 #define VK_MAX_PIPELINE_BINARY_KEY_SIZE_KHR 32U

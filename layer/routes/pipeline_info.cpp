@@ -200,6 +200,7 @@ void PipelineEdit::use_temporary_module(Stage& stage, WordSpan words) {
 void PipelineEdit::keep(Stage& stage, std::shared_ptr<const Shader> shader) {
   if (shader->refused) failure_ = kRefused;
   if (shader->slots) slots_.push_back(shader->slots);
+  if (layout_) check_bindings(device_, *shader, stage.stage, stage.pName, *layout_);
   keep_driver_robustness(stage, *shader);
   shaders_.push_back(std::move(shader));
 }

@@ -71,6 +71,8 @@ class Batch {
           layout_of(device_, {info.pSetLayouts, info.pSetLayouts != nullptr ? info.setLayoutCount : 0});
       item.shader = prepare_shader(device_, info.pCode, info.codeSize,
                                    {device_.features.defined_by_application, layout.descriptor_counts()});
+      const bool uses_heaps = (info.flags & VK_SHADER_CREATE_DESCRIPTOR_HEAP_BIT_EXT) != 0;
+      if (!uses_heaps) check_bindings(device_, *item.shader, info.stage, info.pName, layout);
       if (item.shader->changed()) set_code(item.ours, item.shader->words);
       if (item.shader->refused) item.failure = kRefused;
     }

@@ -1,0 +1,33 @@
+// Warns where a layout does not fit the shader that is used with it. Drivers crash on that, or read the wrong resource.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/reflect.h"
+#include "layer/vulkan_compat.h"
+
+namespace spvguard::layer {
+
+struct Device;
+struct PipelineLayout;
+struct Shader;
+
+struct UsedBinding {
+  uint32_t set = 0, binding = 0;
+  DescriptorType type = DescriptorType::Unknown;
+  std::string name;
+};
+
+// The little of an entry point's reflection that is kept for as long as its module lives.
+struct EntryPointBindings {
+  EntryPointName entry_point;
+  std::vector<UsedBinding> bindings;
+};
+
+std::vector<EntryPointBindings> used_bindings(WordSpan module);
+
+void check_bindings(const Device& device, const Shader& shader, VkShaderStageFlagBits stage, const char* entry_point,
+                    const PipelineLayout& layout);
+
+}  // namespace spvguard::layer
