@@ -1,0 +1,227 @@
+// The test driver's modules, pipelines, shader objects, identifiers and binaries. To compile is to remember the words.
+#include <cstring>
+
+#include "tests/layer/driver/internal.h"
+
+namespace spvguard::test {
+namespace {
+
+using Stages = std::span<const VkPipelineShaderStageCreateInfo>;
+using Code = std::vector<Words>;
+
+constexpr Word kBinaryMagic = 0xB1A2B1A2;
+
+struct Operation {
+  std::function<VkResult()> work;
+  VkResult result = VK_SUCCESS;
+};
+std::map<uint64_t, Operation> operations;
+
+template <typename Info>
+Words words_of(const Info& info) {
+  const auto* first = static_cast<const Word*>(info.pCode);
+  return {first, first + info.codeSize / sizeof(Word)};
+}
+
+uint64_t hash(WordSpan words) {
+  return std::hash<std::string_view>{}({reinterpret_cast<const char*>(words.data()), words.size_bytes()});
+}
+
+template <typename Handle>
+Handle make(Code code) {
+  const std::lock_guard lock(driver_mutex);
+  const auto handle = new_handle<Handle>();
+  driver.code[number(handle)] = std::move(code);
+  return handle;
+}
+
+constexpr auto kDestroy = [](auto, auto handle, auto) {
+  const std::lock_guard lock(driver_mutex);
+  driver.code.erase(number(handle));
+};
+
+void identify(WordSpan words, VkShaderModuleIdentifierEXT* identifier) {
+  const uint64_t value = hash(words);
+  identifier->identifierSize = sizeof value;
+  std::memcpy(identifier->identifier, &value, sizeof value);
+}
+
+// Empty for an identifier that is not in the cache.
+Words stage_words(const VkPipelineShaderStageCreateInfo& stage) {
+  if (driver.on_stage) driver.on_stage(stage);
+  if (stage.module != VK_NULL_HANDLE) return driver.code_of(stage.module).front();
+  if (const auto* info =
+          find_struct<VkShaderModuleCreateInfo>(stage.pNext, VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO)) {
+    return words_of(*info);
+  }
+  const auto* named = find_struct<VkPipelineShaderStageModuleIdentifierCreateInfoEXT>(
+      stage.pNext, VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_MODULE_IDENTIFIER_CREATE_INFO_EXT);
+  uint64_t value = 0;
+  if (named->identifierSize == sizeof value) std::memcpy(&value, named->pIdentifier, sizeof value);
+  return driver.compiled.contains(value) ? driver.compiled[value] : Words{};
+}
+
+VkResult compile(const Words& words) {
+  if (words.empty()) return VK_PIPELINE_COMPILE_REQUIRED;
+  const VkResult result = driver.on_compile ? driver.on_compile(words) : VK_SUCCESS;
+  if (result == VK_SUCCESS) driver.compiled[hash(words)] = words;
+  return result;
+}
+
+Stages stages_of(const VkComputePipelineCreateInfo& info) { return {&info.stage, 1}; }
+Stages stages_of(const VkRayTracingPipelineCreateInfoKHR& info) { return {info.pStages, info.stageCount}; }
+
+Stages stages_of(const VkGraphicsPipelineCreateInfo& info) {
+  const auto* part = find_struct<VkGraphicsPipelineLibraryCreateInfoEXT>(
+      info.pNext, VK_STRUCTURE_TYPE_GRAPHICS_PIPELINE_LIBRARY_CREATE_INFO_EXT);
+  const bool ignored = part != nullptr && part->flags == VK_GRAPHICS_PIPELINE_LIBRARY_VERTEX_INPUT_INTERFACE_BIT_EXT;
+  return ignored ? Stages{} : Stages{info.pStages, info.stageCount};
+}
+
+template <typename Info>
+VkResult create_pipeline(const Info& info, VkPipeline& pipeline) {
+  const std::lock_guard lock(driver_mutex);
+  if (const auto* binaries =
+          find_struct<VkPipelineBinaryInfoKHR>(info.pNext, VK_STRUCTURE_TYPE_PIPELINE_BINARY_INFO_KHR)) {
+    pipeline = make<VkPipeline>(driver.code_of(binaries->pPipelineBinaries[0]));
+    return VK_SUCCESS;
+  }
+  Code code;
+  for (const VkPipelineShaderStageCreateInfo& stage : stages_of(info)) {
+    if (const VkResult result = compile(code.emplace_back(stage_words(stage))); result != VK_SUCCESS) return result;
+  }
+  if (const auto* linked =
+          find_struct<VkPipelineLibraryCreateInfoKHR>(info.pNext, VK_STRUCTURE_TYPE_PIPELINE_LIBRARY_CREATE_INFO_KHR)) {
+    for (const VkPipeline library : std::span{linked->pLibraries, linked->libraryCount}) {
+      std::ranges::copy(driver.code_of(library), std::back_inserter(code));
+    }
+  }
+  pipeline = make<VkPipeline>(code);
+  return VK_SUCCESS;
+}
+
+constexpr auto kCreatePipelines = [](auto, auto, uint32_t count, const auto* infos, auto, VkPipeline* pipelines) {
+  std::fill_n(pipelines, count, VkPipeline{});
+  VkResult overall = VK_SUCCESS;
+  for (uint32_t i = 0; i < count; ++i) {
+    const VkResult result = create_pipeline(infos[i], pipelines[i]);
+    if (result == VK_SUCCESS) continue;
+    if (overall >= VK_SUCCESS) overall = result;
+    if ((infos[i].flags & VK_PIPELINE_CREATE_EARLY_RETURN_ON_FAILURE_BIT) != 0) break;
+  }
+  return overall;
+};
+
+// It reads nothing until the operation is joined.
+VkResult create_ray_tracing(VkDevice device, VkDeferredOperationKHR operation, VkPipelineCache cache, uint32_t count,
+                            const VkRayTracingPipelineCreateInfoKHR* infos, const VkAllocationCallbacks* allocator,
+                            VkPipeline* pipelines) {
+  const auto work = [=] { return kCreatePipelines(device, cache, count, infos, allocator, pipelines); };
+  if (operation == VK_NULL_HANDLE) return work();
+  const std::lock_guard lock(driver_mutex);
+  operations[number(operation)] = {work, VK_NOT_READY};
+  return VK_OPERATION_DEFERRED_KHR;
+}
+
+VkResult create_shaders(VkDevice /*device*/, uint32_t count, const VkShaderCreateInfoEXT* infos,
+                        const VkAllocationCallbacks* /*allocator*/, VkShaderEXT* shaders) {
+  const std::lock_guard lock(driver_mutex);
+  driver.shader_batch_sizes.push_back(count);
+  std::fill_n(shaders, count, VkShaderEXT{});
+  for (uint32_t i = 0; i < count; ++i) {
+    Words words = words_of(infos[i]);
+    if (infos[i].codeType == VK_SHADER_CODE_TYPE_BINARY_EXT) {
+      if (words.front() != kBinaryMagic) return VK_INCOMPATIBLE_SHADER_BINARY_EXT;
+      words.erase(words.begin());
+    } else if (const VkResult result = compile(words); result != VK_SUCCESS) {
+      return result;
+    }
+    shaders[i] = make<VkShaderEXT>({words});
+  }
+  return VK_SUCCESS;
+}
+
+VkResult get_shader_binary(VkDevice /*device*/, VkShaderEXT shader, size_t* size, void* data) {
+  const std::lock_guard lock(driver_mutex);
+  Words binary = driver.code_of(shader).front();
+  binary.insert(binary.begin(), kBinaryMagic);
+  const size_t needed = binary.size() * sizeof(Word);
+  if (data != nullptr && *size < needed) return VK_INCOMPLETE;
+  *size = needed;
+  if (data != nullptr) std::memcpy(data, binary.data(), needed);
+  return VK_SUCCESS;
+}
+
+// Queries are for compute pipelines only.
+Words queried_words(const VkPipelineCreateInfoKHR& info) {
+  return stage_words(static_cast<const VkComputePipelineCreateInfo*>(info.pNext)->stage);
+}
+
+VkResult get_pipeline_key(VkDevice /*device*/, const VkPipelineCreateInfoKHR* info, VkPipelineBinaryKeyKHR* key) {
+  const std::lock_guard lock(driver_mutex);
+  const uint64_t value = info != nullptr ? hash(queried_words(*info)) : 3;
+  key->keySize = sizeof value;
+  std::memcpy(key->key, &value, sizeof value);
+  return VK_SUCCESS;
+}
+
+VkResult create_binaries(VkDevice /*device*/, const VkPipelineBinaryCreateInfoKHR* info,
+                         const VkAllocationCallbacks* /*allocator*/, VkPipelineBinaryHandlesInfoKHR* binaries) {
+  const std::lock_guard lock(driver_mutex);
+  const Code code = info->pipeline != VK_NULL_HANDLE ? driver.code_of(info->pipeline)
+                                                     : Code{queried_words(*info->pPipelineCreateInfo)};
+  if (!driver.compiled.contains(hash(code.front()))) return VK_PIPELINE_BINARY_MISSING_KHR;
+  binaries->pipelineBinaryCount = 1;
+  if (binaries->pPipelineBinaries != nullptr) binaries->pPipelineBinaries[0] = make<VkPipelineBinaryKHR>(code);
+  return VK_SUCCESS;
+}
+
+}  // namespace
+
+Functions code_functions() {
+  return {
+      FUNCTION(CreateShaderModule,
+               [](auto, auto* info, auto, VkShaderModule* module) {
+                 const VkResult result = driver.on_module ? driver.on_module(words_of(*info)) : VK_SUCCESS;
+                 if (result == VK_SUCCESS) *module = make<VkShaderModule>({words_of(*info)});
+                 return result;
+               }),
+      FUNCTION(DestroyShaderModule, kDestroy),
+      FUNCTION(GetShaderModuleIdentifierEXT,
+               [](auto, auto module, auto* identifier) {
+                 const std::lock_guard lock(driver_mutex);
+                 identify(driver.code_of(module).front(), identifier);
+               }),
+      FUNCTION(GetShaderModuleCreateInfoIdentifierEXT,
+               [](auto, auto* info, auto* identifier) { identify(words_of(*info), identifier); }),
+      FUNCTION(CreateComputePipelines, kCreatePipelines),
+      FUNCTION(CreateGraphicsPipelines, kCreatePipelines),
+      FUNCTION(CreateRayTracingPipelinesKHR, create_ray_tracing),
+      FUNCTION(DestroyPipeline, kDestroy),
+      FUNCTION(CreateDeferredOperationKHR,
+               [](auto, auto, VkDeferredOperationKHR* operation) {
+                 *operation = new_handle<VkDeferredOperationKHR>();
+                 return VK_SUCCESS;
+               }),
+      FUNCTION(DeferredOperationJoinKHR,
+               [](auto, auto handle) {
+                 const std::lock_guard lock(driver_mutex);
+                 Operation& operation = operations[number(handle)];
+                 if (operation.result == VK_NOT_READY) operation.result = operation.work();
+                 return VK_SUCCESS;
+               }),
+      FUNCTION(GetDeferredOperationResultKHR,
+               [](auto, auto handle) {
+                 const std::lock_guard lock(driver_mutex);
+                 return operations[number(handle)].result;
+               }),
+      FUNCTION(DestroyDeferredOperationKHR, kDestroy),
+      FUNCTION(CreateShadersEXT, create_shaders),
+      FUNCTION(DestroyShaderEXT, kDestroy),
+      FUNCTION(GetShaderBinaryDataEXT, get_shader_binary),
+      FUNCTION(GetPipelineKeyKHR, get_pipeline_key),
+      FUNCTION(CreatePipelineBinariesKHR, create_binaries),
+  };
+}
+
+}  // namespace spvguard::test

@@ -1,0 +1,48 @@
+// A Vulkan driver that runs nothing. It has module identifiers, pipeline binaries and deferred operations, which no
+// software driver does, it fails on request, and it shows a test what reached it.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <mutex>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "core/words.h"
+#include "layer/vulkan_compat.h"
+
+namespace spvguard::test {
+
+struct Driver {
+  // What a test may set.
+  bool has_addresses = true, has_stores = true, has_robustness2 = true, robust_with_update_after_bind = true;
+  bool has_memory = true;
+  VkResult wait_result = VK_SUCCESS;
+  std::function<VkResult(const VkDeviceCreateInfo&)> on_device;
+  std::function<VkResult(WordSpan)> on_module, on_compile;
+  std::function<void(const VkPipelineShaderStageCreateInfo&)> on_stage;
+
+  // What it saw. The compile cache outlasts instances, as one on disk does.
+  std::vector<std::string> instance_extensions;
+  std::map<uint64_t, std::vector<Words>> code;  // Of each live module, pipeline, shader object and binary.
+  std::map<uint64_t, Words> compiled;           // By hash.
+  std::vector<uint32_t> shader_batch_sizes;
+  std::map<uint64_t, std::vector<Word>> memory;
+  std::vector<std::vector<VkCommandBuffer>> submissions;
+  std::set<VkCommandBuffer> with_host_barrier;
+
+  template <typename Handle>
+  const std::vector<Words>& code_of(Handle handle) const {
+    return code.at(reinterpret_cast<uint64_t>(handle));
+  }
+};
+
+inline constexpr uint32_t kTestVendor = 0x1002;
+inline constexpr uint32_t kTestQueues = 2;
+inline constexpr Word kFreshMemory = 0xABABABAB;
+
+// The library exports `Driver* spvguard_test_driver()`.
+using GetDriver = Driver* (*)();
+
+}  // namespace spvguard::test

@@ -1,0 +1,106 @@
+#include "tests/layer/fixture.h"
+
+#include <dlfcn.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <atomic>
+#include <cstdlib>
+
+#include "core/identity.h"
+
+namespace spvguard::test {
+namespace {
+
+// It stays loaded, so that what it remembers outlasts each instance.
+Driver& load_driver() {
+  void* library = dlopen(TEST_DRIVER_LIBRARY, RTLD_NOW);
+  if (library == nullptr) throw std::runtime_error(dlerror());
+  return *reinterpret_cast<GetDriver>(dlsym(library, "spvguard_test_driver"))();
+}
+
+void assign(const std::string& name, const std::optional<std::string>& value) {
+  if (value) {
+    setenv(name.c_str(), value->c_str(), 1);
+  } else {
+    unsetenv(name.c_str());
+  }
+}
+
+}  // namespace
+
+LayerTest::LayerTest() {
+  std::vector<std::string> settings{"SPVGUARD", "SPVGUARD_STATUS_FILE", "VK_INSTANCE_LAYERS", "VK_LAYER_SETTINGS_PATH"};
+  for (char** variable = environ; *variable != nullptr; ++variable) {
+    const std::string text = *variable;
+    if (text.starts_with("VK_SPVGUARD_")) settings.push_back(text.substr(0, text.find('=')));
+  }
+  for (const std::string& name : settings) set_variable(name, std::nullopt);
+  for (const char* name : {"XDG_CONFIG_HOME", "XDG_CONFIG_DIRS", "XDG_DATA_HOME"}) set_variable(name, folder / "none");
+  set_variable("VK_ADD_LAYER_PATH", MANIFEST_FOLDER);
+  set_variable("NODEVICE_SELECT", "1");
+  set("log_file", folder / "log");
+}
+
+LayerTest::~LayerTest() {
+  for (const auto& [name, value] : earlier_) assign(name, value);
+}
+
+void LayerTest::set_variable(const std::string& name, const std::optional<std::string>& value) {
+  const char* now = std::getenv(name.c_str());
+  earlier_.try_emplace(name, now != nullptr ? std::optional<std::string>{now} : std::nullopt);
+  assign(name, value);
+}
+
+void LayerTest::set(const std::string& key, const std::string& value) {
+  std::string name = "VK_SPVGUARD_" + key;
+  for (char& letter : name) letter = static_cast<char>(std::toupper(letter));
+  set_variable(name, value);
+}
+
+void LayerTest::use_profile(const std::string& toml) {
+  write_file(folder / "profile.toml", toml);
+  set("profile", folder / "profile.toml");
+}
+
+std::string LayerTest::log() const { return exists(folder / "log") ? read_file(folder / "log") : ""; }
+
+TestDriverTest::TestDriverTest() : driver(load_driver()) {
+  driver = {};
+  set_variable("VK_DRIVER_FILES", TEST_DRIVER_MANIFEST);
+  set_variable("SPVGUARD_TEST_DEVICE", std::nullopt);
+  set_variable("SPVGUARD_TEST_VALIDATION", std::nullopt);
+}
+
+void TestDriverTest::accept_only(const std::vector<Words>& accepted) {
+  driver.on_compile = [accepted](WordSpan words) {
+    const auto same = [&](const Words& one) { return std::ranges::equal(one, words); };
+    return std::ranges::any_of(accepted, same) ? VK_SUCCESS : VK_ERROR_INITIALIZATION_FAILED;
+  };
+}
+
+std::string layer_library() { return LAYER_LIBRARY; }
+
+Words shader(const std::string& body, const std::string& declarations, const std::string& stage,
+             const std::string& target) {
+  static std::atomic<int> made;
+  return compile_glsl("#version 460\n" + declarations + "\nlayout(binding = 0) buffer Data" + std::to_string(++made) +
+                          " { uint index, values[2], canary, result; };\nvoid main() { " + body + " }\n",
+                      stage, target);
+}
+
+Words guarded(WordSpan module, const Options& options) {
+  const Rewritten result = rewrite(module, options);
+  EXPECT_TRUE(result.changed()) << result.error;
+  return result.words;
+}
+
+std::string hash_of(WordSpan module) { return hash_text(hash_words(module)); }
+
+int occurrences(const std::string& text, const std::string& part) {
+  int found = 0;
+  for (size_t at = text.find(part); at != std::string::npos; at = text.find(part, at + 1)) ++found;
+  return found;
+}
+
+}  // namespace spvguard::test

@@ -1,0 +1,81 @@
+#pragma once
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <map>
+#include <optional>
+#include <string>
+
+#include "core/rewrite.h"
+#include "tests/layer/driver/driver.h"
+#include "tests/layer/gpu.h"
+#include "tests/support/files.h"
+#include "tests/support/spirv.h"
+
+namespace spvguard::test {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::IsEmpty;
+using testing::Not;
+
+// Shields a test from the user's settings, and sends the layer's log to a file. It runs on the real driver.
+class LayerTest : public testing::Test {
+ protected:
+  LayerTest();
+  ~LayerTest() override;
+
+  // Each holds for instances that are created afterwards, until the end of the test.
+  void set_variable(const std::string& name, const std::optional<std::string>& value);
+  void set(const std::string& key, const std::string& value);
+  void use_profile(const std::string& toml);
+
+  std::string log() const;
+
+  ScratchFolder folder;
+
+ private:
+  std::map<std::string, std::optional<std::string>> earlier_;
+};
+
+// The same on the test driver.
+class TestDriverTest : public LayerTest {
+ protected:
+  TestDriverTest();
+
+  // Makes compiling fail for all code but this.
+  void accept_only(const std::vector<Words>& accepted);
+
+  Driver& driver;
+};
+
+std::string layer_library();
+
+// Each call gives a module with a new hash, since the layer says most things once in a process. `declarations` and
+// `body` are GLSL; kBuffer's members are declared already.
+Words shader(const std::string& body, const std::string& declarations = "", const std::string& stage = "comp",
+             const std::string& target = "vulkan1.0");
+
+// With kBuffer at binding 0 this reads one past the array, where the canary is.
+inline Words overrun() { return shader("result = values[index];"); }
+
+// Reads from the runtime array of buffers at binding 1.
+inline Words indexes_runtime_array(const std::string& more = "") {
+  return shader("result = buffers[index].first;" + more,
+                "#extension GL_EXT_nonuniform_qualifier : require\n"
+                "layout(binding = 1) buffer Element { uint first; } buffers[];",
+                "comp", "vulkan1.2");
+}
+
+inline constexpr Word kCanary = 77, kLastValue = 11;
+inline const Words kBuffer = {/*index*/ 2, /*values*/ 10, kLastValue, kCanary, /*result*/ 5};
+inline constexpr size_t kResult = 4;
+
+// What the core makes of it, which must differ from it.
+Words guarded(WordSpan module, const Options& options = {});
+
+std::string hash_of(WordSpan module);
+int occurrences(const std::string& text, const std::string& part);
+
+}  // namespace spvguard::test

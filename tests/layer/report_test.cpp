@@ -1,0 +1,303 @@
+// Findings: where they go, when they are read, and how long their slots last.
+#include "findings/report.h"
+
+#include <malloc.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <future>
+
+#include "findings/status.h"
+#include "tests/layer/fixture.h"
+
+namespace spvguard::test {
+namespace {
+
+using testing::SizeIs;
+
+template <typename Base>
+class WithReport : public Base {
+ protected:
+  WithReport() {
+    this->set("report", this->folder / "report");
+    write_file(this->folder / "status", "");
+    this->set_variable(kStatusFileVariable, this->folder / "status");
+  }
+
+  std::vector<Finding> findings() const {
+    const ReportContents contents = read_report(this->folder / "report");
+    EXPECT_EQ(contents.error, "");
+    return contents.findings;
+  }
+
+  uint64_t hits_of(WordSpan module) const {
+    uint64_t hits = 0;
+    for (const Finding& finding : findings()) hits += finding.shader == hash_words(module) ? finding.hits : 0;
+    return hits;
+  }
+
+  RunStatus status() const { return read_status(this->folder / "status"); }
+};
+
+using Findings = WithReport<LayerTest>;
+
+TEST_F(Findings, AreToldOnceInEveryWayAndCountedEachTime) {
+  const Words module = overrun();
+  Gpu gpu;
+  const VkPipeline pipeline = gpu.pipeline(module);
+  Words in_bounds = kBuffer;
+  in_bounds[0] = 1;
+  EXPECT_EQ(gpu.run(pipeline, {in_bounds})[kResult], kLastValue);
+  EXPECT_THAT(findings(), IsEmpty());
+
+  testing::internal::CaptureStderr();
+  EXPECT_EQ(gpu.run(pipeline, {kBuffer}, kOneBuffer, 3)[kResult], 0);
+  const std::vector<Finding> first = findings();
+  gpu.run(gpu.pipeline(module), {kBuffer}, kOneBuffer, 4);
+  const std::string printed = testing::internal::GetCapturedStderr();
+
+  ASSERT_THAT(first, SizeIs(1));
+  EXPECT_EQ(std::tuple(first[0].shader, first[0].index, first[0].length, first[0].hits),
+            std::tuple(hash_words(module), 2, 2, 3));
+  EXPECT_EQ(printed, "spvguard: " + describe(first[0]) + "\n");
+  EXPECT_THAT(gpu.debug_messages(), ElementsAre(describe(first[0])));
+  EXPECT_THAT(findings(), SizeIs(1));
+  EXPECT_EQ(hits_of(module), 7);
+  EXPECT_THAT(status().reporting_devices, SizeIs(1));
+  EXPECT_THAT(status().gaps, IsEmpty());
+}
+
+TEST_F(Findings, ComeFromVulkan10AndUnderClamp) {
+  set("bounds", "clamp");
+  const Words module = overrun();
+  GpuOptions options;
+  options.application.apiVersion = VK_API_VERSION_1_0;
+  Gpu gpu{options};
+  EXPECT_EQ(gpu.run(gpu.pipeline(module), {kBuffer})[kResult], kLastValue);
+  EXPECT_EQ(hits_of(module), 1);
+}
+
+TEST_F(Findings, AddUpOverThreadsAndDevices) {
+  const Words module = overrun();
+  Gpu gpus[2];
+  std::vector<std::future<void>> threads;
+  threads.reserve(4);
+  for (int i = 0; i < 4; ++i) {
+    threads.push_back(std::async(std::launch::async, [&, &gpu = gpus[i % 2]] {
+      for (int round = 0; round < 5; ++round) gpu.run(gpu.pipeline(module), {kBuffer}, kOneBuffer, 10);
+    }));
+  }
+  for (auto& thread : threads) thread.get();
+  EXPECT_THAT(findings(), SizeIs(1));
+  EXPECT_EQ(hits_of(module), 4 * 5 * 10);
+}
+
+class Slots : public WithReport<TestDriverTest> {
+ protected:
+  // The slot whose address is in the code, which has one site; or null.
+  FindingSlot* slot_in(const Words& code) const {
+    for (auto& [handle, memory] : driver.memory) {
+      for (const Word word : code) {
+        const Word offset = word - static_cast<Word>(reinterpret_cast<uintptr_t>(memory.data()));
+        const bool inside = offset < memory.size() * sizeof(Word) && offset % sizeof(FindingSlot) == 0;
+        if (inside && memory[offset / sizeof(Word)] != kFreshMemory) {
+          return reinterpret_cast<FindingSlot*>(&memory[offset / sizeof(Word)]);
+        }
+      }
+    }
+    return nullptr;
+  }
+
+  // Does what the GPU would on an overrun.
+  template <typename Handle>
+  void hit(Handle handle) const {
+    FindingSlot* slot = slot_in(driver.code_of(handle)[0]);
+    ASSERT_NE(slot, nullptr);
+    *slot = {slot->hits + 1, 1, 9, 0, 2};
+  }
+
+  // Nothing but the pipeline holds its slots, and the caller destroys it.
+  static VkPipeline lone_pipeline(const Gpu& gpu, WordSpan words) {
+    const VkShaderModuleCreateInfo code = module_info(words);
+    VkShaderModule module = VK_NULL_HANDLE;
+    EXPECT_EQ(vkCreateShaderModule(gpu.device, &code, nullptr, &module), VK_SUCCESS);
+    const VkComputePipelineCreateInfo info = gpu.compute_info(stage_info(module));
+    VkPipeline pipeline = VK_NULL_HANDLE;
+    EXPECT_EQ(vkCreateComputePipelines(gpu.device, {}, 1, &info, nullptr, &pipeline), VK_SUCCESS);
+    vkDestroyShaderModule(gpu.device, module, nullptr);
+    return pipeline;
+  }
+
+  const Words module = overrun();
+};
+
+TEST_F(Slots, AreReadWhereverTheApplicationWaits) {
+  Gpu gpu{{.extensions = {VK_KHR_SWAPCHAIN_EXTENSION_NAME}}};
+  const VkPipeline pipeline = gpu.pipeline(module);
+  const VkPresentInfoKHR present{VK_STRUCTURE_TYPE_PRESENT_INFO_KHR};
+  const std::function<VkResult()> waits[] = {[&] { return vkDeviceWaitIdle(gpu.device); },
+                                             [&] { return vkQueueWaitIdle(gpu.queue); },
+                                             [&] { return vkWaitForFences(gpu.device, 0, nullptr, VK_TRUE, 0); },
+                                             [&] { return vkGetFenceStatus(gpu.device, {}); },
+                                             [&] { return vkWaitSemaphores(gpu.device, nullptr, 0); },
+                                             [&] { return vkGetSemaphoreCounterValue(gpu.device, {}, nullptr); },
+                                             [&] { return vkQueuePresentKHR(gpu.queue, &present); }};
+  uint64_t hits = 0;
+  for (const VkResult result : {VK_SUCCESS, VK_ERROR_DEVICE_LOST}) {
+    driver.wait_result = result;
+    for (const auto& wait : waits) {
+      hit(pipeline);
+      EXPECT_EQ(hits_of(module), hits);
+      EXPECT_EQ(wait(), result);
+      EXPECT_EQ(hits_of(module), ++hits);
+    }
+  }
+}
+
+TEST_F(Slots, AreReadAndFreedWithTheDevice) {
+  {
+    const Gpu gpu;
+    hit(lone_pipeline(gpu, module));
+  }
+  EXPECT_EQ(hits_of(module), 1);
+  EXPECT_THAT(driver.memory, IsEmpty());
+}
+
+TEST_F(Slots, AreReadAtExitButNotByAForkedChild) {
+  const auto program = [&] {
+    const Gpu gpu;
+    hit(lone_pipeline(gpu, module));
+    if (fork() != 0) wait(nullptr);
+    std::exit(0);
+  };
+  EXPECT_EXIT(program(), testing::ExitedWithCode(0), hash_of(module));
+  EXPECT_EQ(hits_of(module), 1);
+}
+
+TEST_F(Slots, AreMadeVisibleByABarrierThatEndsEachSubmission) {
+  const Gpu gpu;
+  auto* const own = reinterpret_cast<VkCommandBuffer>(gpu.queue);  // Any handle will do for this driver.
+  const VkSubmitInfo submits[] = {
+      {.sType = VK_STRUCTURE_TYPE_SUBMIT_INFO, .commandBufferCount = 1, .pCommandBuffers = &own},
+      {VK_STRUCTURE_TYPE_SUBMIT_INFO}};
+  const VkCommandBufferSubmitInfo one{VK_STRUCTURE_TYPE_COMMAND_BUFFER_SUBMIT_INFO, nullptr, own};
+  const VkSubmitInfo2 submit2{
+      .sType = VK_STRUCTURE_TYPE_SUBMIT_INFO_2, .commandBufferInfoCount = 1, .pCommandBufferInfos = &one};
+  const auto with_barrier =
+      ElementsAre(own, testing::Truly([&](auto buffer) { return driver.with_host_barrier.contains(buffer); }));
+  for (uint32_t index = 0; index < kTestQueues; ++index) {
+    VkQueue queue = VK_NULL_HANDLE;
+    vkGetDeviceQueue(gpu.device, 0, index, &queue);
+    driver.submissions.clear();
+    EXPECT_EQ(vkQueueSubmit(queue, 2, submits, {}), VK_SUCCESS);
+    EXPECT_EQ(vkQueueSubmit2(queue, 1, &submit2, {}), VK_SUCCESS);
+    EXPECT_THAT(driver.submissions, ElementsAre(with_barrier, IsEmpty(), with_barrier));
+  }
+}
+
+TEST_F(Slots, CostNothingOnTheWayToAQueueWithReportOff) {
+  const auto submit_function = [](const GpuOptions& options) {
+    return vkGetDeviceProcAddr(Gpu{options}.device, "vkQueueSubmit");
+  };
+  EXPECT_NE(submit_function({}), submit_function(kNoLayer));
+  set("report", "none");
+  EXPECT_EQ(submit_function({}), submit_function(kNoLayer));
+}
+
+TEST_F(Slots, AreReadOnceMoreAndClearedBeforeAnotherShaderGetsThem) {
+  const Gpu gpu;
+  const VkPipeline first = lone_pipeline(gpu, module);
+  const FindingSlot* slot = slot_in(driver.code_of(first)[0]);
+  hit(first);
+  vkDestroyPipeline(gpu.device, first, nullptr);
+  EXPECT_EQ(hits_of(module), 1);
+  EXPECT_EQ(slot_in(driver.code_of(lone_pipeline(gpu, overrun()))[0]), slot);
+  vkDeviceWaitIdle(gpu.device);
+  EXPECT_THAT(findings(), SizeIs(1));
+}
+
+TEST_F(Slots, LastAsLongAsAPipelineThatLinksTheirLibrary) {
+  const Gpu gpu;
+  const VkPipeline library = lone_pipeline(gpu, module);
+  const VkPipelineLibraryCreateInfoKHR link{VK_STRUCTURE_TYPE_PIPELINE_LIBRARY_CREATE_INFO_KHR, nullptr, 1, &library};
+  const VkGraphicsPipelineCreateInfo info{VK_STRUCTURE_TYPE_GRAPHICS_PIPELINE_CREATE_INFO, &link};
+  VkPipeline linked = VK_NULL_HANDLE;
+  ASSERT_EQ(vkCreateGraphicsPipelines(gpu.device, {}, 1, &info, nullptr, &linked), VK_SUCCESS);
+  vkDestroyPipeline(gpu.device, library, nullptr);
+  hit(linked);
+  vkDeviceWaitIdle(gpu.device);
+  EXPECT_EQ(hits_of(module), 1);
+}
+
+TEST_F(Slots, NeverGoToAnotherShaderOnceTheirCodeIsInABinary) {
+  const Gpu gpu;
+  const VkShaderEXT object = gpu.shader_object(module);
+  const FindingSlot* in_shader_binary = slot_in(driver.code_of(object)[0]);
+  gpu.binary_of(object);
+  DEVICE_FUNCTION(gpu, vkDestroyShaderEXT)(gpu.device, object, nullptr);
+
+  const Words second = overrun();
+  const VkPipeline pipeline = lone_pipeline(gpu, second);
+  EXPECT_NE(slot_in(driver.code_of(pipeline)[0]), in_shader_binary);
+  const VkPipelineBinaryCreateInfoKHR info{.sType = VK_STRUCTURE_TYPE_PIPELINE_BINARY_CREATE_INFO_KHR,
+                                           .pipeline = pipeline};
+  VkPipelineBinaryKHR binary = VK_NULL_HANDLE;
+  VkPipelineBinaryHandlesInfoKHR handles{VK_STRUCTURE_TYPE_PIPELINE_BINARY_HANDLES_INFO_KHR, nullptr, 1, &binary};
+  ASSERT_EQ(DEVICE_FUNCTION(gpu, vkCreatePipelineBinariesKHR)(gpu.device, &info, nullptr, &handles), VK_SUCCESS);
+  vkDestroyPipeline(gpu.device, pipeline, nullptr);
+
+  lone_pipeline(gpu, overrun());
+  hit(binary);
+  vkDeviceWaitIdle(gpu.device);
+  EXPECT_EQ(hits_of(second), 1);
+}
+
+TEST_F(Slots, SufficeForAHundredThousandDifferentPipelines) {
+  const Gpu gpu;
+  Words variant = module;
+  const auto cycle = [&](Word first, Word last) {
+    for (Word i = first; i < last; ++i) {
+      variant[2] = i;  // The generator's number, which changes only the hash.
+      vkDestroyPipeline(gpu.device, lone_pipeline(gpu, variant), nullptr);
+      driver.compiled.clear();
+    }
+  };
+  cycle(0, 1000);
+  const size_t settled = mallinfo2().uordblks;
+  cycle(1000, 100'000);
+  EXPECT_LT(mallinfo2().uordblks, settled + 99'000) << "a byte a pipeline";
+  EXPECT_THAT(driver.memory, SizeIs(1));
+  EXPECT_THAT(status().gaps, IsEmpty());
+}
+
+TEST_F(Slots, ThatRunOutAreAGapAndGuardingGoesOn) {
+  driver.has_memory = false;
+  Gpu gpu;
+  EXPECT_THAT(driver.code_of(gpu.pipeline(module)), ElementsAre(guarded(module)));
+  EXPECT_THAT(log(), HasSubstr("no room for more finding slots"));
+  EXPECT_THAT(status().gaps, SizeIs(1));
+}
+
+TEST_F(Slots, ThatTheDeviceCannotReachAreAGapAndGuardingGoesOn) {
+  driver.has_addresses = false;
+  Gpu gpu;
+  EXPECT_THAT(driver.code_of(gpu.pipeline(module)), ElementsAre(guarded(module)));
+  EXPECT_THAT(log(), HasSubstr("findings cannot be reported on test driver: bufferDeviceAddress"));
+  EXPECT_TRUE(status().loaded);
+  EXPECT_THAT(status().reporting_devices, IsEmpty());
+  EXPECT_THAT(status().gaps, SizeIs(1));
+}
+
+TEST_F(Slots, GoOnlyToStagesThatCanWriteThem) {
+  driver.has_stores = false;
+  const Words vertex = shader("gl_Position = vec4(values[index]);", "", "vert");
+  Gpu gpu;
+  EXPECT_NE(slot_in(driver.code_of(gpu.module(module))[0]), nullptr);
+  EXPECT_THAT(status().gaps, IsEmpty());
+  EXPECT_THAT(driver.code_of(gpu.module(vertex)), ElementsAre(guarded(vertex)));
+  EXPECT_THAT(status().gaps, ElementsAre(HasSubstr("vertexPipelineStoresAndAtomics")));
+}
+
+}  // namespace
+}  // namespace spvguard::test
