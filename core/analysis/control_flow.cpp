@@ -44,13 +44,14 @@ void ControlFlow::find_dominators() {
       const BlockNumber target = block_labelled(label);
       Block& successor = blocks_[target];
       if (target > block) {
+        ++successor.entering_edges;
         successor.dominator = successor.dominator ? common_dominator(successor.dominator, block) : block;
       } else if (target > 1 && is_reachable(target)) {
         successor.loop_end = block;
       } else {
         ordered_ = false;
       }
-      successor.sole_predecessor = ++tree_[target].edges == 1 ? block : 0;
+      successor.sole_predecessor = successor.entering_edges == 1 && target > block ? block : 0;
     });
   }
 }
@@ -90,13 +91,12 @@ void ControlFlow::number_tree() {
   for (BlockNumber block = end() - 1; block > 0; --block) {
     if (is_reachable(block)) tree_[blocks_[block].dominator].size += ++tree_[block].size;
   }
-  // From here on `edges` is the next free number under a block.
-  tree_[0].edges = 1;
+  tree_[0].next_free = 1;
   for (BlockNumber block = 1; block < end(); ++block) {
     if (!is_reachable(block)) continue;
-    uint32_t& free = tree_[blocks_[block].dominator].edges;
+    uint32_t& free = tree_[blocks_[block].dominator].next_free;
     tree_[block].first = std::exchange(free, free + tree_[block].size);
-    tree_[block].edges = tree_[block].first + 1;
+    tree_[block].next_free = tree_[block].first + 1;
   }
 }
 

@@ -13,6 +13,7 @@ struct Block {
   Instruction* terminator = nullptr;
   BlockNumber dominator = 0;         // The immediate one. Zero for the entry block, and for one that cannot be reached.
   BlockNumber sole_predecessor = 0;  // If there is just one edge into the block.
+  uint32_t entering_edges = 0;       // Those that are no back edges.
   BlockNumber loop = 0;              // The header of the innermost loop around it. A header is in its own loop.
   BlockNumber loop_end = 0;          // Of a header: the last block that branches back to it.
   BlockNumber outer_loop = 0;        // Of a header.
@@ -45,7 +46,7 @@ class ControlFlow {
  private:
   // A block's place in the dominator tree. Its descendants have the `size` numbers from `first` on.
   struct TreeNode {
-    uint32_t depth = 0, edges = 0, first = 0, size = 0;
+    uint32_t depth = 0, first = 0, size = 0, next_free = 0;
     BlockNumber jump = 0;  // An ancestor, chosen so that any other is a logarithmic number of jumps away.
   };
 

@@ -250,7 +250,8 @@ Range IntegerRanges::evaluate_phi(const Instruction& phi, int depth) {
 Range IntegerRanges::evaluate_content(const Values::Content& content, Id variable, Values::Number number, int depth) {
   if (content.store) return range_in(content.store->value, content.store->block, depth);
   if (!content.loop || depth > kMaxDepth) return {};
-  const std::span<const Values::Store> stores = values_.stores_in(content.loop, variable);
+  const std::span<const Values::Store> stores =
+      values_.stores_in(content.loop, values_.flow()[content.loop].loop_end, variable);
   if (stores.size() > kMaxUpdates) return {};
   std::array<Update, kMaxUpdates> updates{};
   std::ranges::transform(stores, updates.begin(), [](const Values::Store& store) {

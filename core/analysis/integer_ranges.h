@@ -20,6 +20,8 @@ class IntegerRanges {
 
   Values& values() { return values_; }
 
+  // Of a 32-bit integer.
+  Range range_of(Id id, BlockNumber block) { return range_in(id, block, 0); }
   // Whether, in `block`, an index of any width is at least zero and less than a number.
   bool is_below(Id index, uint64_t limit, BlockNumber block);
   // The same for a length that is not known until the shader runs. `at_least_one` says that it is not zero.

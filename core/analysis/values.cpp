@@ -95,10 +95,10 @@ std::span<const Values::Store> Values::stores_to(Id variable) const {
   return std::span(stores_).subspan(found.first_store, found.store_count);
 }
 
-std::span<const Values::Store> Values::stores_in(BlockNumber loop, Id variable) const {
+std::span<const Values::Store> Values::stores_in(BlockNumber first, BlockNumber last, Id variable) const {
   const std::span<const Store> stores = stores_to(variable);
-  return {std::ranges::lower_bound(stores, loop, {}, &Store::block),
-          std::ranges::upper_bound(stores, flow_[loop].loop_end, {}, &Store::block)};
+  return {std::ranges::lower_bound(stores, first, {}, &Store::block),
+          std::ranges::upper_bound(stores, last, {}, &Store::block)};
 }
 
 Values::Content Values::content_read_by(const Instruction& load) const {
@@ -136,21 +136,21 @@ Values::Number Values::number_of_key(const WordMap::Key& key, Id first) {
   return known ? known : known = first;
 }
 
+// A uniform buffer may be written through another binding, and in ray tracing the built-in inputs change.
+bool Values::reads_fixed_memory(const Instruction& load) const {
+  const Type pointer = module_.type_of(load.operand(0));
+  if (!pointer.is_pointer()) return false;
+  return pointer.storage_class() == spv::StorageClassPushConstant ||
+         (pointer.storage_class() == spv::StorageClassInput && !traces_rays_);
+}
+
 Values::Number Values::number_load(const Instruction& load, int depth) {
   const Id pointer = load.operand(0);
-  const Type type = module_.type_of(pointer);
-  if (!type.is_pointer()) return load.id();
-  if (type.storage_class() == spv::StorageClassFunction) {
-    const Content content = content_read_by(load);
-    if (content.store) return find_number(content.store->value, depth);
-    return content.version ? number_of_key({spv::OpVariable, pointer, content.version, 0}, load.id()) : load.id();
-  }
-  // A uniform buffer may be written through another binding, and in ray tracing the built-in inputs change.
-  const bool is_fixed =
-      type.storage_class() == spv::StorageClassPushConstant ||
-      (type.storage_class() == spv::StorageClassInput && !module_.has_capability(spv::CapabilityRayTracingKHR) &&
-       !module_.has_capability(spv::CapabilityRayTracingNV));
-  return is_fixed ? number_of_key({spv::OpLoad, find_number(pointer, depth), load.type(), 0}, load.id()) : load.id();
+  const Content content = content_read_by(load);
+  if (content.store) return find_number(content.store->value, depth);
+  if (content.version) return number_of_key({spv::OpVariable, pointer, content.version, 0}, load.id());
+  if (!reads_fixed_memory(load)) return load.id();
+  return number_of_key({spv::OpLoad, find_number(pointer, depth), load.type(), 0}, load.id());
 }
 
 Values::Number Values::find_number(Id id, int depth) {

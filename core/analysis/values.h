@@ -45,7 +45,10 @@ class Values {
   // These are for variables that hold one 32-bit integer, and that nothing but loads and stores can reach.
   Content content_read_by(const Instruction& load) const;
   Content content_on_entering(BlockNumber loop, Id variable) const;
-  std::span<const Store> stores_in(BlockNumber loop, Id variable) const;
+  std::span<const Store> stores_in(BlockNumber first, BlockNumber last, Id variable) const;
+
+  // Whether a load reads memory that cannot change while the invocation runs.
+  bool reads_fixed_memory(const Instruction& load) const;
 
  private:
   struct Facts {
@@ -72,6 +75,8 @@ class Values {
   Number number_of_key(const WordMap::Key& key, Id first);
 
   const Module& module_;
+  bool traces_rays_ =
+      module_.has_capability(spv::CapabilityRayTracingKHR) || module_.has_capability(spv::CapabilityRayTracingNV);
   ControlFlow flow_;
   std::vector<Facts> facts_;  // By id.
   uint32_t position_ = 0, first_position_ = 0;

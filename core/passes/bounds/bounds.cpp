@@ -6,6 +6,7 @@
 
 #include "core/ir/operands.h"
 #include "core/passes/bounds/chains.h"
+#include "core/passes/bounds/loop_copies.h"
 #include "core/passes/bounds/survey.h"
 #include "core/passes/bounds/texels.h"
 #include "core/passes/lowering.h"
@@ -39,18 +40,32 @@ class BoundsPass {
   explicit BoundsPass(PassContext& context) : context_(context), module_(context.module) {}
 
   void run() {
-    for (const Function& function : module_.functions()) {
-      chains_.enter_function();
-      for (const Use& use : survey_.run(function)) {
-        block_ = use.block;
-        rewrite(*use.instruction);
-      }
-      for (Instruction* unused : superseded_) module_.remove(*unused);
-      superseded_.clear();
-    }
+    for (const Function& function : module_.functions()) guard_function(function);
   }
 
  private:
+  void guard_function(const Function& function) {
+    const std::vector<Use>& uses = survey_.run(function);
+    chains_.enter_function();
+    auto next = uses.begin();
+    const auto rewrite_until = [&](BlockNumber end) {
+      for (; next != uses.end() && next->block < end; ++next) {
+        block_ = next->block;
+        rewrite(*next->instruction);
+      }
+    };
+    for (const LoopPlan& loop : plan_loops(context_, function, uses, survey_, paths_, verdicts_)) {
+      rewrite_until(loop.header);
+      loops_.copy(loop);
+      rewrite_until(loop.merge);
+      chains_.forget(loop.header);
+    }
+    rewrite_until(~BlockNumber{0});
+    for (Instruction* unused : superseded_) module_.remove(*unused);
+    superseded_.clear();
+    loops_.join_live_outs(function);
+  }
+
   // A descriptor that was loaded from an array, and the conditions that whatever uses it must obey.
   struct Handle {
     Conditions conditions;
@@ -288,6 +303,7 @@ class BoundsPass {
   Verdicts verdicts_{context_, paths_};
   Survey survey_{context_, paths_, verdicts_};
   Chains chains_{context_, verdicts_};
+  LoopCopies loops_{module_, verdicts_, chains_};
   Zeros zeros_;
   BlockNumber block_ = 0;
   std::vector<Instruction*> superseded_;

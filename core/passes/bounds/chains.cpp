@@ -9,11 +9,18 @@ using Source = Length::Source;
 // `make` builds the value in `home`, which is the current block or dominates it.
 Id Chains::share(const WordMap::Key& key, BlockNumber home, const auto& make) {
   const Word place = shared_places_[key];
-  if (place >= first_shared_ && verdicts_.flow().dominates(shared_[place].block, block_)) return shared_[place].value;
+  if (place >= first_shared_ && shared_[place].value && verdicts_.flow().dominates(shared_[place].block, block_))
+    return shared_[place].value;
   const Id value = make();
   shared_places_[key] = static_cast<Word>(shared_.size());
-  shared_.push_back({value, home});
+  shared_.push_back({value, home, block_});
   return value;
+}
+
+void Chains::forget(BlockNumber first) {
+  for (size_t place = shared_.size(); place-- > first_shared_ && shared_[place].first_user >= first;) {
+    if (shared_[place].block >= first) shared_[place].value = 0;
+  }
 }
 
 // `member` is the step from the buffer's block to the array, and `indices_` ends with its index.

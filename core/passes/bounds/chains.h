@@ -31,10 +31,18 @@ class Chains {
   // The same for one index that is not a chain's. Gives the index to use.
   Id check_component(Guard& guard, const Verdict& verdict, Id vector, Id index, BlockNumber block);
 
+  // The length that a step indexes, for a test in front of a loop.
+  Id length_before(Builder& b, const Path& path, const Step& step, BlockNumber loop) {
+    block_ = loop;
+    return length_of(b, verdicts_.of(step), &path, &step);
+  }
+  // What has been built in the blocks from this one on does not dominate those that are still to come.
+  void forget(BlockNumber first);
+
  private:
   struct Shared {
     Id value;
-    BlockNumber block;
+    BlockNumber block, first_user;
   };
 
   Id check_index(Guard& guard, const Verdict& verdict, Id index, Id length, Placement placement, const auto& describe);

@@ -29,6 +29,7 @@ class Survey {
   const std::vector<Use>& run(const Function& function);
 
   Role role(Id id) const { return id < ids_.size() ? ids_[id].role : Role::None; }
+  bool needs_code(Id id) const { return id < ids_.size() && ids_[id].needs_code; }
   // Whether it has a use that no guard can be put around, such as a phi or a call.
   bool escapes(Id id) const { return ids_[id].escapes; }
   // Why such a use is unprotected even when its pointer is clamped. Remark::ClampedPointer if it is not, and
@@ -51,7 +52,6 @@ class Survey {
   void visit_image(Instruction& instruction);
   void visit_other(Instruction& instruction);
   void track(Instruction& instruction, Role role, bool needs_code);
-  bool needs_code(Id id) const { return id < ids_.size() && ids_[id].needs_code; }
   void escape(Id id, Remark remark);
   void escape_with_sources(Id id);
   void escape_operands(const Instruction& user, size_t first);

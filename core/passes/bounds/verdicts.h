@@ -58,11 +58,12 @@ class Verdicts {
   const Verdict& of(const Step& step) const { return verdicts_[step.number]; }
   Standing standing(const Path& path) const;
 
-  // Only for a function in which an index was judged to need a check.
+  // The analysis is made when an index first needs it, so it is there whenever one was judged to need a check.
+  bool has_ranges() const { return analyzed_; }
+  IntegerRanges& ranges();
   const ControlFlow& flow() { return ranges().values().flow(); }
 
  private:
-  IntegerRanges& ranges();
   Verdict judge_step(const Path& path, const Step& step, BlockNumber block);
   MemoryClass classify(const Path& path, const Step& step, const Verdict* previous) const;
   bool is_last_member(const Step& step);

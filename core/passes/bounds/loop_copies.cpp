@@ -1,0 +1,125 @@
+#include "core/passes/bounds/loop_copies.h"
+
+#include "core/ir/operands.h"
+
+namespace spvguard::bounds {
+
+// Works out an invariant ahead of the loop.
+Id LoopCopies::hoist(Builder& b, const LoopPlan& loop, Id id, Renames& hoisted) {
+  const Values& values = verdicts_.ranges().values();
+  id = see_through_variable(module_, values, loop, id);
+  if (!loop.contains(values.block_of(id))) return id;
+  if (const auto known = hoisted.find(id); known != hoisted.end()) return known->second;
+  const Instruction& made = module_.definition(id);
+  Words operands(made.operands().begin(), made.operands().end());
+  for_each_id_operand(module_, made, [&](size_t place) { operands[place] = hoist(b, loop, operands[place], hoisted); });
+  return hoisted[id] = b.emit(made.op(), made.type(), operands);
+}
+
+// The sums wrap exactly as the shader's own do. Only the span itself must not.
+Id LoopCopies::build_test(Builder& b, const LoopPlan& loop) {
+  const Type word = b.uint_type();
+  Renames hoisted;
+  Id all_fit = 0;
+  for (const IndexSpan& span : loop.spans) {
+    Id first = span.low || span.invariants.empty() ? b.u32(span.low) : 0;
+    for (const Id invariant : span.invariants) {
+      const Id term = hoist(b, loop, invariant, hoisted);
+      first = first ? b.emit(spv::OpIAdd, word, {first, term}) : term;
+    }
+    const Id length = chains_.length_before(b, *span.path, *span.step, loop.header);
+    all_fit = b.both(all_fit, b.compare(spv::OpULessThan, first, length));
+    if (span.extent == 0) continue;
+    const Id room = b.emit(spv::OpISub, word, {length, first});
+    all_fit = b.both(all_fit, b.compare(spv::OpUGreaterThan, room, b.u32(span.extent)));
+  }
+  return all_fit;
+}
+
+void LoopCopies::rename_in(InstructionRange instructions, const Renames& renames) {
+  for (Instruction& instruction : instructions) {
+    for_each_id_operand(module_, instruction, [&](size_t place) {
+      const auto found = renames.find(instruction.operand(place));
+      if (found != renames.end()) instruction.set_operand(place, found->second);
+    });
+  }
+}
+
+// The header's and the merge block's labels stay where the rest of the function expects them:
+//
+//   header: the test      entry, header', the copy, exit      entry, header', the loop, exit      merge: phis
+void LoopCopies::copy(const LoopPlan& loop) {
+  const ControlFlow& flow = verdicts_.flow();
+  Instruction &header = *flow[loop.header].label, &merge = *flow[loop.merge].label, &body = header.next();
+  const Id predecessor = flow[flow[loop.header].dominator].label->id();
+  Renames fast, slow;
+  for (Renames* version : {&fast, &slow}) {
+    for (const Id label : {predecessor, header.id(), merge.id()}) (*version)[label] = module_.new_id();
+  }
+  const auto open_version = [&](Renames& version) -> Instruction& {
+    module_.insert_as(version[predecessor], body, spv::OpLabel, 0, {});
+    module_.insert(body, spv::OpBranch, 0, {version[header.id()]});
+    return module_.insert_as(version[header.id()], body, spv::OpLabel, 0, {});
+  };
+
+  // The checked version's exit block takes the merge block's phis, and is copied with the loop.
+  module_.insert_as(slow[merge.id()], merge, spv::OpLabel, 0, {});
+  std::vector<std::pair<Instruction*, Id>> merge_phis;
+  for (Instruction& phi : InstructionRange(merge.next(), *after(merge).next)) {
+    if (phi.is(spv::OpPhi)) merge_phis.emplace_back(&phi, module_.insert_copy(merge, phi).id());
+  }
+
+  Builder b{module_, {&body}};
+  const Id all_fit = build_test(b, loop);
+  b.emit_void(spv::OpSelectionMerge, {merge.id(), spv::SelectionControlMaskNone});
+  b.emit_void(spv::OpBranchConditional, {all_fit, fast[predecessor], slow[predecessor]});
+
+  Instruction& fast_header = open_version(fast);
+  for (const Instruction& instruction : InstructionRange(body, merge)) {
+    if (instruction.id() == slow[merge.id()]) {
+      module_.insert_as(fast[merge.id()], body, spv::OpLabel, 0, {});
+    } else if (const Id id = module_.insert_copy(body, instruction).id()) {
+      fast[instruction.id()] = id;
+    }
+  }
+  rename_in({fast_header, body}, fast);
+  b.emit_void(spv::OpBranch, {merge.id()});
+
+  open_version(slow);
+  rename_in({body, merge}, slow);
+  module_.insert(merge, spv::OpBranch, 0, {merge.id()});
+
+  const auto from_both = [&](Id id) { return std::array{fast[id], fast[merge.id()], id, slow[merge.id()]}; };
+  for (const auto& [phi, inner] : merge_phis) module_.replace(*phi, spv::OpPhi, WordSpan(from_both(inner)));
+  for (const Id id : loop.live_outs) live_outs_.push_back({header.id(), merge.id(), module_.new_id(), from_both(id)});
+}
+
+void LoopCopies::join_live_outs(const Function& function) {
+  if (live_outs_.empty()) return;
+  std::unordered_map<Id, const LiveOut*> by_value;
+  std::unordered_map<Id, Id> merge_of;
+  for (const LiveOut& live_out : live_outs_) {
+    by_value[live_out.sources[2]] = &live_out;
+    merge_of[live_out.header] = live_out.merge;
+  }
+  Id open_merge = 0;
+  for (Instruction& user : function.body()) {
+    if (user.is(spv::OpLabel)) {
+      if (user.id() == open_merge) open_merge = 0;
+      if (const auto loop = merge_of.find(user.id()); loop != merge_of.end()) open_merge = loop->second;
+    }
+    for_each_id_operand(module_, user, [&](size_t place) {
+      const auto found = by_value.find(user.operand(place));
+      if (found != by_value.end() && found->second->merge != open_merge) user.set_operand(place, found->second->joined);
+    });
+  }
+  for (const LiveOut& live_out : live_outs_) {
+    const Id original = live_out.sources[2];
+    module_.insert_as(live_out.joined, module_.definition(live_out.merge).next(), spv::OpPhi, module_.type_of(original),
+                      WordSpan(live_out.sources));
+    module_.annotations().copy(original, live_out.joined);
+  }
+  live_outs_.clear();
+}
+
+}  // namespace spvguard::bounds

@@ -1,0 +1,41 @@
+// Gives a loop a copy with no checks, which runs when one test in front shows that all its indices will fit.
+#pragma once
+
+#include <unordered_map>
+
+#include "core/passes/bounds/chains.h"
+#include "core/passes/bounds/loop_plans.h"
+
+namespace spvguard::bounds {
+
+class LoopCopies {
+ public:
+  LoopCopies(Module& module, Verdicts& verdicts, Chains& chains)
+      : module_(module), verdicts_(verdicts), chains_(chains) {}
+
+  // Call it before anything in the loop is guarded. The loop's own instructions stay, as the checked version.
+  void copy(const LoopPlan& loop);
+
+  // Call it once the function is guarded. Code after a loop then takes its values from whichever version ran.
+  void join_live_outs(const Function& function);
+
+ private:
+  using Renames = std::unordered_map<Id, Id>;
+
+  struct LiveOut {
+    Id header, merge;  // Their labels are now on the test, and on the block where the versions meet.
+    Id joined;
+    std::array<Id, 4> sources;  // As a phi's operands.
+  };
+
+  Id build_test(Builder& b, const LoopPlan& loop);
+  Id hoist(Builder& b, const LoopPlan& loop, Id id, Renames& hoisted);
+  void rename_in(InstructionRange instructions, const Renames& renames);
+
+  Module& module_;
+  Verdicts& verdicts_;
+  Chains& chains_;
+  std::vector<LiveOut> live_outs_;
+};
+
+}  // namespace spvguard::bounds

@@ -1,0 +1,236 @@
+#include "core/passes/bounds/loop_plans.h"
+
+#include <algorithm>
+
+#include "core/ir/operands.h"
+
+namespace spvguard::bounds {
+namespace {
+
+// A copy costs the driver compile time, and pays only in a small loop. A wide span would often fail its test.
+constexpr size_t kMaxInstructions = 256;
+constexpr size_t kMaxSpans = 16;
+constexpr int64_t kMaxExtent = 1 << 16;
+constexpr int kMaxDepth = 8;
+
+// Invocations may part ways at the test. So nothing in the loop may need its neighbours, or wait for them.
+bool may_diverge(const Module& module, const Instruction& instruction) {
+  switch (instruction.kind()) {
+    case Kind::Atomic:
+      return !instruction.is(spv::OpAtomicLoad, spv::OpAtomicExchange, spv::OpAtomicCompareExchange,
+                             spv::OpAtomicCompareExchangeWeak);
+    case Kind::Terminator:
+      return instruction.is(spv::OpBranch, spv::OpBranchConditional, spv::OpSwitch, spv::OpUnreachable);
+    case Kind::Other: break;
+    default: return false;
+  }
+  if (instruction.is(spv::OpExtInst)) {
+    return module.is_debug(instruction) ||
+           (module.instruction_set(instruction) == InstructionSet::Glsl && !interpolant_of(module, instruction));
+  }
+  return instruction.op() < spv::OpDPdx
+             ? !instruction.is(spv::OpFunctionCall, spv::OpImageTexelPointer)
+             : instruction.is(spv::OpPhi, spv::OpSelectionMerge, spv::OpLoopMerge, spv::OpLabel, spv::OpNoLine);
+}
+
+class Planner {
+ public:
+  Planner(const Module& module, const Survey& survey, PointerPaths& paths, Verdicts& verdicts)
+      : module_(module), survey_(survey), paths_(paths), verdicts_(verdicts) {}
+
+  // `uses` starts with the first that is in the loop.
+  std::optional<LoopPlan> plan(BlockNumber header, std::span<const Use> uses) {
+    const Instruction& merge = flow_[header].terminator->previous();
+    if (!merge.is(spv::OpLoopMerge)) return std::nullopt;
+    LoopPlan loop{header, flow_.block_labelled(merge.operand(0))};
+    if (loop.merge <= flow_[header].loop_end || loop.merge - header > kMaxInstructions) return std::nullopt;
+    for (size_t use = 0; use < uses.size() && loop.contains(uses[use].block); ++use) {
+      if (!cover(loop, *uses[use].instruction, uses[use].block)) return std::nullopt;
+    }
+    const bool counts = std::ranges::any_of(loop.spans, [](const IndexSpan& span) { return span.extent > 0; });
+    if (!counts || !can_copy(loop)) return std::nullopt;
+    return loop;
+  }
+
+  // Rejects the loops with a live-out that no phi can carry.
+  void find_live_outs(const Function& function, std::vector<LoopPlan>& loops) const {
+    std::vector<LoopPlan*> loop_at(flow_.end());
+    for (LoopPlan& loop : loops) std::fill(loop_at.begin() + loop.header, loop_at.begin() + loop.merge, &loop);
+    BlockNumber block = 0;
+    const auto loop_left_by = [&](Id id) {
+      LoopPlan* loop = loop_at[values_.block_of(id)];
+      return loop == loop_at[block] ? nullptr : loop;
+    };
+    for (const Instruction& user : function.body()) {
+      block += user.is(spv::OpLabel);
+      if (std::ranges::none_of(user.operands(), loop_left_by)) continue;
+      for_each_id_operand(module_, user, [&](size_t operand) {
+        const Id id = user.operand(operand);
+        LoopPlan* loop = loop_left_by(id);
+        if (!loop || id == flow_[loop->header].label->id() || (user.is(spv::OpPhi) && block == loop->merge)) return;
+        const Id type = module_.definition(id).type();
+        loop->rejected |= !type || !can_join(module_.type(type)) || !has_known_operands(module_, user);
+        if (std::ranges::find(loop->live_outs, id) == loop->live_outs.end()) loop->live_outs.push_back(id);
+      });
+    }
+  }
+
+ private:
+  static bool can_join(Type type) {
+    return type.is(spv::OpTypeBool, spv::OpTypeInt, spv::OpTypeFloat, spv::OpTypeVector, spv::OpTypeMatrix) &&
+           !type.is_storage_only();
+  }
+
+  // An innermost loop, entered from its dominator alone and left only for its merge block.
+  bool can_copy(const LoopPlan& loop) const {
+    const Block &header = flow_[loop.header], &merge = flow_[loop.merge];
+    if (header.entering_edges != 1 || !loop.contains(merge.dominator) || merge.loop_end) return false;
+    size_t size = 0;
+    bool fits = true;
+    for (const Instruction& instruction : InstructionRange(*header.label, *merge.label)) {
+      if (++size > kMaxInstructions || !may_diverge(module_, instruction)) return false;
+      if (instruction.is(spv::OpLoopMerge) && &instruction.next() != header.terminator) return false;
+      if (instruction.is(spv::OpLabel)) {
+        const BlockNumber block = flow_.block_labelled(instruction.id());
+        fits &= !flow_.is_reachable(block) || flow_.dominates(loop.header, block);
+      }
+      for_each_successor(module_, instruction, [&](Id label) {
+        fits &= label == merge.label->id() || loop.contains(flow_.block_labelled(label));
+      });
+      if (instruction.is(spv::OpSelectionMerge)) fits &= loop.contains(flow_.block_labelled(instruction.operand(0)));
+    }
+    return fits;
+  }
+
+  // Whether the use can go unchecked once the loop's spans, which this adds to, are known to fit.
+  bool cover(LoopPlan& loop, const Instruction& use, BlockNumber block) {
+    if (!use.is(spv::OpAccessChain, spv::OpInBoundsAccessChain, spv::OpLoad, spv::OpStore) &&
+        use.kind() != Kind::Atomic) {
+      return false;
+    }
+    // A chain from before the loop will not be there any more.
+    const Id pointer = use.operand(0);
+    if (survey_.needs_code(pointer) && !loop.contains(values_.block_of(pointer))) return false;
+    if (survey_.role(use.id()) != Survey::Role::Pointer) return survey_.role(use.id()) == Survey::Role::None;
+
+    const Path& path = paths_.of(use.id());
+    const Step* inherited = paths_.of(pointer).last;
+    for (const Step* step = path.last; step != inherited; step = step->previous) {
+      if (!is_int32(module_.type_of(step->index))) return false;
+      if (verdicts_.of(*step).length.source == Length::Source::None) continue;
+      IndexSpan span{&path, step};
+      if (loop.spans.size() == kMaxSpans || !has_invariant_length(path, *step) ||
+          !add_terms(loop, span, step->index, block, 0)) {
+        return false;
+      }
+      loop.spans.push_back(std::move(span));
+    }
+    return true;
+  }
+
+  bool has_invariant_length(const Path& path, const Step& step) const {
+    const Verdict& verdict = verdicts_.of(step);
+    switch (verdict.length.source) {
+      case Length::Source::Literal: return verdict.memory != MemoryClass::Descriptor;
+      case Length::Source::SpecConstant:
+        return verdict.memory != MemoryClass::Descriptor && is_int32(module_.type_of(verdict.length.value));
+      case Length::Source::RuntimeArray: return path.root->is(spv::OpVariable) && !step.previous->previous;
+      default: return false;
+    }
+  }
+
+  bool add_terms(const LoopPlan& loop, IndexSpan& span, Id term, BlockNumber block, int depth) {
+    if (!is_int32(module_.type_of(term))) return false;
+    if (is_invariant(loop, term, 0)) {
+      span.invariants.push_back(term);
+      return true;
+    }
+    const Range range = verdicts_.ranges().range_of(term, block);
+    if (range.high - range.low + span.extent <= kMaxExtent) {
+      span.low += static_cast<Word>(range.low);
+      span.extent += static_cast<Word>(range.high - range.low);
+      return true;
+    }
+    const Instruction& made = module_.definition(see_through_variable(module_, values_, loop, term));
+    if (depth == kMaxDepth || !made.is(spv::OpIAdd, spv::OpBitcast, spv::OpCopyObject)) return false;
+    return std::ranges::all_of(made.operands(), [&](Id part) { return add_terms(loop, span, part, block, depth + 1); });
+  }
+
+  // It must also be safe to work out ahead of the loop, which may never come to it.
+  bool is_invariant(const LoopPlan& loop, Id id, int depth) const {
+    id = see_through_variable(module_, values_, loop, id);
+    if (survey_.needs_code(id)) return false;
+    if (!loop.contains(values_.block_of(id))) return true;
+    if (depth == kMaxDepth) return false;
+    const Instruction& made = module_.definition(id);
+    const auto holds_for = [&](WordSpan parts) {
+      return std::ranges::all_of(parts, [&](Id part) { return is_invariant(loop, part, depth + 1); });
+    };
+    const auto are_constant = [&](WordSpan parts) {
+      return std::ranges::all_of(parts, [&](Id part) { return module_.constant_value(part).has_value(); });
+    };
+    switch (made.op()) {
+      case spv::OpIAdd:
+      case spv::OpISub:
+      case spv::OpIMul:
+      case spv::OpBitwiseAnd:
+      case spv::OpBitcast:
+      case spv::OpCopyObject: return holds_for(made.operands());
+      case spv::OpCompositeExtract: return holds_for(made.operands().first(1));
+      case spv::OpShiftLeftLogical:
+      case spv::OpShiftRightLogical:
+        return module_.constant_value(made.operand(1)).value_or(32) < 32 && holds_for(made.operands().first(1));
+      case spv::OpAccessChain: return are_constant(made.operands(1)) && holds_for(made.operands().first(1));
+      case spv::OpLoad:
+        if (values_.content_read_by(made).version)
+          return values_.stores_in(loop.header, loop.merge - 1, made.operand(0)).empty();
+        return values_.reads_fixed_memory(made) && holds_for(made.operands().first(1));
+      default: return false;
+    }
+  }
+
+  const Module& module_;
+  const Survey& survey_;
+  PointerPaths& paths_;
+  Verdicts& verdicts_;
+  const Values& values_ = verdicts_.ranges().values();
+  const ControlFlow& flow_ = values_.flow();
+};
+
+}  // namespace
+
+Id see_through_variable(const Module& module, const Values& values, const LoopPlan& loop, Id id) {
+  for (int hops = 0; hops < kMaxDepth && loop.contains(values.block_of(id)); ++hops) {
+    const Instruction& load = module.definition(id);
+    const Values::Store* store = load.is(spv::OpLoad) ? values.content_read_by(load).store : nullptr;
+    if (!store || !loop.contains(store->block)) break;
+    id = store->value;
+  }
+  return id;
+}
+
+std::vector<LoopPlan> plan_loops(PassContext& context, const Function& function, const std::vector<Use>& uses,
+                                 const Survey& survey, PointerPaths& paths, Verdicts& verdicts) {
+  const Module& module = context.module;
+  std::vector<LoopPlan> loops;
+  // Any instruction on a cooperative matrix needs its neighbours.
+  if (!verdicts.has_ranges() || context.options.verify_proofs || module.may_have(spv::OpTypeCooperativeMatrixNV) ||
+      module.may_have(newer::OpTypeCooperativeMatrixKHR)) {
+    return loops;
+  }
+  Planner planner(module, survey, paths, verdicts);
+  BlockNumber last_tried = 0;
+  for (size_t first = 0; first < uses.size(); ++first) {
+    const BlockNumber header = verdicts.flow()[uses[first].block].loop;
+    if (header <= last_tried) continue;
+    last_tried = header;
+    size_t start = first;
+    while (start > 0 && uses[start - 1].block >= header) --start;
+    if (auto loop = planner.plan(header, std::span(uses).subspan(start))) loops.push_back(std::move(*loop));
+  }
+  if (!loops.empty()) planner.find_live_outs(function, loops);
+  std::erase_if(loops, [](const LoopPlan& loop) { return loop.rejected; });
+  return loops;
+}
+
+}  // namespace spvguard::bounds
