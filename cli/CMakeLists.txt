@@ -15,3 +15,5 @@ target_compile_options(spvguard PRIVATE -O0)
 
 # This one decodes gigabytes of archive a byte at a time.
 set_source_files_properties(fossilize.cpp PROPERTIES COMPILE_OPTIONS -O1 SKIP_PRECOMPILE_HEADERS ON)
+
+install(TARGETS spvguard)

@@ -19,7 +19,7 @@ const Names kTextFields{"shader", "name",     "stage",  "entry_point", "operatio
 const Names kNumberFields{"set", "binding", "line", "offset", "check"};
 
 // What may differ from run to run, and a place for the user's own words.
-const Names kIgnoredFields{"version", "also_in", "index", "length", "hits", "comment"};
+const Names kIgnoredFields{"version", "also_in", "proven", "index", "length", "hits", "comment"};
 
 bool has(const Names& names, std::string_view key) { return std::ranges::count(names, key) > 0; }
 

@@ -30,17 +30,6 @@ void prepend_if_absent(std::string& list, const std::string& item) {
   if (std::ranges::count(split_list(list), item) == 0) list = list.empty() ? item : item + ':' + list;
 }
 
-bool names_a_path(settings::Key key, const std::string& value) {
-  if (value.empty() || value == settings::kNone) return false;
-  std::error_code ignored;
-  switch (settings::setting(key).kind) {
-    case settings::Kind::File: return value != "stderr";
-    case settings::Kind::Folder: return true;
-    case settings::Kind::Profile: return value != "auto" && fs::exists(value, ignored);
-    default: return false;
-  }
-}
-
 std::vector<char*> null_terminated(std::vector<std::string>& strings) {
   std::vector<char*> pointers(strings.size() + 1);
   std::ranges::transform(strings, pointers.begin(), [](std::string& text) { return text.data(); });
@@ -114,11 +103,20 @@ void enable_layer(Environment& environment) {
 }
 
 void export_setting(Environment& environment, settings::Key key, const std::string& value) {
-  environment[settings::variable_name(key)] = names_a_path(key, value) ? fs::absolute(value).string() : value;
+  std::error_code ignored;
+  // A profile may also be named by a word that the layer looks up.
+  const bool is_profile_path =
+      key == settings::Key::Profile && value != "auto" && value != settings::kNone && fs::exists(value, ignored);
+  const bool is_path = !value.empty() && (is_profile_path || settings::names_a_path({key, value}));
+  environment[settings::variable_name(key)] = is_path ? fs::absolute(value).string() : value;
 }
 
 void export_settings(Environment& environment, const std::vector<std::string>& sets) {
-  for (const settings::Assignment& assignment : gather_or_throw({.command_line = sets}).assignments) {
+  // A mistake in one of the layer's variables is for the layer to mention. The others say where files are.
+  settings::Sources sources{.command_line = sets, .environment = environment};
+  std::erase_if(sources.environment,
+                [](const auto& variable) { return settings::upper_case(variable.first).starts_with("VK_SPVGUARD_"); });
+  for (const settings::Assignment& assignment : gather_or_throw(sources).assignments) {
     if (assignment.source == settings::Source::CommandLine)
       export_setting(environment, assignment.key, assignment.value);
   }

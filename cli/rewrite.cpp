@@ -37,7 +37,10 @@ struct Arguments {
 std::string printable_assembly(WordSpan module) {
   const std::string assembly = disassemble(module);
   std::string text;
-  for (const std::string_view line : split_lines(assembly)) text += settings::printable(line) + '\n';
+  for (const std::string_view line : split_lines(assembly)) {
+    const bool in_header = text.empty() && line.starts_with(';');
+    if (!in_header) text += settings::printable(line) + '\n';
+  }
   return text;
 }
 
@@ -93,7 +96,7 @@ void write_output(const fs::path& path, const Input& input, const Outcome& outco
   const WordSpan result = outcome.result(input);
   std::string bytes;
   if (path.extension() == ".spvasm") {
-    bytes = "; Version: 1." + std::to_string(result[1] >> 8 & 0xff) + '\n' + disassemble(result);
+    bytes = disassemble(result);
   } else if (input.module.swapped && !outcome.changed()) {
     bytes = as_bytes(byte_swapped(input.module.words));
   } else {

@@ -58,13 +58,26 @@ std::vector<DescriptorCount> descriptor_counts(const RewriterArguments& argument
   return counts;
 }
 
+// Takes what the layer takes: a binary module that has all of the original's entry points.
+Words read_replacement(const fs::path& path, const Identity& original) {
+  const std::string bytes = read_file(path);
+  Words words = decode_module(bytes).words;
+  if (decode_text(bytes)) throw Error("it is assembly text, and the layer needs a binary module");
+  const std::vector<EntryPointName> offered = identify(words).entry_points;
+  for (const EntryPointName& entry : original.entry_points) {
+    if (std::ranges::count(offered, entry) > 0) continue;
+    throw Error("it lacks the " + std::string(name(entry.stage)) + " entry point '" + entry.name + "'");
+  }
+  return words;
+}
+
 // Fills in the outcome and gives true if the replacement folder has a usable stand-in.
 bool rewrite_replacement(const settings::ShaderSettings& shader, Outcome& outcome) {
   const fs::path path = fs::path(shader.replace_dir) / (hash_text(outcome.identity.hash) + ".spv");
   std::error_code ignored;
   if (shader.replace_dir.empty() || !fs::exists(fs::symlink_status(path, ignored))) return false;
   try {
-    Words words = decode_module(read_file(path)).words;
+    Words words = read_replacement(path, outcome.identity);
     Rewritten rewritten = rewrite(words, shader.options);
     if (!rewritten.ok()) throw Error(rewritten.error);
     outcome.replacement = std::move(words);

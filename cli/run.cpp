@@ -38,9 +38,10 @@ struct Arguments {
 // --set report=FILE is another spelling of --report. The variable only says where a report that is asked for goes.
 void take_report_from_settings(Arguments& arguments) {
   if (!arguments.report.empty()) return;
-  const Environment environment = arguments.wants_findings() ? current_environment() : Environment{};
-  const settings::Settings chosen(settings::gather({.command_line = arguments.sets, .environment = environment}));
-  if (chosen[settings::Key::Report].source >= settings::Source::Variable) arguments.report = chosen.report();
+  const settings::Settings chosen(
+      settings::gather({.command_line = arguments.sets, .environment = current_environment()}));
+  const auto weakest = arguments.wants_findings() ? settings::Source::Variable : settings::Source::CommandLine;
+  if (chosen[settings::Key::Report].source >= weakest) arguments.report = chosen.report();
 }
 
 bool is_same_file(const std::string& one, const std::string& other) {
@@ -58,7 +59,7 @@ bool can_hold_report(const std::string& path) {
   return !is_stream(path);
 }
 
-// The folder with the file in which the layer says how it fared.
+// The file in which the layer says how it fared.
 class StatusChannel {
  public:
   explicit StatusChannel(Environment& environment) {

@@ -70,7 +70,9 @@ std::string describe_access(const Finding& finding) {
 
 std::string describe(const Finding& finding) {
   return what_failed(finding) + "; " + std::to_string(finding.hits) + (finding.hits == 1 ? " hit; " : " hits; ") +
-         settings::printable(where(finding));
+         settings::printable(where(finding)) +
+         (finding.site.proven ? "; spvguard had proven this access in bounds, so this is also a fault in spvguard"
+                              : "");
 }
 
 }  // namespace spvguard

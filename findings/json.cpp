@@ -45,6 +45,7 @@ Site site_from(const Json& json) {
   if (const auto others = json.find("also_in"); others != json.end()) {
     for (const Json& other : *others) site.entry_points.push_back(entry_point_from(other));
   }
+  site.proven = json.value("proven", false);
   if (json.contains("set")) site.set = json.at("set").get<uint32_t>();
   if (json.contains("binding")) site.binding = json.at("binding").get<uint32_t>();
   return site;
@@ -77,6 +78,7 @@ std::string to_json_line(const Finding& finding) {
   if (site.line != 0) json["line"] = site.line;
   json["offset"] = site.offset;
   json["check"] = site.ordinal;
+  if (site.proven) json["proven"] = true;
   json["axis"] = name(site.axis);
   json["index"] = finding.negative_index() ? Json(static_cast<int64_t>(finding.index)) : Json(finding.index);
   json["length"] = finding.length;

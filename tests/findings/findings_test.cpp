@@ -62,6 +62,13 @@ TEST(Finding, SurvivesJsonWithAnyIndexAndSeveralEntryPoints) {
   }
 }
 
+TEST(Finding, SaysWhenAProofWasWrong) {
+  Finding finding = sample();
+  finding.site.proven = true;
+  EXPECT_THAT(to_json_line(finding), HasSubstr(R"("proven":true)"));
+  EXPECT_THAT(describe(from_json_line(to_json_line(finding)).value()), HasSubstr("a fault in spvguard"));
+}
+
 TEST(Finding, IsNotReadFromOtherJson) {
   for (const char* line : {"", "[]", "{}", R"({"shader":7})", "{\"version\":1"}) EXPECT_FALSE(from_json_line(line));
   EXPECT_FALSE(from_json_line(to_json_line(sample()).replace(11, 1, "2")));

@@ -1,0 +1,2 @@
+spvguard_test(reflect)
+target_link_libraries(reflect_tests PRIVATE volk)
