@@ -25,7 +25,7 @@ bool has(const Names& names, std::string_view key) { return std::ranges::count(n
 
 Json checked_value(const std::string& key, const Json& value) {
   if (has(kNumberFields, key)) {
-    if (!value.is_number_unsigned()) throw Error("\"" + key + "\" must be a whole number");
+    if (!value.is_number()) throw Error("\"" + key + "\" must be a number");
     return value;
   }
   if (!has(kTextFields, key)) {
@@ -43,9 +43,9 @@ Json checked_value(const std::string& key, const Json& value) {
 
 Json fields_to_match(const Json& entry) {
   if (!entry.is_object()) throw Error("an entry must be a JSON object, like a line of a report");
-  if (entry.value("version", Json(kReportVersion)) > Json(kReportVersion)) {
-    throw Error("this entry is of a version that needs a newer spvguard");
-  }
+  const Json version = entry.value("version", Json(kReportVersion));
+  if (!version.is_number()) throw Error("\"version\" must be a number");
+  if (version > Json(kReportVersion)) throw Error("this entry is of a version that needs a newer spvguard");
   // With the site known exactly, the rest only describes it, and another release may describe it differently.
   const bool exact = std::ranges::all_of(kSiteFields, [&](auto key) { return entry.contains(std::string(key)); });
   Json fields = Json::object();

@@ -54,8 +54,24 @@ std::string_view other_binary_format(std::string_view bytes) {
   return {};
 }
 
-// Whether the first line that is no comment is an instruction.
+// Without the colours of `spirv-dis --color`, and with line feeds if it has only carriage returns.
+std::string plain_text(std::string text) {
+  if (!contains(text, "\n")) std::ranges::replace(text, '\r', '\n');
+  // In text that has no colour before its first string, such bytes can only be part of a string.
+  constexpr std::string_view kColour = "\x1b[";
+  if (text.find(kColour) >= text.find('"')) return text;
+  std::string plain;
+  for (size_t at = 0; at < text.size();) {
+    const size_t colour = std::min(text.find(kColour, at), text.size());
+    plain.append(text, at, colour - at);
+    at = std::min(text.find('m', colour), text.size()) + 1;
+  }
+  return plain;
+}
+
+// Whether the first line that is no comment is an instruction. Stray text before a module is for the assembler to name.
 bool is_assembly(const std::string& text) {
+  if (contains(text, "OpMemoryModel")) return true;
   std::istringstream lines(text);
   for (std::string line; std::getline(lines, line);) {
     const std::string_view code = settings::trim(line);
@@ -90,8 +106,9 @@ ModuleFile decode_module(std::string_view bytes) {
   if (const std::string_view format = other_binary_format(bytes); !format.empty()) throw Error(std::string(format));
   const std::optional<std::string> text = decode_text(bytes);
   if (!text) throw Error("not SPIR-V: it does not start with the magic number, and it is not text");
-  if (!is_assembly(*text)) throw Error(std::string(other_text_format(*text)));
-  return {assemble(*text)};
+  const std::string plain = plain_text(*text);
+  if (!is_assembly(plain)) throw Error(std::string(other_text_format(plain)));
+  return {assemble(plain)};
 }
 
 std::string_view as_bytes(WordSpan words) { return {reinterpret_cast<const char*>(words.data()), words.size_bytes()}; }

@@ -137,6 +137,21 @@ TEST_F(Commands, ReflectKeepsItsJsonFormAndJoinsStages) {
   expect_refusal("reflect in.spv --entry-point other", "no entry point called 'other'");
 }
 
+TEST_F(Commands, ReflectAgreesWithSpirvCross) {
+  if (shell("command -v spirv-cross && command -v python3").status != 0) GTEST_SKIP() << "needs spirv-cross and Python";
+  put("more.spv", compile_glsl(R"(#version 450
+    layout(local_size_x_id = 3, local_size_y = 2) in;
+    layout(constant_id = 1) const float gain = 0.5;
+    layout(binding = 0) uniform Camera { mat3 view; vec2 jitter[3]; };
+    layout(binding = 1) uniform sampler2DArray layers[2];
+    layout(binding = 2, rg16f) writeonly uniform imageBuffer target;
+    layout(binding = 3) uniform sampler unused;
+    void main() { imageStore(target, 0, textureLod(layers[1], view[0], gain)); })"));
+  const Finished done = shell(quote(PROJECT_ROOT "/tests/reflect/compare_with_spirv_cross.py") + " . --cli spvguard");
+  EXPECT_EQ(done.out, "2 modules compared, 0 differences, 4 bindings compared, 2 modules compared by use\n")
+      << done.err;
+}
+
 TEST_F(Commands, FixesListsEachWithItsSymptom) {
   ASSERT_FALSE(all_fixes().empty());
   const std::string text = spvguard("fixes").out;

@@ -20,7 +20,12 @@ TEST_F(Inputs, AssemblyIsReadAsEditorsSaveIt) {
   std::string crlf, utf16 = "\xff\xfe";
   for (const char letter : "; größe\n\n"s + kPlainAssembly) crlf += letter == '\n' ? "\r\n" : std::string(1, letter);
   for (const char letter : std::string(kPlainAssembly)) utf16 += {letter, '\0'};
-  for (const std::string& text : {std::string(kPlainAssembly), "\xef\xbb\xbf" + crlf, utf16}) {
+  std::string carriage_returns = "; \"\n"s + kPlainAssembly;
+  std::ranges::replace(carriage_returns, '\n', '\r');
+  const std::string coloured =
+      "\x1b[1;30m; SPIR-V\n\x1b[0m" + replaced(kPlainAssembly, "\"main", "\"\x1b[32mmain\x1b[0m");
+  for (const std::string& text :
+       {std::string(kPlainAssembly), carriage_returns, coloured, "\xef\xbb\xbf" + crlf, utf16}) {
     put("in.spvasm", text);
     EXPECT_EQ(json_of("check in.spvasm")["modules"][0]["hash"], hash_of(plain_module()));
   }
@@ -49,6 +54,7 @@ TEST_F(Inputs, OtherFilesAreNamedForWhatTheyAreAndLeaveTheOutputAlone) {
       {"\x05\0\x01"s, "magic number"},
       {module.substr(0, 3), "truncated"},
       {module.substr(0, module.size() - 1), "truncated"},
+      {"My shader\n"s + kPlainAssembly, "line 1"},
       {replaced(kPlainAssembly, "OpTypeVoid", "OpTypeVod"), "line 5"}};
   put("out.spv", "earlier");
   for (const auto& [bytes, kind] : cases) {

@@ -135,6 +135,7 @@ TEST_F(Running, AnEditedBaselineMatchesOnTheFieldsThatItKeeps) {
   for (const auto& [baseline, message] : {std::pair{R"({"varible": "x"})", "did you mean 'variable'"},
                                           {R"({"hits": 1})", "every finding"},
                                           {R"({"line": "7"})", "number"},
+                                          {R"({"version": "1", "line": 7})", "number"},
                                           {R"({"version": 2, "line": 7})", "newer"},
                                           {"{\"line\": 7}\n\n{oops", "known.jsonl:3: this is not valid JSON"}}) {
     put("known.jsonl", baseline);

@@ -101,7 +101,8 @@ def constant_differences(ours: Json, theirs: Json) -> Iterator[str]:
         yield "the specialization constants' ids differ"
     for constant in ours["specialization_constants"]:
         if not any(
-            (each["id"], SCALARS.get(each["type"], each["type"].removesuffix("_t"))) == (constant["id"], constant["type"])
+            each["id"] == constant["id"]
+            and SCALARS.get(each["type"], each["type"].removesuffix("_t")) == constant["type"]
             and ("default_value" not in each or math.isclose(each["default_value"], constant["default"], rel_tol=1e-6))
             for each in declared
         ):
