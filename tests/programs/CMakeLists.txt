@@ -6,5 +6,9 @@ target_link_libraries(programs_witness PRIVATE vulkan_headers)
 target_link_options(programs_witness PRIVATE LINKER:-z,nodelete)
 configure_file(witness.json witness.json COPYONLY)
 
-set_target_properties(programs_witness PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
-add_custom_target(programs_support DEPENDS programs_witness)
+add_library(programs_autoplay MODULE harnesses/autoplay.cpp)
+target_link_libraries(programs_autoplay PRIVATE ${CMAKE_DL_LIBS})
+
+set_target_properties(programs_witness programs_autoplay PROPERTIES LIBRARY_OUTPUT_DIRECTORY
+                                                                    ${CMAKE_CURRENT_BINARY_DIR})
+add_custom_target(programs_support DEPENDS programs_witness programs_autoplay)

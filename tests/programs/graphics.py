@@ -1,8 +1,10 @@
 """The programs that draw."""
 
+import hashlib
 import re
 from functools import partial
 
+from machine import HARNESSES, MULTIARCH, SUPPORT
 from program import Program
 from running import Failure, Run
 
@@ -26,6 +28,38 @@ def glmark2(run: Run, zink_debug: str = "") -> str:
     return "\n".join(scenes)
 
 
+def pictures(run: Run, pattern: str, count: int) -> str:
+    """The digests of the pictures that a program saved, which must all differ."""
+    digests = {path.name: hashlib.sha256(path.read_bytes()).hexdigest() for path in sorted(run.folder.glob(pattern))}
+    if len(set(digests.values())) != count:
+        raise Failure(f"{run.folder} should hold {count} different pictures named {pattern}")
+    return "\n".join(f"{name} {digest}" for name, digest in digests.items())
+
+
+def neverball(run: Run) -> str:
+    (run.folder / ".neverball").mkdir(parents=True)
+    (run.folder / ".neverball/neverballrc").write_text("width 400\nheight 300\naniso 0\n")
+    run.execute(["/usr/games/neverball", "--level", "/usr/share/games/neverball/map-easy/easy.sol"],
+                ZINK | {"SDL_AUDIODRIVER": "dummy", "LD_PRELOAD": str(SUPPORT / "libprograms_autoplay.so")})
+    return pictures(run, "frame-*.ppm", 4)
+
+
+def vkd3d_gears(run: Run) -> str:
+    # The gears stand still when the clock does.
+    run.execute([HARNESSES / "still_picture", "screen.xwd",
+                 "env", f"LD_PRELOAD=/usr/lib/{MULTIARCH}/faketime/libfaketimeMT.so.1", "DONT_FAKE_MONOTONIC=1",
+                 "FAKETIME=2020-01-01 00:00:00", "vkd3d-gears"])
+    return pictures(run, "screen.xwd", 1)
+
+
+def gfxreconstruct(run: Run) -> str:
+    run.execute(["vkcube", "--c", "20"], {"VK_INSTANCE_LAYERS": "VK_LAYER_LUNARG_gfxreconstruct",
+                                          "GFXRECON_CAPTURE_FILE": "cube.gfxr",
+                                          "GFXRECON_CAPTURE_FILE_TIMESTAMP": "false"}, bare=True)
+    run.execute(["gfxrecon-replay", "--screenshots", "5,15", "cube.gfxr"])
+    return pictures(run, "screenshot*.bmp", 2)
+
+
 GLMARK2 = "install_packages glmark2-x11 libgl1-mesa-dri"
 
 PROGRAMS = [
@@ -38,4 +72,10 @@ PROGRAMS = [
             partial(glmark2, zink_debug="optimal_keys"), route="shader_object"),
     Program("glmark2-libraries", "the same on Zink 26, with pipeline libraries", GLMARK2, "current",
             partial(glmark2, zink_debug="optimal_keys,noshobj,gpl"), route="pipeline_library"),
+    Program("neverball", "8 seconds of a level, on Zink 22", "install_packages neverball libgl1-mesa-dri", "system",
+            neverball, settings=["bounds_uniform=zero"]),
+    Program("vkd3d-gears", "Direct3D 12 on Vulkan", "install_packages vkd3d-demos libfaketime x11-apps", "system",
+            vkd3d_gears),
+    Program("gfxreconstruct", "a capture of vkcube, replayed", "install_packages gfxreconstruct vulkan-tools", "system",
+            gfxreconstruct),
 ]

@@ -3,14 +3,17 @@
 import contextlib
 import os
 import subprocess
+import sysconfig
 from collections.abc import Iterator
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
+HARNESSES = HERE / "harnesses"
 ROOT = HERE.parent.parent
 BUILD = ROOT / "build"
 SUPPORT = BUILD / "tests/programs"
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "spvguard"
+MULTIARCH = sysconfig.get_config_var("MULTIARCH")
 
 
 def shell(line: str) -> list[str]:

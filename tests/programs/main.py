@@ -11,12 +11,15 @@ import sys
 import time
 from collections import Counter
 
+import compute
 import graphics
+import piglit
+import video
 from machine import BUILD, display, set_up
 from program import Program, Skipped, judge
 from running import Failure, Layer
 
-PROGRAMS = [*graphics.PROGRAMS]
+PROGRAMS = [*graphics.PROGRAMS, *piglit.PROGRAMS, *video.PROGRAMS, *compute.PROGRAMS]
 RESULTS = BUILD / "programs"
 
 

@@ -1,12 +1,16 @@
 """What a real program's test consists of, and how it is judged."""
 
 import difflib
+import json
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from evidence import Finding
 from running import Failure, Layer, Run
+
+# Some of the fields of a finding.
+Fault = Mapping[str, object]
 
 
 class Skipped(Exception):
@@ -27,16 +31,21 @@ class Program:
     route: str = "pipeline"
     quick: bool = False
     # The program's real faults: each must be found, and every finding must have all the fields of one.
-    faults: Sequence[Mapping[str, object]] = ()
+    faults: Sequence[Fault] = ()
     settings: Sequence[str] = ()
+    # For a fault that the settings cure: gives the right result, which the program must not give without the layer.
+    cured: Callable[[Run], str] | None = None
 
 
 def judge(program: Program, folder: Path, display: str, layer: Layer) -> str:
     """Says what was shown, or raises Failure or Skipped."""
     try:
-        expected = program.run(Run(folder / "bare", program.stack, display))
+        bare = program.run(Run(folder / "bare", program.stack, display))
+        expected = program.cured(Run(folder / "cured", program.stack, display)) if program.cured else bare
     except Failure as failure:
         raise Skipped(f"without the layer, {failure}") from None
+    if program.cured and bare == expected:
+        raise Skipped("the fault does not show without the layer")
 
     layer = replace(layer, settings=[*program.settings, *layer.settings])
     guarded = Run(folder / "guarded", program.stack, display, layer)
@@ -45,7 +54,7 @@ def judge(program: Program, folder: Path, display: str, layer: Layer) -> str:
 
     problems = list(evidence.problems)
     if result != expected:
-        problems += difflib.unified_diff(expected.split("\n"), result.split("\n"), "bare", "guarded", n=0, lineterm="")
+        problems += difflib.unified_diff(expected.split("\n"), result.split("\n"), "expected", "got", n=0, lineterm="")
     if program.route not in evidence.rewritten:
         problems.append(f"no rewritten shader reached the driver by {program.route}")
     if layer.report:
@@ -55,12 +64,12 @@ def judge(program: Program, folder: Path, display: str, layer: Layer) -> str:
     return evidence.describe(program.route)
 
 
-def judge_findings(findings: Sequence[Finding], faults: Sequence[Mapping[str, object]]) -> list[str]:
-    problems = [f"not found: {fault}" for fault in faults
+def judge_findings(findings: Sequence[Finding], faults: Sequence[Fault]) -> list[str]:
+    problems = [f"not found: {json.dumps(fault)}" for fault in faults
                 if not any(fault.items() <= finding.items() for finding in findings)]
     for finding in findings:
         if finding.get("proven"):
-            problems.append(f"a proven check failed: {finding}")
+            problems.append(f"a proven check failed: {json.dumps(finding)}")
         elif not any(fault.items() <= finding.items() for fault in faults):
-            problems.append(f"an unknown finding: {finding}")
+            problems.append(f"an unknown finding: {json.dumps(finding)}")
     return problems

@@ -1,0 +1,49 @@
+"""The programs that compute: ggml, and WebGPU by Dawn and by wgpu."""
+
+import sys
+from collections.abc import Sequence
+from functools import partial
+
+from machine import CACHE, HARNESSES, HERE
+from program import Program
+from running import Run
+
+DAWN_VERSION = "0.6.2"
+DAWN = f"""
+    grep -qs '"version": "{DAWN_VERSION}"' "$cache/dawn/node_modules/webgpu/package.json" || {{
+      command -v npm >/dev/null || install_packages npm
+      npm install --prefix "$cache/dawn" --ignore-scripts --no-audit --no-fund webgpu@{DAWN_VERSION}
+    }}"""
+NO_GUARDS = ["enable-dawn-features=disable_robustness,disable_workgroup_init,disable_polyfills_on_integer_div_and_mod"]
+WGPU = "conda_environment wgpu wgpu-py=0.31 wgpu-native=27 python=3.12"
+
+
+def dawn(run: Run, shader: str, flags: Sequence[str] = ()) -> str:
+    return run.execute(["node", HARNESSES / "dawn.mjs", HARNESSES / shader, *flags],
+                       {"NODE_PATH": str(CACHE / "dawn/node_modules")})
+
+
+def wgpu(run: Run, shader: str) -> str:
+    return run.execute([CACHE / "wgpu/bin/python", HARNESSES / "wgpu_compute.py", HARNESSES / shader],
+                       {"WGPU_BACKEND_TYPE": "Vulkan", "CONDA_PREFIX": str(CACHE / "wgpu")})
+
+
+def ggml(run: Run) -> str:
+    # It passes over a software device unless that is named.
+    return run.execute([sys.executable, HARNESSES / "ggml_operations.py", CACHE / "ggml/lib"],
+                       {"GGML_VK_VISIBLE_DEVICES": "0", "GGML_VK_DISABLE_COOPMAT": "1"})
+
+
+PROGRAMS = [
+    Program("ggml", "llama.cpp's operations, against its CPU backend", "conda_environment ggml llama.cpp=9222",
+            "current", ggml),
+    Program("dawn", "a histogram in WGSL", DAWN, "current", partial(dawn, shader="histogram.wgsl"), quick=True),
+    Program("wgpu", "the same", WGPU, "current", partial(wgpu, shader="histogram.wgsl")),
+    Program("dawn-unguarded", "its guards off, and the webgpu preset in their place", DAWN, "current",
+            partial(dawn, shader="undefined.wgsl", flags=NO_GUARDS), quick=True, settings=["fixes=webgpu"],
+            cured=partial(dawn, shader="undefined.wgsl"),
+            faults=[{"memory": "local", "operation": "write", "index": 70, "length": 3}]),
+    Program("wgpu-profile", "a profile cures its uninitialised workgroup memory", WGPU, "current",
+            partial(wgpu, shader="leftovers.wgsl"), settings=[f"profile={HERE}/wgpu.toml"],
+            cured=lambda _: " ".join(["0"] * 16) + "\n"),
+]
