@@ -1,5 +1,7 @@
 #include <gtest/gtest.h>
 
+#include <algorithm>
+
 #include "core/fixes.h"
 #include "tests/fixes/fixing.h"
 
@@ -64,6 +66,17 @@ TEST(LoopLimit, AddsNoBranchWhereTheLoopHasATest) {
 
 TEST(LoopLimit, LeavesALoopThatNeverRepeats) {
   EXPECT_TRUE(needs_nothing("loop_limit", glsl("void main() { do {} while (false); for (;;) break; }")));
+}
+
+TEST(LoopLimit, CapsOnlyTheApplicationsLoops) {
+  Options options = only({"loop_limit", "zero_workgroup"});
+  options.atomics = true;
+  const Outcome result = rewrite_checked(glsl(R"(
+      shared uint counts[1000];
+      void main() { do { uint copy[1000] = counts; } while (atomicAdd(counts[1], 1) < 9); })"),
+                                         options);
+  EXPECT_EQ(result.count("OpLoopMerge"), 3);
+  EXPECT_EQ(result.summary.fixes.at(0).changes, 1);
 }
 
 TEST(LoopLimit, CapsLoopsOfOneBlock) {
@@ -207,6 +220,24 @@ TEST(DiscardToDemote, NamesTheFeatureThatTheDeviceLacks) {
 TEST(AllFixes, LeaveAnEmptyShaderAsItIs) {
   const Words empty = Assembly{.body = "OpReturn"};
   for (const Fix& fix : all_fixes()) EXPECT_TRUE(needs_nothing(std::string(fix.name), empty)) << fix.name;
+}
+
+TEST(AllFixes, KeepAnUnknownInstructionAndWhatItMayName) {
+  Words module = Assembly{.globals = "%pointer = OpTypePointer Private %uint\n%named = OpVariable %pointer Private",
+                          .body = "OpStore %named %u1\nOpReturn"};
+  // The store, which only the return and the function's end follow, gets an opcode that nobody has defined.
+  const auto store = module.end() - 5;
+  *store = 3 << 16 | 7777;
+  const Words unknown(store, store + 3);
+  Options options = only({});
+  for (const Fix& fix : all_fixes()) options.fixes.emplace_back(fix.name);
+
+  Rewritten result = rewrite(module, options);
+  const auto kept = std::ranges::search(result.words, unknown);
+  ASSERT_FALSE(kept.empty()) << result.error;
+  kept.front() = 3 << 16 | 62;
+  EXPECT_EQ(validation_error(result.words), "");
+  EXPECT_NE(result.summary.fixes.back().skipped_why, "");
 }
 
 TEST(AllFixes, PresetsNameOnlyFixesThatExist) {

@@ -22,6 +22,12 @@ struct Cap {
   bool stays_if_true = true;  // Of the test that is steered.
 };
 
+// Atomic promotion copies long arrays in loops, which must run to their end. All of a loop that was built has the
+// offset of the one instruction that it was built beside.
+bool is_from_input(const Construct& loop) {
+  return loop.header->label->offset() != loop.header->terminator->previous().offset();
+}
+
 class LoopCapper {
  public:
   LoopCapper(PassContext& context, const Function& function)
@@ -50,7 +56,7 @@ class LoopCapper {
  private:
   std::optional<Cap> plan(const Construct& loop) {
     const Block* back_edge = find_back_edge(loop);
-    if (!back_edge) return std::nullopt;
+    if (!back_edge || !is_from_input(loop)) return std::nullopt;
     if (!loop.merge->terminator->is(spv::OpUnreachable)) {
       if (const auto stays = stays_if_true(loop, *back_edge))
         return Cap{&loop, back_edge, Way::TrailingTest, back_edge, *stays};

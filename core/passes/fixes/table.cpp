@@ -19,7 +19,7 @@ namespace spvguard::fixes {
   }
 
 constexpr std::array kFixes{
-    // First, so that only the application's loops are capped, and the returns that these add are known to the rest.
+    // First, so that the rest know of the returns that these add.
     SPVGUARD_FIX(loop_limit, "The GPU hangs, or the device is lost",
                  "Ends each loop after loop_limit iterations, and reports it"),
     SPVGUARD_FIX(discard_to_demote, "Sparkles or seams at the edges of foliage, fences and other cut-outs",
