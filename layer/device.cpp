@@ -117,7 +117,9 @@ Device::Device(std::shared_ptr<Instance> owner, const PhysicalDevice& physical_d
 
 void Device::warn_of_gap(const std::string& text) const {
   log.once(Level::Warning, text);
-  if (!settings.report().empty()) post_status(StatusEvent::Incomplete, text);
+  if (settings.report().empty()) return;
+  const std::lock_guard lock(gaps_mutex_);
+  if (gaps_.insert(text).second) post_status(StatusEvent::Incomplete, text);
 }
 
 // Never destroyed, for the same reason as the instances.

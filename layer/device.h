@@ -2,6 +2,8 @@
 
 #include <atomic>
 #include <memory>
+#include <mutex>
+#include <set>
 #include <string>
 
 #include "layer/device_features.h"
@@ -41,6 +43,10 @@ struct Device {
   HandleMap<VkPipelineLayout, const PipelineLayout> pipeline_layouts;
   HandleMap<VkShaderModule, ShaderModule> modules;
   HandleMap<VkDeferredOperationKHR, DeferredPipelines> deferred;
+
+ private:
+  mutable std::mutex gaps_mutex_;
+  mutable std::set<std::string> gaps_;
 };
 
 // By dispatch key.

@@ -70,6 +70,12 @@ void request_features(DeviceRequest& request, const PhysicalDevice& physical) {
     if (wanted.has(static_cast<Feature>(i))) request.enable(kFeatureNames[i]);
   }
 
+  // Our atomics have Device scope in a module with the older memory model, and enabling the newer one forbids that
+  // scope in every module unless this is on too.
+  if (request.has("vulkanMemoryModel") && (settings.may_promote() || !settings.report().empty())) {
+    request.enable("vulkanMemoryModelDeviceScope");
+  }
+
   if (!settings.report().empty() && obstacle_to_addresses(request, physical).empty() &&
       request.enable("bufferDeviceAddress")) {
     request.enable("vertexPipelineStoresAndAtomics");

@@ -51,6 +51,8 @@ constexpr FeatureGroup kIndexing{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DESCRIPTOR_IN
                                  VK_API_VERSION_1_1};
 constexpr FeatureGroup kAddress{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_BUFFER_DEVICE_ADDRESS_FEATURES,
                                 "VK_KHR_buffer_device_address", VK_API_VERSION_1_2, kFeatures12};
+constexpr FeatureGroup kMemoryModel{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_MEMORY_MODEL_FEATURES,
+                                    "VK_KHR_vulkan_memory_model", VK_API_VERSION_1_2, kFeatures12};
 constexpr FeatureGroup kImageRobustness{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_IMAGE_ROBUSTNESS_FEATURES,
                                         "VK_EXT_image_robustness", VK_API_VERSION_1_3, kFeatures13};
 constexpr FeatureGroup kRobustness2{.type = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_ROBUSTNESS_2_FEATURES_EXT,
@@ -73,6 +75,8 @@ constexpr FeatureRow kFeatures[] = {
     EXTENSION(robustBufferAccess2, kRobustness2, Robustness2FeaturesEXT),
     EXTENSION(robustImageAccess2, kRobustness2, Robustness2FeaturesEXT),
     PROMOTED(bufferDeviceAddress, kAddress, BufferDeviceAddressFeatures, 12),
+    PROMOTED(vulkanMemoryModel, kMemoryModel, VulkanMemoryModelFeatures, 12),
+    PROMOTED(vulkanMemoryModelDeviceScope, kMemoryModel, VulkanMemoryModelFeatures, 12),
     PROMOTED(shaderBufferInt64Atomics, kInt64, ShaderAtomicInt64Features, 12),
     PROMOTED(shaderSharedInt64Atomics, kInt64, ShaderAtomicInt64Features, 12),
     EXTENSION(shaderBufferFloat16Atomics, kFloat2, ShaderAtomicFloat2FeaturesEXT),

@@ -45,7 +45,7 @@ class ReadAtExit {
     if (getpid() != process_) return;
     best_effort([] {
       for (const auto& device : devices().all()) {
-        if (device->reporter) device->reporter->close();
+        if (device->reporter) device->reporter->read_at_exit();
       }
     });
   }
@@ -139,8 +139,12 @@ void Reporter::read_if_due() noexcept {
   read();
 }
 
-void Reporter::close() noexcept {
+void Reporter::read_at_exit() noexcept {
   best_effort([&] { tell(collect_all(), false); });
+}
+
+void Reporter::close() noexcept {
+  read();
   const std::lock_guard lock(mutex_);
   closed_ = true;
 }

@@ -71,7 +71,11 @@ class Reporter {
   // For calls that a program makes many times a frame: with very many slots, it skips some readings.
   void read_if_due() noexcept;
 
-  // Reads for the last time. The process or the instance is ending, so it calls neither Vulkan nor the application.
+  // For when the process is ending, and the application's messengers may have lost what they use. Its exit handlers can
+  // still use the device, so reading goes on afterwards.
+  void read_at_exit() noexcept;
+
+  // Reads for the last time, before the instance of a device that was never destroyed goes.
   void close() noexcept;
 
   // Reads for the last time, before the device is destroyed.

@@ -51,9 +51,19 @@ Gpu::Gpu(const GpuOptions& options) {
   default_layout_ = pipeline_layout({default_set_layout_});
 }
 
-Gpu::~Gpu() {
+void Gpu::destroy_device() {
   for (const auto& destroy : cleanup_ | std::views::reverse) destroy();
   vkDestroyDevice(device, nullptr);
+  leak_device();
+}
+
+void Gpu::leak_device() {
+  cleanup_.clear();
+  device = VK_NULL_HANDLE;
+}
+
+Gpu::~Gpu() {
+  destroy_device();
   vkDestroyDebugUtilsMessengerEXT(instance, messenger_, nullptr);
   vkDestroyInstance(instance, nullptr);
   const std::lock_guard lock(volk_mutex);

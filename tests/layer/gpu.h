@@ -40,6 +40,9 @@ class Gpu {
   Gpu(const Gpu&) = delete;
   Gpu& operator=(const Gpu&) = delete;
 
+  void destroy_device();
+  void leak_device();
+
   bool supports(const std::string& extension) const;
   std::vector<std::string> debug_messages() const;
 

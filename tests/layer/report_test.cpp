@@ -78,6 +78,16 @@ TEST_F(Findings, ComeFromVulkan10AndUnderClamp) {
   EXPECT_EQ(hits_of(module), 1);
 }
 
+// Only the validation layer can object to the scope of the atomics that count them.
+TEST_F(Findings, ComeFromADeviceWithTheVulkanMemoryModel) {
+  const VkPhysicalDeviceVulkan12Features v12{.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES,
+                                             .vulkanMemoryModel = VK_TRUE};
+  const Words module = overrun();
+  Gpu gpu{{.device_chain = &v12}};
+  gpu.run(gpu.pipeline(module), {kBuffer});
+  EXPECT_EQ(hits_of(module), 1);
+}
+
 TEST_F(Findings, AddUpOverThreadsAndDevices) {
   const Words module = overrun();
   Gpu gpus[2];
@@ -156,11 +166,11 @@ TEST_F(Slots, AreReadWhereverTheApplicationWaits) {
 }
 
 TEST_F(Slots, AreReadAndFreedWithTheDevice) {
-  {
-    const Gpu gpu;
-    hit(lone_pipeline(gpu, module));
-  }
+  Gpu gpu;
+  hit(lone_pipeline(gpu, module));
+  gpu.destroy_device();
   EXPECT_EQ(hits_of(module), 1);
+  EXPECT_THAT(gpu.debug_messages(), SizeIs(1));
   EXPECT_THAT(driver.memory, IsEmpty());
 }
 
@@ -172,6 +182,15 @@ TEST_F(Slots, AreReadAtExitButNotByAForkedChild) {
     std::exit(0);
   };
   EXPECT_EXIT(program(), testing::ExitedWithCode(0), hash_of(module));
+  EXPECT_EQ(hits_of(module), 1);
+}
+
+TEST_F(Slots, AreReadBeforeTheInstanceOfADeviceThatWasNeverDestroyed) {
+  {
+    Gpu gpu;
+    hit(lone_pipeline(gpu, module));
+    gpu.leak_device();
+  }
   EXPECT_EQ(hits_of(module), 1);
 }
 
