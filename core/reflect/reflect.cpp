@@ -66,13 +66,10 @@ class Reflector {
     std::optional<ResourceAccesses> accesses;
     if (full_) accesses.emplace(module_, functions);
 
-    for (const Variable& used : variables) {
-      if (!annotations_.has(used.id, spv::DecorationBinding)) continue;
+    for (const Variable& used : in_binding_order(variables)) {
       reflected.bindings.push_back(binding(used));
       if (full_) add_details(reflected.bindings.back(), used, (*accesses)[used.id]);
     }
-    std::ranges::stable_sort(reflected.bindings, {},
-                             [](const auto& each) { return std::pair(each.set, each.binding); });
     if (full_) {
       add_memory(reflected, variables);
       add_constants(reflected, entry, functions);
@@ -89,6 +86,16 @@ class Reflector {
       found.type = module_.type(declaration.operand(1));
     }
     return found;
+  }
+
+  // Leaves out those that have no binding.
+  std::vector<Variable> in_binding_order(std::vector<Variable> variables) const {
+    std::erase_if(variables, [&](const Variable& each) { return !annotations_.has(each.id, spv::DecorationBinding); });
+    std::ranges::sort(variables, {}, [&](const Variable& each) {
+      return std::array{annotations_.value(each.id, spv::DecorationDescriptorSet).value_or(0),
+                        annotations_.value(each.id, spv::DecorationBinding).value_or(0), each.id};
+    });
+    return variables;
   }
 
   std::string name_of(const Variable& variable) const {
@@ -190,7 +197,7 @@ class Reflector {
         specializations_.emplace_back(constant.id(), specialization_constant(constant, *id));
       }
     }
-    std::ranges::stable_sort(specializations_, {}, [](const auto& each) { return each.second.id; });
+    std::ranges::sort(specializations_, {}, [](const auto& each) { return std::pair(each.second.id, each.first); });
   }
 
   SpecializationConstant specialization_constant(const Instruction& constant, Word id) const {
