@@ -52,8 +52,7 @@ VkPipeline create_pipeline(Device& device, const VkRayTracingPipelineCreateInfoK
   VkPipeline pipeline = VK_NULL_HANDLE;
   VkResult result =
       vkCreateRayTracingPipelinesKHR(device.handle(), operation, VK_NULL_HANDLE, 1, &info, nullptr, &pipeline);
-  // An operation that finished at once is joined too: the validation layer knows the pipeline only after that.
-  if (deferred && (result == VK_OPERATION_DEFERRED_KHR || result == VK_SUCCESS)) result = finish(device, operation);
+  if (result == VK_OPERATION_DEFERRED_KHR) result = finish(device, operation);
   if (result != VK_OPERATION_NOT_DEFERRED_KHR) check(result, "vkCreateRayTracingPipelinesKHR");
   return device.own(pipeline, vkDestroyPipeline);
 }

@@ -45,6 +45,15 @@ TEST(ShippedSuite, DemoShowsTheValuesWithoutAndWithTheLayer) {
   EXPECT_THAT(demo.out, ContainsRegex("with the layer +10 +20 +30 +40 +5000"));
 }
 
+// This route is not in the suite because it crashes lavapipe 26 under the validation layer, also without our layer.
+TEST(ShippedSuite, RaysPassThroughADeferredOperation) {
+  const Finished rays = spvguard_test(
+      quote(SUITE "/stages/ray_triangles.spvtest") + " --route deferred --require-control", "VK_INSTANCE_LAYERS=");
+  ASSERT_EQ(rays.status, 0) << rays.out << rays.err;
+  if (rays.out.find("skipped: needs") != std::string::npos) GTEST_SKIP() << rays.out;
+  EXPECT_THAT(rays.out, HasSubstr("2 passed"));
+}
+
 TEST_F(Runner, EachKindOfWrongExpectationFails) {
   add("t", overrun("case value\nexpect data: 1 2 78\ncase count\ninstructions OpAtomicLoad=1\n"
                    "case missing\nfinding write storage\nfinding read\ncase extra\nfinding none"));
