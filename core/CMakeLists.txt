@@ -1,3 +1,12 @@
 spvguard_sources(sources)
 add_library(spvguard_core STATIC ${sources})
 target_link_libraries(spvguard_core PUBLIC spirv_headers PRIVATE xxhash)
+target_precompile_headers(spvguard_core PRIVATE ir/builder.h <algorithm> <map> <string> <unordered_map>)
+
+# The code that every module goes through is compiled as one unit, so that its many small functions are inlined. The
+# linter, which turns precompiled headers off, needs the files apart.
+if(NOT CMAKE_DISABLE_PRECOMPILE_HEADERS)
+  list(FILTER sources INCLUDE REGEX "/core/(ir|analysis|passes/bounds)/[a-z_]+\\.cpp$")
+  set_source_files_properties(${sources} PROPERTIES UNITY_GROUP hot)
+  set_target_properties(spvguard_core PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+endif()

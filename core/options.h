@@ -72,6 +72,11 @@ struct Options {
 
   // The features that are enabled on the device.
   FeatureSet features = FeatureSet::all();
+  // The device has Vulkan 1.2 or VK_EXT_descriptor_indexing, so a module older than SPIR-V 1.5 may say NonUniform too.
+  bool descriptor_indexing = false;
+  // The driver's OpArrayLength gives one invocation's answer to all, even for a NonUniform descriptor, as lavapipe's
+  // does. It must have subgroup ballots in every stage.
+  bool array_length_ignores_non_uniform = false;
 
   // Set to count failed checks. It is called at most once, and only for a module that has sites. The output then
   // needs bufferDeviceAddress, and stores and atomics in its stages.

@@ -265,15 +265,22 @@ Range IntegerRanges::evaluate_content(const Values::Content& content, Id variabl
 Range IntegerRanges::evaluate_loop(BlockNumber loop, Values::Number number, Range initial,
                                    std::span<const Update> updates, int depth) {
   if (initial.contains(Range{})) return {};
-  const Range as_signed = initial.as_signed(), as_unsigned = initial.as_unsigned();
-  for (const Range assumed : {Range{0, as_unsigned.high}, Range{as_signed.low, Range::kHalf - 1},
-                              Range{-Range::kHalf, as_signed.high}, Range{}}) {
+  const auto reach = [&](Range assumed) {
     Range reached = initial;
     for (const Update& update : updates)
       reached = either(reached, evaluate_update(update, loop, number, assumed, depth));
-    if (assumed.contains(reached)) return reached;
+    return reached;
+  };
+  const Range start = initial.as_signed();
+  for (const Range assumed :
+       {Range{start.low, Range::kHalf - 1}, Range{0, initial.as_unsigned().high}, Range{-Range::kHalf, start.high}}) {
+    if (assumed.contains(Range{})) continue;
+    if (const Range reached = reach(assumed); assumed.contains(reached)) return reached;
   }
-  return {};
+  // A test after the step bounds a counter from above whatever it was, and that may keep the step from wrapping.
+  const Range loose = reach(Range{}), assumed{start.low, loose.as_signed().high};
+  const Range reached = reach(assumed);
+  return assumed.contains(reached) ? reached : loose;
 }
 
 Range IntegerRanges::evaluate_update(const Update& update, BlockNumber loop, Values::Number number, Range assumed,

@@ -6,7 +6,7 @@ namespace spvguard {
 namespace {
 
 // Past these, a value is just itself. They keep the time linear and the stack small.
-constexpr int kMaxDepth = 24;
+constexpr int kMaxNumberingDepth = 24;
 constexpr int kMaxLoopNesting = 32;
 
 // Pointer parameters share the first place among the variables: they may alias, so a write to one spoils all.
@@ -154,10 +154,10 @@ Values::Number Values::number_load(const Instruction& load, int depth) {
 }
 
 Values::Number Values::find_number(Id id, int depth) {
-  if (!is_local(id)) return id;
+  if (!is_local(id)) return module_.definition(id).id();
   if (facts_[id].number) return facts_[id].number;
   Number number = facts_[id].number = id;
-  if (++depth > kMaxDepth) return number;
+  if (++depth > kMaxNumberingDepth) return number;
 
   const Instruction& value = module_.definition(id);
   const auto operand = [&](size_t index) { return find_number(value.operand(index), depth); };

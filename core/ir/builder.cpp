@@ -108,6 +108,22 @@ Builder::Loop Builder::begin_loop(Id first, Id end) {
   return loop;
 }
 
+Builder::Loop Builder::begin_repeat() {
+  const Loop loop{module_.new_id(), module_.new_id(), module_.new_id()};
+  const Id body = module_.new_id();
+  module_.blocks_split_ = true;
+  next_block(loop.header, loop.header).previous().mark_ = Instruction::Mark::Splits;
+  emit_void(spv::OpLoopMerge, {loop.merge, loop.continue_target, spv::LoopControlMaskNone});
+  next_block(body, body);
+  return loop;
+}
+
+void Builder::end_repeat(const Loop& loop, Id done) {
+  next_block(loop.continue_target, loop.continue_target);
+  emit_void(spv::OpBranchConditional, {done, loop.merge, loop.header});
+  module_.insert_as(loop.merge, *next_, spv::OpLabel, 0, {}).mark_ = Instruction::Mark::Resumes;
+}
+
 void Builder::end_loop(const Loop& loop, Id step) {
   next_block(loop.continue_target, loop.continue_target);
   module_.insert_as(loop.next_counter, *next_, spv::OpIAdd, type_of(loop.counter), {loop.counter, step});

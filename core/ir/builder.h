@@ -129,6 +129,12 @@ class Builder : public Declarations {
     end_loop(open, step);
   }
 
+  // Runs what `body` builds until the condition that it gives is true. Its values can be used after the loop.
+  void repeat_until(const auto& body) {
+    const Loop open = begin_repeat();
+    end_repeat(open, body());
+  }
+
  private:
   struct Loop {
     Id header, continue_target, merge, counter, next_counter;
@@ -139,6 +145,8 @@ class Builder : public Declarations {
   void resume(Id branch_target, Id label);
   Loop begin_loop(Id first, Id end);
   void end_loop(const Loop& loop, Id step);
+  Loop begin_repeat();
+  void end_repeat(const Loop& loop, Id done);
 
   Instruction* next_;
 };

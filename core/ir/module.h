@@ -77,6 +77,8 @@ class Module {
 
   Word version() const { return input_[1]; }
   Word generator() const { return input_[2]; }
+  // The opcode of what an instruction was, or was built in place of, in the input.
+  Op original_op(const Instruction& instruction) const { return input_[instruction.offset()] & spv::OpCodeMask; }
   Id bound() const { return static_cast<Id>(definitions_.size()); }
 
   InstructionRange section(Section which) const;

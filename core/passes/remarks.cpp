@@ -19,6 +19,8 @@ constexpr auto kWordings = std::to_array<Wording>({
      "a shader cannot ask the length of an unsized array in this kind of memory"},
     {Remark::VariablePointer, "variable_pointer",
      "a shader cannot ask the length of a runtime array through a variable pointer"},
+    {Remark::UnreliableLength, "unreliable_length",
+     "this driver gives a wrong length for a non-uniformly chosen buffer"},
     {Remark::UnknownDescriptorCount, "unknown_descriptor_count",
      "only the pipeline layout has the length of a runtime descriptor array"},
     {Remark::DescriptorHeap, "descriptor_heap", "a shader cannot ask the size of a descriptor heap"},

@@ -19,6 +19,7 @@ enum class Remark : uint8_t {
   DeviceAddressWithoutRobustness,
   UnsizedArray,
   VariablePointer,
+  UnreliableLength,
   UnknownDescriptorCount,
   DescriptorHeap,
   CooperativeMatrix,

@@ -73,6 +73,10 @@ class BoundsPass {
   };
 
   Guard guard_for(Builder& b, const Instruction& access, Operation operation) {
+    // A promoted access is reported as its author wrote it.
+    if (access.is(spv::OpAtomicLoad, spv::OpAtomicStore) && module_.original_op(access) != access.op()) {
+      operation = access.is(spv::OpAtomicLoad) ? Operation::Read : Operation::Write;
+    }
     return {context_, zeros_, b, access, operation};
   }
 
@@ -234,7 +238,7 @@ class BoundsPass {
     substitute(b, access, descriptor.branch(access.type(), [&] {
       if (!texel.standing.needs_code) return b.copy(access);
       Guard guard = guard_for(b, access, operation);
-      const Words operands = check_texel(guard, texel.policy, image, access, *places);
+      const Words operands = check_texel(context_, guard, texel.policy, image, access, *places);
       return guard.branch(access.type(), [&] { return b.copy_with(access, operands); });
     }));
   }
@@ -288,7 +292,7 @@ class BoundsPass {
       Words operands(original.operands().begin(), original.operands().end());
       if (texel.standing.needs_code) {
         const Id image = as_uniform_as_original(b.emit(spv::OpLoad, image_type_of(original), {variable}));
-        operands = check_texel(guard, texel.policy, image, original, *texel_operands(original));
+        operands = check_texel(context_, guard, texel.policy, image, original, *texel_operands(original));
       }
       operands[place] = variable;
       return guard.branch(atomic.type(), [&] {

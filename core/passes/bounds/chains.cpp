@@ -4,7 +4,25 @@
 
 namespace spvguard::bounds {
 
+namespace {
+
 using Source = Length::Source;
+
+// Builds `ask` so that the invocations which run it together all have the same `choice`.
+Id take_turns(Builder& b, Id choice, const auto& ask) {
+  b.module().require_capability(spv::CapabilityGroupNonUniformBallot);
+  Id answer = 0;
+  b.repeat_until([&] {
+    const Id first =
+        b.emit(spv::OpGroupNonUniformBroadcastFirst, b.type_of(choice), {b.u32(spv::ScopeSubgroup), choice});
+    const Id has_turn = b.compare(spv::OpIEqual, first, choice);
+    answer = b.guard(has_turn, ask, [&] { return b.u32(0); });
+    return has_turn;
+  });
+  return answer;
+}
+
+}  // namespace
 
 // `make` builds the value in `home`, which is the current block or dominates it.
 Id Chains::share(const WordMap::Key& key, BlockNumber home, const auto& make) {
@@ -38,9 +56,14 @@ Id Chains::runtime_length(Builder& b, const Path& path, const Step& member) {
     // One of an array of buffers.
     const Id type = path.is_untyped() ? module.intern(newer::OpTypeUntypedPointerKHR, 0, {path.storage_class})
                                       : b.pointer_type(path.storage_class, member.container);
-    const Id block = b.emit(path.chain_op(), type, path.chain_prefix(), WordSpan(indices_).first(indices_.size() - 1));
-    if (path.non_uniform) module.annotations().add(block, spv::DecorationNonUniform);
-    return ask(b, block);
+    const auto ask_chosen = [&] {
+      const Id block =
+          b.emit(path.chain_op(), type, path.chain_prefix(), WordSpan(indices_).first(indices_.size() - 1));
+      if (path.non_uniform) module.annotations().add(block, spv::DecorationNonUniform);
+      return ask(b, block);
+    };
+    const bool needs_turns = path.non_uniform && context_.options.array_length_ignores_non_uniform;
+    return needs_turns ? take_turns(b, indices_[0], ask_chosen) : ask_chosen();
   }
 
   // Not at the function's start: a program may leave a buffer unbound that its shader never comes near.

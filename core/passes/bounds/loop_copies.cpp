@@ -102,6 +102,13 @@ void LoopCopies::join_live_outs(const Function& function) {
     by_value[live_out.sources[2]] = &live_out;
     merge_of[live_out.header] = live_out.merge;
   }
+  // Each phi must be there for its type to be asked, and gets its operands last so that they are not renamed.
+  for (const LiveOut& live_out : live_outs_) {
+    const Id original = live_out.sources[2];
+    module_.insert_as(live_out.joined, module_.definition(live_out.merge).next(), spv::OpPhi, module_.type_of(original),
+                      {});
+    module_.annotations().copy(original, live_out.joined);
+  }
   Id open_merge = 0;
   for (Instruction& user : function.body()) {
     if (user.is(spv::OpLabel)) {
@@ -114,10 +121,7 @@ void LoopCopies::join_live_outs(const Function& function) {
     });
   }
   for (const LiveOut& live_out : live_outs_) {
-    const Id original = live_out.sources[2];
-    module_.insert_as(live_out.joined, module_.definition(live_out.merge).next(), spv::OpPhi, module_.type_of(original),
-                      WordSpan(live_out.sources));
-    module_.annotations().copy(original, live_out.joined);
+    module_.append_operands(module_.definition(live_out.joined), WordSpan(live_out.sources));
   }
   live_outs_.clear();
 }

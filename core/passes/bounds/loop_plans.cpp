@@ -11,7 +11,7 @@ namespace {
 constexpr size_t kMaxInstructions = 256;
 constexpr size_t kMaxSpans = 16;
 constexpr int64_t kMaxExtent = 1 << 16;
-constexpr int kMaxDepth = 8;
+constexpr int kMaxTermDepth = 8;
 
 // Invocations may part ways at the test. So nothing in the loop may need its neighbours, or wait for them.
 bool may_diverge(const Module& module, const Instruction& instruction) {
@@ -152,7 +152,7 @@ class Planner {
       return true;
     }
     const Instruction& made = module_.definition(see_through_variable(module_, values_, loop, term));
-    if (depth == kMaxDepth || !made.is(spv::OpIAdd, spv::OpBitcast, spv::OpCopyObject)) return false;
+    if (depth == kMaxTermDepth || !made.is(spv::OpIAdd, spv::OpBitcast, spv::OpCopyObject)) return false;
     return std::ranges::all_of(made.operands(), [&](Id part) { return add_terms(loop, span, part, block, depth + 1); });
   }
 
@@ -161,7 +161,7 @@ class Planner {
     id = see_through_variable(module_, values_, loop, id);
     if (survey_.needs_code(id)) return false;
     if (!loop.contains(values_.block_of(id))) return true;
-    if (depth == kMaxDepth) return false;
+    if (depth == kMaxTermDepth) return false;
     const Instruction& made = module_.definition(id);
     const auto holds_for = [&](WordSpan parts) {
       return std::ranges::all_of(parts, [&](Id part) { return is_invariant(loop, part, depth + 1); });
@@ -200,7 +200,7 @@ class Planner {
 }  // namespace
 
 Id see_through_variable(const Module& module, const Values& values, const LoopPlan& loop, Id id) {
-  for (int hops = 0; hops < kMaxDepth && loop.contains(values.block_of(id)); ++hops) {
+  for (int hops = 0; hops < kMaxTermDepth && loop.contains(values.block_of(id)); ++hops) {
     const Instruction& load = module.definition(id);
     const Values::Store* store = load.is(spv::OpLoad) ? values.content_read_by(load).store : nullptr;
     if (!store || !loop.contains(store->block)) break;

@@ -48,6 +48,38 @@ TexelOperands with_image_operands(const Instruction& instruction, size_t mask_pl
           place_of(spv::ImageOperandsSampleMask)};
 }
 
+// False if the image is seen to be one descriptor, the same for every invocation.
+bool may_be_chosen_at_run_time(const Module& module, Id image) {
+  constexpr int kMaxHops = 8;
+  const Instruction* source = &module.definition(image);
+  for (int hop = 0; hop < kMaxHops && !source->is(spv::OpVariable); ++hop) {
+    const bool is_fixed_chain =
+        source->is(spv::OpAccessChain) && source->operand_count() == 2 && module.constant_value(source->operand(1));
+    if (!is_fixed_chain && !source->is(spv::OpImage, spv::OpSampledImage, spv::OpCopyObject, spv::OpLoad)) return true;
+    source = &module.definition(source->operand(0));
+  }
+  return !source->is(spv::OpVariable) || source->operand(0) != spv::StorageClassUniformConstant;
+}
+
+// lavapipe 26 crashes while compiling a size query of a descriptor that it cannot see to be uniform, unless that says
+// NonUniform, although it compiles a read or write of the same one. Saying so is always true enough.
+Id image_to_query(PassContext& context, Builder& b, Id image) {
+  Module& module = context.module;
+  const bool may_say_so = context.options.descriptor_indexing || module.version() >= spirv_version(1, 5) ||
+                          module.has_capability(spv::CapabilityShaderNonUniform);
+  if (!may_say_so || module.annotations().has(image, spv::DecorationNonUniform) ||
+      !may_be_chosen_at_run_time(module, image)) {
+    return image;
+  }
+  if (!module.has_capability(spv::CapabilityShaderNonUniform)) {
+    module.require_capability(spv::CapabilityShaderNonUniform);
+    module.require_extension("SPV_EXT_descriptor_indexing", spirv_version(1, 5));
+  }
+  const Id marked = b.unary(spv::OpCopyObject, image);
+  module.annotations().add(marked, spv::DecorationNonUniform);
+  return marked;
+}
+
 class TexelChecker {
  public:
   TexelChecker(Guard& guard, Policy policy, Id image) : guard_(guard), b(guard.b), policy_(policy), image_(image) {}
@@ -154,7 +186,8 @@ TexelVerdict judge_texel(const PassContext& context, Type image, const Instructi
   return {policy, {.level = Level::Guarded, .needs_code = true, .zeroes = policy == Policy::Zero}};
 }
 
-Words check_texel(Guard& guard, Policy policy, Id image, const Instruction& instruction, const TexelOperands& places) {
+Words check_texel(PassContext& context, Guard& guard, Policy policy, Id image, const Instruction& instruction,
+                  const TexelOperands& places) {
   Builder& b = guard.b;
   b.module().require_capability(spv::CapabilityImageQuery);
   const ImageShape shape(b.type_of(image));
@@ -164,6 +197,7 @@ Words check_texel(Guard& guard, Policy policy, Id image, const Instruction& inst
     return place && b.module().constant_value(instruction.operand(place)) != uint64_t{0};
   };
 
+  image = image_to_query(context, b, image);
   TexelChecker checker(guard, policy, image);
   const Id level = may_be_bad(places.level) ? checker.check_level(operands[places.level]) : b.u32(0);
   const Id offset = places.offset ? instruction.operand(places.offset) : 0;

@@ -24,6 +24,7 @@ TexelVerdict judge_texel(const PassContext& context, Type image, const Instructi
                          const TexelOperands& places);
 
 // Adds the checks to the guard, and gives the instruction's operands to use under it.
-Words check_texel(Guard& guard, Policy policy, Id image, const Instruction& instruction, const TexelOperands& places);
+Words check_texel(PassContext& context, Guard& guard, Policy policy, Id image, const Instruction& instruction,
+                  const TexelOperands& places);
 
 }  // namespace spvguard::bounds

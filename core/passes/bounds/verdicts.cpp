@@ -211,6 +211,11 @@ Remark Verdicts::find_runtime_length(const Path& path, const Step& step, Verdict
       module.constant_value(member->index) != *member->container.length() - 1) {
     return Remark::UnsizedArray;
   }
+  // The way round that driver's fault takes subgroup operations, which came with SPIR-V 1.3.
+  if (member->previous && path.non_uniform && context_.options.array_length_ignores_non_uniform &&
+      module.version() < spirv_version(1, 3)) {
+    return Remark::UnreliableLength;
+  }
   verdict.length.source = Source::RuntimeArray;
   return Remark::None;
 }
