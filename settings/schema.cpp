@@ -59,6 +59,8 @@ constexpr auto kSettings = std::to_array<Setting>({
     {Key::LogFile, "log_file", "Log file", Kind::File, "stderr", "Where it says it. A file is appended to."},
     {Key::Strict, "strict", "Strict", Kind::Switch, "off",
      "Fail the creation of a shader that cannot be rewritten, instead of passing it on."},
+    {Key::VerifyProofs, "verify_proofs", "Verify proofs", Kind::Switch, "off",
+     "For testing spvguard itself, with report: keep the checks that were proven, and report any that fails."},
 });
 static_assert(kSettings.size() == kKeyCount && std::ranges::is_sorted(kSettings, {}, &Setting::key));
 

@@ -33,8 +33,9 @@ enum class Key : uint8_t {
   Log,
   LogFile,
   Strict,
+  VerifyProofs,
 };
-inline constexpr size_t kKeyCount = static_cast<size_t>(Key::Strict) + 1;
+inline constexpr size_t kKeyCount = static_cast<size_t>(Key::VerifyProofs) + 1;
 
 enum class Kind : uint8_t { Choice, Switch, Count, Fixes, Shaders, File, Folder, Profile };
 

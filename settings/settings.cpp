@@ -32,6 +32,7 @@ ShaderSettings interpret(const Values& values) {
   shader.options.atomics = value(values, Key::Atomics) == "on";
   shader.options.fixes = expand_fixes(value(values, Key::Fixes));
   shader.options.loop_limit = static_cast<uint32_t>(parse_number(value(values, Key::LoopLimit)).value());
+  shader.options.verify_proofs = value(values, Key::VerifyProofs) == "on";
   shader.report = value(values, Key::Report) != kNone;
   shader.strict = value(values, Key::Strict) == "on";
   shader.dump_dir = path_or_empty(value(values, Key::DumpDir));

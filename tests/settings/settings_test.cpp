@@ -64,11 +64,11 @@ TEST(Settings, OnlyANamedClassOverridesWhatTheApplicationEnabled) {
 }
 
 TEST(Settings, ValuesAreReadAsPeopleTypeThem) {
-  const Settings settings = with({" Bounds-Local = CLAMP ", "atomics=False", "strict=1", "loop_limit=0x10", "log=INFO",
-                                  "report=STDERR", "dump_dir=My Dumps/a=b"});
+  const Settings settings = with({" Bounds-Local = CLAMP ", "atomics=False", "strict=1", "verify_proofs=yes",
+                                  "loop_limit=0x10", "log=INFO", "report=STDERR", "dump_dir=My Dumps/a=b"});
   EXPECT_EQ(settings.general().options.bounds[MemoryClass::Local], Policy::Clamp);
   EXPECT_FALSE(settings.general().options.atomics);
-  EXPECT_TRUE(settings.general().strict);
+  EXPECT_TRUE(settings.general().strict && settings.general().options.verify_proofs);
   EXPECT_EQ(settings.general().options.loop_limit, 16U);
   EXPECT_EQ(settings.log_level(), Level::Info);
   EXPECT_EQ(settings.report(), "stderr");
@@ -191,7 +191,8 @@ TEST(Digest, ChangesWithWhatChangesCodeAndNothingElse) {
                                           "report=a",
                                           "only=a",
                                           "skip=a",
-                                          "bounds_descriptor=off"};
+                                          "bounds_descriptor=off",
+                                          "verify_proofs=on"};
   std::set<uint64_t> digests;
   for (const std::string& argument : relevant) digests.insert(with({argument}).digest());
   EXPECT_EQ(digests.size(), relevant.size());

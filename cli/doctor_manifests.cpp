@@ -1,0 +1,128 @@
+#include "cli/doctor_manifests.h"
+
+#include <elf.h>
+
+#include <array>
+#include <fstream>
+#include <set>
+
+#include "cli/json.h"
+#include "settings/files.h"
+#include "settings/schema.h"
+#include "settings/text.h"
+
+namespace spvguard::cli {
+namespace {
+
+namespace fs = std::filesystem;
+using settings::Environment;
+using settings::variable;
+
+std::vector<fs::path> path_list(const std::string& list) {
+  const std::vector<std::string> items = settings::split(list, ":");
+  return {items.begin(), items.end()};
+}
+
+// The loader's order: the configuration folders, /etc, then the data folders. One variable replaces them all, and
+// another comes before them.
+std::vector<fs::path> search_path(const Environment& environment, const std::string& kind, const char* replacing,
+                                  const char* adding) {
+  if (!variable(environment, replacing).empty()) return path_list(variable(environment, replacing));
+  const auto list_or = [&](const char* name, const char* fallback) {
+    return variable(environment, name).empty() ? fallback : variable(environment, name);
+  };
+  const std::array<std::string, 5> bases{settings::user_folder(environment, "XDG_CONFIG_HOME", ".config"),
+                                         list_or("XDG_CONFIG_DIRS", "/etc/xdg"), "/etc",
+                                         settings::user_folder(environment, "XDG_DATA_HOME", ".local/share"),
+                                         list_or("XDG_DATA_DIRS", "/usr/local/share:/usr/share")};
+  std::vector<fs::path> places = path_list(variable(environment, adding));
+  for (const fs::path& base : path_list(settings::join(bases, ":")))
+    places.push_back(base / "vulkan" / (kind + "_layer.d"));
+  return places;
+}
+
+std::vector<fs::path> json_files(const std::vector<fs::path>& places) {
+  std::vector<fs::path> files;
+  std::error_code ignored;
+  for (const fs::path& place : places) {
+    std::set<fs::path> found{place};
+    for (const fs::directory_entry& entry : fs::directory_iterator(place, ignored)) found.insert(entry.path());
+    for (const fs::path& file : found) {
+      const bool is_json = file.extension() == ".json" && fs::is_regular_file(file, ignored);
+      if (is_json && std::ranges::count(files, file) == 0) files.push_back(file);
+    }
+  }
+  return files;
+}
+
+int elf_bits(const fs::path& library) {
+  std::array<char, EI_NIDENT> header{};
+  std::ifstream{library, std::ios::binary}.read(header.data(), header.size());
+  if (std::string_view{header.data(), SELFMAG} != ELFMAG) return 0;
+  return header[EI_CLASS] == ELFCLASS32 ? 32 : 64;
+}
+
+// The libraries that a bare name stands for: one for each size of program.
+std::vector<fs::path> libraries_named(const fs::path& name, const Environment& environment) {
+  std::vector<fs::path> folders = path_list(variable(environment, "LD_LIBRARY_PATH")), found;
+  std::error_code ignored;
+  for (const fs::path prefix : {"/usr/local", "/usr"}) {
+    for (const char* folder : {"lib", "lib32", "lib64"}) folders.push_back(prefix / folder);
+    for (const fs::directory_entry& entry : fs::directory_iterator(prefix / "lib", ignored)) {
+      if (settings::matches_pattern("*-linux-*", entry.path().filename().string())) folders.push_back(entry.path());
+    }
+  }
+  std::set<int> sizes{0};
+  for (const fs::path& folder : folders) {
+    if (sizes.insert(elf_bits(folder / name)).second) found.push_back(folder / name);
+  }
+  return found;
+}
+
+// The string at layer.<key>, or an empty one.
+std::string field(const Json& manifest, const std::string& key) {
+  const Json::json_pointer pointer{"/layer/" + key};
+  return manifest.contains(pointer) && manifest[pointer].is_string() ? manifest[pointer].get<std::string>() : "";
+}
+
+Json read_manifest(const fs::path& file, std::vector<std::string>& problems) {
+  Json manifest = Json::parse(std::ifstream{file}, nullptr, /*allow_exceptions=*/false);
+  if (manifest.is_discarded() && settings::matches_pattern("*spvguard*", file.filename().string())) {
+    problems.push_back(file.string() + " cannot be read as JSON");
+  }
+  return manifest;
+}
+
+void add_layer(Manifests& manifests, const fs::path& file, const fs::path& named, const Environment& environment) {
+  std::vector<fs::path> libraries{(file.parent_path() / named).lexically_normal()};
+  if (!named.has_parent_path()) libraries = libraries_named(named, environment);
+  if (libraries.empty()) libraries = {named};
+  for (const fs::path& library : libraries) {
+    const FoundLayer& layer = manifests.layers.emplace_back(FoundLayer{file, library, elf_bits(library)});
+    if (layer.bits == 0)
+      manifests.problems.push_back(file.string() + " names a library that is not there: " + library.string());
+  }
+}
+
+}  // namespace
+
+Manifests find_manifests(const Environment& environment) {
+  Manifests manifests;
+  for (const fs::path& file : json_files(search_path(environment, "explicit", "VK_LAYER_PATH", "VK_ADD_LAYER_PATH"))) {
+    const Json manifest = read_manifest(file, manifests.problems);
+    if (field(manifest, "name") == settings::kLayerName)
+      add_layer(manifests, file, field(manifest, "library_path"), environment);
+  }
+  for (const fs::path& file :
+       json_files(search_path(environment, "implicit", "VK_IMPLICIT_LAYER_PATH", "VK_ADD_IMPLICIT_LAYER_PATH"))) {
+    const bool is_ours = field(read_manifest(file, manifests.problems), "name") == settings::kImplicitLayerName;
+    if (is_ours && manifests.implicit.empty()) manifests.implicit = file;
+  }
+  return manifests;
+}
+
+bool has_loader(int bits, const Environment& environment) {
+  return std::ranges::count(libraries_named("libvulkan.so.1", environment), bits, elf_bits) != 0;
+}
+
+}  // namespace spvguard::cli

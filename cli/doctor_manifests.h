@@ -1,0 +1,29 @@
+// Finds the layer's manifests where the Vulkan loader looks, and the libraries that they name. A 64-bit program cannot
+// ask a 32-bit loader, so this reads the same files.
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "settings/context.h"
+
+namespace spvguard::cli {
+
+struct FoundLayer {
+  std::filesystem::path manifest, library;
+  int bits = 0;  // 32 or 64; 0 if the library is missing or is no ELF file.
+};
+
+struct Manifests {
+  std::vector<FoundLayer> layers;  // In the loader's order.
+  std::filesystem::path implicit;  // The one that obeys SPVGUARD=1, if there is one.
+  std::vector<std::string> problems;
+};
+
+Manifests find_manifests(const settings::Environment& environment);
+
+// Whether a Vulkan loader for programs of this size is in the usual library folders.
+bool has_loader(int bits, const settings::Environment& environment);
+
+}  // namespace spvguard::cli

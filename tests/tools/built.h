@@ -1,0 +1,29 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+#include "tests/support/files.h"
+
+namespace spvguard::test {
+
+std::filesystem::path build_folder();
+
+// A user with an empty home and no layers, who has `spvguard` and `many_shaders` on PATH.
+class User {
+ public:
+  User();
+
+  // Runs a shell command in the home folder.
+  Finished run(const std::string& command) const;
+
+  // Installs the layer and its manifests in ~/.local.
+  void install() const;
+
+  std::filesystem::path operator/(const std::filesystem::path& name) const { return home_ / name; }
+
+ private:
+  ScratchFolder home_;
+};
+
+}  // namespace spvguard::test
