@@ -19,3 +19,6 @@ if(TARGET spvguard_layer)
   # The manifests name the library by its path from their own folder.
   install(TARGETS spvguard_layer LIBRARY DESTINATION lib)
 endif()
+
+# `spvguard test` looks for its suite beside the manifests.
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/suite DESTINATION share/spvguard)
