@@ -136,8 +136,13 @@ Range IntegerRanges::evaluate(const Instruction& value, int depth) {
     return apply(value.op(), left, operand(1));
   }
   switch (value.op()) {
-    case spv::OpCopyObject:
-    case spv::OpBitcast: return operand(0);
+    case spv::OpBitcast:
+      // Zink spells some integers as float constants.
+      if (const Instruction& source = module_.definition(value.operand(0)); source.is(spv::OpConstant)) {
+        return {source.operand(0), source.operand(0)};
+      }
+      return operand(0);
+    case spv::OpCopyObject: return operand(0);
     case spv::OpSelect: {
       const Range if_true = operand(1);
       return either(if_true, operand(2));

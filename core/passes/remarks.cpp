@@ -37,8 +37,7 @@ constexpr auto kWordings = std::to_array<Wording>({
      "it stays plain: its pointer, or an atomic's, cannot be followed to a buffer or workgroup variable"},
     {Remark::NoAtomicForm, "no_atomic_form", "it stays plain: its instruction has no atomic form"},
     {Remark::ClampedPointer, "clamped_pointer", "clamped, not zeroed, because its pointer or descriptor is passed on"},
-    {Remark::ClampedWithoutZero, "clamped_without_zero",
-     "clamped, not zeroed, because no zero of its type can be made"},
+    {Remark::ClampedWithoutZero, "clamped_without_zero", "clamped, not zeroed, because its type has no usable zero"},
     {Remark::VariableDescriptorCount, "variable_descriptor_count",
      "bounded by a variable descriptor count, which is only an upper bound"},
 });

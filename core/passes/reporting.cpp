@@ -80,8 +80,8 @@ void Reporter::define_counter(uint64_t address) {
       b.emit_void(spv::OpAtomicStore, {field(offsetof(FindingSlot, index_low)), scope, relaxed, parameters[1]});
       b.emit_void(spv::OpAtomicStore, {field(offsetof(FindingSlot, index_high)), scope, relaxed, parameters[2]});
       b.emit_void(spv::OpAtomicStore, {field(offsetof(FindingSlot, length)), scope, relaxed, parameters[3]});
-      const Id release = b.u32(spv::MemorySemanticsReleaseMask | spv::MemorySemanticsUniformMemoryMask);
-      b.emit_void(spv::OpAtomicStore, {field(offsetof(FindingSlot, recorded)), scope, release, b.u32(1)});
+      // Not a release: with one here, lavapipe 22 loses the shader's own writes. The host reads after a barrier.
+      b.emit_void(spv::OpAtomicStore, {field(offsetof(FindingSlot, recorded)), scope, relaxed, b.u32(1)});
     });
   });
   b.emit_void(spv::OpReturn, {});

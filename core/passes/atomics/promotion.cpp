@@ -74,6 +74,9 @@ class Promotion {
         Arguments passed;
         for (const Id argument : instruction.operands(1)) passed.push_back(locations_.footprint_of(argument));
         calls_[instruction.operand(0)][passed].push_back(&instruction);
+        count_unseen(instruction.operands(1));
+      } else if (instruction.is(spv::OpSelect, spv::OpPhi)) {
+        count_unseen(instruction.operands());
       } else if (instruction.is(spv::OpCopyMemory)) {
         if (!is_touched(instruction.operand(0)) && !is_touched(instruction.operand(1))) continue;
         const LoadAndStore parts = lower_copy(module_, instruction);
@@ -87,6 +90,13 @@ class Promotion {
                             [&](size_t place) { touched |= is_touched(instruction.operand(place)); });
         if (touched) context_.remarks.add(Remark::NoAtomicForm);
       }
+    }
+  }
+
+  // Past a call or a join, nothing shows any more that a pointer could not be followed.
+  void count_unseen(WordSpan pointers) {
+    for (const Id pointer : pointers) {
+      if (locations_.may_be_touched_unseen(pointer)) context_.remarks.add(Remark::UntrackedAtomic);
     }
   }
 

@@ -77,7 +77,7 @@ class BoundsPass {
     if (access.is(spv::OpAtomicLoad, spv::OpAtomicStore) && module_.original_op(access) != access.op()) {
       operation = access.is(spv::OpAtomicLoad) ? Operation::Read : Operation::Write;
     }
-    return {context_, zeros_, b, access, operation};
+    return {context_, b, access, operation};
   }
 
   void rewrite(Instruction& use) {
@@ -114,10 +114,7 @@ class BoundsPass {
 
   Placement placement_for(const Instruction& access, Operation operation, const Standing& standing) {
     if (access.is(spv::OpStore)) {
-      // All invocations hold a cooperative matrix together, so they must agree on which one they write.
-      const Type stored = module_.type_of(access.operand(1));
-      const bool is_plain = zeros_.has_zero(stored) || stored.is(spv::OpTypeMatrix) || stored.is_pointer();
-      return is_plain ? Placement::InBranch : Placement::Clamped;
+      return zeros_.may_skip_store(module_.type_of(access.operand(1))) ? Placement::InBranch : Placement::Clamped;
     }
     if (operation == Operation::Atomic) return Placement::InBranch;
     const Type result = module_.type(access.type());

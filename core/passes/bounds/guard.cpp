@@ -12,7 +12,7 @@ Id Guard::select(Id value, Id otherwise) {
   count_only();
   if (!conditions.gate) return value;
   const Type type = b.type_of(value);
-  if (!otherwise) otherwise = zeros_.zero(b, type);
+  if (!otherwise) otherwise = b.null(type);
   if (is_selectable(type)) return b.select(conditions.gate, value, otherwise);
   return b.guard(
       conditions.gate, [&] { return value; }, [&] { return otherwise; });

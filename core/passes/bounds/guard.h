@@ -25,8 +25,8 @@ struct Conditions {
 
 class Guard {
  public:
-  Guard(PassContext& context, Zeros& zeros, Builder& builder, const Instruction& access, Operation operation)
-      : b(builder), context_(context), zeros_(zeros), offset_(access.offset()), operation_(operation) {}
+  Guard(PassContext& context, Builder& builder, const Instruction& access, Operation operation)
+      : b(builder), context_(context), offset_(access.offset()), operation_(operation) {}
 
   bool reports() const { return context_.reporter.enabled(); }
 
@@ -56,7 +56,6 @@ class Guard {
   void count_failures();
 
   PassContext& context_;
-  Zeros& zeros_;
   uint32_t offset_;
   Operation operation_;
 };
@@ -80,7 +79,7 @@ Id Guard::branch(Id type, const auto& access) {
       conditions.gate, [&] { return widens ? b.convert(joined, access()) : access(); },
       [&] {
         count_failures();
-        return zeros_.zero(b, joined);
+        return b.null(joined);
       });
   return widens ? b.convert(result, value) : value;
 }

@@ -3,51 +3,20 @@
 #include <algorithm>
 
 namespace spvguard::bounds {
-namespace {
-
-constexpr uint64_t kLongestBuiltArray = 1024;
-
-Id null_address(Builder& b, Type pointer) {
-  if (b.module().has_capability(spv::CapabilityInt64)) {
-    return b.emit(spv::OpConvertUToPtr, pointer, {b.constant(b.uint_type(64), 0)});
-  }
-  return b.emit(spv::OpBitcast, pointer, {b.null(b.vector_type(b.uint_type(), 2))});
-}
-
-}  // namespace
 
 Zeros::Form Zeros::form_of(Type type) {
   if (type.is_scalar() || type.is(spv::OpTypeVector, spv::OpTypeMatrix)) {
-    return type.is_storage_only() ? Form::None : Form::Null;
+    return type.is_storage_only() ? Form::NoZero : Form::Nullable;
   }
-  if (type.is_pointer())
-    return type.storage_class() == spv::StorageClassPhysicalStorageBuffer ? Form::Built : Form::None;
-  if (!type.is(spv::OpTypeStruct, spv::OpTypeArray)) return Form::None;
+  if (type.is_pointer()) return Form::NoZero;
+  if (!type.is(spv::OpTypeStruct, spv::OpTypeArray)) return Form::Collective;
   if (const auto known = forms_.find(type); known != forms_.end()) return known->second;
 
-  Form form = Form::Null;
+  Form form = Form::Nullable;
   for (size_t part = 0; part < (type.is_struct() ? *type.length() : 1); ++part) {
     form = std::max(form, form_of(type.member(part)));
   }
-  if (form == Form::Built && !type.is_struct() && type.length().value_or(~uint64_t{0}) > kLongestBuiltArray) {
-    form = Form::None;
-  }
   return forms_[type] = form;
-}
-
-Id Zeros::build(Builder& b, Type type, std::unordered_map<Id, Id>& built) {
-  if (form_of(type) != Form::Built) return b.null(type);
-  if (const auto known = built.find(type); known != built.end()) return known->second;
-  if (type.is_pointer()) return built[type] = null_address(b, type);
-  Words parts(*type.length());
-  for (size_t part = 0; part < parts.size(); ++part) parts[part] = build(b, type.child(part), built);
-  return built[type] = b.construct(type, parts);
-}
-
-Id Zeros::zero(Builder& b, Type type) {
-  if (type.is_scalar() || type.is_vector()) return b.null(type);
-  std::unordered_map<Id, Id> built;
-  return build(b, type, built);
 }
 
 }  // namespace spvguard::bounds

@@ -2,24 +2,24 @@
 
 #include <unordered_map>
 
-#include "core/ir/builder.h"
+#include "core/ir/type.h"
 
 namespace spvguard::bounds {
 
-// The value that an out-of-bounds read gives.
+// Which types an out-of-bounds access can give a zero of, or be skipped for.
 class Zeros {
  public:
-  // False for descriptors, logical pointers, cooperative matrices, storage-only matrices and types that we do not know.
-  bool has_zero(Type type) { return type.is_scalar() || type.is_vector() || form_of(type) != Form::None; }
-  // Not for storage-only types, which have no constants.
-  Id zero(Builder& b, Type type);
+  // Not a storage-only matrix, which has no constants. Not a pointer either, nor what holds one: the next access would
+  // follow a null address, and SwiftShader crashes on a phi of addresses.
+  bool has_zero(Type type) { return type.is_scalar() || type.is_vector() || form_of(type) == Form::Nullable; }
+  // All invocations hold a cooperative matrix together, so they must agree on whether they write one. The same may be
+  // true of a type that we do not know.
+  bool may_skip_store(Type type) { return form_of(type) != Form::Collective; }
 
  private:
-  // A device address has no null constant, so it and whatever holds one must be built.
-  enum class Form : uint8_t { Null, Built, None };
+  enum class Form : uint8_t { Nullable, NoZero, Collective };
 
   Form form_of(Type type);
-  Id build(Builder& b, Type type, std::unordered_map<Id, Id>& built);
 
   std::unordered_map<Id, Form> forms_;
 };
