@@ -161,7 +161,7 @@ std::vector<EarlyExit> prepare_exits(PassContext& context, const StructuredFlow&
 void emit_return(Builder& b, const Function& function) {
   const Type type = b.module().type(function.declaration->type());
   if (type.is(spv::OpTypeVoid)) return b.emit_void(spv::OpReturn, {});
-  bounds::Zeros zeros;
+  ZeroValues zeros;
   b.emit_void(spv::OpReturnValue, {zeros.has_zero(type) ? zeros.zero(b, type) : b.emit(spv::OpUndef, type, {})});
 }
 

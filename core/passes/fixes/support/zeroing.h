@@ -1,9 +1,9 @@
 // Writes zeros to memory of any type.
 #pragma once
 
-#include "core/passes/bounds/zeros.h"
 #include "core/passes/context.h"
 #include "core/passes/fixes/support/memory.h"
+#include "core/passes/fixes/support/zero_values.h"
 
 namespace spvguard::fixes {
 
@@ -46,7 +46,7 @@ class Zeroer {
   void store_zero(const Job& job, const Place& place);
 
   PassContext& context_;
-  bounds::Zeros zeros_;
+  ZeroValues zeros_;
   Contains lacks_null_{cannot_be_null};
   Contains has_data_{is_data};
   Contains has_array_{[](Type type) { return type.is_array(); }};
