@@ -1,6 +1,8 @@
 // What these fixes compute is tested on a driver, by the shaders in suite/fixes.
 #include <gtest/gtest.h>
 
+#include <sstream>
+
 #include "tests/fixes/fixing.h"
 
 namespace spvguard::test {
@@ -13,11 +15,10 @@ constexpr auto kFloats = {"float16_t", "f16vec2", "float", "vec4"};
 // A function for each type T, of the variables a, b and c.
 Words for_types(std::initializer_list<const char*> types, const std::string& statements,
                 const std::string& target = "vulkan1.0") {
-  std::string source;
-  for (const std::string type : types) {
-    source += "#define T " + type + "\nvoid f(T a, T b, T c) {" + statements + "}\n#undef T\n";
-  }
-  return glsl(source + "void main() {}", "comp", target, "--keep-uncalled");
+  std::ostringstream source;
+  for (const char* type : types)
+    source << "#define T " << type << "\nvoid f(T a, T b, T c) {" << statements << "}\n#undef T\n";
+  return glsl(source.str() + "void main() {}", "comp", target, "--keep-uncalled");
 }
 
 Words with_values(const std::string& body) {
