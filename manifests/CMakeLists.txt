@@ -20,5 +20,4 @@ if(TARGET spvguard_layer)
   install(TARGETS spvguard_layer LIBRARY DESTINATION lib)
 endif()
 
-# `spvguard test` looks for its suite beside the manifests.
-install(DIRECTORY ${PROJECT_SOURCE_DIR}/suite DESTINATION share/spvguard)
+install(DIRECTORY profiles ${PROJECT_SOURCE_DIR}/suite DESTINATION share/spvguard)

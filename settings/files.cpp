@@ -114,6 +114,16 @@ std::optional<fs::path> find_settings_file(const Environment& environment, std::
   return is_present(file) ? std::optional{fs::absolute(file, ignored)} : std::nullopt;
 }
 
+std::optional<std::string> decode_text(std::string_view bytes) {
+  try {
+    std::string text = with_plain_line_ends(decode(bytes));
+    if (text.find('\0') != std::string::npos) return std::nullopt;
+    return text;
+  } catch (const fs::filesystem_error&) {
+    return std::nullopt;
+  }
+}
+
 std::optional<std::string> read_text(const fs::path& file, std::vector<std::string>& problems) {
   const auto fail = [&](const std::string& reason) {
     problems.push_back(printable(file.string()) + ": cannot be read: " + reason);
@@ -129,12 +139,7 @@ std::optional<std::string> read_text(const fs::path& file, std::vector<std::stri
   if (!std::ifstream{file, std::ios::binary}.read(bytes.data(), static_cast<std::streamsize>(size))) {
     return fail(std::generic_category().message(errno));
   }
-  try {
-    const std::string text = with_plain_line_ends(decode(bytes));
-    if (text.find('\0') == std::string::npos) return text;
-  } catch (const fs::filesystem_error&) {
-    return fail("it is not valid UTF-16");
-  }
+  if (std::optional<std::string> text = decode_text(bytes)) return text;
   return fail("it is not text in UTF-8, or in UTF-16 with a byte-order mark");
 }
 

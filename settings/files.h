@@ -30,7 +30,11 @@ std::vector<std::filesystem::path> profiles_in(const std::vector<std::filesystem
 std::optional<std::filesystem::path> find_settings_file(const Environment& environment,
                                                         std::vector<std::string>& problems);
 
-// UTF-8 with plain line ends, from UTF-8 or from UTF-16 with a byte-order mark.
+// UTF-8 with plain line ends, from UTF-8 or from UTF-16 with a byte-order mark. Gives nothing for bytes that are not
+// text.
+std::optional<std::string> decode_text(std::string_view bytes);
+
+// The same for a file of settings.
 std::optional<std::string> read_text(const std::filesystem::path& file, std::vector<std::string>& problems);
 
 }  // namespace spvguard::settings

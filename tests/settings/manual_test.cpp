@@ -49,5 +49,24 @@ TEST(Manual, GivesEveryConditionAndOnlyNamesThatExist) {
   }
 }
 
+void expect_a_sound_profile(const std::string& text) {
+  std::vector<std::string> problems;
+  const std::vector<Rule> rules = parse_profile(text, "profile.toml", problems);
+  EXPECT_EQ(join(problems, "\n"), "") << text;
+  EXPECT_FALSE(rules.empty()) << text;
+  for (const Rule& rule : rules) EXPECT_FALSE(rule.applies_to(Context{})) << "it would apply to any program: " << text;
+}
+
+TEST(Manual, ItsProfilesAndTheShippedOnesAreSound) {
+  constexpr std::string_view kOpening = "```toml\n";
+  for (const char* name : {"profiles.md", "fix-a-game.md"}) {
+    const std::string text = page(name), example = text.substr(text.find(kOpening) + kOpening.size());
+    expect_a_sound_profile(example.substr(0, example.find("```")));
+  }
+  for (const auto& file : std::filesystem::directory_iterator(PROJECT_ROOT "/manifests/profiles")) {
+    expect_a_sound_profile(test::read_file(file.path()));
+  }
+}
+
 }  // namespace
 }  // namespace spvguard::settings

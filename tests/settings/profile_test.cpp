@@ -196,7 +196,7 @@ TEST(Profile, WhatIsNoProfileIsReported) {
   ASSERT_EQ(mkfifo((file.parent_path() / "d.toml").c_str(), 0600), 0);
   EXPECT_THAT(home.problems(),
               ElementsAre(HasSubstr("c.toml.txt: not read"), HasSubstr("a.toml: cannot be read: it is not text"),
-                          HasSubstr("not valid UTF-16"), HasSubstr("not a regular file")));
+                          HasSubstr("b.toml: cannot be read: it is not text"), HasSubstr("not a regular file")));
 }
 
 TEST(Profile, AMistakeThatCouldWidenARuleDropsThatRuleAlone) {
