@@ -9,6 +9,8 @@ from program import Program
 from running import Failure, Run
 
 ZINK = {"MESA_LOADER_DRIVER_OVERRIDE": "zink", "GALLIUM_DRIVER": "zink", "LIBGL_ALWAYS_SOFTWARE": "1"}
+# Zink turns on the device's robustness, and by default the layer then leaves these two classes to the driver.
+GUARD_ALL = ["bounds_uniform=zero", "bounds_image=zero"]
 GLMARK2_SUCCESSES = 27
 
 
@@ -64,16 +66,15 @@ GLMARK2 = "install_packages glmark2-x11 libgl1-mesa-dri"
 
 PROGRAMS = [
     Program("vkcube", "50 frames", "install_packages vulkan-tools", "system", vkcube, quick=True),
-    # Zink turns on robustBufferAccess, and here its only dynamic indices are into arrays that end uniform blocks. By
-    # default those are left to the driver, and no shader would change.
-    Program("glmark2", "--validate, on Zink 22", GLMARK2, "system", glmark2, quick=True,
-            settings=["bounds_uniform=zero"]),
+    Program("glmark2", "--validate, on Zink 22", GLMARK2, "system", glmark2, quick=True, settings=GUARD_ALL),
     Program("glmark2-shader-objects", "the same on Zink 26, with shader objects", GLMARK2, "current",
-            partial(glmark2, zink_debug="optimal_keys"), route="shader_object"),
+            partial(glmark2, zink_debug="optimal_keys"), route="shader_object", settings=GUARD_ALL),
     Program("glmark2-libraries", "the same on Zink 26, with pipeline libraries", GLMARK2, "current",
-            partial(glmark2, zink_debug="optimal_keys,noshobj,gpl"), route="pipeline_library"),
-    Program("neverball", "8 seconds of a level, on Zink 22", "install_packages neverball libgl1-mesa-dri", "system",
-            neverball, settings=["bounds_uniform=zero"]),
+            partial(glmark2, zink_debug="optimal_keys,noshobj,gpl"), route="pipeline_library", settings=GUARD_ALL,
+            quick=True),
+    # Its own indices are all constant, so it takes fixes to change the shaders that draw it.
+    Program("neverball", "8 seconds of a level, on Zink 26", "install_packages neverball", "current", neverball,
+            settings=[*GUARD_ALL, "fixes=webgpu,nan_output,invariant_position"]),
     Program("vkd3d-gears", "Direct3D 12 on Vulkan", "install_packages vkd3d-demos libfaketime x11-apps", "system",
             vkd3d_gears),
     Program("gfxreconstruct", "a capture of vkcube, replayed", "install_packages gfxreconstruct vulkan-tools", "system",

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
-from graphics import ZINK
+from graphics import GUARD_ALL, ZINK
 from machine import MULTIARCH
 from program import Program
 from running import Failure, Run
@@ -13,7 +13,6 @@ PIGLIT = Path("/usr/lib") / MULTIARCH / "piglit"
 
 WELL_BEHAVED = [
     "arb_arrays_of_arrays/execution/atomic_counters/fs-indirect-index",
-    "arb_arrays_of_arrays/execution/image_store/*non-const*",
     "arb_arrays_of_arrays/execution/sampler/?s-struct-non*",
     "arb_arrays_of_arrays/execution/tessellation/tcs-tes-patch",
     "arb_arrays_of_arrays/execution/ubo/fs-mixed-const-nonconst",
@@ -25,10 +24,15 @@ WELL_BEHAVED = [
     "arb_gpu_shader5/execution/ubo_array_indexing/?s-simple",
     "arb_shader_atomic_counter_ops/execution/*",
     "arb_shader_image_load_store/execution/*",
-    "arb_shader_storage_buffer_object/execution/ssbo-atomic*-int",
+    "arb_shader_storage_buffer_object/execution/ssbo-atomic[AEM]*-int",
     "arb_uniform_buffer_object/execution/fs-array-of-structs-std140-indirect",
     "glsl-1.30/execution/clipping/vs-clip-distance-all-planes-enabled",
     "glsl-1.50/execution/unsized-in-*-interface-block-gs",
+]
+# Zink 22 fails these without the layer.
+NEEDING_ZINK_26 = [
+    "arb_arrays_of_arrays/execution/image_store/*non-const*",
+    "arb_shader_storage_buffer_object/execution/ssbo-atomicCompSwap-int",
 ]
 OVERRUNNING = [
     "glsl-1.20/execution/array_bounds/glsl-array-bounds-04",
@@ -59,12 +63,11 @@ def shader_tests(run: Run, patterns: Sequence[str]) -> str:
 
 
 INSTALL = "install_packages piglit libgl1-mesa-dri"
-# Zink turns on robustness, which by default leaves these two classes to the driver.
-SETTINGS = ["bounds_uniform=zero", "bounds_image=zero"]
 
 PROGRAMS = [
     Program("piglit-zink22", "arrays, buffers, images and atomics", INSTALL, "system",
-            partial(shader_tests, patterns=WELL_BEHAVED), settings=SETTINGS),
-    Program("piglit-zink26", "the same, and two tests that overrun", INSTALL, "current",
-            partial(shader_tests, patterns=WELL_BEHAVED + OVERRUNNING), settings=SETTINGS, faults=OVERRUNS),
+            partial(shader_tests, patterns=WELL_BEHAVED), settings=GUARD_ALL),
+    Program("piglit-zink26", "the same and more, with two tests that overrun", INSTALL, "current",
+            partial(shader_tests, patterns=WELL_BEHAVED + NEEDING_ZINK_26 + OVERRUNNING), settings=GUARD_ALL,
+            faults=OVERRUNS),
 ]
