@@ -7,6 +7,7 @@ the driver compiled rewritten code. One that cannot run without the layer is ski
 import argparse
 import fnmatch
 import shutil
+import signal
 import sys
 import time
 from collections import Counter
@@ -73,4 +74,7 @@ def main() -> int:
 
 
 if __name__ == "__main__":
+    # Leaving by an exception ends the display and the program that is running.
+    for stop in (signal.SIGHUP, signal.SIGINT, signal.SIGTERM):
+        signal.signal(stop, lambda number, _: sys.exit(128 + number))
     sys.exit(main())

@@ -1,7 +1,9 @@
 """Runs one program's commands, bare or under the layer, each in a folder of its own."""
 
+import contextlib
 import os
 import shlex
+import signal
 import subprocess
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -44,28 +46,39 @@ class Run:
         folder = self.folder / f"{self.commands:03}"
         (folder / "witness").mkdir(parents=True)
         layer = None if bare else self.layer
-        words = ["timeout", "-s", "KILL", str(TIME_LIMIT), *(under_layer(layer, folder) if layer else []),
+        words = ["timeout", "--foreground", "-s", "KILL", str(TIME_LIMIT),
+                 *(under_layer(layer, folder) if layer else []),
                  "env", *(f"{key}={value}" for key, value in (variables or {}).items()), *map(str, command)]
         (folder / "command").write_text(f"on_{self.stack}_stack {shlex.join(words)}\n")
-        ended = subprocess.run([*shell(f'cd "$HOME"; on_{self.stack}_stack "$@"'), *words], env=self.environment(),
-                               stdin=subprocess.DEVNULL, capture_output=True, errors="replace", check=False)
-        (folder / "stdout").write_text(ended.stdout)
-        (folder / "stderr").write_text(ended.stderr)
+        status = run_as_group([*shell(f'cd "$HOME"; on_{self.stack}_stack "$@"'), *words], self.environment(), folder)
+        output, errors = ((folder / name).read_text(errors="replace") for name in ("stdout", "stderr"))
 
         expected = 0
         if layer:
             self.evidence.add(folder)
             if layer.report and Evidence.read_findings(folder):
                 expected = EXIT_FINDINGS
-        if ended.returncode != expected:
-            last_words = (ended.stderr.strip() or ended.stdout.strip()).rpartition("\n")[2]
-            raise Failure(f"{Path(command[0]).name} ended with status {ended.returncode}, in {folder}: {last_words}")
-        return ended.stdout
+        if status != expected:
+            last_words = (errors.strip() or output.strip()).rpartition("\n")[2]
+            raise Failure(f"{Path(command[0]).name} ended with status {status}, in {folder}: {last_words}")
+        return output
 
     def environment(self) -> dict[str, str]:
         kept = {key: value for key, value in os.environ.items() if not key.startswith(DROPPED)}
         return kept | {"HOME": str(self.folder), "XDG_RUNTIME_DIR": str(self.folder), "DISPLAY": self.display,
                        "XDG_CACHE_HOME": str(CACHE.parent), "MESA_SHADER_CACHE_DISABLE": "true", "LC_ALL": "C"}
+
+
+def run_as_group(command: Sequence[str], environment: Mapping[str, str], folder: Path) -> int:
+    """Whether the command ends or we are interrupted, none of its processes is left running."""
+    with open(folder / "stdout", "wb") as output, open(folder / "stderr", "wb") as errors:
+        with subprocess.Popen(command, env=environment, stdin=subprocess.DEVNULL, stdout=output, stderr=errors,
+                              start_new_session=True) as process:
+            try:
+                return process.wait()
+            finally:
+                with contextlib.suppress(ProcessLookupError):
+                    os.killpg(process.pid, signal.SIGKILL)
 
 
 def under_layer(layer: Layer, folder: Path) -> list[str]:
