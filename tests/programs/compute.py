@@ -4,7 +4,7 @@ import sys
 from collections.abc import Sequence
 from functools import partial
 
-from machine import CACHE, HARNESSES, HERE
+from machine import CACHE, HARNESSES, ROOT
 from program import Program
 from running import Run
 
@@ -43,7 +43,7 @@ PROGRAMS = [
             partial(dawn, shader="undefined.wgsl", flags=NO_GUARDS), quick=True, settings=["fixes=webgpu"],
             cured=partial(dawn, shader="undefined.wgsl"),
             faults=[{"memory": "local", "operation": "write", "index": 70, "length": 3}]),
-    Program("wgpu-profile", "a profile cures its uninitialised workgroup memory", WGPU, "current",
-            partial(wgpu, shader="leftovers.wgsl"), settings=[f"profile={HERE}/wgpu.toml"],
+    Program("wgpu-profile", "the shipped profile cures its uninitialised workgroup memory", WGPU, "current",
+            partial(wgpu, shader="leftovers.wgsl"), settings=[f"profile={ROOT}/manifests/profiles/wgpu.toml"],
             cured=lambda _: " ".join(["0"] * 16) + "\n"),
 ]
