@@ -46,7 +46,7 @@ def video_filter(text: str, two_inputs: bool = False, quick: bool = False, fault
 
 
 PROGRAMS = [
-    video_filter("avgblur_vulkan", faults=[read_beyond("x"), read_beyond("y")]),
+    video_filter("avgblur_vulkan", quick=True, faults=[read_beyond("x"), read_beyond("y")]),
     video_filter("blend_vulkan=all_mode=multiply", two_inputs=True),
     video_filter("bwdif_vulkan", faults=[read_beyond("y")]),
     video_filter("flip_vulkan", faults=[write_at("x", WIDTH), write_at("y", HEIGHT)]),
