@@ -21,6 +21,10 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
 # Vulkan structs are initialised by their leading members, so missing initialisers are not a mistake here.
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers $<$<BOOL:${SPVGUARD_WERROR}>:-Werror>)
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+  # g++ 12 sees overlapping copies in `"literal" + std::string` where there are none.
+  add_compile_options(-Wno-restrict)
+endif()
 include_directories(${PROJECT_SOURCE_DIR})
 include(cmake/dependencies.cmake)
 
@@ -31,9 +35,7 @@ function(spvguard_sources variable)
 endfunction()
 
 foreach(part IN ITEMS core settings findings layer manifests runner cli)
-  if(EXISTS ${PROJECT_SOURCE_DIR}/${part}/CMakeLists.txt)
-    add_subdirectory(${part})
-  endif()
+  add_subdirectory(${part})
 endforeach()
 
 if(SPVGUARD_TESTS)

@@ -9,4 +9,6 @@ if(NOT CMAKE_DISABLE_PRECOMPILE_HEADERS)
   list(FILTER sources INCLUDE REGEX "/core/(ir|analysis|passes/bounds)/[a-z_]+\\.cpp$")
   set_source_files_properties(${sources} PROPERTIES UNITY_GROUP hot)
   set_target_properties(spvguard_core PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+  # In a unit that large, g++'s budget for inlining runs out before it comes to the accessors.
+  target_compile_options(spvguard_core PRIVATE $<$<CXX_COMPILER_ID:GNU>:--param=inline-unit-growth=120>)
 endif()

@@ -112,7 +112,8 @@ Range IntegerRanges::range_in(Id id, BlockNumber block, int depth) {
     return is_int32(module_.type_of(id)) ? Range{static_cast<Word>(*value), static_cast<Word>(*value)} : Range{};
   }
   if (depth > kMaxDepth) return {};
-  return refine(range_when_made(id, depth), values_.number(id), block, depth);
+  const Range made = range_when_made(id, depth);
+  return conditions_.size() == first_condition_ ? made : refine(made, values_.number(id), block, depth);
 }
 
 // A value that depends on itself finds "anything" here while it is being worked out.

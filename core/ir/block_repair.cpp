@@ -65,7 +65,7 @@ class BlockRepair {
       label.mark_ = Mark::None;
       block_ = split_blocks_.back();
       split_blocks_.pop_back();
-      if (block_.first_label) last_part_[block_.first_label->id()] = label.id();
+      if (block_.first_label) set_last_part(block_.first_label->id(), label.id());
     } else {
       block_ = {&label, nullptr, split_blocks_.empty() ? DebugState{} : split_blocks_.back().debug};
     }
@@ -106,8 +106,8 @@ class BlockRepair {
     };
     if (merge.operand(1) == header && branches_to(header)) {
       // A loop of one block was its own continue target.
-      last_part_[header] = start_block(terminator);
-      merge.set_operand(1, last_part_[header]);
+      merge.set_operand(1, start_block(terminator));
+      set_last_part(header, merge.operand(1));
     } else if (terminator.is(spv::OpBranchConditional) && !branches_to(merge.operand(0)) &&
                !branches_to(merge.operand(1))) {
       // Only a header may choose between two blocks of a loop's body. Neither arm comes to this merge block.
@@ -119,6 +119,11 @@ class BlockRepair {
     module_.insert_copy(start, merge);
     start_block(start);
     module_.remove(merge);
+  }
+
+  void set_last_part(Id block, Id label) {
+    if (block >= last_part_.size()) last_part_.resize(module_.bound());
+    last_part_[block] = label;
   }
 
   Id start_block(Instruction& first) {

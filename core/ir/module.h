@@ -220,7 +220,8 @@ inline void Module::link(Instruction& instruction, Instruction& before) {
   before.previous_ = &instruction;
 }
 
-inline std::optional<uint64_t> Module::constant_value(Id id) const {
+// Returning an optional from a call goes through memory, which costs more than the work does.
+[[gnu::always_inline]] inline std::optional<uint64_t> Module::constant_value(Id id) const {
   const Instruction* constant = try_definition(id);
   if (!constant || !constant->is(spv::OpConstant, spv::OpConstantNull)) return std::nullopt;
   const Instruction& integer = definition(constant->type());

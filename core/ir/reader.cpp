@@ -81,7 +81,7 @@ class Reader {
     }
   }
 
-  Instruction& read_instruction() {
+  [[gnu::always_inline]] Instruction& read_instruction() {
     Word* words = module_.working_copy_ + offset_;
     const Op op = words[0] & spv::OpCodeMask;
     const size_t size = words[0] >> spv::WordCountShift;
@@ -150,14 +150,17 @@ class Reader {
     while (offset_ < size_) {
       Instruction& instruction = read_instruction();
       Module::link(instruction, end);
+      const bool is_structure = instruction.is(spv::OpFunction, spv::OpFunctionEnd, spv::OpFunctionCall) ||
+                                (instruction.kind() == Kind::Type);
+      if (has_blocks && !is_structure) continue;
       if (instruction.is(spv::OpLabel)) {
         if (!function) refuse(instruction.offset(), "starts a block outside any function");
         has_blocks = true;
       } else if (instruction.is(spv::OpFunction)) {
         if (function) refuse(instruction.offset(), "starts a function inside another");
         function = &instruction;
-        has_blocks = false;
       } else if (instruction.is(spv::OpFunctionEnd)) {
+        has_blocks = false;
         if (!function) refuse(instruction.offset(), "ends a function that never started");
         module_.functions_.push_back({std::exchange(function, nullptr), &instruction});
       } else if (instruction.is(spv::OpFunctionCall) && has_blocks) {

@@ -25,12 +25,14 @@ struct BadModule : std::runtime_error {
 namespace newer {
 
 // Headers that do have the name must agree on its value.
+// NOLINTBEGIN(bugprone-macro-parentheses): a declared name takes none.
 #define SPVGUARD_NEWER(Enum, name, value)                        \
   inline constexpr Word name = value;                            \
   static_assert([]<typename E>(E) {                              \
     if constexpr (requires { E::name; }) return E::name == name; \
     return true;                                                 \
   }(spv::Enum{}))
+// NOLINTEND(bugprone-macro-parentheses)
 
 SPVGUARD_NEWER(Op, OpTypeUntypedPointerKHR, 4417);
 SPVGUARD_NEWER(Op, OpUntypedVariableKHR, 4418);

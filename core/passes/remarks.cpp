@@ -27,6 +27,8 @@ constexpr auto kWordings = std::to_array<Wording>({
     {Remark::CooperativeMatrix, "cooperative_matrix",
      "only the first element of a cooperative matrix or vector access is bounded"},
     {Remark::SizedCopy, "sized_copy", "only the start of a copy with a byte count is bounded"},
+    {Remark::WideUntypedAccess, "wide_untyped_access",
+     "only the start of an access through an untyped pointer is bounded, as it may be wider than the element"},
     {Remark::UnknownInstruction, "unknown_instruction", "it involves an instruction or type newer than this spvguard"},
     {Remark::MayBeEmpty, "may_be_empty", "it can only be clamped, which fails if its runtime array is empty"},
     {Remark::UnsizedImage, "unsized_image", "a shader cannot ask the size of this kind of image"},

@@ -24,6 +24,7 @@ enum class Remark : uint8_t {
   DescriptorHeap,
   CooperativeMatrix,
   SizedCopy,
+  WideUntypedAccess,
   UnknownInstruction,
   MayBeEmpty,
   UnsizedImage,

@@ -1,7 +1,6 @@
 // The core's throughput beside spirv-opt's, on the modules of a folder that spirv-opt accepts.
-#include <cstdio>
-#include <filesystem>
-#include <fstream>
+#include <algorithm>
+#include <spirv-tools/optimizer.hpp>
 #include <string>
 
 #include "core/rewrite.h"
@@ -10,34 +9,37 @@
 namespace spvguard::bench {
 namespace {
 
-Words read_module(const std::filesystem::path& path) {
-  Words words(std::filesystem::file_size(path) / sizeof(Word));
-  std::ifstream(path, std::ios::binary)
-      .read(reinterpret_cast<char*>(words.data()), static_cast<std::streamsize>(words.size() * sizeof(Word)));
-  return words;
+// `spirv-opt --graphics-robust-access` with validation off. False if it refuses the module.
+bool run_spirv_opt(WordSpan module) {
+  spvtools::Optimizer optimizer(SPV_ENV_UNIVERSAL_1_6);
+  optimizer.SetMessageConsumer([](spv_message_level_t, const char*, const spv_position_t&, const char*) {});
+  optimizer.RegisterPass(spvtools::CreateGraphicsRobustAccessPass());
+  spvtools::OptimizerOptions options;
+  options.set_run_validator(false);
+  Words output;
+  return optimizer.Run(module.data(), module.size(), &output, options);
 }
 
 // The two take turns, and the fastest round of each counts.
 void compare(const char* label, const std::vector<Words>& modules, int rounds) {
   double megabytes = 0, ours = 1e30, theirs = 1e30;
   for (const Words& module : modules) megabytes += static_cast<double>(module.size() * sizeof(Word)) / 1e6;
+  const auto rewrite_all = [&] {
+    for (const Words& module : modules) rewrite(module);
+  };
   for (int round = 0; round < rounds; ++round) {
-    ours = std::min(ours, seconds_for([&] {
-                      for (const Words& module : modules) rewrite(module);
-                    }));
+    ours = std::min(ours, seconds_for(rewrite_all));
     theirs = std::min(theirs, seconds_for([&] { std::ranges::for_each(modules, run_spirv_opt); }));
   }
   std::printf("| %s | %zu | %.1f | %.0f | %.1f | %.1f |\n", label, modules.size(), megabytes, megabytes / ours,
               megabytes / theirs, theirs / ours);
 }
 
-int run(const std::filesystem::path& folder, int rounds) {
+void run(const std::filesystem::path& folder, int rounds) {
   std::vector<Words> accepted, changed;
-  for (const auto& entry : std::filesystem::recursive_directory_iterator(folder)) {
-    if (entry.path().extension() != ".spv") continue;
-    const Words module = read_module(entry.path());
+  for (const Words& module : read_modules(folder)) {
     const Rewritten result = rewrite(module);
-    if (!result.ok()) throw std::runtime_error(entry.path().string() + ": " + result.error);
+    if (!result.ok()) throw std::runtime_error("a module cannot be read: " + result.error);
     if (!run_spirv_opt(module)) continue;
     accepted.push_back(module);
     if (result.changed()) changed.push_back(module);
@@ -46,19 +48,15 @@ int run(const std::filesystem::path& folder, int rounds) {
   std::printf("%s\n\n| Modules | Count | MB | spvguard MB/s | spirv-opt MB/s | Ratio |\n|---|---|---|---|---|---|\n",
               spvSoftwareVersionDetailsString());
   compare("All that spirv-opt accepts", accepted, rounds);
-  compare("Those that spvguard changes", changed, rounds);
-  return 0;
+  compare("Those of them that spvguard changes", changed, rounds);
 }
 
 }  // namespace
 }  // namespace spvguard::bench
 
 int main(int argc, char** argv) {
-  try {
-    if (argc < 2) throw std::runtime_error("usage: bench_throughput FOLDER [ROUNDS]");
-    return spvguard::bench::run(argv[1], argc > 2 ? std::stoi(argv[2]) : 10);
-  } catch (const std::exception& error) {
-    std::fprintf(stderr, "%s\n", error.what());
-    return 2;
-  }
+  return spvguard::bench::reporting_errors([&] {
+    if (argc != 3) throw std::runtime_error("usage: bench_throughput FOLDER ROUNDS");
+    spvguard::bench::run(argv[1], std::stoi(argv[2]));
+  });
 }

@@ -1,8 +1,9 @@
 #pragma once
 
-#include <algorithm>
+#include <cstdio>
 #include <ctime>
-#include <spirv-tools/optimizer.hpp>
+#include <filesystem>
+#include <fstream>
 
 #include "core/words.h"
 
@@ -20,15 +21,26 @@ double seconds_for(const auto& work) {
   return now() - start;
 }
 
-// `spirv-opt --graphics-robust-access` with validation off. False if it refuses the module.
-inline bool run_spirv_opt(WordSpan module) {
-  spvtools::Optimizer optimizer(SPV_ENV_UNIVERSAL_1_6);
-  optimizer.SetMessageConsumer([](spv_message_level_t, const char*, const spv_position_t&, const char*) {});
-  optimizer.RegisterPass(spvtools::CreateGraphicsRobustAccessPass());
-  spvtools::OptimizerOptions options;
-  options.set_run_validator(false);
-  Words output;
-  return optimizer.Run(module.data(), module.size(), &output, options);
+inline std::vector<Words> read_modules(const std::filesystem::path& folder) {
+  std::vector<Words> modules;
+  for (const auto& entry : std::filesystem::recursive_directory_iterator(folder)) {
+    if (entry.path().extension() != ".spv") continue;
+    Words& words = modules.emplace_back(entry.file_size() / sizeof(Word));
+    std::ifstream(entry.path(), std::ios::binary)
+        .read(reinterpret_cast<char*>(words.data()), static_cast<std::streamsize>(words.size() * sizeof(Word)));
+  }
+  return modules;
+}
+
+// The body of a benchmark's `main`.
+int reporting_errors(const auto& run) {
+  try {
+    run();
+    return 0;
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "%s\n", error.what());
+    return 2;
+  }
 }
 
 }  // namespace spvguard::bench

@@ -130,7 +130,7 @@ class BoundsPass {
     const Id pointer = access.operand(operand);
     if (survey_.role(pointer) != Role::Pointer) return;
     const Path& path = paths_.of(pointer);
-    const Standing standing = verdicts_.standing(path);
+    const Standing standing = verdicts_.standing(path, access);
     if (!standing.needs_code) return count_access(context_, standing);
 
     const Placement placement = placement_for(access, operation, standing);

@@ -68,12 +68,18 @@ void Survey::visit_other(Instruction& instruction) {
   } else if (instruction.kind() == Kind::Image) {
     visit_image(instruction);
   } else if (instruction.is(spv::OpImageTexelPointer, newer::OpUntypedImageTexelPointerEXT)) {
+    const Id image = instruction.operand(image_operand(instruction));
+    if (role(image) == Role::Pointer) verdicts_.judge_chain(image, block_);
     track(instruction, Role::Texel, true);
   } else if (instruction.is(spv::OpCopyObject)) {
     const Role copied = role(instruction.operand(0));
+    if (copied == Role::Pointer) verdicts_.judge_chain(instruction.operand(0), block_);
     if (copied != Role::None) track(instruction, copied, needs_code(instruction.operand(0)));
   } else if (instruction.is(spv::OpCopyMemory)) {
     if (needs_code(instruction.operand(0)) || needs_code(instruction.operand(1))) {
+      for (const Id pointer : instruction.operands().first(2)) {
+        if (role(pointer) == Role::Pointer) verdicts_.judge_chain(pointer, block_);
+      }
       uses_.push_back({&instruction, block_});
     } else {
       visit_access(instruction, instruction.operand(0));
@@ -98,6 +104,15 @@ void Survey::track(Instruction& instruction, Role role, bool needs_code) {
 }
 
 void Survey::visit_chain(Instruction& chain) {
+  const Id base = chain.operand(0);
+  const std::optional<Standing::Level> so_far =
+      role(base) == Role::None ? Standing::Level::NoIndex : ids_[base].constant_level;
+  if (so_far && chain.is(spv::OpAccessChain)) {
+    if (const std::optional<Standing::Level> level = verdicts_.judge_constant_chain(chain)) {
+      ids_[chain.id()] = {.role = Role::Pointer, .constant_level = std::max(*so_far, *level)};
+      return;
+    }
+  }
   verdicts_.judge_chain(chain.id(), block_);
   const Path& path = paths_.of(chain.id());
   if (path.root == &chain) escape(chain.operand(chain_form(chain).base), Remark::ClampedPointer);
@@ -106,13 +121,15 @@ void Survey::visit_chain(Instruction& chain) {
 
 void Survey::visit_access(Instruction& access, Id pointer) {
   if (role(pointer) == Role::None) return;
-  if (access.is(spv::OpLoad) && role(pointer) == Role::Pointer &&
-      paths_.of(pointer).storage_class == spv::StorageClassUniformConstant) {
+  if (const std::optional<Standing::Level> level = ids_[pointer].constant_level) {
+    count_access(context_, {*level});
+  } else if (access.is(spv::OpLoad) && role(pointer) == Role::Pointer &&
+             paths_.of(pointer).storage_class == spv::StorageClassUniformConstant) {
     track(access, Role::Handle, needs_code(pointer));
   } else if (needs_code(pointer)) {
     uses_.push_back({&access, block_});
   } else if (role(pointer) == Role::Pointer) {
-    count_access(context_, verdicts_.standing(paths_.of(pointer)));
+    count_access(context_, verdicts_.standing(paths_.of(pointer), access));
   }
 }
 
@@ -133,6 +150,7 @@ void Survey::escape(Id id, Remark remark) {
   escape_with_sources(id);
   if (first_real_use || (remark != Remark::None && remark < kFirstNote)) tracked.remark = remark;
   if (first_real_use && tracked.role == Role::Pointer && !tracked.needs_code) {
+    verdicts_.judge_chain(id, block_);
     Standing standing = verdicts_.standing(paths_.of(id));
     if (remark < kFirstNote) standing += Standing::unprotected(remark);
     count_access(context_, standing);

@@ -44,6 +44,7 @@ class Survey {
     Role role = Role::None;
     bool needs_code = false, escapes = false, written = false;
     Remark remark = Remark::None;
+    std::optional<Standing::Level> constant_level;  // If it took the short cut, and so has not been judged by step.
   };
 
   void visit(Instruction& instruction);

@@ -76,6 +76,39 @@ Standing Verdicts::standing(const Path& path) const {
   return total;
 }
 
+Standing Verdicts::standing(const Path& path, const Instruction& access) const {
+  Standing total = standing(path);
+  const bool stores = access.is(spv::OpStore, spv::OpAtomicStore);
+  if (!path.is_untyped() || !path.last || !(stores || access.is(spv::OpLoad) || access.kind() == Kind::Atomic))
+    return total;
+  const Module& module = context_.module;
+  const Type accessed =
+      stores ? module.type_of(access.operand(access.is(spv::OpStore) ? 1 : 3)) : module.type(access.type());
+  const Type element = module.type(path.pointee);
+  const auto bits = [](Type type) {
+    return type.scalar().is(spv::OpTypeInt, spv::OpTypeFloat) ? type.width() * type.components() : 0;
+  };
+  const bool fits = accessed.id() == element.id() || (bits(accessed) != 0 && bits(accessed) <= bits(element));
+  return fits ? total : total += Standing::unprotected(Remark::WideUntypedAccess);
+}
+
+std::optional<Level> Verdicts::judge_constant_chain(const Instruction& chain) const {
+  const Module& module = context_.module;
+  const Type pointer = module.type_of(chain.operand(0));
+  if (!pointer.is(spv::OpTypePointer) || pointer.storage_class() == spv::StorageClassUniformConstant)
+    return std::nullopt;
+  Type reached = pointer.pointee();
+  Level level = Level::NoIndex;
+  for (const Id index : chain.operands(1)) {
+    const std::optional<uint64_t> value = module.constant_value(index);
+    if (!value || *value >= reached.length().value_or(0)) return std::nullopt;
+    if (*value > INT8_MAX && needs_widening(module, index)) return std::nullopt;
+    if (!reached.is_struct()) level = Level::Constant;
+    reached = reached.child(*value);
+  }
+  return level;
+}
+
 void Verdicts::judge_chain(Id pointer, BlockNumber block) {
   const Path& path = paths_.of(pointer);
   if (path.last && path.last->number >= verdicts_.size()) verdicts_.resize(2 * size_t{path.last->number} + 64);

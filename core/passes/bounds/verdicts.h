@@ -11,7 +11,7 @@
 namespace spvguard::bounds {
 
 // What the indices of an access come to, together.
-struct Standing {
+struct alignas(8) Standing {
   // The weakest index decides.
   enum class Level : uint8_t { NoIndex, Constant, Proven, Guarded, LeftToDriver, Unprotected };
 
@@ -52,11 +52,16 @@ class Verdicts {
   // Judge a function's indices before changing any of it.
   void enter(const Function& function);
   void judge_chain(Id pointer, BlockNumber block);
+  // A short cut for the commonest chain, which needs no path: an OpAccessChain whose indices are all constants in
+  // range. Gives their level, or nothing for any other chain.
+  std::optional<Standing::Level> judge_constant_chain(const Instruction& chain) const;
   // For an index into a vector that is a value.
   Verdict judge_component(Type vector, Id index, BlockNumber block);
 
   const Verdict& of(const Step& step) const { return verdicts_[step.number]; }
   Standing standing(const Path& path) const;
+  // The same for a load, store or atomic through it.
+  Standing standing(const Path& path, const Instruction& access) const;
 
   // The analysis is made when an index first needs it, so it is there whenever one was judged to need a check.
   bool has_ranges() const { return analyzed_; }
