@@ -15,6 +15,11 @@ bool leaves_buffers_to_driver(const settings::Settings& settings) {
                              [&](MemoryClass memory) { return settings.may_use(memory, Policy::Driver); });
 }
 
+bool is_lavapipe(const PhysicalDevice& physical) {
+  return physical.properties.vendorID == VK_VENDOR_ID_MESA &&
+         physical.properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU;
+}
+
 // Some devices cannot do both at once.
 bool robustness_conflicts_with_update_after_bind(const DeviceRequest& request, const PhysicalDevice& physical) {
   if (std::ranges::none_of(kBufferUpdateAfterBind, [&](auto name) { return request.has(name); })) return false;
@@ -66,6 +71,10 @@ void request_features(DeviceRequest& request, const PhysicalDevice& physical) {
 
   FeatureSet wanted = settings.fix_features();
   if (settings.may_promote()) wanted.add(kAtomicFeatures);
+  // For its extension: that driver crashes on some of our size queries unless they may say NonUniform.
+  if (is_lavapipe(physical) && physical.api_version < VK_API_VERSION_1_2) {
+    wanted.add(Feature::StorageImageArrayNonUniformIndexing);
+  }
   for (size_t i = 0; i < kFeatureNames.size(); ++i) {
     if (wanted.has(static_cast<Feature>(i))) request.enable(kFeatureNames[i]);
   }
@@ -91,6 +100,9 @@ DeviceFeatures features_of(const DeviceRequest& created, const DeviceRequest& as
   features.defined_by_application = {.uniform_tails = asked.has("robustBufferAccess"),
                                      .images = asked.has("robustImageAccess2"),
                                      .texel_buffers = asked.has("robustBufferAccess2")};
+  features.descriptor_indexing =
+      physical.api_version >= VK_API_VERSION_1_2 || created.has_extension(VK_EXT_DESCRIPTOR_INDEXING_EXTENSION_NAME);
+  features.array_length_ignores_non_uniform = is_lavapipe(physical);
   features.vertex_stores = created.has("vertexPipelineStoresAndAtomics");
   features.fragment_stores = created.has("fragmentStoresAndAtomics");
   features.why_no_reports = obstacle_to_addresses(created, physical);

@@ -15,6 +15,7 @@ void request_features(DeviceRequest& request, const PhysicalDevice& physical);
 struct DeviceFeatures {
   FeatureSet for_shaders;
   LeftToDriver defined_by_application;
+  bool descriptor_indexing = false, array_length_ignores_non_uniform = false;  // As in Options.
   bool vertex_stores = false, fragment_stores = false;
   std::string why_no_reports;         // Empty if shaders can reach our memory.
   std::vector<std::string> warnings;  // What the settings ask for and the device does not give.

@@ -94,6 +94,8 @@ class Preparation {
   std::string rewrite_from(WordSpan source) {
     Options options = settings_.options_on(context_.defined_by_application);
     options.features = device_.features.for_shaders;
+    options.descriptor_indexing = device_.features.descriptor_indexing;
+    options.array_length_ignores_non_uniform = device_.features.array_length_ignores_non_uniform;
     options.descriptor_counts = context_.descriptor_counts;
     if (settings_.report && device_.reporter) {
       options.allocate_slots = [&](uint32_t count) {
