@@ -32,7 +32,8 @@ class Registry:
             for enum in part.findall("require/enum[@extends='VkStructureType'][@value]"):
                 self.values[enum.get("name", "")] = int(enum.get("value", ""))
             if for_vulkan(part) and for_vulkan(part, "supported") and not part.get("platform"):
-                self.portable.update(t.get("name", "") for t in part.findall("require/type"))
+                for require in filter(for_vulkan, part.findall("require")):
+                    self.portable.update(t.get("name", "") for t in require.findall("type"))
 
     def storage(self, name: str) -> list[str]:
         """The scalars that a value of the named type consists of."""

@@ -29,7 +29,6 @@ SPVGUARD_STRUCT(1000108000, VkPhysicalDeviceImagelessFramebufferFeatures, uint32
 SPVGUARD_STRUCT(1000110000, VkPhysicalDeviceRelaxedLineRasterizationFeaturesIMG, uint32_t)
 SPVGUARD_STRUCT(1000116000, VkPhysicalDevicePerformanceQueryFeaturesKHR, uint32_t[2])
 SPVGUARD_STRUCT(1000116003, VkPerformanceQuerySubmitInfoKHR, uint32_t)
-SPVGUARD_STRUCT(1000116007, VkPerformanceQueryReservationInfoKHR, uint32_t)
 SPVGUARD_STRUCT(1000120000, VkPhysicalDeviceVariablePointersFeatures, uint32_t[2])
 SPVGUARD_STRUCT(1000128000, VkDebugUtilsObjectNameInfoEXT, uint32_t, uint64_t, void*)
 SPVGUARD_STRUCT(1000135006, VkShaderDescriptorSetAndBindingMappingInfoEXT, uint32_t, void*)

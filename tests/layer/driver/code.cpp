@@ -19,8 +19,8 @@ std::map<uint64_t, Operation> operations;
 
 template <typename Info>
 Words words_of(const Info& info) {
-  const auto* first = static_cast<const Word*>(info.pCode);
-  return {first, first + info.codeSize / sizeof(Word)};
+  const WordSpan words{static_cast<const Word*>(info.pCode), info.codeSize / sizeof(Word)};
+  return {words.begin(), words.end()};
 }
 
 uint64_t hash(WordSpan words) {
