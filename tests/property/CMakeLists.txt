@@ -1,0 +1,6 @@
+# The model interprets thousands of runs, so it is the one part that is worth optimising.
+spvguard_sources(sources)
+list(FILTER sources EXCLUDE REGEX "_test.cpp$")
+spvguard_test(property ${sources})
+target_link_libraries(property_tests PRIVATE spvguard_runner)
+set_source_files_properties(model.cpp PROPERTIES COMPILE_OPTIONS -O1 SKIP_PRECOMPILE_HEADERS ON)

@@ -1,0 +1,21 @@
+// Runs one module on many inputs, with one pipeline.
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "core/sites.h"
+#include "tests/property/model.h"
+
+namespace spvguard::property {
+
+struct Dispatched {
+  std::vector<Buffers> buffers;  // For each input.
+  std::vector<FindingSlot> slots;
+};
+
+// `make_module` gets the means to place finding slots on the device. There is at least one input.
+Dispatched dispatch(const Program& program, const std::vector<const Input*>& inputs,
+                    const std::function<Words(const SlotAllocator&)>& make_module);
+
+}  // namespace spvguard::property

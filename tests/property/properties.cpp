@@ -1,0 +1,281 @@
+#include "tests/property/properties.h"
+
+#include <algorithm>
+#include <iostream>
+#include <set>
+#include <spirv/unified1/spirv.hpp>
+#include <sstream>
+
+#include "core/rewrite.h"
+#include "runner/child.h"
+#include "runner/format/shader.h"
+#include "tests/property/dispatch.h"
+#include "tests/property/glsl.h"
+#include "tests/property/mixed_access.h"
+#include "tests/support/files.h"
+#include "tests/support/spirv.h"
+
+namespace spvguard::property {
+namespace {
+
+using std::to_string;
+
+constexpr double kSecondsForTrial = 120;
+constexpr std::string_view kStepMark = "property step: ";
+
+void expect_none(const std::string& complaint) {
+  if (!complaint.empty()) throw std::runtime_error(complaint);
+}
+
+Words compile(const std::string& flags, const std::string& source, const std::string& target) {
+  runner::Directive name("shader", 0, "target " + target);
+  return runner::compile_shaders("shader", {{{"shader", 0, "compute " + flags}, source}}, runner::read_target(name))
+      .front()
+      .code;
+}
+
+// By the first word of an OpLoopMerge with no parameters.
+size_t loop_count(WordSpan module) { return std::ranges::count(module, Word{4} << 16 | spv::OpLoopMerge); }
+
+bool branches(const Expression& expression) {
+  return expression.op == Op::Conditional || std::ranges::any_of(expression.operands, branches);
+}
+
+struct Run {
+  const Input* input;
+  Prediction prediction;
+};
+
+// spirv-opt takes a variable apart, and is free to do anything with a bad index that it finds to be a constant. An
+// index that is ever seen to change is not one.
+void drop_foldable(std::vector<Run>& runs) {
+  std::map<std::pair<const Expression*, size_t>, std::set<Word>> values;
+  for (const Run& run : runs) {
+    for (const Indexing& each : run.prediction.indexings) values[{each.place, each.call_path}].insert(each.index);
+  }
+  std::erase_if(runs, [&](const Run& run) {
+    return std::ranges::any_of(run.prediction.indexings, [&](const Indexing& each) {
+      return each.strayed && each.place->variable->space >= Space::Private &&
+             values[{each.place, each.call_path}].size() == 1;
+    });
+  });
+}
+
+std::string difference(const Program& program, const Buffers& expected, const Buffers& actual) {
+  for (const auto& [binding, words] : expected) {
+    const auto [wanted, found] = std::ranges::mismatch(words, actual.at(binding));
+    if (wanted == words.end()) continue;
+    return (words.end() - wanted <= kCanaryWords ? "the canary in word " : "word ") +
+           to_string(wanted - words.begin()) + " of " + program.variables[binding].name + " is " + to_string(*found) +
+           " and not " + to_string(*wanted);
+  }
+  return "";
+}
+
+// Lives in the child. A complaint is an exception.
+class Judge {
+ public:
+  Judge(const Trial& trial, std::vector<std::string>& tally)
+      : trial_(trial), program_(trial.program), source_(to_glsl(program_)), tally_(tally) {}
+
+  void check_code() {
+    build({trial_.build.target, DebugInformation::Lines, trial_.build.optimize});
+    const Policy policy = trial_.seed / 2 % 2 == 0 ? Policy::Zero : Policy::Clamp;
+    begin(Blame::Rewrite, "rewriting");
+    rewrite_module({Policies(policy)});
+    begin(Blame::Rewrite, "comparing the proofs with the model");
+    const Rewritten verified =
+        rewrite(module_,
+                {.bounds = Policies(policy), .allocate_slots = [](uint32_t) { return 0x1000; }, .verify_proofs = true});
+    expect_none(verified.error);
+    std::set<std::pair<uint32_t, std::string>> guarded;
+    for (const Site& site : verified.sites) {
+      if (!site.proven) guarded.emplace(site.line, site.variable);
+    }
+    for (const Run& run : runs_under(policy)) {
+      for (const Indexing& each : run.prediction.indexings) {
+        if (!each.strayed || !keeps_its_line(each)) continue;
+        const uint32_t line = source_.lines.at(each.statement);
+        if (guarded.contains({line, each.place->variable->name})) continue;
+        expect_none("line " + to_string(line) + " has no check on " + each.place->variable->name +
+                    ", but its index is " + to_string(each.index) + " with " + describe(program_, *run.input));
+      }
+    }
+  }
+
+  void check_results(bool guards) {
+    build(trial_.build);
+    std::vector<Run> in_bounds = runs_under(Policy::Zero);
+    std::erase_if(in_bounds, [](const Run& run) { return run.prediction.strayed; });
+    begin(Blame::Tools, "running the original");
+    compare(in_bounds, [&](const SlotAllocator&) { return module_; });
+
+    for (const Policy policy : {Policy::Zero, Policy::Clamp}) {
+      begin(Blame::Rewrite, "running under " + std::string(name(policy)));
+      const Words output = rewrite_module({Policies(guards ? policy : Policy::Off)}).words;
+      compare(runs_under(policy), [&](const SlotAllocator&) { return output; });
+    }
+    if (guards) check_findings(trial_.seed / 6 % 2 == 0 ? Policy::Zero : Policy::Clamp);
+  }
+
+ private:
+  // The parent reads this from the log, which outlives a crash.
+  static void begin(Blame blame, const std::string& step) {
+    std::cerr << kStepMark << static_cast<int>(blame) << step << '\n';
+  }
+
+  void count(const std::string& what, size_t number) { tally_.insert(tally_.end(), {what, to_string(number)}); }
+
+  void build(const Build& build) {
+    begin(Blame::SetUp, "compiling");
+    const std::string flags = build.debug == DebugInformation::None ? "" : "debug";
+    module_ = compile(flags, source_.text, build.target);
+    begin(Blame::Tools, "optimizing and adding debug information");
+    if (build.debug == DebugInformation::NonSemantic) {
+      module_ = test::compile_glsl("#version 460\n#line 1\n" + source_.text, "comp", build.target, "-gV");
+      if (build.optimize) module_ = compile("spirv optimize", test::disassemble(module_), build.target);
+    } else if (build.optimize) {
+      module_ = compile(flags + " optimize", source_.text, build.target);
+    }
+    expect_none(test::validation_error(module_));
+  }
+
+  // Whether the access is sure to be in the module, as a load from this variable on this line.
+  bool keeps_its_line(const Indexing& indexing) const {
+    const Variable& variable = *indexing.place->variable;
+    if (indexing.statement->action != Action::Observe || variable.qualifier == "const in") return false;
+    // glslang 12 does not repeat a line's number in a new block.
+    if (branches(indexing.statement->operands[0])) return false;
+    if (!trial_.build.optimize) return true;
+    const Expression* place = &indexing.statement->operands[0];
+    while (place != indexing.place && (place->op == Op::Member || place->op == Op::Index)) place = &place->operands[0];
+    return place == indexing.place && (variable.space == Space::Storage || variable.space == Space::Workgroup);
+  }
+
+  const std::vector<Run>& runs_under(Policy policy) {
+    const auto [entry, is_new] = runs_.try_emplace(policy);
+    std::vector<Run>& runs = entry->second;
+    if (!is_new) return runs;
+    for (const Input& input : trial_.inputs) {
+      if (auto prediction = predict(program_, input, policy)) runs.push_back({&input, std::move(*prediction)});
+    }
+    if (trial_.build.optimize) drop_foldable(runs);
+    const auto strays = std::ranges::count_if(runs, [](const Run& run) { return run.prediction.strayed; });
+    count("runs out of bounds", strays);
+    count("runs in bounds", runs.size() - strays);
+    count("inputs dropped", trial_.inputs.size() - runs.size());
+    return runs;
+  }
+
+  Rewritten rewrite_module(const Options& options) {
+    Rewritten result = rewrite(module_, options);
+    expect_none(result.error);
+    if (!result.changed()) result.words = module_;
+    expect_none(test::validation_error(result.words));
+    expect_none(promotion_error(module_, result.words));
+    count("proven", result.summary.proven - result.summary.constant);
+    count("guarded", result.summary.guarded);
+    count("promoted", result.summary.promoted);
+    const Words unguarded = rewrite(module_, {Policies(Policy::Off)}).words;
+    count("loops copied", loop_count(result.words) - loop_count(unguarded.empty() ? module_ : unguarded));
+    return result;
+  }
+
+  Dispatched run_on_device(const std::vector<Run>& runs,
+                           const std::function<Words(const SlotAllocator&)>& make_module) {
+    std::vector<const Input*> inputs(runs.size());
+    std::ranges::transform(runs, inputs.begin(), &Run::input);
+    return runs.empty() ? Dispatched{} : dispatch(program_, inputs, make_module);
+  }
+
+  void expect_predicted(const std::vector<Run>& runs, const Dispatched& results) {
+    for (size_t i = 0; i < runs.size(); ++i) {
+      const std::string complaint = difference(program_, runs[i].prediction.buffers, results.buffers[i]);
+      if (complaint.empty()) continue;
+      expect_none(complaint + (runs[i].prediction.strayed ? ", out of bounds with " : ", in bounds with ") +
+                  describe(program_, *runs[i].input));
+    }
+  }
+
+  void compare(const std::vector<Run>& runs, const std::function<Words(const SlotAllocator&)>& make_module) {
+    expect_predicted(runs, run_on_device(runs, make_module));
+  }
+
+  void check_findings(Policy policy) {
+    begin(Blame::Rewrite, "running with verify_proofs under " + std::string(name(policy)));
+    const std::vector<Run>& runs = runs_under(policy);
+    Rewritten output;
+    const Dispatched results = run_on_device(runs, [&](const SlotAllocator& allocate) {
+      output = rewrite_module({.bounds = Policies(policy), .allocate_slots = allocate, .verify_proofs = true});
+      return output.words;
+    });
+    size_t findings = 0;
+    for (size_t i = 0; i < results.slots.size(); ++i) {
+      const FindingSlot& slot = results.slots[i];
+      const Site& site = output.sites[i];
+      if (slot.hits == 0) continue;
+      ++findings;
+      if (!site.proven && slot.index_low >= slot.length) continue;
+      expect_none(std::string(site.proven ? "a proven" : "a good") + " index into " + site.variable +
+                  " was reported on line " + to_string(site.line) + ": " + to_string(slot.index_low) + " of " +
+                  to_string(slot.length));
+    }
+    count("findings", findings);
+    // spirv-opt removes accesses whose results are unused.
+    const bool strays = std::ranges::any_of(runs, [](const Run& run) { return run.prediction.strayed; });
+    if (findings == 0 && strays && !trial_.build.optimize) expect_none("no bad index was reported");
+    if (findings != 0 && !strays) expect_none("there are findings, though every index is in bounds");
+    expect_predicted(runs, results);
+  }
+
+  const Trial& trial_;
+  const Program& program_;
+  Source source_;
+  std::vector<std::string>& tally_;  // Names and numbers in turn.
+  Words module_;
+  std::map<Policy, std::vector<Run>> runs_;
+};
+
+Judgement judge_in_child(const Trial& trial, const std::function<void(Judge&)>& check) {
+  // glslang takes long over its first shader of each target, and the children inherit that work.
+  static std::set<std::string> warm_targets;
+  if (warm_targets.insert(trial.build.target).second) compile("", "void main() {}\n", trial.build.target);
+
+  const test::ScratchFolder folder;
+  const auto work = [&](std::vector<std::string>& fields) {
+    Judge judge(trial, fields);
+    check(judge);
+  };
+  const runner::ChildResult child =
+      runner::run_in_child(work, settings::current_environment(), kSecondsForTrial, folder / "log");
+  Judgement judgement;
+  for (size_t i = 0; i + 1 < child.fields.size(); i += 2) {
+    judgement.tally[child.fields[i]] += std::stoull(child.fields[i + 1]);
+  }
+  if (child.ending == runner::Ending::Finished) return judgement;
+
+  const size_t mark = child.output.rfind(kStepMark);
+  if (mark == std::string::npos) return {Blame::SetUp, "starting", child.reason};
+  std::istringstream log(child.output.substr(mark + kStepMark.size()));
+  judgement.blame = static_cast<Blame>(log.get() - '0');
+  std::getline(log, judgement.step);
+  judgement.complaint = child.reason;
+  if (child.ending == runner::Ending::Unsupported)
+    return {Blame::SetUp, "starting", "the device lacks " + child.reason};
+  for (std::string line; std::getline(log, line);) judgement.complaint += "\n" + line;
+  return judgement;
+}
+
+}  // namespace
+
+Judgement judge_code(const Trial& trial) { return judge_in_child(trial, &Judge::check_code); }
+
+Judgement judge_results(const Trial& trial) {
+  return judge_in_child(trial, [](Judge& judge) { judge.check_results(true); });
+}
+
+Judgement judge_results_unguarded(const Trial& trial) {
+  return judge_in_child(trial, [](Judge& judge) { judge.check_results(false); });
+}
+
+}  // namespace spvguard::property
