@@ -147,6 +147,16 @@ TEST(UntypedPointers, AreBoundedByTheirChainsType) {
   }
 }
 
+// The last element is in bounds, but a vector that starts there is not.
+TEST(UntypedPointers, AnAccessWiderThanItsElementIsNotCalledSafe) {
+  if (!tools_know("UntypedPointersKHR")) GTEST_SKIP() << "SPIRV-Tools lacks SPV_KHR_untyped_pointers";
+  Spirv module = untyped("%p = OpUntypedAccessChainKHR %any %block %u %u1 %i\n%x = OpLoad %quad %p");
+  module.globals += "\n%quad = OpTypeVector %uint 4";
+  const Summary summary = rewrite_checked(module).summary;
+  EXPECT_EQ(summary.guarded, 0U);
+  EXPECT_EQ(summary.unprotected(), 1U);
+}
+
 TEST(UntypedPointers, AtomicsThroughThemAreCounted) {
   if (!tools_know("UntypedPointersKHR")) GTEST_SKIP() << "SPIRV-Tools lacks SPV_KHR_untyped_pointers";
   const Outcome outcome = rewrite_checked(untyped(
