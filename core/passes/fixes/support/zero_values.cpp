@@ -11,6 +11,10 @@ Id null_address(Builder& b, Type pointer) {
   if (b.module().has_capability(spv::CapabilityInt64)) {
     return b.emit(spv::OpConvertUToPtr, pointer, {b.constant(b.uint_type(64), 0)});
   }
+  // With only the EXT extension, nothing but a 64-bit integer can become an address.
+  if (b.module().version() < spirv_version(1, 5) && !b.module().has_extension("SPV_KHR_physical_storage_buffer")) {
+    return b.emit(spv::OpUndef, pointer, {});
+  }
   return b.emit(spv::OpBitcast, pointer, {b.null(b.vector_type(b.uint_type(), 2))});
 }
 
