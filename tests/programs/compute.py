@@ -36,7 +36,7 @@ def ggml(run: Run) -> str:
 
 PROGRAMS = [
     Program("ggml", "llama.cpp's operations, against its CPU backend", "conda_environment ggml llama.cpp=9222",
-            "current", ggml),
+            "current", ggml, faults=[{"memory": "storage", "operation": "read", "length": 75 * 3, "hits": 128 - 75}]),
     Program("dawn", "a histogram in WGSL", DAWN, "current", partial(dawn, shader="histogram.wgsl"), quick=True),
     Program("wgpu", "the same", WGPU, "current", partial(wgpu, shader="histogram.wgsl")),
     Program("dawn-unguarded", "its guards off, and the webgpu preset in their place", DAWN, "current",
