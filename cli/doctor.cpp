@@ -174,6 +174,7 @@ class Doctor {
     }
     for (const Rule& rule : in_force.shader_rules()) {
       std::vector<std::string> conditions;
+      conditions.reserve(rule.conditions.size());
       for (const settings::Condition& condition : rule.conditions) conditions.push_back(condition.text());
       line("  With " + settings::join(conditions, " and ") + ":");
       for (const auto& assignment : rule.assignments)

@@ -51,8 +51,8 @@ std::string variable(const Environment& environment, std::string_view name) {
 }
 
 fs::path user_folder(const Environment& environment, std::string_view name, std::string_view under_home) {
-  const fs::path folder = variable(environment, name), home = variable(environment, "HOME");
-  if (folder.is_absolute()) return folder;
+  if (fs::path folder = variable(environment, name); folder.is_absolute()) return folder;
+  const fs::path home = variable(environment, "HOME");
   return home.empty() ? fs::path{} : home / under_home;
 }
 
@@ -102,7 +102,7 @@ std::optional<fs::path> find_settings_file(const Environment& environment, std::
   constexpr std::string_view kName = "vk_layer_settings.txt";
   std::error_code ignored;
   const fs::path data = user_folder(environment, "XDG_DATA_HOME", ".local/share");
-  if (const fs::path from_vkconfig = data / "vulkan/settings.d" / kName; !data.empty() && is_present(from_vkconfig)) {
+  if (fs::path from_vkconfig = data / "vulkan/settings.d" / kName; !data.empty() && is_present(from_vkconfig)) {
     return from_vkconfig;
   }
   fs::path file = kName;

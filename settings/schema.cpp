@@ -78,7 +78,7 @@ bool contains(const Items& items, std::string_view item) {
 }
 
 std::string plain_switch(std::string_view text) {
-  const std::string word = lower_case(text);
+  std::string word = lower_case(text);
   if (word == "true" || word == "yes" || word == "1") return "on";
   if (word == "false" || word == "no" || word == "0") return "off";
   return word;

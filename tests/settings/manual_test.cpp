@@ -29,6 +29,7 @@ TEST(Manual, GivesEverySettingWithItsValuesAndDefault) {
     const std::vector<std::string> cells = row(text, described.name);
     ASSERT_EQ(cells.size(), 4U) << described.name;
     std::vector<std::string> choices;
+    choices.reserve(described.choices.size());
     for (const Choice& choice : described.choices) choices.push_back(code(choice.name));
     EXPECT_TRUE(choices.empty() || cells[1] == join(choices, ", ")) << described.name;
     EXPECT_EQ(cells[2], code(described.default_value));
