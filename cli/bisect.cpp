@@ -246,7 +246,8 @@ void deliver(const std::string& profile, const std::string& output, const std::s
   std::vector<std::string> problems;
   const std::optional<std::string> before = fs::exists(output) ? settings::read_text(output, problems) : "";
   if (!before) throw Error(problems.at(0));
-  write_file(output, before->empty() ? profile : *before + profile.substr(profile.find('\n')));
+  const std::string rule = profile.substr(profile.find('\n'));
+  if (before->find(rule) == std::string::npos) write_file(output, before->empty() ? profile : *before + rule);
   say("saved in " + output);
 }
 

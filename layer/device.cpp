@@ -44,6 +44,15 @@ void start_reporting(Device& device, const VkDeviceCreateInfo& info) {
                        "; its shaders are still guarded");
     return;
   }
+  std::vector<std::string_view> unchecked;
+  for (size_t memory = 0; memory < kMemoryClassNames.size(); ++memory) {
+    if (device.settings.may_use(static_cast<MemoryClass>(memory), Policy::Off))
+      unchecked.push_back(kMemoryClassNames[memory]);
+  }
+  if (!unchecked.empty()) {
+    device.log.once(Level::Warning,
+                    "overruns are not reported where bounds checks are off: " + settings::join(unchecked, ", "));
+  }
   const auto* loader = loader_info(info, VK_LOADER_DATA_CALLBACK);
   device.reporter = std::make_unique<Reporter>(device, loader != nullptr ? loader->u.pfnSetDeviceLoaderData : nullptr);
   post_status(StatusEvent::Reporting, name);

@@ -1,6 +1,7 @@
 #include "layer/shader.h"
 
 #include <algorithm>
+#include <filesystem>
 #include <new>
 
 #include "layer/digest.h"
@@ -67,7 +68,12 @@ class Preparation {
     if (settings_.replace_dir.empty()) return false;
     const std::string path = settings_.replace_dir + "/" + hash_text(shader_.identity.hash) + ".spv";
     auto [words, error] = read_replacement(path);
-    if (words.empty() && error.empty()) return false;
+    if (words.empty() && error.empty()) {
+      if (std::error_code ignored; !std::filesystem::is_directory(settings_.replace_dir, ignored)) {
+        device_.log.once(Level::Warning, "replace_dir: " + settings_.replace_dir + " is not a folder");
+      }
+      return false;
+    }
     if (error.empty()) error = check_entry_points(identify(words));
     if (error.empty()) error = rewrite_from(words);
     if (!error.empty()) {
@@ -172,6 +178,8 @@ std::shared_ptr<const Shader> prepare_shader(Device& device, const void* code, s
     }
   } catch (const std::bad_alloc&) {
     preparation.give_up("there is not enough memory to rewrite it");
+  } catch (const std::exception& fault) {
+    preparation.give_up(std::string("a fault in spvguard: ") + fault.what());
   }
   ++device.shaders_seen;
   if (shader->changed()) ++device.shaders_changed;

@@ -1,6 +1,7 @@
 #include "layer/report/slot_memory.h"
 
 #include <algorithm>
+#include <numeric>
 
 #include "layer/device.h"
 
@@ -49,10 +50,18 @@ bool SlotMemory::grow(uint32_t count) {
 
 bool SlotMemory::create(Buffer& buffer, uint32_t count) const {
   const DeviceDispatch& next = device_.next;
+  // Shaders on any queue write it, and nobody transfers its ownership.
+  uint32_t family_count = 0;
+  device_.instance->next.GetPhysicalDeviceQueueFamilyProperties(device_.physical.handle, &family_count, nullptr);
+  std::vector<uint32_t> families(family_count);
+  std::iota(families.begin(), families.end(), 0);
   const VkBufferCreateInfo info{
       .sType = VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO,
       .size = VkDeviceSize{count} * sizeof(FindingSlot),
-      .usage = VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT};
+      .usage = VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT,
+      .sharingMode = family_count > 1 ? VK_SHARING_MODE_CONCURRENT : VK_SHARING_MODE_EXCLUSIVE,
+      .queueFamilyIndexCount = family_count,
+      .pQueueFamilyIndices = families.data()};
   VkBuffer handle = VK_NULL_HANDLE;
   if (next.CreateBuffer(next.handle, &info, nullptr, &handle) != VK_SUCCESS) return false;
   buffer.handle = handle;

@@ -82,6 +82,7 @@ class Batch {
     if (derivative && info.basePipelineIndex >= 0 && static_cast<size_t>(info.basePipelineIndex) < index) {
       info.basePipelineHandle = pipelines_[static_cast<size_t>(info.basePipelineIndex)];
       info.basePipelineIndex = -1;
+      if (info.basePipelineHandle == VK_NULL_HANDLE) info.flags &= ~VkFlags{VK_PIPELINE_CREATE_DERIVATIVE_BIT};
     }
     return create_(1, &info, &pipelines_[index]);
   }

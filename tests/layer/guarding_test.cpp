@@ -173,6 +173,12 @@ TEST_F(Replacement, ThatCannotBeUsedIsReportedAndTheOriginalIsGuarded) {
   EXPECT_THAT(log(), HasSubstr("lacks the compute entry point 'main'"));
 }
 
+TEST_F(Replacement, FolderThatIsMissingIsReported) {
+  set("replace_dir", folder / "misspelt");
+  EXPECT_EQ(result_of(overrun()), 0);
+  EXPECT_THAT(log(), HasSubstr("misspelt is not a folder"));
+}
+
 using ApplicationSettings = LayerTest;
 
 TEST_F(ApplicationSettings, HoldUnlessTheEnvironmentSaysOtherwise) {

@@ -217,11 +217,18 @@ TEST_F(Slots, AreMadeVisibleByABarrierThatEndsEachSubmission) {
 
 TEST_F(Slots, CostNothingOnTheWayToAQueueWithReportOff) {
   const auto submit_function = [](const GpuOptions& options) {
-    return vkGetDeviceProcAddr(Gpu{options}.device, "vkQueueSubmit");
+    const Gpu gpu{options};
+    return vkGetDeviceProcAddr(gpu.device, "vkQueueSubmit");
   };
   EXPECT_NE(submit_function({}), submit_function(kNoLayer));
   set("report", "none");
   EXPECT_EQ(submit_function({}), submit_function(kNoLayer));
+}
+
+TEST_F(Slots, AreSaidToMissClassesThatAreOff) {
+  set("bounds_image", "off");
+  const Gpu gpu;
+  EXPECT_THAT(log(), testing::HasSubstr("not reported where bounds checks are off: image\n"));
 }
 
 TEST_F(Slots, AreReadOnceMoreAndClearedBeforeAnotherShaderGetsThem) {
