@@ -36,8 +36,8 @@ size_t choose_device_index(const std::vector<std::string>& names, std::string_vi
 
   // One or two digits are an index. More are a model number, such as 4090.
   size_t index = 0;
-  const char* end = wanted.data() + wanted.size();
-  const bool is_index = wanted.size() <= 2 && std::from_chars(wanted.data(), end, index).ptr == end;
+  const char* parsed = std::from_chars(wanted.data(), wanted.data() + wanted.size(), index).ptr;
+  const bool is_index = wanted.size() <= 2 && parsed == wanted.data() + wanted.size();
   std::string choices;
   for (size_t i = 0; i < names.size(); ++i) {
     if (is_index ? i == index : contains_in_any_case(names[i], wanted)) return i;

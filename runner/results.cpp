@@ -56,9 +56,9 @@ std::string table_heading(size_t width) {
 }
 
 std::string table_row(const CaseResult& result, size_t width, bool verbose) {
-  const std::string row = padded(settings::printable(result.name), width) +
-                          padded(settings::printable(bare_text(result)), kBareWidth) +
-                          settings::printable(verdict_text(result)) + "\n";
+  std::string row = padded(settings::printable(result.name), width) +
+                    padded(settings::printable(bare_text(result)), kBareWidth) +
+                    settings::printable(verdict_text(result)) + "\n";
   if (result.verdict == Verdict::Skipped || (result.verdict == Verdict::Passed && !verbose)) return row;
   return row + indented(result.problems) + indented(result.details);
 }

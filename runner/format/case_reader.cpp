@@ -242,18 +242,20 @@ void check_max_count(Directive directive, const Job& job) {
 
 }  // namespace
 
-std::vector<Case> read_case(const std::string& name, const Job& job, std::vector<Directive> directives,
+std::vector<Case> read_case(const std::string& name, const Job& job, const std::vector<Directive>& directives,
                             std::optional<Route> route) {
   Draft draft{{name, job}};
   if (job.kind == PipelineKind::Vertices) draft.job.counts[0] = 3;
 
   // Expectations speak of the finished job.
-  std::ranges::stable_partition(directives, [](const Directive& d) { return keyword_of(d).shapes_job; });
-  for (Directive directive : directives) {
-    const Keyword& keyword = keyword_of(directive);
-    keyword.read(directive, draft);
-    directive.finish();
-    if (keyword.shapes_job) draft.job_key += directive.text() + "\n";
+  for (const bool shapes_job : {true, false}) {
+    for (Directive directive : directives) {
+      const Keyword& keyword = keyword_of(directive);
+      if (keyword.shapes_job != shapes_job) continue;
+      keyword.read(directive, draft);
+      directive.finish();
+      if (shapes_job) draft.job_key += directive.text() + "\n";
+    }
   }
   for (const Directive& directive : directives) {
     check_addresses(directive, draft.job);

@@ -8,7 +8,7 @@
 namespace spvguard::runner {
 
 // `job` has the file's target, shaders and kind. The result is one case for each route that the directives name.
-std::vector<Case> read_case(const std::string& name, const Job& job, std::vector<Directive> directives,
+std::vector<Case> read_case(const std::string& name, const Job& job, const std::vector<Directive>& directives,
                             std::optional<Route> route);
 
 }  // namespace spvguard::runner
