@@ -102,7 +102,8 @@ DeviceFeatures features_of(const DeviceRequest& created, const DeviceRequest& as
                                      .texel_buffers = asked.has("robustBufferAccess2")};
   features.descriptor_indexing =
       physical.api_version >= VK_API_VERSION_1_2 || created.has_extension(VK_EXT_DESCRIPTOR_INDEXING_EXTENSION_NAME);
-  features.array_length_ignores_non_uniform = is_lavapipe(physical);
+  // SwiftShader, the other driver that runs on the CPU, crashes on such a length.
+  features.array_length_ignores_non_uniform = physical.properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU;
   features.vertex_stores = created.has("vertexPipelineStoresAndAtomics");
   features.fragment_stores = created.has("fragmentStoresAndAtomics");
   features.why_no_reports = obstacle_to_addresses(created, physical);

@@ -88,7 +88,8 @@ class LayoutWalk {
   }
 
   void spend(size_t work) {
-    if ((work_ += work) > kMaxWork) throw BadModule("its aliased buffers have too many members to match");
+    work_ += work;
+    if (work_ > kMaxWork) throw BadModule("its aliased buffers have too many members to match");
   }
 
   Footprint project_scalar(const Placement& scalar) {

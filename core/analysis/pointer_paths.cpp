@@ -92,7 +92,7 @@ const Path& PointerPaths::extend(const Instruction& link, const Path& base) {
   const ChainForm form = chain_form(link);
   Path path = base;
   path.non_uniform |= is_non_uniform(link.id());
-  const bool retypes = form.base == 1 && !(base.is_untyped() && base.pointee == link.operand(0));
+  const bool retypes = form.base == 1 && (!base.is_untyped() || base.pointee != link.operand(0));
   if (retypes || form.first_index == form.base + 2) {
     path.root = &link;
     path.last = nullptr;

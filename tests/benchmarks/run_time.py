@@ -89,7 +89,8 @@ def kernels(acceptance: Path, scratch: Path, rounds: int) -> Ratios:
     return with_mean(ratios)
 
 
-def program(command: list[Any], common: Environment, read: Callable[[str], Times], scratch: Path, rounds: int) -> Ratios:
+def program(command: list[Any], common: Environment, read: Callable[[str], Times], scratch: Path,
+            rounds: int) -> Ratios:
     def timer(environment: Environment) -> Callable[[], Times]:
         return lambda: read(output_of(command, common | environment))
     return with_mean(compare({name: timer(each) for name, each in variants(scratch).items()}, rounds))

@@ -243,12 +243,14 @@ TEST(Bounds, ACopyIsAGuardedReadAndAGuardedWrite) {
 TEST(Bounds, ASecondResultIsAGuardedWrite) {
   for (const std::string function : {"Modf", "Frexp"}) {
     const std::string second = function == "Modf" ? "%float" : "%int";
+    // NOLINTBEGIN(performance-inefficient-string-concatenation): two rounds of a test.
     const Spirv module{.header = "%glsl = OpExtInstImport \"GLSL.std.450\"",
                        .globals = "%x = OpSpecConstant %float 1\n%some = OpTypeArray " + second +
                                   " %u4\n%to_some = OpTypePointer Private %some\n%to_one = OpTypePointer Private " +
                                   second + "\n%v = OpVariable %to_some Private",
                        .body = "%p = OpAccessChain %to_one %v %i\n%first = OpExtInst %float %glsl " + function +
                                " %x %p\n%use = OpFNegate %float %first"};
+    // NOLINTEND(performance-inefficient-string-concatenation)
     const Words output = rewrite_checked(module).output;
     EXPECT_THAT(listing(output, "Store"),
                 ElementsAre("if ULessThan(i, 4): Store(v[i], CompositeExtract(" + function + "Struct(x), 1))"));

@@ -143,7 +143,7 @@ Expression Expressions::index_into(const Expression& array, int depth) {
                                                          : program_.default_length;
   if (choice < 20) return literal(integer_type(), random_.below(literals));
   if (choice < 45) return subject();
-  const Expression index = value(depth);
+  Expression index = value(depth);
   if (is_constant(index)) return argument();
   if (choice < 75) return index;
 

@@ -124,7 +124,7 @@ enum Argument : uint8_t {
 // Its parts point at each other, so it can be moved and not copied.
 struct Program {
   Program() = default;
-  Program(Program&&) = default;
+  Program(Program&&) = default;  // NOLINT(performance-noexcept-move-constructor): moving a deque allocates.
 
   std::deque<Type> types;
   std::deque<Variable> variables;

@@ -113,7 +113,7 @@ class Judge {
     for (const Policy policy : {Policy::Zero, Policy::Clamp}) {
       begin(Blame::Rewrite, "running under " + std::string(name(policy)));
       const Words output = rewrite_module({Policies(guards ? policy : Policy::Off)}).words;
-      compare(runs_under(policy), [&](const SlotAllocator&) { return output; });
+      compare(runs_under(policy), [&](const SlotAllocator&) { return Words(output); });
     }
     if (guards) check_findings(trial_.seed / 6 % 2 == 0 ? Policy::Zero : Policy::Clamp);
   }

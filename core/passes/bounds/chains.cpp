@@ -16,7 +16,8 @@ Id take_turns(Builder& b, Id choice, const auto& ask) {
     const Id first =
         b.emit(spv::OpGroupNonUniformBroadcastFirst, b.type_of(choice), {b.u32(spv::ScopeSubgroup), choice});
     const Id has_turn = b.compare(spv::OpIEqual, first, choice);
-    answer = b.guard(has_turn, ask, [&] { return b.u32(0); });
+    answer = b.guard(
+        has_turn, [&] { return ask(first); }, [&] { return b.u32(0); });
     return has_turn;
   });
   return answer;
@@ -36,7 +37,7 @@ Id Chains::share(const WordMap::Key& key, BlockNumber home, const auto& make) {
 }
 
 void Chains::forget(BlockNumber first) {
-  for (size_t place = shared_.size(); place-- > first_shared_ && shared_[place].first_user >= first;) {
+  for (size_t place = shared_.size() - 1; place >= first_shared_ && shared_[place].first_user >= first; --place) {
     if (shared_[place].block >= first) shared_[place].value = 0;
   }
 }
@@ -56,14 +57,15 @@ Id Chains::runtime_length(Builder& b, const Path& path, const Step& member) {
     // One of an array of buffers.
     const Id type = path.is_untyped() ? module.intern(newer::OpTypeUntypedPointerKHR, 0, {path.storage_class})
                                       : b.pointer_type(path.storage_class, member.container);
-    const auto ask_chosen = [&] {
-      const Id block =
-          b.emit(path.chain_op(), type, path.chain_prefix(), WordSpan(indices_).first(indices_.size() - 1));
-      if (path.non_uniform) module.annotations().add(block, spv::DecorationNonUniform);
-      return ask(b, block);
-    };
-    const bool needs_turns = path.non_uniform && context_.options.array_length_ignores_non_uniform;
-    return needs_turns ? take_turns(b, indices_[0], ask_chosen) : ask_chosen();
+    const WordSpan choice = WordSpan(indices_).first(indices_.size() - 1);
+    if (path.non_uniform && context_.options.array_length_ignores_non_uniform) {
+      return take_turns(b, choice[0], [&](Id shared_choice) {
+        return ask(b, b.emit(path.chain_op(), type, path.chain_prefix(), {shared_choice}));
+      });
+    }
+    const Id block = b.emit(path.chain_op(), type, path.chain_prefix(), choice);
+    if (path.non_uniform) module.annotations().add(block, spv::DecorationNonUniform);
+    return ask(b, block);
   }
 
   // Not at the function's start: a program may leave a buffer unbound that its shader never comes near.

@@ -31,6 +31,16 @@ bool needs_widening(const Module& module, Id index) {
   return !value || (*value << 1 >> type.width()) != 0;
 }
 
+// The way round a driver's wrong lengths takes subgroup operations. They came with SPIR-V 1.3, and such drivers offer
+// them in these stages only.
+bool can_take_turns(const Module& module) {
+  return module.version() >= spirv_version(1, 3) &&
+         std::ranges::all_of(module.entry_points(), [](const EntryPoint& entry) {
+           const Stage stage = entry.stage();
+           return stage == Stage::Compute || stage == Stage::Fragment || stage == Stage::Task || stage == Stage::Mesh;
+         });
+}
+
 }  // namespace
 
 Standing& Standing::operator+=(const Standing& other) {
@@ -79,8 +89,8 @@ Standing Verdicts::standing(const Path& path) const {
 Standing Verdicts::standing(const Path& path, const Instruction& access) const {
   Standing total = standing(path);
   const bool stores = access.is(spv::OpStore, spv::OpAtomicStore);
-  if (!path.is_untyped() || !path.last || !(stores || access.is(spv::OpLoad) || access.kind() == Kind::Atomic))
-    return total;
+  const bool touches_memory = stores || access.is(spv::OpLoad) || access.kind() == Kind::Atomic;
+  if (!path.is_untyped() || !path.last || !touches_memory) return total;
   const Module& module = context_.module;
   const Type accessed =
       stores ? module.type_of(access.operand(access.is(spv::OpStore) ? 1 : 3)) : module.type(access.type());
@@ -244,9 +254,8 @@ Remark Verdicts::find_runtime_length(const Path& path, const Step& step, Verdict
       module.constant_value(member->index) != *member->container.length() - 1) {
     return Remark::UnsizedArray;
   }
-  // The way round that driver's fault takes subgroup operations, which came with SPIR-V 1.3.
   if (member->previous && path.non_uniform && context_.options.array_length_ignores_non_uniform &&
-      module.version() < spirv_version(1, 3)) {
+      (member->previous->previous || !can_take_turns(module))) {
     return Remark::UnreliableLength;
   }
   verdict.length.source = Source::RuntimeArray;
