@@ -17,7 +17,8 @@ PARTS = ["corpus", "throughput", "scaling", "pipelines", "kernels", "ggml", "glm
 def table(ratios: Ratios) -> str:
     columns = list(next(iter(ratios.values())))
     rows = [["", *columns], ["---"] * (len(columns) + 1)]
-    rows += [[name, *(f"{row[column]:.2f}" for column in columns)] for name, row in ratios.items()]
+    rows += [[name, *(f"{row[column]:.2f}".replace("nan", "crashes") for column in columns)]
+             for name, row in ratios.items()]
     return "".join(f"| {' | '.join(row)} |\n" for row in rows)
 
 

@@ -4,6 +4,7 @@ Every variant of a workload runs in turn, round after round, and its fastest tim
 """
 
 import importlib
+import math
 import os
 import re
 import statistics
@@ -39,8 +40,10 @@ def output_of(command: list[Any], environment: Environment, given: str = "") -> 
 
 def compare(runs: dict[str, Callable[[], Times]], rounds: int) -> Ratios:
     fastest: dict[str, Times] = {}
-    for _ in range(rounds):
+    for number in range(rounds):
         for variant, run in runs.items():
+            if variant == "GPU-AV" and number > 0:
+                continue  # It is slow, and too far from the others for noise to matter.
             for workload, seconds in run().items():
                 known = fastest.setdefault(workload, {})
                 known[variant] = min(seconds, known.get(variant, seconds))
@@ -52,8 +55,8 @@ def compare(runs: dict[str, Callable[[], Times]], rounds: int) -> Ratios:
 
 def with_mean(ratios: Ratios) -> Ratios:
     columns = next(iter(ratios.values()))
-    return ratios | {"Geometric mean": {variant: statistics.geometric_mean(row[variant] for row in ratios.values())
-                                        for variant in columns}}
+    measured = {name: [row[name] for row in ratios.values() if not math.isnan(row[name])] for name in columns}
+    return ratios | {"Geometric mean": {name: statistics.geometric_mean(each) for name, each in measured.items()}}
 
 
 def check_that_gpu_assisted_validation_runs(accept: Any, scratch: Path) -> None:
@@ -71,13 +74,19 @@ def kernels(acceptance: Path, scratch: Path, rounds: int) -> Ratios:
     ratios: Ratios = {}
     for path in sorted((acceptance / "kernels").iterdir()):
         case = accept.Case(path)
-        case.job.append("repeat 20")
         module, clamped = case.compile(scratch), scratch / "clamped.spv"
         output_of(["spirv-opt", "--graphics-robust-access", module, "-o", clamped], {})
 
         def timer(code: Path, environment: Environment, case: Any = case) -> Callable[[], Times]:
             def run() -> Times:
-                seconds, resources = case.dispatch(code, os.environ | {"LP_NUM_THREADS": "1"} | environment)
+                is_validation = environment is GPU_ASSISTED
+                case.job.append(f"repeat {2 if is_validation else 12}")
+                try:
+                    seconds, resources = case.dispatch(code, os.environ | {"LP_NUM_THREADS": "1"} | environment)
+                except accept.Failed:
+                    if not is_validation:
+                        raise
+                    return {case.path.stem: math.nan}
                 case.check_words(resources)
                 return {case.path.stem: seconds}
             return run
