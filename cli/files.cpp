@@ -1,6 +1,5 @@
 #include "cli/files.h"
 
-#include <iconv.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -50,22 +49,6 @@ std::string read_file(const fs::path& path) {
   std::ostringstream bytes;
   bytes << file.rdbuf();
   return std::move(bytes).str();
-}
-
-std::optional<std::string> decode_text(std::string_view bytes) {
-  std::string text(bytes.substr(bytes.starts_with("\xef\xbb\xbf") ? 3 : 0));
-  if (bytes.starts_with("\xff\xfe") || bytes.starts_with("\xfe\xff")) {
-    iconv_t converter = iconv_open("UTF-8", "UTF-16");
-    if (converter == reinterpret_cast<iconv_t>(-1)) return std::nullopt;
-    std::string decoded(2 * text.size(), '\0');
-    char *from = text.data(), *to = decoded.data();
-    size_t unread = text.size(), room = decoded.size();
-    iconv(converter, &from, &unread, &to, &room);
-    iconv_close(converter);
-    if (unread != 0) return std::nullopt;
-    text = decoded.substr(0, decoded.size() - room);
-  }
-  return text.find('\0') == std::string::npos ? std::optional(text) : std::nullopt;
 }
 
 bool is_stream(const fs::path& path) {

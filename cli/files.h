@@ -2,16 +2,12 @@
 #pragma once
 
 #include <filesystem>
-#include <optional>
 #include <string>
 #include <string_view>
 
 namespace spvguard::cli {
 
 std::string read_file(const std::filesystem::path& path);
-
-// Text as UTF-8, without a byte-order mark. UTF-16 needs its mark. Gives nothing for bytes that are not text.
-std::optional<std::string> decode_text(std::string_view bytes);
 
 // Whether the path is a pipe, a device, or one of a process's open files such as /dev/stdout.
 bool is_stream(const std::filesystem::path& path);

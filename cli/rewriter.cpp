@@ -5,6 +5,7 @@
 #include "cli/console.h"
 #include "cli/files.h"
 #include "cli/set_option.h"
+#include "settings/files.h"
 #include "settings/text.h"
 
 namespace spvguard::cli {
@@ -62,7 +63,7 @@ std::vector<DescriptorCount> descriptor_counts(const RewriterArguments& argument
 Words read_replacement(const fs::path& path, const Identity& original) {
   const std::string bytes = read_file(path);
   Words words = decode_module(bytes).words;
-  if (decode_text(bytes)) throw Error("it is assembly text, and the layer needs a binary module");
+  if (settings::decode_text(bytes)) throw Error("it is assembly text, and the layer needs a binary module");
   const std::vector<EntryPointName> offered = identify(words).entry_points;
   for (const EntryPointName& entry : original.entry_points) {
     if (std::ranges::count(offered, entry) > 0) continue;
