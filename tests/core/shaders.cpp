@@ -1,5 +1,6 @@
 #include "tests/core/shaders.h"
 
+#include <algorithm>
 #include <spirv-tools/optimizer.hpp>
 #include <sstream>
 #include <stdexcept>
@@ -7,7 +8,7 @@
 namespace spvguard::test {
 
 Glsl::operator Words() const {
-  const std::string source = R"(#version 460
+  std::string source = R"(#version 460
     #extension GL_EXT_buffer_reference : enable
     #extension GL_EXT_nonuniform_qualifier : enable
     #extension GL_EXT_shader_atomic_float : enable
@@ -16,11 +17,15 @@ Glsl::operator Words() const {
     #extension GL_KHR_memory_scope_semantics : enable
     uint i, j, r;
     int s;
-    #line 100
-    )" + declarations + "\nvoid main() {\n#line 200\n" +
-                             body + "\n}\n";
-  // The validator wants debug information's lines to be in the text.
-  return compile_glsl(source + std::string(300, '\n'), stage, target, flags);
+)";
+  // Blank lines and not #line, since the validator checks debug information against the text.
+  const auto append_at_line = [&](int line, const std::string& text) {
+    source.append(static_cast<size_t>(std::max<ptrdiff_t>(line - 1 - std::ranges::count(source, '\n'), 0)), '\n');
+    source += text;
+  };
+  append_at_line(100, declarations + "\nvoid main() {\n");
+  append_at_line(200, body + "\n}\n");
+  return compile_glsl(source, stage, target, flags);
 }
 
 Spirv::operator Words() const {
