@@ -1,0 +1,81 @@
+// The SPIR-V reader, with every pass, reflection and identity behind it.
+#include "tests/fuzz/spirv.h"
+
+#include <algorithm>
+#include <cstring>
+#include <utility>
+
+#include "core/fixes.h"
+#include "core/identity.h"
+#include "core/reflect.h"
+#include "core/rewrite.h"
+#include "tests/fuzz/fuzzer.h"
+
+namespace spvguard::fuzz {
+namespace {
+
+constexpr auto kCounts = std::to_array<uint32_t>({1, 2, 5, 1U << 20, 1U << 31, UINT32_MAX});
+
+Options choose_options(Dice& dice) {
+  Options options;
+  options.bounds = Policies(dice.one_in(3) ? Policy::Clamp : Policy::Zero);
+  for (size_t memory = 0; memory < kMemoryClassNames.size(); ++memory) {
+    if (dice.one_in(5)) options.bounds[static_cast<MemoryClass>(memory)] = Policy(dice.below(kPolicyNames.size()));
+  }
+  options.left_to_driver = {dice.one_in(4), dice.one_in(4), dice.one_in(4)};
+  options.atomics = !dice.one_in(8);
+  const size_t odds_of_a_fix = 1 << dice.below(5);
+  for (const Fix& fix : all_fixes()) {
+    if (dice.one_in(odds_of_a_fix)) options.fixes.emplace_back(fix.name);
+  }
+  options.loop_limit = dice.pick(kCounts);
+  for (size_t feature = 0; feature < kFeatureNames.size(); ++feature) {
+    if (dice.one_in(6)) options.features.remove(static_cast<Feature>(feature));
+  }
+  options.descriptor_indexing = dice.one_in(2);
+  options.array_length_ignores_non_uniform = dice.one_in(2);
+  options.verify_proofs = dice.one_in(3);
+  if (dice.one_in(2)) {
+    options.allocate_slots = [full = dice.one_in(8)](uint32_t) {
+      return full ? std::nullopt : std::optional<uint64_t>(0x1'0000'1000);
+    };
+  }
+  return options;
+}
+
+Rewritten checked_rewrite(const Words& module, const Options& options) {
+  Rewritten result = rewrite(module, options);
+  require(result.ok() || (!result.changed() && result.sites.empty()), "a refusal comes with nothing else");
+  require(options.allocate_slots || result.sites.empty(), "only reporting makes sites");
+  for (const Site& site : result.sites) require(site.offset < module.size(), "a site lies in the input");
+  size_t end = kHeaderWords;
+  while (end < result.words.size() && result.words[end] >> 16 != 0) end += result.words[end] >> 16;
+  require(!result.changed() || end == result.words.size(), "the output is made of whole instructions");
+  describe(result.summary);
+  return result;
+}
+
+void run(Words module) {
+  const Word seed = module.size() > kOptionsWord ? std::exchange(module[kOptionsWord], 0) : 0;
+  Dice dice(seed);
+  Options options = seed ? choose_options(dice) : Options{};
+
+  identify(module);
+  default_layout(reflect(module, dice.one_in(4) ? ReflectionDetail::Bindings : ReflectionDetail::Full).entry_points);
+
+  // The layer rewrites such a module again once a pipeline's layout gives the counts.
+  for (const auto [set, binding] : checked_rewrite(module, options).missing_counts) {
+    options.descriptor_counts.push_back({set, binding, dice.one_in(8) ? 0 : dice.pick(kCounts), dice.one_in(4)});
+  }
+  if (!options.descriptor_counts.empty()) checked_rewrite(module, options);
+}
+
+}  // namespace
+}  // namespace spvguard::fuzz
+
+int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
+  spvguard::Words module(size / sizeof(spvguard::Word));
+  if (!module.empty()) std::memcpy(module.data(), data, module.size() * sizeof(spvguard::Word));
+  spvguard::fuzz::run(std::move(module));
+  return 0;
+}
