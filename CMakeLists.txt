@@ -3,6 +3,9 @@ project(spvguard VERSION 0.1.0 DESCRIPTION "A Vulkan layer that makes SPIR-V sha
 
 option(SPVGUARD_TESTS "Build the tests and benchmarks" ON)
 option(SPVGUARD_WERROR "Treat compiler warnings as errors" OFF)
+option(SPVGUARD_32_BIT "Also build the layer for 32-bit x86 programs, with the compiler's -m32" OFF)
+option(SPVGUARD_LAYER_ONLY "Build the layer's library and nothing else, as the 32-bit build does" OFF)
+mark_as_advanced(SPVGUARD_LAYER_ONLY)
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -34,7 +37,17 @@ function(spvguard_sources variable)
   set(${variable} ${found} PARENT_SCOPE)
 endfunction()
 
-foreach(part IN ITEMS core settings findings layer manifests runner cli)
+foreach(part IN ITEMS core settings findings layer)
+  add_subdirectory(${part})
+endforeach()
+if(SPVGUARD_LAYER_ONLY)
+  return()
+endif()
+
+if(SPVGUARD_32_BIT)
+  include(cmake/layer_32.cmake)
+endif()
+foreach(part IN ITEMS manifests runner cli library packaging)
   add_subdirectory(${part})
 endforeach()
 

@@ -109,6 +109,11 @@ class Doctor {
     line(padded("  Vulkan loader", 20) + (loader.version.empty() ? "not found" : loader.version));
     for (const int bits : {64, 32}) {
       line(padded("  " + std::to_string(bits) + "-bit programs", 20) + state_for(bits, manifests, loader));
+      const FoundLayer* taken = layer_for(bits, manifests);
+      if (taken && taken->bits != bits && std::ranges::count(manifests.layers, bits, &FoundLayer::bits) != 0) {
+        problems_.push_back(taken->manifest.string() + " hides the layer for " + std::to_string(bits) +
+                            "-bit programs; remove it, or install this version in its place");
+      }
     }
     const bool disabled = sources_.environment.contains("DISABLE_SPVGUARD");
     line(padded("  SPVGUARD=1", 20) + (manifests.implicit.empty() ? "does nothing: there is no implicit manifest"
@@ -124,10 +129,12 @@ class Doctor {
   }
 
   std::string state_for(int bits, const Manifests& manifests, const LoaderReport& loader) const {
-    const auto layer = std::ranges::find(manifests.layers, bits, &FoundLayer::bits);
+    const FoundLayer* layer = layer_for(bits, manifests);
     const bool tried = bits == sizeof(void*) * 8;
-    if (layer == manifests.layers.end()) return tried && loader.loads_layer ? "loads" : "not found";
+    if (!layer) return tried && loader.loads_layer ? "loads" : "not found";
     const std::string files = ": " + layer->library.string() + ", through " + layer->manifest.string();
+    if (layer->bits == 0) return "missing" + files;
+    if (layer->bits != bits) return "found, but it is " + std::to_string(layer->bits) + "-bit" + files;
     if (tried) return (loader.loads_layer ? "loads" : "found, but did not load") + files;
     return (has_loader(bits, sources_.environment) ? "found" : "found, but there is no loader of that size") + files;
   }
@@ -137,7 +144,7 @@ class Doctor {
     const fs::path prefix = install_prefix();
     const std::string remedy = fs::exists(prefix / "CMakeCache.txt")
                                    ? "install it: cmake --install " + prefix.string() + " --prefix ~/.local"
-                                   : "add " + (prefix / "share").string() + " to XDG_DATA_DIRS";
+                                   : "install it: " + (prefix / "bin/spvguard-setup").string() + " install";
     return "Start programs with `spvguard run`, or " + remedy;
   }
 

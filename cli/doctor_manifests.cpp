@@ -93,12 +93,23 @@ Json read_manifest(const fs::path& file, std::vector<std::string>& problems) {
   return manifest;
 }
 
-void add_layer(Manifests& manifests, const fs::path& file, const fs::path& named, const Environment& environment) {
-  std::vector<fs::path> libraries{(file.parent_path() / named).lexically_normal()};
+// The same file by a path without "..", which leads elsewhere than it reads if it follows a symbolic link.
+fs::path simplified(const fs::path& path) {
+  std::error_code ignored;
+  const fs::path physical = fs::weakly_canonical(path, ignored), lexical = path.lexically_normal();
+  return physical.empty() || physical == fs::weakly_canonical(lexical, ignored) ? lexical : physical;
+}
+
+void add_layer(Manifests& manifests, const fs::path& file, const Json& manifest, const Environment& environment) {
+  const fs::path named = field(manifest, "library_path");
+  const std::string arch = field(manifest, "library_arch");
+  const int declared_bits = arch == "32" ? 32 : arch == "64" ? 64 : 0;
+  std::vector<fs::path> libraries{simplified(file.parent_path() / named)};
   if (!named.has_parent_path()) libraries = libraries_named(named, environment);
   if (libraries.empty()) libraries = {named};
   for (const fs::path& library : libraries) {
-    const FoundLayer& layer = manifests.layers.emplace_back(FoundLayer{file, library, elf_bits(library)});
+    const FoundLayer& layer =
+        manifests.layers.emplace_back(FoundLayer{file, library, elf_bits(library), declared_bits});
     if (layer.bits == 0)
       manifests.problems.push_back(file.string() + " names a library that is not there: " + library.string());
   }
@@ -110,8 +121,7 @@ Manifests find_manifests(const Environment& environment) {
   Manifests manifests;
   for (const fs::path& file : json_files(search_path(environment, "explicit", "VK_LAYER_PATH", "VK_ADD_LAYER_PATH"))) {
     const Json manifest = read_manifest(file, manifests.problems);
-    if (field(manifest, "name") == settings::kLayerName)
-      add_layer(manifests, file, field(manifest, "library_path"), environment);
+    if (field(manifest, "name") == settings::kLayerName) add_layer(manifests, file, manifest, environment);
   }
   for (const fs::path& file :
        json_files(search_path(environment, "implicit", "VK_IMPLICIT_LAYER_PATH", "VK_ADD_IMPLICIT_LAYER_PATH"))) {
@@ -119,6 +129,16 @@ Manifests find_manifests(const Environment& environment) {
     if (is_ours && manifests.implicit.empty()) manifests.implicit = file;
   }
   return manifests;
+}
+
+const FoundLayer* layer_for(int bits, const Manifests& manifests) {
+  const FoundLayer* taken = nullptr;
+  for (const FoundLayer& layer : manifests.layers) {
+    if (layer.declared_bits != 0 && layer.declared_bits != bits) continue;
+    // One manifest with a bare name stands for a library of each size.
+    if (!taken || (layer.manifest == taken->manifest && layer.bits == bits)) taken = &layer;
+  }
+  return taken;
 }
 
 bool has_loader(int bits, const Environment& environment) {

@@ -12,7 +12,8 @@ namespace spvguard::cli {
 
 struct FoundLayer {
   std::filesystem::path manifest, library;
-  int bits = 0;  // 32 or 64; 0 if the library is missing or is no ELF file.
+  int bits = 0;           // 32 or 64; 0 if the library is missing or is no ELF file.
+  int declared_bits = 0;  // The manifest's library_arch. With none, the loader offers it to programs of both sizes.
 };
 
 struct Manifests {
@@ -22,6 +23,9 @@ struct Manifests {
 };
 
 Manifests find_manifests(const settings::Environment& environment);
+
+// The layer that the loader takes for programs of this size, which may be one that they cannot load; or null.
+const FoundLayer* layer_for(int bits, const Manifests& manifests);
 
 // Whether a Vulkan loader for programs of this size is in the usual library folders.
 bool has_loader(int bits, const settings::Environment& environment);

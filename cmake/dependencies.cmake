@@ -13,9 +13,12 @@ spvguard_header_library(xxhash xxhash.h)
 target_compile_definitions(xxhash INTERFACE XXH_INLINE_ALL)
 
 find_package(Threads REQUIRED)
+find_package(nlohmann_json REQUIRED)
+if(SPVGUARD_LAYER_ONLY)
+  return()
+endif()
+
 find_package(SPIRV-Tools REQUIRED)
 find_package(SPIRV-Tools-opt REQUIRED)
-find_package(nlohmann_json REQUIRED)
-
 add_library(spirv_tools INTERFACE)
 target_link_libraries(spirv_tools INTERFACE $<IF:$<TARGET_EXISTS:SPIRV-Tools-static>,SPIRV-Tools-static,SPIRV-Tools>)

@@ -1,6 +1,7 @@
 spvguard_sources(sources)
 add_library(spvguard_core STATIC ${sources})
-target_link_libraries(spvguard_core PUBLIC spirv_headers PRIVATE xxhash)
+# Both are headers that are compiled in, so the installed library needs neither.
+target_link_libraries(spvguard_core PUBLIC $<BUILD_INTERFACE:spirv_headers> PRIVATE $<BUILD_INTERFACE:xxhash>)
 target_precompile_headers(spvguard_core PRIVATE ir/builder.h <algorithm> <map> <string> <unordered_map>)
 
 # The code that every module goes through is compiled as one unit, so that its many small functions are inlined. The

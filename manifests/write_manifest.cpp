@@ -51,10 +51,12 @@ Json describe(const Setting& described) {
   return entry;
 }
 
-Json explicit_layer() {
+// The manifests for both widths give the layer one name, and the loader skips the one that does not suit the program.
+Json explicit_layer(const std::string& bits, const std::string& library) {
   Json layer{{"name", kLayerName},
              {"type", "GLOBAL"},
-             {"library_path", "../../../lib/libVkLayer_spvguard.so"},
+             {"library_path", library},
+             {"library_arch", bits},
              {"api_version", kApiVersion},
              {"implementation_version", "1"},
              {"description", "spvguard " SPVGUARD_VERSION ": makes SPIR-V shaders safe"},
@@ -76,9 +78,8 @@ Json implicit_layer() {
           {"disable_environment", {{"DISABLE_SPVGUARD", "1"}}}};
 }
 
-int write_manifest(std::string_view kind, const char* path) {
-  const Json manifest{{"file_format_version", "1.2.0"},
-                      {"layer", kind == "implicit" ? implicit_layer() : explicit_layer()}};
+int write_manifest(const char* path, const Json& layer) {
+  const Json manifest{{"file_format_version", layer.contains("library_arch") ? "1.2.1" : "1.2.0"}, {"layer", layer}};
   if (std::ofstream{path} << manifest.dump(2) << '\n' << std::flush) return 0;
   std::cerr << "cannot write " << path << '\n';
   return 1;
@@ -89,8 +90,10 @@ int write_manifest(std::string_view kind, const char* path) {
 
 int main(int argc, char** argv) {
   try {
-    if (argc == 3) return spvguard::settings::write_manifest(argv[1], argv[2]);
-    std::cerr << "usage: write_manifest explicit|implicit FILE\n";
+    using namespace spvguard::settings;
+    if (argc == 2) return write_manifest(argv[1], implicit_layer());
+    if (argc == 4) return write_manifest(argv[1], explicit_layer(argv[2], argv[3]));
+    std::cerr << "usage: write_manifest IMPLICIT_MANIFEST, or write_manifest EXPLICIT_MANIFEST 32|64 LIBRARY\n";
   } catch (const std::exception& error) {
     std::cerr << error.what() << '\n';
   }

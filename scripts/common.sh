@@ -15,23 +15,29 @@ fail() {
 # Prints the comment that opens the calling script.
 usage() { sed -n '2,/^[^#]/s/^# \{0,1\}//p' "$@"; }
 
+as_root() {
+  if ((EUID == 0)); then
+    "$@"
+  else
+    command -v sudo >/dev/null || fail "there is no sudo. As root, run: $*"
+    sudo "$@"
+  fi
+}
+
 # Installs those of the Debian packages that are missing. Elsewhere, CMake says what it cannot find.
 install_packages() {
-  local package missing=() as_root=()
+  local package missing=()
   command -v apt-get >/dev/null || return 0
   for package; do
     dpkg-query -W -f '${db:Status-Status}\n' "$package" 2>/dev/null | grep -x installed >/dev/null || missing+=("$package")
   done
   ((${#missing[@]})) || return 0
-  if ((EUID != 0)); then
-    command -v sudo >/dev/null || fail "there is no sudo. As root, run: apt-get install ${missing[*]}"
-    as_root=(sudo)
-  fi
+  ((EUID == 0)) || command -v sudo >/dev/null || fail "there is no sudo. As root, run: apt-get install ${missing[*]}"
   say "Installing ${missing[*]}"
   # One stale repository should not stop an install from the others.
-  "${as_root[@]}" apt-get -qq update || true
-  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300 install \
-    --no-install-recommends "${missing[@]}" >/dev/null || fail "could not install ${missing[*]}"
+  as_root apt-get -qq update || true
+  as_root env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300 install \
+    --no-install-recommends --no-remove "${missing[@]}" >/dev/null || fail "could not install ${missing[*]}"
 }
 
 install_build_packages() {

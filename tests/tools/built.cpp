@@ -37,10 +37,10 @@ Finished User::run(const std::string& command) const {
   return run_shell("{ " + script + "; cd && {\n" + command + "\n}; }");
 }
 
-void User::install() const {
+void User::install(const std::string& part) const {
   // Unlike `cmake --install`, this leaves no list of files in the build tree.
   const Finished finished = run(quote(CMAKE_COMMAND) + " -DCMAKE_INSTALL_PREFIX=\"$HOME/.local\" -P " +
-                                quote(build_folder() / "manifests/cmake_install.cmake"));
+                                quote(build_folder() / part / "cmake_install.cmake"));
   if (finished.status != 0) throw std::runtime_error(finished.err);
 }
 

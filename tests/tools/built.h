@@ -17,8 +17,8 @@ class User {
   // Runs a shell command in the home folder.
   Finished run(const std::string& command) const;
 
-  // Installs the layer and its manifests in ~/.local.
-  void install() const;
+  // Installs what one of the project's folders does, which for this one is the layer and its manifests, in ~/.local.
+  void install(const std::string& part = "manifests") const;
 
   std::filesystem::path operator/(const std::filesystem::path& name) const { return home_ / name; }
 

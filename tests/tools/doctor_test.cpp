@@ -21,15 +21,18 @@ TEST(Doctor, IsContentWithAnInstall) {
   const User user;
   user.install();
   const Finished finished = user.run("spvguard doctor");
+  const std::string with_32 = std::filesystem::exists(user / ".local/lib32") ? "found" : "not found";
   EXPECT_EQ(finished.status, 0) << finished.out;
-  EXPECT_THAT(finished.out, AllOf(HasSubstr("loads: " + (user / ".local/lib/libVkLayer_spvguard.so").string()),
-                                  ContainsRegex("32-bit programs +not found"), ContainsRegex("SPVGUARD=1 +turns it on"),
-                                  ContainsRegex("\n  0: .*\n +vendor = "), HasSubstr("No problems found")));
+  EXPECT_THAT(finished.out,
+              AllOf(HasSubstr("loads: " + (user / ".local/lib/libVkLayer_spvguard.so").string()),
+                    ContainsRegex("32-bit programs +" + with_32), ContainsRegex("SPVGUARD=1 +turns it on"),
+                    ContainsRegex("\n  0: .*\n +vendor = "), HasSubstr("No problems found")));
 }
 
 TEST(Doctor, TellsLibrariesApartByTheirSize) {
   const User user;
   user.install();
+  std::filesystem::remove(user / ".local/share/vulkan/explicit_layer.d/VkLayer_spvguard.32.json");
   write_file(user / "lib32/layer.so", "\177ELF\1\1\1");
   write_file(user / ".local/share/vulkan/explicit_layer.d/other_size.json",
              R"({"file_format_version": "1.2.1", "layer": {"name": "VK_LAYER_SPVGUARD_rewrite", "type": "GLOBAL",
@@ -38,6 +41,16 @@ TEST(Doctor, TellsLibrariesApartByTheirSize) {
   EXPECT_THAT(
       user.run("LD_LIBRARY_PATH=~/lib32:$LD_LIBRARY_PATH spvguard doctor").out,
       AllOf(ContainsRegex("32-bit programs +found[^\n]*lib32/layer.so"), ContainsRegex("64-bit programs +loads")));
+
+  // A manifest that does not say its size is offered to both.
+  write_file(user / ".config/vulkan/explicit_layer.d/old.json",
+             R"({"file_format_version": "1.2.0", "layer": {"name": "VK_LAYER_SPVGUARD_rewrite", "type": "GLOBAL",
+                 "api_version": "1.3.0", "implementation_version": "1", "description": "",
+                 "library_path": "../../../.local/lib/libVkLayer_spvguard.so"}})");
+  const Finished hidden = user.run("LD_LIBRARY_PATH=~/lib32:$LD_LIBRARY_PATH spvguard doctor");
+  EXPECT_EQ(hidden.status, 1);
+  EXPECT_THAT(hidden.out, AllOf(ContainsRegex("32-bit programs +found, but it is 64-bit"),
+                                HasSubstr("old.json hides the layer for 32-bit programs")));
 }
 
 TEST(Doctor, NamesWhatIsBroken) {
