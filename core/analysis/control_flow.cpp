@@ -13,6 +13,7 @@ BlockNumber ControlFlow::block_labelled(Id label) const {
 
 void ControlFlow::analyze(const std::vector<std::pair<Instruction*, Instruction*>>& blocks) {
   by_label_.resize(module_.bound());
+  blocks_.reserve(blocks.size() + 1);
   blocks_.assign(1, {});
   ordered_ = true;
   for (const auto& [label, terminator] : blocks) {

@@ -69,6 +69,7 @@ void IntegerRanges::learn_edge(BlockNumber from, BlockNumber to, const auto& lea
 
 void IntegerRanges::analyze(const Function& function) {
   values_.analyze(function);
+  if (known_.empty()) reserve_usual(ranges_, conditions_);
   known_.resize(module_.bound());
   first_condition_ = static_cast<uint32_t>(conditions_.size());
   const ControlFlow& flow = values_.flow();

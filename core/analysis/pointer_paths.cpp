@@ -60,7 +60,7 @@ PointerPaths::PointerPaths(const Module& module)
 const Path& PointerPaths::of(Id pointer) {
   if (pointer < paths_.size() && paths_[pointer]) return *paths_[pointer];
   const Instruction* link = &module_.definition(pointer);
-  paths_.resize(module_.bound());
+  if (paths_.size() < module_.bound()) paths_.resize(module_.bound() + module_.bound() / 4);
 
   pending_.clear();
   while (!paths_[link->id()]) {

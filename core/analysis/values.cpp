@@ -12,13 +12,6 @@ constexpr int kMaxLoopNesting = 32;
 // Pointer parameters share the first place among the variables: they may alias, so a write to one spoils all.
 constexpr uint32_t kParameters = 1;
 
-bool takes_no_pointer(Op op) {
-  return (op >= spv::OpSNegate && op <= spv::OpLogicalNot) || (op >= spv::OpIEqual && op <= spv::OpFwidthCoarse) ||
-         (op >= spv::OpConvertFToU && op <= spv::OpQuantizeToF16) || op == spv::OpVectorShuffle ||
-         op == spv::OpCompositeExtract || op == spv::OpLine || op == spv::OpLoad ||
-         (op >= spv::OpLoopMerge && op <= spv::OpSwitch);
-}
-
 bool is_pure_integer_operation(Op op) {
   return op == spv::OpIAdd || op == spv::OpISub || op == spv::OpIMul || op == spv::OpShiftRightLogical ||
          op == spv::OpShiftLeftLogical || op == spv::OpBitwiseAnd || op == spv::OpBitwiseOr || op == spv::OpUDiv;
@@ -27,19 +20,31 @@ bool is_pure_integer_operation(Op op) {
 }  // namespace
 
 void Values::analyze(const Function& function) {
+  if (facts_.empty()) reserve_usual(variables_, found_stores_, blocks_);
   facts_.resize(module_.bound());
   first_position_ = position_;
   variables_.assign(kParameters + 1, {});
   found_stores_.clear();
   blocks_.clear();
+  Facts* const facts = facts_.data();
+  uint32_t position = position_;
+  BlockNumber block = 0;
   for (Instruction& instruction : function.body()) {
-    if (instruction.is(spv::OpLabel)) blocks_.emplace_back(&instruction, &instruction);
-    const auto block = static_cast<BlockNumber>(blocks_.size());
-    ++position_;
-    if (const Id id = instruction.id()) facts_[id] = {position_, block};
-    if (instruction.kind() == Kind::Terminator && block) blocks_.back().second = &instruction;
-    if (!takes_no_pointer(instruction.op())) scan(instruction, block);
+    block += instruction.is(spv::OpLabel);
+    ++position;
+    if (const Id id = instruction.id()) facts[id] = {position, block};
+    if (instruction.is_plain() || instruction.is(spv::OpLoad)) continue;
+    position_ = position;
+    if (instruction.is(spv::OpLabel)) {
+      blocks_.emplace_back(&instruction, &instruction);
+    } else if (instruction.kind() == Kind::Terminator && block) {
+      blocks_.back().second = &instruction;
+      if (!instruction.is(spv::OpBranch, spv::OpBranchConditional, spv::OpSwitch)) scan(instruction, block);
+    } else {
+      scan(instruction, block);
+    }
   }
+  position_ = position;
   flow_.analyze(blocks_);
   group_stores();
 }
@@ -154,7 +159,7 @@ Values::Number Values::number_load(const Instruction& load, int depth) {
 }
 
 Values::Number Values::find_number(Id id, int depth) {
-  if (!is_local(id)) return module_.definition(id).id();
+  if (!is_local(id)) return id < facts_.size() && id != 0 ? id : module_.definition(id).id();
   if (facts_[id].number) return facts_[id].number;
   Number number = facts_[id].number = id;
   if (++depth > kMaxNumberingDepth) return number;

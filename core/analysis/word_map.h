@@ -14,6 +14,8 @@ class WordMap {
  public:
   using Key = std::array<Word, 4>;  // Its first word must not be zero.
 
+  explicit WordMap(size_t expected_size = 0) : first_capacity_(std::bit_ceil(2 * expected_size + 16)) {}
+
   // Zero until it is set. The reference lasts until the next look-up.
   Word& operator[](const Key& key) {
     if (2 * size_ >= entries_.size()) grow();
@@ -43,13 +45,14 @@ class WordMap {
 
   void grow() {
     const std::vector<Entry> old =
-        std::exchange(entries_, std::vector<Entry>(entries_.empty() ? 128 : 4 * entries_.size()));
+        std::exchange(entries_, std::vector<Entry>(entries_.empty() ? first_capacity_ : 4 * entries_.size()));
     shift_ = 64 - std::countr_zero(entries_.size());
     for (const Entry& entry : old) {
       if (entry.key[0] != 0) place_of(entry.key) = entry;
     }
   }
 
+  size_t first_capacity_;
   std::vector<Entry> entries_;
   size_t size_ = 0;
   int shift_ = 0;

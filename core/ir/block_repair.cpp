@@ -11,10 +11,12 @@ namespace spvguard {
 
 class BlockRepair {
  public:
-  explicit BlockRepair(Module& module) : module_(module), last_part_(module.bound()) {}
+  explicit BlockRepair(Module& module) : module_(module), last_part_(module.bound()) { reserve_usual(phis_); }
 
   void run() {
-    for (Instruction& instruction : module_.section(Section::Functions)) visit(instruction);
+    for (Instruction& instruction : module_.section(Section::Functions)) {
+      if (instruction.mark_ != Mark::None || is_followed(instruction) || !sampled_images_.empty()) visit(instruction);
+    }
     for (Instruction* phi : phis_) {
       for (size_t parent = 1; parent < phi->operand_count(); parent += 2) {
         const Id label = phi->operand(parent);
@@ -36,6 +38,11 @@ class BlockRepair {
     Instruction* first_split = nullptr;
     DebugState debug;
   };
+
+  static bool is_followed(const Instruction& instruction) {
+    return instruction.is(spv::OpLabel, spv::OpPhi, spv::OpLine, spv::OpNoLine, spv::OpExtInst, spv::OpLoopMerge,
+                          spv::OpSampledImage);
+  }
 
   void visit(Instruction& instruction) {
     if (instruction.mark_ == Mark::Splits) {

@@ -13,10 +13,9 @@ Id Module::new_id() {
   return bound() - 1;
 }
 
-void Module::grow_nodes() {
+std::span<Instruction> Module::allocate_nodes() {
   constexpr size_t kNodes = 256;
-  spare_nodes_ = {static_cast<Instruction*>(arena_.allocate(kNodes * sizeof(Instruction), alignof(Instruction))),
-                  kNodes};
+  return {static_cast<Instruction*>(arena_.allocate(kNodes * sizeof(Instruction), alignof(Instruction))), kNodes};
 }
 
 void Module::encode(Instruction& instruction, Op op, Id type, Id id, Operands operands, Operands more) {
@@ -33,7 +32,7 @@ void Module::encode(Instruction& instruction, Op op, Id type, Id id, Operands op
   if (instruction.first_operand_ >= 2) *word++ = id;
   for (const Word operand : operands) *word++ = operand;
   for (const Word operand : more) *word++ = operand;
-  if (op < kTabledOpcodes) opcodes_[op] = true;
+  opcodes_[table_place(op)] = true;
   restructured_ = true;
 }
 
@@ -43,7 +42,10 @@ Instruction& Module::insert(Instruction& before, Op op, Id type, Operands operan
 
 Instruction& Module::insert_as(Id id, Instruction& before, Op op, Id type, Operands operands, Operands more) {
   assert(!before.removed());
-  Instruction& instruction = new_node(nullptr, op, grammar_of(op).first_operand, before.offset_);
+  if (spare_nodes_.empty()) spare_nodes_ = allocate_nodes();
+  Instruction& instruction =
+      *new (spare_nodes_.data()) Instruction(nullptr, op, grammar_of(op).first_operand, before.offset_);
+  spare_nodes_ = spare_nodes_.subspan(1);
   encode(instruction, op, type, id, operands, more);
   link(instruction, before);
   if (id) definitions_[id] = &instruction;

@@ -16,6 +16,18 @@ constexpr Row kRows[] = {
 
 constexpr uint8_t result_words(const Row& row) { return row.pattern[0] == 'T' ? 2 : row.pattern[0] == 'R' ? 1 : 0; }
 
+constexpr bool is_plain(Op op) {
+  return (op >= spv::OpConvertFToU && op <= spv::OpQuantizeToF16) ||
+         (op >= spv::OpSNegate && op <= spv::OpLogicalNot) || (op >= spv::OpIEqual && op <= spv::OpFwidthCoarse) ||
+         op == spv::OpVectorShuffle || op == spv::OpCompositeExtract || op == spv::OpLine || op == spv::OpLoopMerge ||
+         op == spv::OpSelectionMerge;
+}
+
+constexpr bool is_landmark(const Row& row) {
+  return row.kind == Kind::Type || row.op == spv::OpFunction || row.op == spv::OpFunctionEnd ||
+         row.op == spv::OpFunctionCall;
+}
+
 // One more than each opcode's place among the rows.
 constexpr auto kRowNumbers = [] {
   std::array<uint16_t, kTabledOpcodes> numbers{};
@@ -30,7 +42,7 @@ constexpr std::array<Grammar, kTabledOpcodes> kGrammar = [] {
   table.fill(Grammar{});
   for (const Row& row : kRows) {
     table[row.op] = {row.kind, static_cast<uint8_t>(1 + row.required_operands),
-                     static_cast<uint8_t>(1 + result_words(row))};
+                     static_cast<uint8_t>(1 + result_words(row)), is_plain(row.op), is_landmark(row)};
   }
   return table;
 }();

@@ -22,6 +22,7 @@ class Instruction {
  public:
   Op op() const { return op_; }
   Kind kind() const { return grammar_of(op_).kind; }
+  bool is_plain() const { return grammar_of(op_).is_plain; }
   bool is(std::convertible_to<Op> auto... ops) const { return ((op_ == static_cast<Op>(ops)) || ...); }
 
   Id id() const { return first_operand_ > 1 ? words_[first_operand_ - 1] : 0; }
@@ -54,6 +55,10 @@ class Instruction {
   // A construct that the builder has put in the middle of a block lies between a Splits and a Resumes.
   enum class Mark : uint8_t { None, Removed, Splits, Resumes };
 
+  // Whoever makes one links it.
+  Instruction(Word* words, Op op, uint8_t first_operand, uint32_t offset)
+      : words_(words), offset_(offset), op_(static_cast<uint16_t>(op)), first_operand_(first_operand) {}
+
   size_t size() const { return words_[0] >> spv::WordCountShift; }
   size_t position(size_t index) const {
     if (index >= operand_count()) lacks_operand();
@@ -66,7 +71,7 @@ class Instruction {
   uint32_t offset_;
   uint16_t op_;
   uint8_t first_operand_;
-  Mark mark_;
+  Mark mark_ = Mark::None;
 };
 
 // The instructions from one up to another. While walking them it is safe to remove the current one and to insert

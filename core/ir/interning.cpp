@@ -43,6 +43,7 @@ Instruction*& Module::interned_slot(Op op, Id type, WordSpan operands) {
 
 void Module::index_declarations() {
   std::vector<Instruction*> declarations;
+  declarations.reserve(bound());
   for (Instruction& declaration : section(Section::Globals)) {
     if (is_interchangeable(*this, declaration)) declarations.push_back(&declaration);
   }

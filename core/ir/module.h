@@ -5,7 +5,6 @@
 #pragma once
 
 #include <array>
-#include <bitset>
 #include <deque>
 #include <functional>
 #include <memory_resource>
@@ -63,6 +62,9 @@ enum class InstructionSet : uint8_t { Glsl, DebugInfo, OtherNonSemantic, Amd, Un
 
 using Instructions = std::vector<std::reference_wrapper<Instruction>>;
 
+// Saves lists the first several times that they would grow.
+void reserve_usual(auto&... lists) { (lists.reserve(120), ...); }
+
 class Module {
  public:
   // Throws BadModule, with a reason fit for the user. The input must outlive the module.
@@ -90,7 +92,7 @@ class Module {
   Instruction* execution_mode(const EntryPoint& entry_point, Word mode) const;
 
   // False if the opcode has never been in the module: a cheap way for a pass to leave early.
-  bool may_have(Op op) const { return op >= kTabledOpcodes || opcodes_[op]; }
+  bool may_have(Op op) const { return opcodes_[table_place(op)]; }
   // The instructions in functions that have one of these opcodes. It is a list, so a pass may change them freely.
   Instructions find(Operands ops) const;
   // The same for GLSL.std.450 instructions.
@@ -163,6 +165,7 @@ class Module {
  private:
   friend class Reader;
   friend class Builder;
+  friend class Declarations;
 
   struct Import {
     Id id;
@@ -170,8 +173,7 @@ class Module {
   };
 
   [[noreturn]] static void undefined(Id id);
-  Instruction& new_node(Word* words, Op op, uint8_t first_operand, uint32_t offset);
-  void grow_nodes();
+  std::span<Instruction> allocate_nodes();
   void encode(Instruction& instruction, Op op, Id type, Id id, Operands operands, Operands more);
   static void link(Instruction& instruction, Instruction& before);
   static void unlink(Instruction& instruction);
@@ -191,7 +193,7 @@ class Module {
   std::vector<Instruction*> definitions_;
   std::deque<Function> functions_;
   std::vector<uint32_t> function_numbers_;  // By id, built on demand: one more than the place in `functions_`.
-  std::bitset<kTabledOpcodes> opcodes_;
+  std::array<bool, kTabledOpcodes> opcodes_{};
   Words capabilities_;
   std::vector<Import> imports_;
   Instruction* memory_model_ = nullptr;
@@ -199,19 +201,8 @@ class Module {
 
   std::vector<Instruction*> interned_;  // An open-addressed hash table, built on demand.
   size_t interned_count_ = 0;
+  Id bool_type_ = 0, uint_type_ = 0;  // Nearly every check asks for these.
 };
-
-inline Instruction& Module::new_node(Word* words, Op op, uint8_t first_operand, uint32_t offset) {
-  if (spare_nodes_.empty()) grow_nodes();
-  Instruction& node = *new (spare_nodes_.data()) Instruction;
-  spare_nodes_ = spare_nodes_.subspan(1);
-  node.words_ = words;
-  node.offset_ = offset;
-  node.op_ = static_cast<uint16_t>(op);
-  node.first_operand_ = first_operand;
-  node.mark_ = Instruction::Mark::None;
-  return node;
-}
 
 inline void Module::link(Instruction& instruction, Instruction& before) {
   instruction.previous_ = before.previous_;
@@ -231,6 +222,13 @@ inline void Module::link(Instruction& instruction, Instruction& before) {
   if (integer.operand(0) > 32) return uint64_t{constant->operand(1)} << 32 | low;
   // A narrow literal is already extended to its word.
   return integer.operand(1) ? static_cast<uint64_t>(int64_t{static_cast<int32_t>(low)}) : low;
+}
+
+[[gnu::always_inline]] inline std::optional<uint64_t> Type::length() const {
+  if (is_struct()) return declaration_->operand_count();
+  if (is(spv::OpTypeVector, spv::OpTypeMatrix)) return declaration_->operand(1);
+  if (is(spv::OpTypeArray, newer::OpTypeVectorIdEXT)) return module_->constant_value(declaration_->operand(1));
+  return std::nullopt;
 }
 
 }  // namespace spvguard

@@ -87,7 +87,10 @@ void for_each_id_operand(const Module& module, const Instruction& instruction, c
 void for_each_successor(const Module& module, const Instruction& terminator, const auto& visit) {
   if (terminator.is(spv::OpBranch)) {
     visit(terminator.operand(0));
-  } else if (terminator.is(spv::OpBranchConditional, spv::OpSwitch)) {
+  } else if (terminator.is(spv::OpBranchConditional)) {
+    visit(terminator.operand(1));
+    visit(terminator.operand(2));
+  } else if (terminator.is(spv::OpSwitch)) {
     for_each_id_operand(module, terminator, [&](size_t operand) {
       if (operand > 0) visit(terminator.operand(operand));
     });

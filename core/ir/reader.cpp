@@ -58,12 +58,14 @@ class Reader {
   void read() {
     module_.working_copy_ = static_cast<Word*>(module_.arena_.allocate(size_ * sizeof(Word), alignof(Word)));
     std::memcpy(module_.working_copy_, module_.input_.data(), size_ * sizeof(Word));
-    module_.definitions_.reserve(size_t{module_.input_[3]} * 3 / 2);
+    module_.definitions_.reserve(size_t{module_.input_[3]} * 3 / 2 + 64);
     module_.definitions_.resize(std::max<Id>(module_.input_[3], 1));
     make_sections();
-    read_declarations();
+    reserve_usual(annotations_, types_, function_limits_);
+    make_nodes();
+    mark_sections();
     if (!module_.memory_model_) throw BadModule("it has no OpMemoryModel, so it may be truncated");
-    read_functions();
+    find_functions();
     for (Instruction* unknown : unknown_) guess_result(*unknown);
     check_types();
     check_references();
@@ -74,39 +76,55 @@ class Reader {
  private:
   void make_sections() {
     Word* no_words = new (module_.arena_.allocate(sizeof(Word), alignof(Word))) Word{0};
+    auto* marker = static_cast<Instruction*>(
+        module_.arena_.allocate(module_.section_ends_.size() * sizeof(Instruction), alignof(Instruction)));
     for (Instruction*& end : module_.section_ends_) {
-      end = &module_.new_node(no_words, spv::OpNop, 0, 0);
+      end = new (marker++) Instruction(no_words, spv::OpNop, 0, 0);
       end->previous_ = end->next_ = end;
       if (end != module_.section_ends_[0]) Module::link(*end, *module_.section_ends_[0]);
     }
   }
 
-  [[gnu::always_inline]] Instruction& read_instruction() {
-    Word* words = module_.working_copy_ + offset_;
-    const Op op = words[0] & spv::OpCodeMask;
-    const size_t size = words[0] >> spv::WordCountShift;
-    const Grammar grammar = grammar_of(op);
-    if (size < grammar.least_words || size > size_ - offset_) refuse_size(size);
-    Instruction& instruction = module_.new_node(words, op, grammar.first_operand, static_cast<uint32_t>(offset_));
-    offset_ += size;
-    if (grammar.first_operand > 1) define(instruction);
-    if (grammar.kind == Kind::Unknown) {
-      unknown_.push_back(&instruction);
-    } else if (!module_.opcodes_[op]) {
-      module_.opcodes_[op] = true;
+  // Puts all the input's instructions in the functions' section. This is the hottest loop there is, so it works on
+  // locals.
+  void make_nodes() {
+    Word* const input = module_.working_copy_;
+    Instruction** const definitions = module_.definitions_.data();
+    bool* const opcodes = module_.opcodes_.data();
+    const Id bound = module_.bound();
+    const size_t end = size_;
+    Instruction& marker = module_.end_of(Section::Functions);
+    Instruction* last = marker.previous_;
+    std::span<Instruction> spare;
+    for (size_t offset = kHeaderWords; offset < end;) {
+      const Op op = input[offset] & spv::OpCodeMask;
+      const size_t size = input[offset] >> spv::WordCountShift;
+      const Grammar& grammar = grammar_of(op);
+      if (size < grammar.least_words || size > end - offset) refuse_size(offset, size);
+      if (spare.empty()) spare = module_.allocate_nodes();
+      Instruction& instruction =
+          *new (spare.data()) Instruction(input + offset, op, grammar.first_operand, static_cast<uint32_t>(offset));
+      spare = spare.subspan(1);
+      instruction.previous_ = last;
+      last = last->next_ = &instruction;
+
+      if (grammar.first_operand > 1) {
+        const Id id = input[offset + grammar.first_operand - 1];
+        if (id == 0 || id >= bound || definitions[id]) refuse_id(instruction);
+        definitions[id] = &instruction;
+      }
+      opcodes[table_place(op)] = true;
+      if (grammar.is_landmark) note_landmark(instruction);
+      offset += size;
     }
-    return instruction;
+    last->next_ = &marker;
+    marker.previous_ = last;
+    module_.spare_nodes_ = spare;
   }
 
-  [[noreturn]] void refuse_size(size_t size) const {
-    if (size == 0) refuse(offset_, "has a length of zero");
-    refuse(offset_, size > size_ - offset_ ? "runs past the end: the module is truncated" : "has too few operands");
-  }
-
-  void define(Instruction& instruction) {
-    const Id id = instruction.id();
-    if (id == 0 || id >= module_.bound() || module_.definitions_[id]) refuse_id(instruction);
-    module_.definitions_[id] = &instruction;
+  [[noreturn]] void refuse_size(size_t offset, size_t size) const {
+    if (size == 0) refuse(offset, "has a length of zero");
+    refuse(offset, size > size_ - offset ? "runs past the end: the module is truncated" : "has too few operands");
   }
 
   [[noreturn]] void refuse_id(const Instruction& instruction) const {
@@ -115,17 +133,31 @@ class Reader {
                (module_.try_definition(instruction.id()) ? " a second time" : ", which is outside the id bound"));
   }
 
-  // An instruction that comes too late for its section, or that we do not know, stays where it was found.
-  void read_declarations() {
-    Section section = Section::Capabilities;
-    while (offset_ < size_ && (module_.working_copy_[offset_] & spv::OpCodeMask) != spv::OpFunction) {
-      Instruction& instruction = read_instruction();
-      const Kind kind = instruction.kind();
-      if (kind != Kind::Unknown && !instruction.is(spv::OpNop)) {
-        section = std::max(section, static_cast<Section>(std::min(kind, Kind::Type)));
+  void note_landmark(Instruction& instruction) {
+    if (instruction.kind() == Kind::Type) {
+      types_.push_back(&instruction);
+    } else if (instruction.kind() == Kind::Unknown) {
+      unknown_.push_back(&instruction);
+    } else if (instruction.is(spv::OpFunctionCall)) {
+      callees_.push_back(instruction.operand(0));
+    } else {
+      function_limits_.push_back(&instruction);
+    }
+  }
+
+  // Moves each section's marker to after its instructions. One that comes too late for its section, or that we do not
+  // know, stays where it was found.
+  void mark_sections() {
+    Instruction* const end = &module_.end_of(Section::Functions);
+    Instruction* instruction = module_.end_of(Section::Globals).next_;
+    for (size_t section = 0; section < static_cast<size_t>(Section::Functions); ++section) {
+      for (; instruction != end && !instruction->is(spv::OpFunction); instruction = instruction->next_) {
+        const Kind kind = instruction->kind();
+        if (kind == Kind::Unknown || instruction->is(spv::OpNop)) continue;
+        if (static_cast<size_t>(std::min(kind, Kind::Type)) > section) break;
+        if (kind < Kind::Type) note_declaration(*instruction);
       }
-      Module::link(instruction, module_.end_of(section));
-      if (kind <= Kind::Type) note_declaration(instruction);
+      module_.move(*module_.section_ends_[section], *instruction);
     }
   }
 
@@ -137,42 +169,38 @@ class Reader {
         break;
       case Kind::Name:
       case Kind::Annotation: annotations_.push_back(&instruction); break;
-      case Kind::Type: types_.push_back(&instruction); break;
       default:
         if (instruction.is(spv::OpMemoryModel)) module_.memory_model_ = &instruction;
     }
   }
 
-  void read_functions() {
-    Instruction& end = module_.end_of(Section::Functions);
+  void find_functions() {
     Instruction* function = nullptr;
-    bool has_blocks = false;
-    while (offset_ < size_) {
-      Instruction& instruction = read_instruction();
-      Module::link(instruction, end);
-      const bool is_structure = instruction.is(spv::OpFunction, spv::OpFunctionEnd, spv::OpFunctionCall) ||
-                                (instruction.kind() == Kind::Type);
-      if (has_blocks && !is_structure) continue;
-      if (instruction.is(spv::OpLabel)) {
-        if (!function) refuse(instruction.offset(), "starts a block outside any function");
-        has_blocks = true;
-      } else if (instruction.is(spv::OpFunction)) {
-        if (function) refuse(instruction.offset(), "starts a function inside another");
-        function = &instruction;
-      } else if (instruction.is(spv::OpFunctionEnd)) {
-        has_blocks = false;
-        if (!function) refuse(instruction.offset(), "ends a function that never started");
-        module_.functions_.push_back({std::exchange(function, nullptr), &instruction});
-      } else if (instruction.is(spv::OpFunctionCall) && has_blocks) {
-        callees_.push_back(instruction.operand(0));
-      } else if (instruction.kind() == Kind::Type) {
-        types_.push_back(&instruction);
-      } else if (!has_blocks && !instruction.is(spv::OpFunctionParameter, spv::OpLine, spv::OpNoLine, spv::OpExtInst) &&
-                 function && instruction.kind() != Kind::Unknown) {
-        refuse(instruction.offset(), "comes before its function's first block");
+    for (Instruction* limit : function_limits_) {
+      if (limit->is(spv::OpFunction)) {
+        if (function) refuse(limit->offset(), "starts a function inside another");
+        function = limit;
+      } else {
+        if (!function) refuse(limit->offset(), "ends a function that never started");
+        module_.functions_.push_back({std::exchange(function, nullptr), limit});
       }
+      check_outside_blocks(limit->next(), function != nullptr);
     }
     if (function) throw BadModule("its last function has no end: the module is truncated");
+  }
+
+  // Checks what comes before a function's first block, or between two functions.
+  void check_outside_blocks(Instruction& first, bool in_function) const {
+    for (const Instruction& instruction : InstructionRange(first, module_.end_of(Section::Functions))) {
+      if (instruction.is(spv::OpFunction, spv::OpFunctionEnd)) return;
+      if (instruction.is(spv::OpLabel)) {
+        if (in_function) return;
+        refuse(instruction.offset(), "starts a block outside any function");
+      }
+      const bool may_lead = instruction.is(spv::OpFunctionParameter, spv::OpLine, spv::OpNoLine, spv::OpExtInst) ||
+                            instruction.kind() == Kind::Type || instruction.kind() == Kind::Unknown;
+      if (in_function && !may_lead) refuse(instruction.offset(), "comes before its function's first block");
+    }
   }
 
   // An unknown instruction's result is the id among its first two words that nothing else defines. Knowing its type
@@ -191,7 +219,7 @@ class Reader {
     } else {
       return;
     }
-    define(unknown);
+    module_.definitions_[unknown.id()] = &unknown;
   }
 
   // Types must not contain themselves or nest without limit, because the passes recurse over them.
@@ -267,8 +295,7 @@ class Reader {
 
   Module& module_;
   size_t size_;
-  size_t offset_ = kHeaderWords;
-  std::vector<Instruction*> annotations_, types_, unknown_;
+  std::vector<Instruction*> annotations_, types_, unknown_, function_limits_;
   Words callees_;
 };
 

@@ -6,17 +6,6 @@ namespace spvguard {
 
 Type Type::member(size_t index) const { return module_->type(declaration_->operand(index)); }
 
-std::optional<uint64_t> Type::length() const {
-  switch (op()) {
-    case spv::OpTypeStruct: return declaration_->operand_count();
-    case spv::OpTypeVector:
-    case spv::OpTypeMatrix: return declaration_->operand(1);
-    case spv::OpTypeArray:
-    case newer::OpTypeVectorIdEXT: return module_->constant_value(declaration_->operand(1));
-    default: return std::nullopt;
-  }
-}
-
 bool Type::is_block() const {
   const Annotations& annotations = module_->annotations();
   return is_struct() &&

@@ -45,7 +45,7 @@ class Type {
   // A struct's member, or else the element.
   Type child(size_t index) const { return member(is_struct() ? index : 0); }
   // Members, columns, components or elements. Nothing if a specialization constant or the buffer's size decides.
-  std::optional<uint64_t> length() const;
+  inline std::optional<uint64_t> length() const;
 
   // Of a pointer.
   Word storage_class() const { return declaration_->operand(0); }

@@ -31,6 +31,7 @@ Id Chains::share(const WordMap::Key& key, BlockNumber home, const auto& make) {
   if (place >= first_shared_ && shared_[place].value && verdicts_.flow().dominates(shared_[place].block, block_))
     return shared_[place].value;
   const Id value = make();
+  reserve_usual(shared_);
   shared_places_[key] = static_cast<Word>(shared_.size());
   shared_.push_back({value, home, block_});
   return value;

@@ -29,10 +29,13 @@ Id interpolant_of(const Module& module, const Instruction& instruction) {
 
 const std::vector<Use>& Survey::run(const Function& function) {
   verdicts_.enter(function);
+  reserve_usual(uses_, phis_);
   block_ = 0;
   uses_.clear();
   phis_.clear();
-  for (Instruction& instruction : function.body()) visit(instruction);
+  for (Instruction& instruction : function.body()) {
+    if (!instruction.is_plain()) visit(instruction);
+  }
   // A phi may name a pointer that comes later.
   for (const Instruction* phi : phis_) escape_operands(*phi, 0);
   return uses_;
@@ -52,11 +55,8 @@ void Survey::visit(Instruction& instruction) {
     case spv::OpAccessChain: visit_chain(instruction); break;
     case spv::OpBranch:
     case spv::OpBranchConditional:
-    case spv::OpSelectionMerge:
-    case spv::OpCompositeExtract: break;
-    default:
-      // Arithmetic takes no pointer.
-      if (instruction.op() < spv::OpSNegate || instruction.op() > spv::OpLogicalNot) visit_other(instruction);
+    case spv::OpVariable: break;
+    default: visit_other(instruction);
   }
 }
 

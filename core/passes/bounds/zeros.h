@@ -2,7 +2,7 @@
 
 #include <unordered_map>
 
-#include "core/ir/type.h"
+#include "core/ir/module.h"
 
 namespace spvguard::bounds {
 
