@@ -9,7 +9,6 @@ namespace spvguard {
 namespace {
 
 constexpr uint64_t kEndless = uint64_t{1} << 40;  // More bytes than any buffer has.
-constexpr size_t kMaxWork = size_t{1} << 22;      // Members visited and pairs compared.
 
 // Where the copies of one member are: `size` bytes at offset + i * stride + j * stride' + ..., for any indices.
 struct Placement {
@@ -55,7 +54,7 @@ struct Layout {
 class LayoutWalk {
  public:
   LayoutWalk(const Module& module, Footprints& footprints)
-      : annotations_(module.annotations()), footprints_(footprints) {}
+      : annotations_(module.annotations()), budget_(module.budget()), footprints_(footprints) {}
 
   void gather_atomics(Type type, Footprint footprint, const Placement& place, const Layout& layout) {
     if (footprint == Footprint::None) return;
@@ -87,15 +86,10 @@ class LayoutWalk {
     return place;
   }
 
-  void spend(size_t work) {
-    work_ += work;
-    if (work_ > kMaxWork) throw BadModule("its aliased buffers have too many members to match");
-  }
-
   Footprint project_scalar(const Placement& scalar) {
-    spend(atomics_.size());
     Footprint found = Footprint::None;
     for (const Placement& atomic : atomics_) {
+      budget_.spend(2 + (scalar.repeats.size() + atomic.repeats.size()) * Budget::kLookUp / 2);
       // Scalars are aligned to their size, so two of one size that overlap are the same bytes.
       if (may_overlap(scalar, atomic)) {
         found = std::max(found, scalar.size == atomic.size ? Footprint::Atomic : Footprint::Overlapped);
@@ -106,7 +100,7 @@ class LayoutWalk {
 
   void for_each_member(Type type, const Placement& place, const Visit& visit) {
     std::vector<uint64_t> offsets(*type.length());
-    spend(offsets.size() * offsets.size() / 64);
+    budget_.spend(offsets.size() * 4 * Budget::kLookUp);
     for (Word member = 0; member < offsets.size(); ++member) {
       offsets[member] = annotations_.member_value(type, member, spv::DecorationOffset).value_or(0);
     }
@@ -123,7 +117,8 @@ class LayoutWalk {
   }
 
   void for_each_part(Type type, Placement place, const Layout& layout, const Visit& visit) {
-    spend(1);
+    const Budget::Level level(budget_);
+    budget_.spend(4 * Budget::kLookUp);
     if (type.is_struct()) return for_each_member(type, place, visit);
     if (type.is_vector()) {
       for (Word component = 0; component < type.components(); ++component) {
@@ -144,9 +139,9 @@ class LayoutWalk {
   }
 
   const Annotations& annotations_;
+  Budget& budget_;
   Footprints& footprints_;
   std::vector<Placement> atomics_;
-  size_t work_ = 0;
 };
 
 }  // namespace

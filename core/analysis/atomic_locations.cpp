@@ -35,9 +35,7 @@ std::optional<std::pair<Word, Word>> memory_key(const Module& module, const Inst
   const Word storage = variable.operand(0);
   if (storage == spv::StorageClassWorkgroup && block.is_block()) return std::pair(~Word{0}, ~Word{0});
   const std::optional<Word> binding = annotations.value(variable.id(), spv::DecorationBinding);
-  const bool is_storage =
-      storage == spv::StorageClassStorageBuffer || annotations.has(block, spv::DecorationBufferBlock);
-  if (!binding || !is_storage) return std::nullopt;
+  if (!binding || !block.is_storage_buffer_in(storage)) return std::nullopt;
   return std::pair(annotations.value(variable.id(), spv::DecorationDescriptorSet).value_or(0), *binding);
 }
 
@@ -74,6 +72,7 @@ void AtomicLocations::find_atomics(const Function& function) {
       mark(instruction.operand(0), Footprint::Atomic);
     } else if (instruction.is(spv::OpFunctionCall)) {
       const std::vector<Instruction*> parameters = module_.function(instruction.operand(0)).parameters();
+      module_.budget().spend(parameters.size() * Budget::kLookUp);
       for (size_t place = 0; place < parameters.size(); ++place) {
         const auto found = touched_.find(parameters[place]->id());
         if (found != touched_.end()) mark(instruction.operand(1 + place), found->second);
@@ -86,6 +85,7 @@ void AtomicLocations::mark(Id pointer, Footprint footprint) {
   for (std::vector<std::pair<Id, Footprint>> pending{{pointer, footprint}}; !pending.empty();) {
     const auto [next, of_pointee] = pending.back();
     pending.pop_back();
+    module_.budget().spend(Budget::kLookUp);
     const Path& path = paths_.of(next);
     const Id key = key_of(path);
     if (!key) {
@@ -115,6 +115,7 @@ void AtomicLocations::spread_to_aliases(const CallGraph& graph) {
         const auto found = touched_.find(original);
         if (found == touched_.end()) continue;
         if (variables.size() > kMaxAliases) throw BadModule("it has more than 256 variables at one binding");
+        module_.budget().spend(variables.size() * Budget::kLookUp);
         for (const Id view : variables) {
           const Footprint seen = footprint_on_alias(module_, footprints_, module_.type_of(original).pointee(),
                                                     found->second, module_.type_of(view).pointee());
@@ -142,6 +143,7 @@ void AtomicLocations::enter(const Function& function, const std::vector<Footprin
   for (bool changed = true; std::exchange(changed, false);) {
     for (const Instruction* join : joins) {
       Footprint merged = touched_[join->id()];
+      module_.budget().spend(join->operand_count() * Budget::kLookUp);
       for (const Id source : sources_of(*join)) merged = footprints_.merge(merged, footprint_of(source));
       changed |= std::exchange(touched_[join->id()], merged) != merged;
     }

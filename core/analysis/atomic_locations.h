@@ -36,7 +36,7 @@ class AtomicLocations {
 
   Module& module_;
   PointerPaths paths_;
-  Footprints footprints_;
+  Footprints footprints_{module_.budget()};
   // By the id of a root: a variable, parameter or join of pointers. Behind a device address, by the type of the root.
   std::unordered_map<Id, Footprint> touched_;
   uint32_t lost_atomics_ = 0;

@@ -1,27 +1,12 @@
 #include "core/analysis/built_in_ranges.h"
 
+#include "core/analysis/workgroup_size.h"
+
 namespace spvguard {
 namespace {
 
 // Zero stands for a count that is not known.
 using Count = uint64_t;
-
-Count workgroup_size(const Module& module, const EntryPoint& entry_point, Word axis) {
-  // A constant with this decoration overrides the execution mode.
-  for (const Instruction& annotation : module.section(Section::Annotations)) {
-    if (annotation.is(spv::OpDecorate) && annotation.operand(1) == spv::DecorationBuiltIn &&
-        annotation.operand(2) == spv::BuiltInWorkgroupSize) {
-      const Instruction& size = module.definition(annotation.operand(0));
-      if (!size.is(spv::OpConstantComposite, spv::OpSpecConstantComposite)) return 0;
-      return module.constant_value(size.operand(axis)).value_or(0);
-    }
-  }
-  if (const Instruction* mode = module.execution_mode(entry_point, spv::ExecutionModeLocalSizeId)) {
-    return module.constant_value(mode->operand(2 + axis)).value_or(0);
-  }
-  const Instruction* mode = module.execution_mode(entry_point, spv::ExecutionModeLocalSize);
-  return mode ? mode->operand(2 + axis) : 0;
-}
 
 // How many values the built-in takes. Nothing if the stage does not have it.
 std::optional<Count> count_in(const Module& module, const EntryPoint& entry_point, Word built_in, Word component) {
@@ -33,10 +18,11 @@ std::optional<Count> count_in(const Module& module, const EntryPoint& entry_poin
     return mode ? mode->operand(2) : 0;
   }
   if (stage != Stage::Compute && stage != Stage::Task && stage != Stage::Mesh) return std::nullopt;
-  if (built_in == spv::BuiltInLocalInvocationId) return workgroup_size(module, entry_point, component);
+  const WorkgroupSize workgroup(module, entry_point);
+  if (built_in == spv::BuiltInLocalInvocationId) return workgroup.fixed(component).value_or(0);
   Count total = 1;
   for (Word axis = 0; axis < 3; ++axis) {
-    const Count size = workgroup_size(module, entry_point, axis);
+    const Count size = workgroup.fixed(axis).value_or(0);
     total *= size <= 0xffff ? size : 0;
   }
   return total;

@@ -74,7 +74,9 @@ Words CallGraph::reached_from(Id function) const {
   Words reached{function};
   std::unordered_set<Id> seen{function};
   for (size_t done = 0; done < reached.size(); ++done) {
+    module_.budget().spend(Budget::kLookUp);
     for (const Id callee : (*this)[reached[done]].callees) {
+      module_.budget().spend(Budget::kLookUp);
       if (seen.insert(callee).second) reached.push_back(callee);
     }
   }
@@ -85,6 +87,7 @@ Words CallGraph::globals_used_by(Id function) const {
   Words used;
   std::unordered_set<Id> seen;
   const auto use = [&](Id variable) {
+    module_.budget().spend(Budget::kLookUp);
     if (seen.insert(variable).second) used.push_back(variable);
   };
   for (const Id reached : reached_from(function)) std::ranges::for_each((*this)[reached].globals, use);

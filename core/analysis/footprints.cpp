@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "core/ir/limits.h"
-
 namespace spvguard {
 namespace {
 
@@ -24,6 +22,7 @@ const Footprints::Parts& Footprints::parts_of(Footprint footprint) const {
 }
 
 Footprint Footprints::composite(const Parts& parts) {
+  budget_.spend(4 * Budget::kLookUp + 4 * parts.size());
   Parts touched = parts;
   std::erase_if(touched, [](const auto& part) { return part.second == Footprint::None; });
   if (touched.empty()) return Footprint::None;
@@ -47,6 +46,7 @@ Footprint Footprints::merge(Footprint a, Footprint b) {
   if (!is_composite(a)) return a;
   if (const auto known = merged_.find({a, b}); known != merged_.end()) return known->second;
 
+  const Budget::Level level(budget_);
   Parts all, parts;
   std::ranges::merge(parts_of(a), parts_of(b), std::back_inserter(all));
   for (const auto& [member, footprint] : all) {
@@ -60,6 +60,7 @@ Footprint Footprints::descend(const Module& module, Footprint of_root, const Pat
   if (of_root == Footprint::None) return of_root;
   Footprint reached = of_root;
   path.gather_steps(steps_);
+  budget_.spend(steps_.size());
   for (const Step* step : steps_) {
     const Footprint whole = std::exchange(reached, Footprint::None);
     for (auto [member, end] = members_chosen(module, *step); member < end; ++member) {
@@ -71,9 +72,7 @@ Footprint Footprints::descend(const Module& module, Footprint of_root, const Pat
 
 Footprint Footprints::ascend(const Module& module, Footprint of_pointee, const Path& path) {
   Footprint whole = of_pointee;
-  uint32_t depth = 0;
   for (const Step* step = path.last; step; step = step->previous) {
-    if (++depth > kMaxTypeNesting) throw BadModule("an access chain goes more than 255 deep");
     Parts parts;
     for (auto [member, end] = members_chosen(module, *step); member < end; ++member) parts.emplace_back(member, whole);
     whole = composite(parts);

@@ -21,6 +21,8 @@ class Footprints {
  public:
   using Parts = std::vector<std::pair<Word, Footprint>>;  // By ascending member. An array or matrix has only part 0.
 
+  explicit Footprints(Budget& budget) : budget_(budget) {}
+
   Footprint composite(const Parts& parts);
   Footprint part(Footprint whole, Word member) const;
   // The footprint of one of a type's members, components or elements.
@@ -38,6 +40,7 @@ class Footprints {
  private:
   const Parts& parts_of(Footprint footprint) const;
 
+  Budget& budget_;
   std::map<Parts, Footprint> numbers_;
   std::vector<const Parts*> composites_;
   std::map<std::pair<Footprint, Footprint>, Footprint> merged_;

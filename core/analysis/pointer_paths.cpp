@@ -101,7 +101,9 @@ const Path& PointerPaths::extend(const Instruction& link, const Path& base) {
   for (const Id& index : form.first_index ? link.operands(form.first_index) : WordSpan{}) {
     if (!path.pointee) throw BadModule("an access chain indexes something that has no parts");
     const Type container = module_.type(path.pointee);
-    path.last = &keep(arena_, Step{path.last, container, index, step_count_++});
+    const uint32_t depth = path.last ? path.last->depth + 1 : 1;
+    if (depth > kMaxTypeNesting) throw BadModule("an access chain goes more than 255 deep");
+    path.last = &keep(arena_, Step{path.last, container, index, depth, step_count_++});
     path.non_uniform |= is_non_uniform(index);
     if (container.is_struct()) {
       const std::optional<uint64_t> member = module_.constant_value(index);

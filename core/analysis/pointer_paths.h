@@ -13,6 +13,7 @@ struct Step {
   const Step* previous;
   Type container;  // What is indexed.
   Id index;
+  uint32_t depth;   // One for a path's first.
   uint32_t number;  // Steps are numbered from zero as they are found, for tables of facts about them.
 };
 

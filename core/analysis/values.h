@@ -83,7 +83,7 @@ class Values {
   std::vector<Variable> variables_;
   std::vector<Store> found_stores_, stores_;  // In the order of the text; and by variable.
   std::vector<std::pair<Instruction*, Instruction*>> blocks_;
-  WordMap numbers_{module_.bound() / 6};
+  WordMap numbers_{std::min(module_.bound() / 6, 4096U)};
 };
 
 inline bool is_int32(Type type) { return type.is_int() && type.declaration().operand(0) == 32; }

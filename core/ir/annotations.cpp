@@ -1,37 +1,67 @@
 #include "core/ir/annotations.h"
 
+#include <utility>
+
 #include "core/ir/module.h"
 
 namespace spvguard {
 namespace {
 
-bool is_on_member(const Instruction& decoration) {
-  return decoration.is(spv::OpMemberDecorate, spv::OpMemberDecorateString, newer::OpMemberDecorateIdEXT);
+bool is_on_member(const Instruction& annotation) {
+  return annotation.is(spv::OpMemberName, spv::OpMemberDecorate, spv::OpMemberDecorateString,
+                       newer::OpMemberDecorateIdEXT);
 }
+
+uint64_t member_key(Id structure, Word member) { return uint64_t{structure} << 32 | member; }
 
 Section section_for(Op op) { return grammar_of(op).kind == Kind::Name ? Section::Names : Section::Annotations; }
 
 }  // namespace
 
-Instruction* Annotations::find_if(Id target, const auto& matches) const {
-  if (target >= first_link_.size()) return nullptr;
-  for (uint32_t link = first_link_[target]; link != 0; link = links_[link].next) {
-    Instruction* annotation = links_[link].annotation;
-    if (!annotation->removed() && matches(*annotation)) return annotation;
+uint32_t Annotations::first_of_member(Id structure, Word member) const {
+  for (; first_unsorted_ < links_.size(); ++first_unsorted_) {
+    const Link& link = links_[first_unsorted_];
+    if (!is_on_member(*link.annotation)) continue;
+    uint32_t& first = member_lists_[member_key(link.annotation->operand(0), link.annotation->operand(1))];
+    link.next_of_member = std::exchange(first, first_unsorted_);
+  }
+  const auto found = member_lists_.find(member_key(structure, member));
+  return found == member_lists_.end() ? 0 : found->second;
+}
+
+Instruction* Annotations::find_if(Id target, Word member, const auto& matches) const {
+  if (target >= lists_.size()) return nullptr;
+  const bool whole = member == kWhole;
+  for (uint32_t place = whole ? lists_[target].whole : first_of_member(target, member); place != 0;) {
+    module_.budget().spend(1);
+    const Link& link = links_[place];
+    if (!link.annotation->removed() && matches(*link.annotation)) return link.annotation;
+    place = whole ? link.next : link.next_of_member;
   }
   return nullptr;
 }
 
+// The members' too.
+void Annotations::for_each(Id target, const auto& visit) const {
+  if (target >= lists_.size()) return;
+  for (const uint32_t first : {lists_[target].whole, lists_[target].members}) {
+    for (uint32_t place = first; place != 0; place = links_[place].next) {
+      module_.budget().spend(1);
+      if (!links_[place].annotation->removed()) visit(*links_[place].annotation);
+    }
+  }
+}
+
 Instruction* Annotations::find(Id target, Word member, Word decoration) const {
-  return find_if(target, [&](const Instruction& annotation) {
-    if (annotation.kind() != Kind::Annotation) return false;
-    return is_on_member(annotation) ? annotation.operand(1) == member && annotation.operand(2) == decoration
-                                    : member == kWhole && annotation.operand(1) == decoration;
+  return find_if(target, member, [&](const Instruction& annotation) {
+    return annotation.kind() == Kind::Annotation && annotation.operand(member == kWhole ? 1 : 2) == decoration;
   });
 }
 
 bool Annotations::is_decorated(Id target) const {
-  return find_if(target, [](const Instruction& annotation) { return annotation.kind() == Kind::Annotation; });
+  bool found = false;
+  for_each(target, [&](const Instruction& annotation) { found |= annotation.kind() == Kind::Annotation; });
+  return found;
 }
 
 std::optional<Word> Annotations::member_value(Id structure, Word member, Word decoration) const {
@@ -41,14 +71,14 @@ std::optional<Word> Annotations::member_value(Id structure, Word member, Word de
 }
 
 std::string_view Annotations::name(Id target) const {
-  const Instruction* found = find_if(target, [](const Instruction& annotation) { return annotation.is(spv::OpName); });
+  const Instruction* found =
+      find_if(target, kWhole, [](const Instruction& annotation) { return annotation.is(spv::OpName); });
   return found ? found->string_operand(1) : "";
 }
 
 std::string_view Annotations::member_name(Id structure, Word member) const {
-  const Instruction* found = find_if(structure, [&](const Instruction& annotation) {
-    return annotation.is(spv::OpMemberName) && annotation.operand(1) == member;
-  });
+  const Instruction* found =
+      find_if(structure, member, [](const Instruction& annotation) { return annotation.is(spv::OpMemberName); });
   return found ? found->string_operand(2) : "";
 }
 
@@ -69,17 +99,11 @@ void Annotations::remove_from_member(Id structure, Word member, Word decoration)
 void Annotations::set_name(Id target, std::string_view name) { append(spv::OpName, {target}, string_words(name)); }
 
 void Annotations::copy(Id from, Id to) {
-  find_if(from, [&](const Instruction& annotation) {
-    append(annotation.op(), {to}, annotation.operands(1));
-    return false;
-  });
+  for_each(from, [&](const Instruction& annotation) { append(annotation.op(), {to}, annotation.operands(1)); });
 }
 
 void Annotations::remove_all(Id target) {
-  find_if(target, [&](Instruction& annotation) {
-    module_.remove(annotation);
-    return false;
-  });
+  for_each(target, [&](Instruction& annotation) { module_.remove(annotation); });
 }
 
 void Annotations::append(Op op, Operands head, Operands literals) {
@@ -89,9 +113,10 @@ void Annotations::append(Op op, Operands head, Operands literals) {
 void Annotations::index(Instruction& annotation) {
   const Id target = annotation.operand(0);
   if (target >= module_.bound()) return;
-  if (target >= first_link_.size()) first_link_.resize(module_.bound());
-  links_.push_back({&annotation, first_link_[target]});
-  first_link_[target] = static_cast<uint32_t>(links_.size() - 1);
+  if (target >= lists_.size()) lists_.resize(module_.bound());
+  uint32_t& first = is_on_member(annotation) ? lists_[target].members : lists_[target].whole;
+  links_.push_back({&annotation, first});
+  first = static_cast<uint32_t>(links_.size() - 1);
 }
 
 }  // namespace spvguard

@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <string_view>
+#include <unordered_map>
 #include <vector>
 
 #include "core/ir/instruction.h"
@@ -45,19 +46,31 @@ class Annotations {
   friend class Reader;
   static constexpr Word kWhole = ~Word{0};
 
+  // Lists of places in `links_`, each ended by zero.
+  struct Lists {
+    uint32_t whole = 0, members = 0;
+  };
+
   struct Link {
     Instruction* annotation;
     uint32_t next;
+    mutable uint32_t next_of_member = 0;
   };
 
   void index(Instruction& annotation);
   void append(Op op, Operands head, Operands literals);
   Instruction* find(Id target, Word member, Word decoration) const;
-  Instruction* find_if(Id target, const auto& matches) const;
+  Instruction* find_if(Id target, Word member, const auto& matches) const;
+  void for_each(Id target, const auto& visit) const;
+  uint32_t first_of_member(Id structure, Word member) const;
 
   Module& module_;
-  std::vector<uint32_t> first_link_;  // By id. Zero ends a list.
+  std::vector<Lists> lists_;  // By id.
   std::vector<Link> links_{1};
+
+  // A struct may have thousands of members. Most rewrites ask about none, so this is brought up to date on demand.
+  mutable std::unordered_map<uint64_t, uint32_t> member_lists_;
+  mutable uint32_t first_unsorted_ = 1;
 };
 
 }  // namespace spvguard

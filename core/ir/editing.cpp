@@ -21,8 +21,8 @@ std::span<Instruction> Module::allocate_nodes() {
 void Module::encode(Instruction& instruction, Op op, Id type, Id id, Operands operands, Operands more) {
   const size_t size = instruction.first_operand_ + operands.size() + more.size();
   if (size > spv::OpCodeMask) throw BadModule("rewriting it would make an instruction longer than SPIR-V allows");
+  budget_.add_words(size);
   added_words_ += size;
-  if (added_words_ > kMaxModuleWords) throw BadModule("rewriting it would add more than 256 MiB");
 
   Word* word = static_cast<Word*>(arena_.allocate(size * sizeof(Word), alignof(Word)));
   instruction.words_ = word;
@@ -32,7 +32,7 @@ void Module::encode(Instruction& instruction, Op op, Id type, Id id, Operands op
   if (instruction.first_operand_ >= 2) *word++ = id;
   for (const Word operand : operands) *word++ = operand;
   for (const Word operand : more) *word++ = operand;
-  opcodes_[table_place(op)] = true;
+  opcodes_[table_place(op)] = 1;
   restructured_ = true;
 }
 
@@ -130,6 +130,7 @@ void Module::require_extension(std::string_view name, Word core_since) {
 }
 
 Id Module::import_glsl() {
+  budget_.spend(imports_.size());
   const auto found = std::ranges::find(imports_, InstructionSet::Glsl, &Import::set);
   if (found != imports_.end()) return found->id;
   const Id id = insert(end_of(Section::Imports), spv::OpExtInstImport, 0, string_words("GLSL.std.450")).id();
@@ -142,6 +143,7 @@ void Module::add_to_interface(const EntryPoint& entry_point, Id variable) {
   const bool wanted =
       version() >= spirv_version(1, 4) || storage == spv::StorageClassInput || storage == spv::StorageClassOutput;
   const WordSpan listed = entry_point.interface();
+  budget_.spend(listed.size());
   if (wanted && std::ranges::find(listed, variable) == listed.end()) {
     append_operands(*entry_point.declaration, {variable});
   }

@@ -34,6 +34,7 @@ Instruction*& Module::interned_slot(Op op, Id type, WordSpan operands) {
   for (auto place = static_cast<size_t>(hash >> 32);; ++place) {
     Instruction*& slot = interned_[place & (interned_.size() - 1)];
     if (!slot) return slot;
+    budget_.spend(1);
     if (slot->op() == op && slot->type() == type && !slot->removed() &&
         std::ranges::equal(slot->operands(), operands)) {
       return slot;

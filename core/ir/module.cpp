@@ -42,12 +42,14 @@ std::vector<EntryPoint> Module::entry_points() const {
   std::vector<EntryPoint> found;
   for (Instruction& instruction : section(Section::EntryPoints)) {
     if (instruction.is(spv::OpEntryPoint)) found.push_back({&instruction});
+    budget_.spend(1);
   }
   return found;
 }
 
 Instruction* Module::execution_mode(const EntryPoint& entry_point, Word mode) const {
   for (Instruction& instruction : section(Section::ExecutionModes)) {
+    budget_.spend(1);
     if (instruction.kind() == Kind::ExecutionMode && instruction.operand(0) == entry_point.function() &&
         instruction.operand(1) == mode) {
       return &instruction;
@@ -75,17 +77,20 @@ Instructions Module::find_glsl(Operands numbers) const {
 }
 
 bool Module::has_capability(Word capability) const {
+  budget_.spend(capabilities_.size() / 4);
   return std::ranges::find(capabilities_, capability) != capabilities_.end();
 }
 
 bool Module::has_extension(std::string_view name) const {
   for (const Instruction& instruction : section(Section::Extensions)) {
+    budget_.spend(1);
     if (instruction.is(spv::OpExtension) && instruction.string_operand(0) == name) return true;
   }
   return false;
 }
 
 InstructionSet Module::instruction_set(const Instruction& extended) const {
+  budget_.spend(imports_.size());
   const auto found = std::ranges::find(imports_, extended.operand(0), &Import::id);
   return found == imports_.end() ? InstructionSet::Unknown : found->set;
 }

@@ -15,6 +15,7 @@
 #include "core/identity.h"
 #include "core/ir/annotations.h"
 #include "core/ir/instruction.h"
+#include "core/ir/limits.h"
 #include "core/ir/type.h"
 
 namespace spvguard {
@@ -75,6 +76,9 @@ class Module {
   bool changed() const;
   Words write();
 
+  // Looking at a module costs something too.
+  Budget& budget() const { return budget_; }
+
   // --- Looking around
 
   Word version() const { return input_[1]; }
@@ -92,7 +96,7 @@ class Module {
   Instruction* execution_mode(const EntryPoint& entry_point, Word mode) const;
 
   // False if the opcode has never been in the module: a cheap way for a pass to leave early.
-  bool may_have(Op op) const { return opcodes_[table_place(op)]; }
+  bool may_have(Op op) const { return opcodes_[table_place(op)] != 0; }
   // The instructions in functions that have one of these opcodes. It is a list, so a pass may change them freely.
   Instructions find(Operands ops) const;
   // The same for GLSL.std.450 instructions.
@@ -181,6 +185,7 @@ class Module {
   Instruction*& interned_slot(Op op, Id type, WordSpan operands);
 
   WordSpan input_;
+  mutable Budget budget_{input_.size()};
   std::pmr::monotonic_buffer_resource arena_;
   Word* working_copy_ = nullptr;  // Of the input. The instructions that were read point into it.
   std::span<Instruction> spare_nodes_;
@@ -193,7 +198,7 @@ class Module {
   std::vector<Instruction*> definitions_;
   std::deque<Function> functions_;
   std::vector<uint32_t> function_numbers_;  // By id, built on demand: one more than the place in `functions_`.
-  std::array<bool, kTabledOpcodes> opcodes_{};
+  std::vector<uint8_t> opcodes_ = std::vector<uint8_t>(kTabledOpcodes);
   Words capabilities_;
   std::vector<Import> imports_;
   Instruction* memory_model_ = nullptr;

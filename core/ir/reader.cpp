@@ -90,7 +90,7 @@ class Reader {
   void make_nodes() {
     Word* const input = module_.working_copy_;
     Instruction** const definitions = module_.definitions_.data();
-    bool* const opcodes = module_.opcodes_.data();
+    uint8_t* const opcodes = module_.opcodes_.data();
     const Id bound = module_.bound();
     const size_t end = size_;
     Instruction& marker = module_.end_of(Section::Functions);
@@ -113,7 +113,7 @@ class Reader {
         if (id == 0 || id >= bound || definitions[id]) refuse_id(instruction);
         definitions[id] = &instruction;
       }
-      opcodes[table_place(op)] = true;
+      opcodes[table_place(op)] = 1;
       if (grammar.is_landmark) note_landmark(instruction);
       offset += size;
     }
@@ -191,6 +191,7 @@ class Reader {
 
   // Checks what comes before a function's first block, or between two functions.
   void check_outside_blocks(Instruction& first, bool in_function) const {
+    uint32_t count = 0;
     for (const Instruction& instruction : InstructionRange(first, module_.end_of(Section::Functions))) {
       if (instruction.is(spv::OpFunction, spv::OpFunctionEnd)) return;
       if (instruction.is(spv::OpLabel)) {
@@ -199,7 +200,9 @@ class Reader {
       }
       const bool may_lead = instruction.is(spv::OpFunctionParameter, spv::OpLine, spv::OpNoLine, spv::OpExtInst) ||
                             instruction.kind() == Kind::Type || instruction.kind() == Kind::Unknown;
-      if (in_function && !may_lead) refuse(instruction.offset(), "comes before its function's first block");
+      if (!in_function) continue;
+      if (!may_lead) refuse(instruction.offset(), "comes before its function's first block");
+      if (++count > kMaxParameters) refuse(instruction.offset(), "is past the limit of 4096 parameters");
     }
   }
 
@@ -222,7 +225,7 @@ class Reader {
     module_.definitions_[unknown.id()] = &unknown;
   }
 
-  // Types must not contain themselves or nest without limit, because the passes recurse over them.
+  // Types must not contain themselves or nest without limit, because the passes walk over them.
   void check_types() const {
     std::vector<uint8_t> depths(module_.bound());
     for (const Instruction* type : types_) {

@@ -12,11 +12,16 @@ bool Type::is_block() const {
          (annotations.has(id(), spv::DecorationBlock) || annotations.has(id(), spv::DecorationBufferBlock));
 }
 
+bool Type::is_storage_buffer_in(Word storage_class) const {
+  return storage_class == spv::StorageClassStorageBuffer ||
+         (storage_class == spv::StorageClassUniform && module_->annotations().has(id(), spv::DecorationBufferBlock));
+}
+
 bool Type::is_storage_only() const {
-  if (is(spv::OpTypeVector, spv::OpTypeMatrix)) return element().is_storage_only();
-  if (is_float()) return width() == 16 && !module_->has_capability(spv::CapabilityFloat16);
-  if (!is_int() || width() >= 32) return false;
-  return !module_->has_capability(width() == 8 ? spv::CapabilityInt8 : spv::CapabilityInt16);
+  const Type number = (is(spv::OpTypeMatrix) ? element() : *this).scalar();
+  if (number.is_float()) return number.width() == 16 && !module_->has_capability(spv::CapabilityFloat16);
+  if (!number.is_int() || number.width() >= 32) return false;
+  return !module_->has_capability(number.width() == 8 ? spv::CapabilityInt8 : spv::CapabilityInt16);
 }
 
 }  // namespace spvguard

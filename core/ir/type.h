@@ -40,7 +40,11 @@ class Type {
   // Of an array, matrix or vector.
   Type element() const { return member(0); }
   // What is left with every level of array taken off.
-  Type innermost() const { return is_array() ? element().innermost() : *this; }
+  Type innermost() const {
+    Type inner = *this;
+    while (inner.is_array()) inner = inner.element();
+    return inner;
+  }
   Type member(size_t index) const;
   // A struct's member, or else the element.
   Type child(size_t index) const { return member(is_struct() ? index : 0); }
@@ -53,6 +57,8 @@ class Type {
 
   // A struct that is a buffer or an interface block.
   bool is_block() const;
+  // Whether a block of this type is a storage buffer. Before SPIR-V 1.3 that was a Uniform variable of a BufferBlock.
+  bool is_storage_buffer_in(Word storage_class) const;
   // An 8- or 16-bit scalar, vector or matrix that the module may load, store and convert, and nothing else.
   bool is_storage_only() const;
 

@@ -23,6 +23,7 @@ Id high_word(Builder& b, Id value) {
 void Reporter::count(Builder& b, Site site, Id failed, Id index, Id length) {
   // The function is defined last, when the address is known and no pass can mistake it for the application's code.
   if (!counter_) counter_ = module_.new_id();
+  module_.budget().spend(site.variable.size() + site.member.size());
   site.ordinal = sites_at_offset_[site.offset]++;
   site.signed_index = b.type_of(index).is_signed();
   const Type word = b.uint_type();
@@ -92,6 +93,7 @@ void Reporter::locate_sites() {
   std::unordered_map<Id, std::vector<EntryPointName>> reached_by;
   for (const EntryPoint& entry_point : module_.entry_points()) {
     for (const Id function : graph.reached_from(entry_point.function())) {
+      module_.budget().spend(sizeof(EntryPointName) + entry_point.name().size());
       reached_by[function].push_back({std::string(entry_point.name()), entry_point.stage()});
     }
   }
@@ -103,6 +105,8 @@ void Reporter::locate_sites() {
     Site& site = sites_[number];
     site.entry_points = reached_by[function_of_call[calls_[number]]];
     const SourceLine place = lines_->at(site.offset);
+    for (const EntryPointName& each : site.entry_points) module_.budget().spend(sizeof each + each.name.size());
+    module_.budget().spend(place.file.size());
     site.file = place.file;
     site.line = place.line;
   }

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "core/analysis/call_graph.h"
+#include "core/analysis/workgroup_size.h"
 #include "core/reflect/names.h"
 #include "core/reflect/sizes.h"
 #include "core/reflect/uses.h"
@@ -52,6 +53,7 @@ class Reflector {
   Reflection run() {
     Reflection reflection;
     if (full_) find_constants();
+    if (full_) sizes_.measure_all();
     for (const EntryPoint& entry : module_.entry_points()) reflection.entry_points.push_back(entry_point(entry));
     for (const auto& [id, constant] : specializations_) reflection.specialization_constants.push_back(constant);
     return reflection;
@@ -101,17 +103,17 @@ class Reflector {
   std::string name_of(const Variable& variable) const {
     const std::string_view own = annotations_.name(variable.id);
     const bool has_block = variable.type && variable.type->innermost().is_block();
-    return std::string(own.empty() && has_block ? annotations_.name(variable.type->innermost()) : own);
+    const std::string_view name = own.empty() && has_block ? annotations_.name(variable.type->innermost()) : own;
+    module_.budget().spend(sizeof(ReflectedBinding) + name.size());
+    return std::string(name);
   }
 
   DescriptorType descriptor_type(const Variable& variable) const {
     if (variable.storage_class == spv::StorageClassStorageBuffer) return DescriptorType::StorageBuffer;
     if (!variable.type) return DescriptorType::Unknown;
     const Type type = variable.type->innermost();
-    if (variable.storage_class == spv::StorageClassUniform) {
-      const bool is_storage = annotations_.has(type, spv::DecorationBufferBlock);
-      return is_storage ? DescriptorType::StorageBuffer : DescriptorType::UniformBuffer;
-    }
+    if (type.is_storage_buffer_in(variable.storage_class)) return DescriptorType::StorageBuffer;
+    if (variable.storage_class == spv::StorageClassUniform) return DescriptorType::UniformBuffer;
     switch (type.op()) {
       case spv::OpTypeSampler: return DescriptorType::Sampler;
       case spv::OpTypeImage: return image_descriptor_type(type.declaration(), false);
@@ -190,9 +192,6 @@ class Reflector {
   void find_constants() {
     for (const Instruction& constant : module_.section(Section::Globals)) {
       if (constant.kind() != Kind::Constant || !constant.type()) continue;
-      if (annotations_.value(constant.id(), spv::DecorationBuiltIn) == spv::BuiltInWorkgroupSize) {
-        workgroup_size_ = &constant;
-      }
       if (const std::optional<Word> id = annotations_.value(constant.id(), spv::DecorationSpecId)) {
         specializations_.emplace_back(constant.id(), specialization_constant(constant, *id));
       }
@@ -224,23 +223,22 @@ class Reflector {
     if (specializations_.empty()) return;
     const std::unordered_set<Id> used = declarations_used_by(module_, functions, std::move(size_ids));
     for (const auto& [id, constant] : specializations_) {
+      module_.budget().spend(Budget::kLookUp + constant.name.size());
       if (used.contains(id)) reflected.specialization_constants.push_back(constant);
     }
   }
 
-  // A constant decorated WorkgroupSize takes precedence over the execution modes. Adds the constants to `ids`.
+  // Adds the constants to `ids`.
   std::optional<std::array<WorkgroupDimension, 3>> workgroup_size(const EntryPoint& entry, Words& ids) const {
+    const WorkgroupSize workgroup(module_, entry);
+    if (!workgroup.is_given()) return std::nullopt;
     std::array<WorkgroupDimension, 3> size;
-    const Instruction* by_ids = module_.execution_mode(entry, spv::ExecutionModeLocalSizeId);
-    const Instruction* by_literals = module_.execution_mode(entry, spv::ExecutionModeLocalSize);
-    if (!workgroup_size_ && !by_ids && !by_literals) return std::nullopt;
-    for (size_t axis = 0; axis < size.size(); ++axis) {
-      if (workgroup_size_ && !workgroup_size_->is(spv::OpConstantComposite, spv::OpSpecConstantComposite)) break;
-      if (workgroup_size_ || by_ids) {
-        ids.push_back(workgroup_size_ ? workgroup_size_->operand(axis) : by_ids->operand(2 + axis));
-        size[axis] = {defaults_[ids.back()], annotations_.value(ids.back(), spv::DecorationSpecId)};
+    for (Word axis = 0; axis < size.size(); ++axis) {
+      if (const Id id = workgroup.id(axis)) {
+        ids.push_back(id);
+        size[axis] = {defaults_[id], annotations_.value(id, spv::DecorationSpecId)};
       } else {
-        size[axis] = {by_literals->operand(2 + axis)};
+        size[axis] = {workgroup.fixed(axis)};
       }
     }
     return size;
@@ -253,7 +251,6 @@ class Reflector {
   DefaultValues defaults_{module_};
   TypeSizes sizes_{module_, defaults_};
   std::vector<std::pair<Id, SpecializationConstant>> specializations_;
-  const Instruction* workgroup_size_ = nullptr;
 };
 
 }  // namespace

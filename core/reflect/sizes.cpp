@@ -26,6 +26,17 @@ Size scalar_size(Type type) {
 
 }  // namespace
 
+void TypeSizes::measure_all() {
+  for (const Section section : {Section::Globals, Section::Functions}) {
+    for (const Instruction& type : module_.section(section)) {
+      if (type.is(spv::OpTypeStruct)) of_block({module_, type});
+      if (type.is(spv::OpTypeStruct, spv::OpTypeArray, spv::OpTypeMatrix, newer::OpTypeVectorIdEXT)) {
+        natural({module_, type});
+      }
+    }
+  }
+}
+
 Size TypeSizes::length(Type type) const {
   if (type.is(spv::OpTypeRuntimeArray)) return 0;
   return type.is(spv::OpTypeVector, spv::OpTypeMatrix) ? type.length() : defaults_[type.declaration().operand(1)];

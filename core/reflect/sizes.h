@@ -14,6 +14,9 @@ class TypeSizes {
  public:
   TypeSizes(const Module& module, const DefaultValues& defaults) : module_(module), defaults_(defaults) {}
 
+  // Call it first. It takes the types in order, parts before wholes, so that nothing has to recurse deeply.
+  void measure_all();
+
   // By a block's offsets and strides, up to the end of its last member. A runtime array has no elements.
   std::optional<uint64_t> of_block(Type block);
 

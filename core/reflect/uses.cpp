@@ -54,8 +54,10 @@ uint8_t use_of_operand(const Instruction& instruction, size_t operand) {
 }  // namespace
 
 ResourceAccesses::ResourceAccesses(Module& module, WordSpan functions) : module_(module), uses_(module.bound()) {
+  module.budget().spend(module.bound() / 64);
   for (const Id function : functions) {
     for (const Instruction& instruction : module.function(function).body()) {
+      module.budget().spend(instruction.words().size());
       if (!module.is_debug(instruction)) visit(instruction);
     }
   }
@@ -109,6 +111,7 @@ std::unordered_set<Id> declarations_used_by(Module& module, WordSpan functions, 
   std::unordered_set<Id> used;
   Words& pending = roots;
   const auto follow = [&](const Instruction& instruction) {
+    module.budget().spend(instruction.words().size());
     pending.push_back(instruction.type());
     for_each_id_operand(module, instruction, [&](size_t operand) { pending.push_back(instruction.operand(operand)); });
   };

@@ -57,6 +57,7 @@ class AtomicAccesses::Splitter {
     const Type type = b.type_of(pointer).pointee();
     if (!promotes(type, footprint)) return as_uniform_as_root(b.load(pointer, plain_operands_));
     if (type.is_scalar()) return as_uniform_as_root(b.emit(spv::OpAtomicLoad, type, {pointer, scope_, semantics_}));
+    const Budget::Level level(b.module().budget());
     if (needs_loop(type, copies)) {
       const Id array = scratch_for(type);
       for_each_element(type, [&](Id index) {
@@ -77,6 +78,7 @@ class AtomicAccesses::Splitter {
     const Type type = b.type_of(pointer).pointee();
     if (!promotes(type, footprint)) return b.store(pointer, value, plain_operands_);
     if (type.is_scalar()) return b.emit_void(spv::OpAtomicStore, {pointer, scope_, semantics_, value});
+    const Budget::Level level(b.module().budget());
     if (needs_loop(type, copies)) {
       const Id array = scratch_for(type);
       b.store(array, as_type(b.type_of(array).pointee(), value));
@@ -147,8 +149,10 @@ AtomicAccesses::Prospect AtomicAccesses::prospect(Type type, Footprint footprint
 
   const std::tuple key(type.id(), footprint, in_workgroup);
   if (const auto known = prospects_.find(key); known != prospects_.end()) return known->second;
+  const Budget::Level level(context_.module.budget());
   Prospect whole;
   for (Word member = 0; member < (Footprints::has_members(type) ? *type.length() : 1); ++member) {
+    context_.module.budget().spend(Budget::kLookUp);
     const Prospect part = prospect(type.child(member), footprints_.part(footprint, member), in_workgroup);
     whole.promotes |= part.promotes;
     if (whole.obstacle == Remark::None) whole.obstacle = part.obstacle;
@@ -165,6 +169,7 @@ void AtomicAccesses::allow_writes_by_others(const Path& path) {
   module.annotations().remove(path.root->id(), spv::DecorationNonWritable);
   const Type block = module.type_of(path.root->id()).pointee().innermost();
   for (Word member = 0; block.is_struct() && member < block.length(); ++member) {
+    module.budget().spend(Budget::kLookUp);
     module.annotations().remove_from_member(block, member, spv::DecorationNonWritable);
   }
 }

@@ -58,7 +58,7 @@ class Chains {
   Words indices_;
 
   // Comparisons, clamps and lengths serve every access that they dominate.
-  WordMap shared_places_{context_.module.bound() / 24};
+  WordMap shared_places_{std::min(context_.module.bound() / 24, 1024U)};
   std::vector<Shared> shared_{1};
   size_t first_shared_ = 1;
 };

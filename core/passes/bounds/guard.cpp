@@ -3,9 +3,18 @@
 namespace spvguard::bounds {
 
 void Conditions::add(Builder& b, const Conditions& other) {
+  b.module().budget().spend(other.counted.size() * sizeof(Check));
   gate = b.both(gate, other.gate);
   counted.insert(counted.end(), other.counted.begin(), other.counted.end());
   all_counted_gate &= other.all_counted_gate;
+}
+
+Guard::Guard(PassContext& context, Builder& builder, const Instruction& access, Operation operation)
+    : b(builder), context_(context), offset_(access.offset()), operation_(operation) {
+  // A promoted access is reported as its author wrote it.
+  if (access.is(spv::OpAtomicLoad, spv::OpAtomicStore) && context.module.original_op(access) != access.op()) {
+    operation_ = access.is(spv::OpAtomicLoad) ? Operation::Read : Operation::Write;
+  }
 }
 
 Id Guard::select(Id value, Id otherwise) {

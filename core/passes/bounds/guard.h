@@ -25,8 +25,7 @@ struct Conditions {
 
 class Guard {
  public:
-  Guard(PassContext& context, Builder& builder, const Instruction& access, Operation operation)
-      : b(builder), context_(context), offset_(access.offset()), operation_(operation) {}
+  Guard(PassContext& context, Builder& builder, const Instruction& access, Operation operation);
 
   bool reports() const { return context_.reporter.enabled(); }
 

@@ -30,14 +30,21 @@ Site site_in(const Module& module, const Path& path, const Step* step) {
   return site;
 }
 
-Site site_of_value(const Module& module, Id value) {
+Origin origin_of(const Module& module, Id value) {
   constexpr int kMaxHops = 8;
-  const Instruction* source = &module.definition(value);
+  Origin origin{&module.definition(value)};
   for (int hop = 0; hop < kMaxHops; ++hop) {
-    if (!source->is(spv::OpImage, spv::OpSampledImage, spv::OpCopyObject, spv::OpLoad, spv::OpAccessChain)) break;
-    source = &module.definition(source->operand(0));
+    const Instruction& link = *origin.source;
+    if (!link.is(spv::OpImage, spv::OpSampledImage, spv::OpCopyObject, spv::OpLoad, spv::OpAccessChain)) break;
+    origin.is_chosen |=
+        link.is(spv::OpAccessChain) && (link.operand_count() != 2 || !module.constant_value(link.operand(1)));
+    origin.source = &module.definition(link.operand(0));
   }
-  return site_in(module, Path{source}, nullptr);
+  return origin;
+}
+
+Site site_of_value(const Module& module, Id value) {
+  return site_in(module, Path{origin_of(module, value).source}, nullptr);
 }
 
 }  // namespace spvguard::bounds

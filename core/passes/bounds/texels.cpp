@@ -50,15 +50,8 @@ TexelOperands with_image_operands(const Instruction& instruction, size_t mask_pl
 
 // False if the image is seen to be one descriptor, the same for every invocation.
 bool may_be_chosen_at_run_time(const Module& module, Id image) {
-  constexpr int kMaxHops = 8;
-  const Instruction* source = &module.definition(image);
-  for (int hop = 0; hop < kMaxHops && !source->is(spv::OpVariable); ++hop) {
-    const bool is_fixed_chain =
-        source->is(spv::OpAccessChain) && source->operand_count() == 2 && module.constant_value(source->operand(1));
-    if (!is_fixed_chain && !source->is(spv::OpImage, spv::OpSampledImage, spv::OpCopyObject, spv::OpLoad)) return true;
-    source = &module.definition(source->operand(0));
-  }
-  return !source->is(spv::OpVariable) || source->operand(0) != spv::StorageClassUniformConstant;
+  const auto [source, is_chosen] = origin_of(module, image);
+  return is_chosen || !source->is(spv::OpVariable) || source->operand(0) != spv::StorageClassUniformConstant;
 }
 
 // lavapipe 26 crashes while compiling a size query of a descriptor that it cannot see to be uniform, unless that says

@@ -54,6 +54,13 @@ Standing& Standing::operator+=(const Standing& other) {
   return *this;
 }
 
+Standing when_clamped(Standing standing, Remark why) {
+  if (why < kFirstNote) return standing += Standing::unprotected(why);
+  if (standing.may_be_empty) return standing += Standing::unprotected(Remark::MayBeEmpty);
+  if (standing.zeroes) standing.note = why;
+  return standing;
+}
+
 void count_access(PassContext& context, const Standing& standing) {
   Summary& summary = context.result.summary;
   switch (standing.level) {
@@ -141,10 +148,7 @@ MemoryClass Verdicts::classify(const Path& path, const Step& step, const Verdict
   }
   if (previous && previous->memory != MemoryClass::Descriptor) return previous->memory;
   if (step.container.is_array() && step.container.innermost().is_block()) return MemoryClass::Descriptor;
-  // Before SPIR-V 1.3 a storage buffer was a Uniform variable of a BufferBlock.
-  const bool is_storage = path.storage_class == spv::StorageClassStorageBuffer ||
-                          context_.module.annotations().has(step.container, spv::DecorationBufferBlock);
-  return is_storage ? MemoryClass::Storage : MemoryClass::Uniform;
+  return step.container.is_storage_buffer_in(path.storage_class) ? MemoryClass::Storage : MemoryClass::Uniform;
 }
 
 // Members need not be declared in the order of their offsets.
@@ -232,6 +236,7 @@ Remark Verdicts::find_descriptor_count(const Path& path, Verdict& verdict) {
   }
   if (verdict.policy == Policy::Off) return Remark::BoundsOff;
   std::vector<DescriptorBinding>& missing = context_.result.missing_counts;
+  context_.module.budget().spend(missing.size());
   if (std::ranges::find(missing, wanted) == missing.end()) missing.push_back(wanted);
   return Remark::UnknownDescriptorCount;
 }

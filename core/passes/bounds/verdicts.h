@@ -88,6 +88,9 @@ class Verdicts {
   std::unordered_map<Id, Word> last_members_;
 };
 
+// What is left of a standing when its access is clamped whatever the policy. `why` is a note or a reason.
+Standing when_clamped(Standing standing, Remark why);
+
 // Adds an access to the summary.
 void count_access(PassContext& context, const Standing& standing);
 

@@ -1,8 +1,6 @@
 #pragma once
 
-#include <unordered_map>
-
-#include "core/ir/module.h"
+#include "core/analysis/contains.h"
 
 namespace spvguard::bounds {
 
@@ -11,17 +9,18 @@ class Zeros {
  public:
   // Not a storage-only matrix, which has no constants. Not a pointer either, nor what holds one: the next access would
   // follow a null address, and SwiftShader crashes on a phi of addresses.
-  bool has_zero(Type type) { return type.is_scalar() || type.is_vector() || form_of(type) == Form::Nullable; }
+  bool has_zero(Type type) { return type.is_scalar() || type.is_vector() || !lacks_zero_(type); }
   // All invocations hold a cooperative matrix together, so they must agree on whether they write one. The same may be
   // true of a type that we do not know.
-  bool may_skip_store(Type type) { return form_of(type) != Form::Collective; }
+  bool may_skip_store(Type type) { return type.is_scalar() || !is_collective_(type); }
 
  private:
-  enum class Form : uint8_t { Nullable, NoZero, Collective };
+  static bool is_data(Type type) {
+    return type.is_scalar() || type.is(spv::OpTypeVector, spv::OpTypeMatrix, spv::OpTypeArray, spv::OpTypeStruct);
+  }
 
-  Form form_of(Type type);
-
-  std::unordered_map<Id, Form> forms_;
+  Contains lacks_zero_{[](Type type) { return !is_data(type) || type.is_storage_only(); }};
+  Contains is_collective_{[](Type type) { return !is_data(type) && !type.is_pointer(); }};
 };
 
 // Whether OpSelect takes the type in every version of SPIR-V, with a constant of it.

@@ -11,16 +11,16 @@ namespace spvguard::fixes {
 namespace {
 
 bool is_storage_buffer(const Module& module, const Instruction& variable) {
-  if (!variable.is(spv::OpVariable, newer::OpUntypedVariableKHR)) return false;
-  if (variable.operand(0) == spv::StorageClassStorageBuffer) return true;
-  return variable.is(spv::OpVariable) && variable.operand(0) == spv::StorageClassUniform &&
-         module.annotations().has(module.type(variable.type()).pointee().innermost(), spv::DecorationBufferBlock);
+  if (variable.is(newer::OpUntypedVariableKHR)) return variable.operand(0) == spv::StorageClassStorageBuffer;
+  return variable.is(spv::OpVariable) &&
+         module.type(variable.type()).pointee().innermost().is_storage_buffer_in(variable.operand(0));
 }
 
 // Gives whether any member was not coherent yet.
 bool decorate_members(Module& module, Type block) {
   bool changed = false;
   for (Word member = 0; member < block.length(); ++member) {
+    module.budget().spend(Budget::kLookUp);
     changed |= !module.annotations().member_has(block, member, spv::DecorationCoherent);
     module.annotations().add_to_member(block, member, spv::DecorationCoherent);
   }

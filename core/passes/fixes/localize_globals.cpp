@@ -14,7 +14,7 @@
 namespace spvguard::fixes {
 namespace {
 
-constexpr size_t kMaxParameters = 255;  // SPIR-V's universal limit.
+constexpr size_t kMostParameters = 255;  // SPIR-V's universal limit.
 
 class Groups {
  public:
@@ -133,8 +133,9 @@ class Localizer {
     std::unordered_set<Id> seen(needers.begin(), needers.end());
     for (size_t done = 0; done < needers.size(); ++done) {
       const FunctionUse& use = uses_[needers[done]];
-      const bool is_full = !use.is_entry_point && use.parameters.size() + use.needs.size() >= kMaxParameters;
+      const bool is_full = !use.is_entry_point && use.parameters.size() + use.needs.size() >= kMostParameters;
       if (use.has_fixed_type || is_full) return false;
+      module_.budget().spend((1 + use.callers.size()) * Budget::kLookUp);
       for (const Id caller : use.callers) {
         if (seen.insert(caller).second) needers.push_back(caller);
       }

@@ -14,7 +14,9 @@ bool is_built_in(const Module& module, Id variable) {
 
 void replace_nans(Builder& b, const Place& place, Contains& has_float) {
   const Type type = place.type();
+  b.module().budget().spend(Budget::kLookUp);
   if (!has_float(type)) return;
+  const Budget::Level level(b.module().budget());
   const auto visit = [&](Id index) { replace_nans(b, place.part(b.module(), index), has_float); };
   if (type.scalar().is_float()) {
     const Id pointer = place.pointer(b), colour = b.load(pointer);

@@ -29,15 +29,14 @@ Need need_of_image(const Instruction& image) {
 }
 
 // Nothing if an array of this type is not one of descriptors. Acceleration structures need no marking.
-std::optional<Need> need_of(const Module& module, Word storage_class, Type element) {
+std::optional<Need> need_of(Word storage_class, Type element) {
   if (element.is(spv::OpTypeSampler)) return SPVGUARD_NEED(SampledImage);
   if (element.is(spv::OpTypeSampledImage)) return need_of_image(element.element().declaration());
   if (element.is(spv::OpTypeImage)) return need_of_image(element.declaration());
   if (!element.is_block()) return std::nullopt;
-  if (storage_class == spv::StorageClassStorageBuffer) return SPVGUARD_NEED(StorageBuffer);
+  if (element.is_storage_buffer_in(storage_class)) return SPVGUARD_NEED(StorageBuffer);
   if (storage_class != spv::StorageClassUniform) return std::nullopt;
-  return module.annotations().has(element, spv::DecorationBufferBlock) ? SPVGUARD_NEED(StorageBuffer)
-                                                                       : SPVGUARD_NEED(UniformBuffer);
+  return SPVGUARD_NEED(UniformBuffer);
 }
 
 #undef SPVGUARD_NEED
@@ -81,7 +80,7 @@ class Marker {
 
   void choose_descriptor(const Instruction& chain, Type array, WordSpan indices) {
     if (!array.is_array()) return;
-    const std::optional<Need> need = need_of(module_, module_.type(chain.type()).storage_class(), array.innermost());
+    const std::optional<Need> need = need_of(module_.type(chain.type()).storage_class(), array.innermost());
     for (size_t level = 0; need && array.is_array() && level < indices.size(); ++level, array = array.element()) {
       if (module_.definition(indices[level]).kind() == Kind::Constant) continue;
       const bool was_marked = module_.annotations().has(chain.id(), spv::DecorationNonUniform);

@@ -114,6 +114,7 @@ class Splitter {
   }
 
   Id load_parts(Builder& b, const Place& whole) {
+    const Budget::Level level(module_.budget());
     const Type type = whole.type();
     if (needs_loop(type)) {
       const Id array = scratch(b, type);
@@ -132,6 +133,7 @@ class Splitter {
   }
 
   void store_parts(Builder& b, const Place& whole, Id value) {
+    const Budget::Level level(module_.budget());
     const Type type = whole.type();
     if (needs_loop(type)) {
       const Id array = scratch(b, type);
@@ -166,6 +168,7 @@ class Splitter {
       return {1, type.scalar().is(spv::OpTypeInt, spv::OpTypeFloat) ? type.width() / 8 : 1};
     }
     if (const auto known = extents_.find(type); known != extents_.end()) return known->second;
+    const Budget::Level level(module_.budget());
     constexpr uint64_t kMany = kMaxUnrolled + 1;
     const uint64_t length = type.length().value_or(kMany);
     Extent total{0, 1};

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/analysis/call_graph.h"
+#include "core/analysis/workgroup_size.h"
 #include "core/passes/fixes/support/stages.h"
 #include "core/passes/fixes/support/zeroing.h"
 
@@ -20,17 +21,6 @@ std::optional<Place> uninitialized_workgroup_memory(const Module& module, const 
   return std::nullopt;
 }
 
-Id workgroup_size_constant(const Module& module) {
-  for (const Instruction& decoration : module.section(Section::Annotations)) {
-    if (decoration.is(spv::OpDecorate) && decoration.operand(1) == spv::DecorationBuiltIn &&
-        decoration.operand(2) == spv::BuiltInWorkgroupSize &&
-        module.definition(decoration.operand(0)).kind() == Kind::Constant) {
-      return decoration.operand(0);
-    }
-  }
-  return 0;
-}
-
 class WorkgroupZeroer {
  public:
   explicit WorkgroupZeroer(PassContext& context)
@@ -38,7 +28,6 @@ class WorkgroupZeroer {
         module_(context.module),
         graph_(module_),
         zeroer_(context),
-        size_constant_(workgroup_size_constant(module_)),
         indices_(find_built_ins(module_, spv::BuiltInLocalInvocationIndex, spv::StorageClassInput)) {}
 
   void zero(const EntryFunction& entry) {
@@ -61,17 +50,18 @@ class WorkgroupZeroer {
   }
 
  private:
-  // The WorkgroupSize built-in overrides the execution modes. Specialization may change it, and LocalSizeId's.
   Id invocation_count(Builder& b, const EntryPoint& entry_point) {
-    const Instruction* literals = module_.execution_mode(entry_point, spv::ExecutionModeLocalSize);
-    const Instruction* ids = module_.execution_mode(entry_point, spv::ExecutionModeLocalSizeId);
-    if (!size_constant_ && !ids) {
-      return literals ? b.u32(literals->operand(2) * literals->operand(3) * literals->operand(4)) : 0;
+    const WorkgroupSize workgroup(module_, entry_point);
+    if (!workgroup.is_given()) return 0;
+    if (!workgroup.vector() && !workgroup.id(0)) {
+      uint64_t product = 1;
+      for (Word axis = 0; axis < 3; ++axis) product *= workgroup.fixed(axis).value_or(0);
+      return b.u32(static_cast<Word>(product));
     }
     Id count = 0;
     for (Word axis = 0; axis < 3; ++axis) {
       const Id size =
-          b.convert(b.uint_type(), size_constant_ ? b.extract(size_constant_, axis) : ids->operand(2 + axis));
+          b.convert(b.uint_type(), workgroup.vector() ? b.extract(workgroup.vector(), axis) : workgroup.id(axis));
       count = count ? b.binary(spv::OpIMul, count, size) : size;
     }
     return count;
@@ -81,6 +71,7 @@ class WorkgroupZeroer {
   Id invocation_index(Builder& b, const EntryFunction& entry) {
     const auto listed = std::ranges::find_if(indices_, [&](const BuiltIn& index) {
       return std::ranges::any_of(entry.entry_points, [&](const EntryPoint& entry_point) {
+        module_.budget().spend(entry_point.interface().size() + 1);
         return std::ranges::count(entry_point.interface(), index.variable) > 0;
       });
     });
@@ -117,7 +108,6 @@ class WorkgroupZeroer {
   Module& module_;
   const CallGraph graph_;
   Zeroer zeroer_;
-  const Id size_constant_;
   const std::vector<BuiltIn> indices_;
   Id own_index_ = 0;
 };

@@ -90,6 +90,7 @@ Id BuiltInAccesses::changed(Builder& b, Id value, Reach reach, const Change& cha
     if (!reach.component) return result;
     return b.select(b.compare(spv::OpIEqual, reach.component, b.splat(reach.component, component_)), result, value);
   }
+  const Budget::Level level(module_.budget());
   const Word first = type.is_array() ? 0 : type.is_struct() ? reach.member : component_;
   const uint64_t end = type.is_array() ? type.length().value_or(0) : first + uint64_t{1};
   for (Word index = first; index < end; ++index) {

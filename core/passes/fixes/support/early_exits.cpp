@@ -79,6 +79,7 @@ class ExitPreparer {
       if (!construct || is_debug_info(module_, user) || (fits_variable(value) && has_known_operands(module_, user)))
         return;
       for (; construct && !construct->contains(at); construct = opened_[construct->parent->number]) {
+        module_.budget().spend(1);
         is_blocked_[construct->number] = true;
       }
     });

@@ -2,15 +2,6 @@
 
 namespace spvguard::fixes {
 
-bool Contains::operator()(Type type) {
-  if (const auto known = answers_.find(type); known != answers_.end()) return known->second;
-  const bool has_element = type.is_array() || type.is(spv::OpTypeMatrix, spv::OpTypeVector);
-  const size_t parts = type.is_struct() ? type.declaration().operand_count() : size_t{has_element};
-  bool found = test_(type);
-  for (size_t part = 0; part < parts && !found; ++part) found = (*this)(type.member(part));
-  return answers_[type] = found;
-}
-
 Place Place::part(const Module& module, Id index) const {
   Place inner = *this;
   inner.type_ = type_.child(module.constant_value(index).value_or(0));

@@ -1,24 +1,10 @@
 // Types, pointers and copies, for the fixes that take an access apart.
 #pragma once
 
-#include <functional>
-#include <unordered_map>
-
+#include "core/analysis/contains.h"
 #include "core/ir/builder.h"
 
 namespace spvguard::fixes {
-
-// Whether a type, or any that it is made of, passes a test. Structs can share their members so that a plain recursion
-// takes exponential time, hence the memory.
-class Contains {
- public:
-  explicit Contains(std::function<bool(Type)> test) : test_(std::move(test)) {}
-  bool operator()(Type type);
-
- private:
-  std::function<bool(Type)> test_;
-  std::unordered_map<Id, bool> answers_;
-};
 
 // A part of what a typed or untyped pointer points to.
 class Place {

@@ -51,6 +51,7 @@ void edit_fragment_outputs(Module& module, const std::function<void(Builder&, Id
     for (Instruction& instruction : function.body()) {
       if (!instruction.is(spv::OpReturn)) continue;
       Builder b{module, before(instruction)};
+      module.budget().spend(outputs.size() * Budget::kLookUp);
       for (const Id output : outputs) edit(b, output);
     }
   }

@@ -1,7 +1,5 @@
 #include "core/passes/fixes/support/zero_values.h"
 
-#include <algorithm>
-
 namespace spvguard::fixes {
 namespace {
 
@@ -20,29 +18,18 @@ Id null_address(Builder& b, Type pointer) {
 
 }  // namespace
 
-ZeroValues::Form ZeroValues::form_of(Type type) {
-  if (type.is_scalar() || type.is(spv::OpTypeVector, spv::OpTypeMatrix)) {
-    return type.is_storage_only() ? Form::None : Form::Null;
-  }
-  if (type.is_pointer())
-    return type.storage_class() == spv::StorageClassPhysicalStorageBuffer ? Form::Built : Form::None;
-  if (!type.is(spv::OpTypeStruct, spv::OpTypeArray)) return Form::None;
-  if (const auto known = forms_.find(type); known != forms_.end()) return known->second;
-
-  Form form = Form::Null;
-  for (size_t part = 0; part < (type.is_struct() ? *type.length() : 1); ++part) {
-    form = std::max(form, form_of(type.member(part)));
-  }
-  if (form == Form::Built && !type.is_struct() && type.length().value_or(~uint64_t{0}) > kLongestBuiltArray) {
-    form = Form::None;
-  }
-  return forms_[type] = form;
+bool ZeroValues::is_obstacle(Type type) {
+  if (type.is_scalar() || type.is(spv::OpTypeVector, spv::OpTypeMatrix)) return type.is_storage_only();
+  if (type.is(spv::OpTypeArray))
+    return must_be_built_(type) && type.length().value_or(~uint64_t{0}) > kLongestBuiltArray;
+  return !type.is_struct() && !is_device_address(type);
 }
 
 Id ZeroValues::build(Builder& b, Type type, std::unordered_map<Id, Id>& built) {
-  if (form_of(type) != Form::Built) return b.null(type);
+  if (!must_be_built_(type) || lacks_zero_(type)) return b.null(type);
   if (const auto known = built.find(type); known != built.end()) return known->second;
   if (type.is_pointer()) return built[type] = null_address(b, type);
+  const Budget::Level level(b.module().budget());
   Words parts(*type.length());
   for (size_t part = 0; part < parts.size(); ++part) parts[part] = build(b, type.child(part), built);
   return built[type] = b.construct(type, parts);

@@ -2,7 +2,7 @@
 
 #include <unordered_map>
 
-#include "core/ir/builder.h"
+#include "core/passes/fixes/support/memory.h"
 
 namespace spvguard::fixes {
 
@@ -10,18 +10,17 @@ namespace spvguard::fixes {
 class ZeroValues {
  public:
   // False for descriptors, logical pointers, cooperative matrices, storage-only matrices and types that we do not know.
-  bool has_zero(Type type) { return type.is_scalar() || type.is_vector() || form_of(type) != Form::None; }
+  bool has_zero(Type type) { return type.is_scalar() || type.is_vector() || !lacks_zero_(type); }
   // Not for storage-only types, which have no constants.
   Id zero(Builder& b, Type type);
 
  private:
-  // A device address has no null constant, so it and whatever holds one must be built.
-  enum class Form : uint8_t { Null, Built, None };
-
-  Form form_of(Type type);
+  bool is_obstacle(Type type);
   Id build(Builder& b, Type type, std::unordered_map<Id, Id>& built);
 
-  std::unordered_map<Id, Form> forms_;
+  // A device address has no null constant, so it and whatever holds one must be built.
+  Contains must_be_built_{is_device_address};
+  Contains lacks_zero_{[this](Type type) { return is_obstacle(type); }};
 };
 
 }  // namespace spvguard::fixes

@@ -30,8 +30,10 @@ void Zeroer::zero_parts(Job& job, Type type) {
   if (!has_data(type)) return;
   const bool is_whole = type.scalar().is_scalar() || type.is_pointer() || (has_null(type) && !has_array_(type));
   if (is_whole) return zero_all_at_path(job);
+  const Budget::Level level(context_.module.budget());
   const uint64_t parts = type.is_array() ? 1 : type.length().value_or(0);
   for (Word part = 0; part < parts; ++part) {
+    context_.module.budget().spend(Budget::kLookUp);
     job.path.push_back({type.is_array() ? length_of(job.b, type) : job.b.u32(part), type.is_array()});
     zero_parts(job, type.child(part));
     job.path.pop_back();
