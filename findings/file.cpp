@@ -7,12 +7,12 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <csignal>
 
 namespace spvguard {
 
 // Each LockedFile opens the file anew, so its lock also keeps out other threads, and children that fork made.
-LockedFile::LockedFile(const std::string& path, int flags)
-    : descriptor_(open(path.c_str(), flags | O_CLOEXEC | O_NOCTTY, 0666)) {
+LockedFile::LockedFile(const char* path, int flags) : descriptor_(open(path, flags | O_CLOEXEC | O_NOCTTY, 0666)) {
   // On a file system without locks, going on unlocked is better than losing the findings.
   if (is_open()) TEMP_FAILURE_RETRY(flock(descriptor_, LOCK_EX));
 }
@@ -52,18 +52,32 @@ std::optional<std::string> LockedFile::read_at(uint64_t offset, size_t size) con
   return seek(offset) ? read(size) : std::nullopt;
 }
 
-bool LockedFile::write(std::string_view bytes) const {
-  while (!bytes.empty()) {
-    const ssize_t written = TEMP_FAILURE_RETRY(::write(descriptor_, bytes.data(), bytes.size()));
-    if (written <= 0) return false;
-    bytes.remove_prefix(written);
-  }
-  return true;
-}
+bool LockedFile::write(std::string_view bytes) const { return write_all(descriptor_, bytes); }
 
 bool LockedFile::write_at(uint64_t offset, std::string_view bytes) const { return seek(offset) && write(bytes); }
 
 bool LockedFile::truncate(uint64_t size) const { return ftruncate(descriptor_, static_cast<off_t>(size)) == 0; }
+
+bool write_all(int descriptor, std::string_view bytes) noexcept {
+  sigset_t fatal, earlier;
+  sigemptyset(&fatal);
+  for (const int number : {SIGPIPE, SIGXFSZ}) sigaddset(&fatal, number);
+  pthread_sigmask(SIG_BLOCK, &fatal, &earlier);
+  while (!bytes.empty()) {
+    const ssize_t written = TEMP_FAILURE_RETRY(write(descriptor, bytes.data(), bytes.size()));
+    if (written <= 0) break;
+    bytes.remove_prefix(written);
+  }
+  const int cause = errno;
+  if (!bytes.empty() && (cause == EPIPE || cause == EFBIG)) {
+    const timespec no_wait{};
+    sigdelset(&fatal, cause == EPIPE ? SIGXFSZ : SIGPIPE);
+    sigtimedwait(&fatal, nullptr, &no_wait);
+  }
+  pthread_sigmask(SIG_SETMASK, &earlier, nullptr);
+  errno = cause;
+  return bytes.empty();
+}
 
 std::vector<std::string_view> split_lines(std::string_view text) {
   std::vector<std::string_view> lines;

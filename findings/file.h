@@ -13,7 +13,8 @@ namespace spvguard {
 class LockedFile {
  public:
   // `flags` are those of open(2).
-  LockedFile(const std::string& path, int flags);
+  LockedFile(const char* path, int flags);
+  LockedFile(const std::string& path, int flags) : LockedFile(path.c_str(), flags) {}
   ~LockedFile();
   LockedFile(const LockedFile&) = delete;
   LockedFile& operator=(const LockedFile&) = delete;
@@ -38,6 +39,9 @@ class LockedFile {
 
   int descriptor_;
 };
+
+// On a failure it leaves the cause in errno. It raises neither SIGPIPE nor SIGXFSZ, which would end the program.
+bool write_all(int descriptor, std::string_view bytes) noexcept;
 
 // The lines of `text`, without their line feeds. The last need not have one.
 std::vector<std::string_view> split_lines(std::string_view text);

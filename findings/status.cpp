@@ -4,6 +4,7 @@
 
 #include <array>
 #include <cstdlib>
+#include <new>
 #include <set>
 
 #include "findings/file.h"
@@ -18,11 +19,17 @@ std::string_view prefix(StatusEvent event) {
 
 }  // namespace
 
-void post_status(StatusEvent event, std::string_view detail) {
+void post_status(StatusEvent event, std::string_view detail) noexcept {
   const char* path = secure_getenv(kStatusFileVariable);
   if (!path) return;
   const LockedFile file(path, O_WRONLY | O_APPEND);
-  if (file.is_open()) file.write(std::string(prefix(event)) + settings::printable(detail) + '\n');
+  if (!file.is_open()) return;
+  try {
+    file.write(std::string(prefix(event)) + settings::printable(detail) + '\n');
+  } catch (const std::bad_alloc&) {
+    file.write(prefix(event));
+    file.write("(the layer ran out of memory)\n");
+  }
 }
 
 RunStatus read_status(const std::string& path) {

@@ -19,7 +19,7 @@ enum class StatusEvent {
 };
 
 // Does nothing unless the variable is set. Any thread may call it.
-void post_status(StatusEvent event, std::string_view detail = {});
+void post_status(StatusEvent event, std::string_view detail = {}) noexcept;
 
 // The events of all processes. Each text is printable and is listed once.
 struct RunStatus {

@@ -27,11 +27,16 @@ VkLayerDeviceCreateInfo* loader_info(const VkDeviceCreateInfo& info, VkLayerFunc
   return find_loader_info<VkLayerDeviceCreateInfo>(info.pNext, VK_STRUCTURE_TYPE_LOADER_DEVICE_CREATE_INFO, function);
 }
 
-void announce(const Device& device, const DeviceRequest& created) {
-  const std::string name = device.physical.properties.deviceName;
+// `first` is the driver's answer to the extended request.
+void announce(const Device& device, const DeviceRequest& extended, VkResult first) {
+  const std::string name = device.physical.properties.deviceName, added = settings::join(extended.added(), ", ");
+  if (first != VK_SUCCESS) {
+    device.log.warning("the driver gave " + result_name(first) + " for a device with " + added +
+                       ", so it was created as the application asked");
+  }
   if (device.log.enabled(Level::Info)) {
     device.log.info("guarding " + name + ", with " + device.settings.describe());
-    if (!created.added().empty()) device.log.info("turned on " + settings::join(created.added(), ", "));
+    if (first == VK_SUCCESS && !added.empty()) device.log.info("turned on " + added);
   }
   for (const std::string& warning : device.features.warnings) device.log.once(Level::Warning, warning);
 }
@@ -63,6 +68,7 @@ VkResult create_device(VkPhysicalDevice physical_handle, const VkDeviceCreateInf
   const auto instance = instances().find(dispatch_key(physical_handle));
   const VkLayerDeviceCreateInfo* loader = loader_info(*info, VK_LAYER_LINK_INFO);
   if (!instance || loader == nullptr || loader->u.pLayerInfo == nullptr) return VK_ERROR_INITIALIZATION_FAILED;
+  unlink_lower_copies(*loader->u.pLayerInfo);
   const VkLayerDeviceLink link = *loader->u.pLayerInfo;
   const auto create =
       reinterpret_cast<PFN_vkCreateDevice>(link.pfnNextGetInstanceProcAddr(instance->next.handle, "vkCreateDevice"));
@@ -73,30 +79,24 @@ VkResult create_device(VkPhysicalDevice physical_handle, const VkDeviceCreateInf
   DeviceRequest extended{physical, *info};
   request_features(extended, physical);
 
+  std::shared_ptr<Device> device;
   // The layers below advance the link, and the loader passes something of its own in the handle.
   const auto attempt = [&, initial = *handle](const DeviceRequest& request) {
+    device = std::make_shared<Device>(instance, physical, features_of(request, asked, physical));
+    auto entry = devices().entry_for(device);
     loader_info(request.info(), VK_LAYER_LINK_INFO)->u.pLayerInfo = link.pNext;
     *handle = initial;
-    return create(physical_handle, &request.info(), allocator, handle);
+    const VkResult result = create(physical_handle, &request.info(), allocator, handle);
+    if (result != VK_SUCCESS) return result;
+    device->next = {*handle, link.pfnNextGetDeviceProcAddr};
+    device->or_gap([&] { start_reporting(*device, *info); });
+    devices().insert(dispatch_key(*handle), std::move(entry));
+    return result;
   };
   const VkResult first = attempt(extended);
   const VkResult result = first == VK_SUCCESS || extended.added().empty() ? first : attempt(asked);
-  if (result != VK_SUCCESS) return result;
-
-  const DeviceDispatch next{*handle, link.pfnNextGetDeviceProcAddr};
-  const DeviceRequest& created = first == VK_SUCCESS ? extended : asked;
-  return or_undo(
-      [&] {
-        const auto device = std::make_shared<Device>(instance, physical, next, features_of(created, asked, physical));
-        if (first != VK_SUCCESS) {
-          device->log.warning("the driver gave " + result_name(first) + " for a device with " +
-                              settings::join(extended.added(), ", ") + ", so it was created as the application asked");
-        }
-        announce(*device, created);
-        start_reporting(*device, *info);
-        devices().insert(dispatch_key(*handle), device);
-      },
-      [&] { next.DestroyDevice(*handle, allocator); });
+  if (result == VK_SUCCESS) device->or_gap([&] { announce(*device, extended, first); });
+  return result;
 }
 
 void destroy_device(VkDevice handle, const VkAllocationCallbacks* allocator) {
@@ -114,21 +114,27 @@ void destroy_device(VkDevice handle, const VkAllocationCallbacks* allocator) {
 
 }  // namespace
 
-Device::Device(std::shared_ptr<Instance> owner, const PhysicalDevice& physical_device, const DeviceDispatch& dispatch,
-               DeviceFeatures enabled)
+Device::Device(std::shared_ptr<Instance> owner, const PhysicalDevice& physical_device, DeviceFeatures enabled)
     : instance(std::move(owner)),
       physical(physical_device),
-      next(dispatch),
       features(std::move(enabled)),
       settings(physical.settings),
       log(settings.log_level(), settings.log_file()),
-      digest(device_digest(physical, features)) {}
+      digest(device_digest(physical, features)),
+      wants_reports_(!settings.report().empty()) {}
 
 void Device::warn_of_gap(const std::string& text) const {
   log.once(Level::Warning, text);
-  if (settings.report().empty()) return;
+  if (!wants_reports_) return;
   const std::lock_guard lock(gaps_mutex_);
   if (gaps_.insert(text).second) post_status(StatusEvent::Incomplete, text);
+}
+
+void Device::warn_of_shortage() const noexcept {
+  constexpr std::string_view kText = "the layer ran out of memory, so a shader may be unguarded or a finding lost";
+  if (warned_of_shortage_.exchange(true)) return;
+  log.warning(kText);
+  if (wants_reports_) post_status(StatusEvent::Incomplete, kText);
 }
 
 // Never destroyed, for the same reason as the instances.
@@ -137,9 +143,8 @@ HandleMap<void*, Device>& devices() {
   return *all;
 }
 
-void abandon_devices(const Instance& instance) {
-  for (const auto& device : devices().all()) {
-    if (device->instance.get() != &instance) continue;
+void abandon_devices(const Instance& instance) noexcept {
+  while (const auto device = devices().find_if([&](const Device& one) { return one.instance.get() == &instance; })) {
     if (device->reporter) device->reporter->close();
     devices().erase(dispatch_key(device->next.handle));
   }

@@ -8,6 +8,7 @@
 
 #include "layer/device_features.h"
 #include "layer/dispatch.h"
+#include "layer/hooks.h"
 #include "layer/instance.h"
 #include "layer/report/reporter.h"
 
@@ -19,16 +20,21 @@ struct SetLayout;
 class ShaderModule;
 
 struct Device {
-  Device(std::shared_ptr<Instance> owner, const PhysicalDevice& physical_device, const DeviceDispatch& dispatch,
-         DeviceFeatures enabled);
+  Device(std::shared_ptr<Instance> owner, const PhysicalDevice& physical_device, DeviceFeatures enabled);
 
   // Says once that something goes without the protection or the reporting that was asked for. A run with `report`
   // then cannot count as clean.
   void warn_of_gap(const std::string& text) const;
 
+  // For work that the application's call must outlast, and without which such a thing would go unsaid or undone.
+  template <typename Work>
+  void or_gap(Work work) const noexcept {
+    if (!best_effort(work)) warn_of_shortage();
+  }
+
   const std::shared_ptr<Instance> instance;
   const PhysicalDevice& physical;
-  const DeviceDispatch next;
+  DeviceDispatch next;  // Set once, before any other thread knows the device.
   const DeviceFeatures features;
   const settings::Settings& settings;
   const settings::Logger log;
@@ -45,6 +51,10 @@ struct Device {
   HandleMap<VkDeferredOperationKHR, DeferredPipelines> deferred;
 
  private:
+  void warn_of_shortage() const noexcept;
+
+  const bool wants_reports_;
+  mutable std::atomic<bool> warned_of_shortage_ = false;
   mutable std::mutex gaps_mutex_;
   mutable std::set<std::string> gaps_;
 };
@@ -59,6 +69,6 @@ Device& device_of(Handle handle) {
 }
 
 // Forgets the devices that the application did not destroy before their instance, while their memory can still be read.
-void abandon_devices(const Instance& instance);
+void abandon_devices(const Instance& instance) noexcept;
 
 }  // namespace spvguard::layer

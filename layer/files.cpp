@@ -4,12 +4,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <cerrno>
 #include <filesystem>
 #include <system_error>
 
 #include "core/identity.h"
+#include "findings/file.h"
 #include "layer/digest.h"
 
 namespace spvguard::layer {
@@ -35,12 +35,9 @@ class Descriptor {
 
 std::string last_error() { return std::generic_category().message(errno); }
 
-// Repeats read(2) or write(2) until all bytes are through.
-template <typename Call, typename Byte>
-bool transfer(Call call, const Descriptor& file, std::span<Byte> bytes) {
+bool read_all(const Descriptor& file, std::span<std::byte> bytes) {
   while (!bytes.empty()) {
-    const ssize_t done = call(file.number(), bytes.data(), bytes.size());
-    if (done < 0 && errno == EINTR) continue;
+    const ssize_t done = TEMP_FAILURE_RETRY(read(file.number(), bytes.data(), bytes.size()));
     if (done == 0) errno = EIO;
     if (done <= 0) return false;
     bytes = bytes.subspan(static_cast<size_t>(done));
@@ -58,10 +55,11 @@ std::string write_module(const std::string& folder, const std::string& name, Wor
   const std::string path = folder + "/" + name, partial = folder + "/." + hash_text(make_nonce()) + ".part";
   const Descriptor file{open(partial.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666)};
   if (file.number() < 0) return last_error();
-  if (transfer(write, file, std::as_bytes(words)) && rename(partial.c_str(), path.c_str()) == 0) return {};
-  std::string error = last_error();
+  const std::string_view bytes{reinterpret_cast<const char*>(words.data()), words.size_bytes()};
+  if (write_all(file.number(), bytes) && rename(partial.c_str(), path.c_str()) == 0) return {};
+  const int cause = errno;
   unlink(partial.c_str());
-  return error;
+  return std::generic_category().message(cause);
 }
 
 Replacement read_replacement(const std::string& path) {
@@ -75,7 +73,7 @@ Replacement read_replacement(const std::string& path) {
   if (status.st_size % 4 != 0) return {{}, "it is not binary SPIR-V, whose size is a multiple of 4"};
 
   Words words(static_cast<size_t>(status.st_size) / sizeof(Word));
-  if (!transfer(read, file, std::as_writable_bytes(std::span{words}))) return {{}, last_error()};
+  if (!read_all(file, std::as_writable_bytes(std::span{words}))) return {{}, last_error()};
   if (words[0] == __builtin_bswap32(kMagic)) {
     for (Word& word : words) word = __builtin_bswap32(word);
   }

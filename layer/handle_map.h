@@ -1,10 +1,11 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <shared_mutex>
-#include <unordered_map>
 #include <utility>
 #include <vector>
 
@@ -15,17 +16,42 @@ namespace spvguard::layer {
 // that, another thread may be given its handle.
 template <typename Handle, typename Record>
 class HandleMap {
+  struct Entry {
+    std::shared_ptr<Record> record;
+    size_t references = 0;
+  };
+  using Entries = std::map<Handle, Entry>;
+
  public:
-  void insert(Handle handle, std::shared_ptr<Record> record) {
-    const std::unique_lock lock(mutex_);
-    Entry& entry = entries_[handle];
-    entry.record.swap(record);
-    ++entry.references;
+  // Making an entry takes memory, and inserting it does not. Make it before the object: some loaders crash if a layer
+  // fails a creation that has succeeded beneath it.
+  using NewEntry = typename Entries::node_type;
+  static NewEntry entry_for(std::shared_ptr<Record> record) {
+    Entries one;
+    return one.extract(one.emplace(Handle{}, Entry{std::move(record)}).first);
+  }
+
+  void insert(Handle handle, NewEntry entry) noexcept {
+    entry.key() = handle;
+    std::unique_lock lock(mutex_);
+    auto inserted = entries_.insert(std::move(entry));
+    Entry& held = inserted.position->second;
+    if (inserted.node) held.record.swap(inserted.node.mapped().record);
+    ++held.references;
+    lock.unlock();  // Before an earlier record goes.
   }
 
   std::shared_ptr<Record> find(Handle handle) const {
     const std::shared_lock lock(mutex_);
     const auto found = entries_.find(handle);
+    return found == entries_.end() ? nullptr : found->second.record;
+  }
+
+  // Any one whose record passes the test, or null.
+  template <typename Test>
+  std::shared_ptr<Record> find_if(Test test) const {
+    const std::shared_lock lock(mutex_);
+    const auto found = std::ranges::find_if(entries_, [&](const auto& entry) { return test(*entry.second.record); });
     return found == entries_.end() ? nullptr : found->second.record;
   }
 
@@ -51,13 +77,8 @@ class HandleMap {
   }
 
  private:
-  struct Entry {
-    std::shared_ptr<Record> record;
-    size_t references = 0;
-  };
-
   mutable std::shared_mutex mutex_;
-  std::unordered_map<Handle, Entry> entries_;
+  Entries entries_;
 };
 
 }  // namespace spvguard::layer

@@ -30,22 +30,16 @@ struct AbiEntry<Result(VKAPI_PTR*)(Arguments...), Function> {
   }
 };
 
-// For the work that follows the creation of an object, which must not leak if that work fails.
-template <typename Work, typename Undo>
-VkResult or_undo(Work work, Undo undo) {
+// For work whose failure must not keep the application's call from its effect, or change its result. Says whether it
+// came to its end.
+template <typename Work>
+bool best_effort(Work work) noexcept {
   try {
     work();
-    return VK_SUCCESS;
+    return true;
   } catch (const std::exception&) {
-    undo();
-    return VK_ERROR_OUT_OF_HOST_MEMORY;
+    return false;
   }
-}
-
-// For work whose failure must not keep the application's call from its effect, or change its result.
-template <typename Work>
-void best_effort(Work work) noexcept {
-  or_undo(work, [] {});
 }
 
 #define SPVGUARD_HOOK(name, ...) \

@@ -73,12 +73,14 @@ VkResult create_instance(const VkInstanceCreateInfo* asked, const VkAllocationCa
   auto* loader = find_loader_info<VkLayerInstanceCreateInfo>(
       asked->pNext, VK_STRUCTURE_TYPE_LOADER_INSTANCE_CREATE_INFO, VK_LAYER_LINK_INFO);
   if (loader == nullptr || loader->u.pLayerInfo == nullptr) return VK_ERROR_INITIALIZATION_FAILED;
+  unlink_lower_copies(*loader->u.pLayerInfo);
   const VkLayerInstanceLink link = *loader->u.pLayerInfo;
   const auto create =
       reinterpret_cast<PFN_vkCreateInstance>(link.pfnNextGetInstanceProcAddr(nullptr, "vkCreateInstance"));
   if (create == nullptr) return VK_ERROR_INITIALIZATION_FAILED;
 
   const auto instance = configure(*asked);
+  auto entry = instances().entry_for(instance);
   const settings::Settings in_force{instance->configuration, instance->context};
   const settings::Logger log{in_force.log_level(), in_force.log_file()};
   for (const std::string& problem : instance->configuration.problems) log.once(settings::Level::Warning, problem);
@@ -100,19 +102,17 @@ VkResult create_instance(const VkInstanceCreateInfo* asked, const VkAllocationCa
   if (result != VK_SUCCESS) return result;
 
   instance->next = {*handle, link.pfnNextGetInstanceProcAddr};
-  return or_undo(
-      [&] {
-        log.once(settings::Level::Info, "version " SPVGUARD_VERSION " is active, with " + in_force.describe());
-        post_status(StatusEvent::Loaded);
-        instances().insert(dispatch_key(*handle), instance);
-      },
-      [&] { instance->next.DestroyInstance(*handle, allocator); });
+  instances().insert(dispatch_key(*handle), std::move(entry));
+  best_effort(
+      [&] { log.once(settings::Level::Info, "version " SPVGUARD_VERSION " is active, with " + in_force.describe()); });
+  post_status(StatusEvent::Loaded);
+  return VK_SUCCESS;
 }
 
 void destroy_instance(VkInstance handle, const VkAllocationCallbacks* allocator) {
   if (handle == VK_NULL_HANDLE) return;
   const auto instance = instances().erase(dispatch_key(handle));
-  best_effort([&] { abandon_devices(*instance); });
+  abandon_devices(*instance);
   instance->next.DestroyInstance(handle, allocator);
 }
 

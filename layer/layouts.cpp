@@ -36,10 +36,10 @@ VkResult create_set_layout(VkDevice handle, const VkDescriptorSetLayoutCreateInf
   }
   std::ranges::sort(record->bindings, {}, &SetBinding::number);
 
+  auto entry = device.set_layouts.entry_for(record);
   const VkResult result = device.next.CreateDescriptorSetLayout(handle, info, allocator, layout);
-  if (result != VK_SUCCESS) return result;
-  return or_undo([&] { device.set_layouts.insert(*layout, record); },
-                 [&] { device.next.DestroyDescriptorSetLayout(handle, *layout, allocator); });
+  if (result == VK_SUCCESS) device.set_layouts.insert(*layout, std::move(entry));
+  return result;
 }
 
 void destroy_set_layout(VkDevice handle, VkDescriptorSetLayout layout, const VkAllocationCallbacks* allocator) {
@@ -52,10 +52,10 @@ VkResult create_pipeline_layout(VkDevice handle, const VkPipelineLayoutCreateInf
                                 const VkAllocationCallbacks* allocator, VkPipelineLayout* layout) {
   Device& device = device_of(handle);
   const auto record = std::make_shared<PipelineLayout>(layout_of(device, {info->pSetLayouts, info->setLayoutCount}));
+  auto entry = device.pipeline_layouts.entry_for(record);
   const VkResult result = device.next.CreatePipelineLayout(handle, info, allocator, layout);
-  if (result != VK_SUCCESS) return result;
-  return or_undo([&] { device.pipeline_layouts.insert(*layout, record); },
-                 [&] { device.next.DestroyPipelineLayout(handle, *layout, allocator); });
+  if (result == VK_SUCCESS) device.pipeline_layouts.insert(*layout, std::move(entry));
+  return result;
 }
 
 void destroy_pipeline_layout(VkDevice handle, VkPipelineLayout layout, const VkAllocationCallbacks* allocator) {

@@ -1,6 +1,7 @@
 #include "layer/physical_device.h"
 
 #include <algorithm>
+#include <new>
 
 #include "layer/digest.h"
 #include "layer/instance.h"
@@ -10,9 +11,15 @@ namespace {
 
 std::vector<VkExtensionProperties> list_extensions(const InstanceDispatch& next, VkPhysicalDevice handle) {
   uint32_t count = 0;
-  if (next.EnumerateDeviceExtensionProperties(handle, nullptr, &count, nullptr) != VK_SUCCESS) return {};
+  const auto list = [&](VkExtensionProperties* output) {
+    const VkResult result = next.EnumerateDeviceExtensionProperties(handle, nullptr, &count, output);
+    // The list is kept, so a passing lack of memory must not leave it empty.
+    if (result == VK_ERROR_OUT_OF_HOST_MEMORY) throw std::bad_alloc();
+    return result >= VK_SUCCESS;
+  };
+  if (!list(nullptr)) return {};
   std::vector<VkExtensionProperties> extensions(count);
-  if (next.EnumerateDeviceExtensionProperties(handle, nullptr, &count, extensions.data()) < VK_SUCCESS) return {};
+  if (!list(extensions.data())) return {};
   extensions.resize(count);
   return extensions;
 }

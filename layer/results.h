@@ -16,6 +16,11 @@ constexpr bool is_rejection(VkResult result) {
          result != VK_ERROR_DEVICE_LOST;
 }
 
+// Any one failure may stand for a whole batch, and so hide a rejection.
+constexpr bool may_be_rejection(VkResult result, size_t batch_size) {
+  return is_rejection(result) || (result != VK_SUCCESS && batch_size > 1);
+}
+
 // Of two results for one batch, the one to return: an error, or else a success that has more to say.
 constexpr VkResult worse(VkResult first, VkResult second) {
   return first < VK_SUCCESS || second == VK_SUCCESS ? first : second;

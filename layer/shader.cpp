@@ -55,8 +55,9 @@ class Preparation {
   void give_up(const std::string& why) {
     if (!settings_.selected) return;
     shader_.words.clear();
-    shader_.refused = settings_.strict;
-    if (shader_.refused) {
+    shader_.slots.reset();
+    shader_.unguarded = true;
+    if (shader_.refused()) {
       device_.log.once(Level::Error, shader_.label() + " is refused, since strict is on: " + why);
     } else {
       device_.warn_of_gap(shader_.label() + " goes to the driver as it came: " + why);
@@ -116,8 +117,8 @@ class Preparation {
     shader_.missing_counts = std::move(result.missing_counts);
     shader_.policies = options.bounds;
     shader_.relies_on_driver = result.summary.left_to_driver != 0;
-    if (device_.log.enabled(Level::Warning)) shader_.bindings = used_bindings(source);
-    summarize(result.summary);
+    if (device_.log.enabled(Level::Warning)) best_effort([&] { shader_.bindings = used_bindings(source); });
+    device_.or_gap([&] { summarize(result.summary); });
     return {};
   }
 
@@ -148,9 +149,12 @@ class Preparation {
 
   void dump(const char* ending, WordSpan words) const {
     if (settings_.dump_dir.empty()) return;
-    const std::string error = write_module(settings_.dump_dir, hash_text(shader_.identity.hash) + ending, words);
-    if (!error.empty())
-      device_.log.once(Level::Warning, "dump_dir: cannot write to " + settings_.dump_dir + ": " + error);
+    const bool had_memory = best_effort([&] {
+      const std::string error = write_module(settings_.dump_dir, hash_text(shader_.identity.hash) + ending, words);
+      if (!error.empty())
+        device_.log.once(Level::Warning, "dump_dir: cannot write to " + settings_.dump_dir + ": " + error);
+    });
+    if (!had_memory) device_.log.once(Level::Warning, "dump_dir: there is not enough memory to write a shader");
   }
 
   Device& device_;
@@ -186,9 +190,11 @@ std::shared_ptr<const Shader> prepare_shader(Device& device, const void* code, s
   return shader;
 }
 
-void warn_of_rejection(const Device& device, const Shader& shader, VkResult result) {
-  device.warn_of_gap(shader.label() + " goes to the driver as it came: the driver gave " + result_name(result) +
-                     " for the rewritten code");
+void warn_of_rejection(const Device& device, const Shader& shader, VkResult result) noexcept {
+  device.or_gap([&] {
+    device.warn_of_gap(shader.label() + " goes to the driver as it came: the driver gave " + result_name(result) +
+                       " for the rewritten code");
+  });
 }
 
 }  // namespace spvguard::layer

@@ -24,13 +24,14 @@ struct Shader {
   Words words;  // Empty if the driver gets the application's own.
   Policies policies{Policy::Off};
   bool strict = false;
-  bool refused = false;  // It cannot be guarded, and `strict` is on.
+  bool unguarded = false;  // The settings ask for a rewrite that could not be had.
   bool relies_on_driver = false;
   std::vector<DescriptorBinding> missing_counts;
   std::vector<EntryPointBindings> bindings;
   std::shared_ptr<SlotLease> slots;  // Whatever is built from the words must hold this.
 
   bool changed() const { return !words.empty(); }
+  bool refused() const { return unguarded && strict; }
 
   // "shader 0123456789abcdef (blur.comp)"
   std::string label() const;
@@ -40,7 +41,7 @@ std::shared_ptr<const Shader> prepare_shader(Device& device, const void* code, s
                                              const ShaderContext& context);
 
 // Says that the driver took the application's code after it would not take ours.
-void warn_of_rejection(const Device& device, const Shader& shader, VkResult result);
+void warn_of_rejection(const Device& device, const Shader& shader, VkResult result) noexcept;
 
 // Points a VkShaderModuleCreateInfo or VkShaderCreateInfoEXT at other code.
 template <typename Info>

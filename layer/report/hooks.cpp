@@ -2,6 +2,7 @@
 #include "layer/hooks.h"
 
 #include <algorithm>
+#include <new>
 
 #include "layer/chain.h"
 #include "layer/device.h"
@@ -34,7 +35,7 @@ void append(Copies& copies, VkSubmitInfo& submit, VkCommandBuffer barrier) {
   if (submit.commandBufferCount == 0 || (protection != nullptr && protection->protectedSubmit != VK_FALSE)) return;
   if (find_struct<void>(submit.pNext, VK_STRUCTURE_TYPE_DEVICE_GROUP_SUBMIT_INFO) != nullptr) {
     auto* group = copies.edit<VkDeviceGroupSubmitInfo>(submit.pNext, VK_STRUCTURE_TYPE_DEVICE_GROUP_SUBMIT_INFO);
-    if (group == nullptr) return;
+    if (group == nullptr) throw std::bad_alloc();
     push_back(copies, group->pCommandBufferDeviceMasks, group->commandBufferCount, 1U);
   }
   push_back(copies, submit.pCommandBuffers, submit.commandBufferCount, barrier);
@@ -51,9 +52,11 @@ VkResult queue_submit(VkQueue queue, uint32_t count, const Submit* submits, VkFe
   Device& device = device_of(queue);
   Copies copies;
   if (const VkCommandBuffer barrier = device.reporter->barriers.for_queue(queue)) {
-    const std::span ours = copies.of(submits, count);
-    for (Submit& submit : ours) append(copies, submit, barrier);
-    submits = ours.data();
+    device.or_gap([&] {
+      const std::span ours = copies.of(submits, count);
+      for (Submit& submit : ours) append(copies, submit, barrier);
+      submits = ours.data();
+    });
   }
   const VkResult result = (device.next.*Next)(queue, count, submits, fence);
   if (result == VK_ERROR_DEVICE_LOST) device.reporter->read();

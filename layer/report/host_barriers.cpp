@@ -6,12 +6,14 @@
 
 namespace spvguard::layer {
 
-void HostBarriers::add_queue(VkQueue queue, uint32_t family) {
-  const std::lock_guard lock(mutex_);
-  const auto [entry, is_new] = queues_.try_emplace(queue);
-  if (is_new && runs_shaders(family) && !record(entry->second, family)) {
-    device_.warn_of_gap("the barrier that makes findings visible cannot be recorded, so some may be missed");
-  }
+void HostBarriers::add_queue(VkQueue queue, uint32_t family) noexcept {
+  device_.or_gap([&] {
+    const std::lock_guard lock(mutex_);
+    const auto [entry, is_new] = queues_.try_emplace(queue);
+    if (is_new && runs_shaders(family) && !record(entry->second, family)) {
+      device_.warn_of_gap("the barrier that makes findings visible cannot be recorded, so some may be missed");
+    }
+  });
 }
 
 VkCommandBuffer HostBarriers::for_queue(VkQueue queue) const {

@@ -18,7 +18,7 @@ class HostBarriers {
   HostBarriers(const Device& device, PFN_vkSetDeviceLoaderData set_loader_data)
       : device_(device), set_loader_data_(set_loader_data) {}
 
-  void add_queue(VkQueue queue, uint32_t family);
+  void add_queue(VkQueue queue, uint32_t family) noexcept;
 
   // Null for a queue that runs no shaders.
   VkCommandBuffer for_queue(VkQueue queue) const;

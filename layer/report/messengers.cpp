@@ -15,15 +15,12 @@ constexpr VkDebugUtilsMessageTypeFlagsEXT kType = VK_DEBUG_UTILS_MESSAGE_TYPE_VA
 VkResult create_messenger(VkInstance handle, const VkDebugUtilsMessengerCreateInfoEXT* info,
                           const VkAllocationCallbacks* allocator, VkDebugUtilsMessengerEXT* messenger) {
   const auto instance = instances().find(dispatch_key(handle));
+  const bool wants_findings = (info->messageSeverity & kSeverity) != 0 && (info->messageType & kType) != 0;
+  auto entry =
+      instance->messengers.entry_for(std::make_shared<Messenger>(Messenger{info->pfnUserCallback, info->pUserData}));
   const VkResult result = instance->next.CreateDebugUtilsMessengerEXT(handle, info, allocator, messenger);
-  if (result != VK_SUCCESS || (info->messageSeverity & kSeverity) == 0 || (info->messageType & kType) == 0)
-    return result;
-  return or_undo(
-      [&] {
-        instance->messengers.insert(*messenger,
-                                    std::make_shared<Messenger>(Messenger{info->pfnUserCallback, info->pUserData}));
-      },
-      [&] { instance->next.DestroyDebugUtilsMessengerEXT(handle, *messenger, allocator); });
+  if (result == VK_SUCCESS && wants_findings) instance->messengers.insert(*messenger, std::move(entry));
+  return result;
 }
 
 void destroy_messenger(VkInstance handle, VkDebugUtilsMessengerEXT messenger, const VkAllocationCallbacks* allocator) {

@@ -4,9 +4,10 @@
 
 #include <algorithm>
 #include <atomic>
-#include <cerrno>
 #include <map>
 
+#include "findings/file.h"
+#include "findings/status.h"
 #include "layer/device.h"
 #include "layer/report/messengers.h"
 
@@ -21,11 +22,7 @@ constexpr std::chrono::nanoseconds kPausePerSlot{250};
 uint32_t load(uint32_t& word) { return std::atomic_ref{word}.load(std::memory_order_acquire); }
 
 // Not through the log: findings are what the user asked for, whatever `log` and `log_file` say.
-void print_line(const std::string& text) {
-  const std::string line = "spvguard: " + text + "\n";
-  while (write(STDERR_FILENO, line.data(), line.size()) < 0 && errno == EINTR) {
-  }
-}
+void print_line(const std::string& text) { write_all(STDERR_FILENO, "spvguard: " + text + "\n"); }
 
 // Devices share a report, so that a site is announced once in a process. It is never destroyed, as it is used at exit.
 Report& report_to(const std::string& destination) {
@@ -43,11 +40,12 @@ class ReadAtExit {
   ReadAtExit& operator=(const ReadAtExit&) = delete;
   ~ReadAtExit() {
     if (getpid() != process_) return;
-    best_effort([] {
+    const auto read_all = [] {
       for (const auto& device : devices().all()) {
         if (device->reporter) device->reporter->read_at_exit();
       }
-    });
+    };
+    if (!best_effort(read_all)) post_status(StatusEvent::Incomplete, "the layer ran out of memory at exit");
   }
 
   void arm() { process_ = getpid(); }
@@ -97,11 +95,15 @@ Reporter::~Reporter() {
 std::shared_ptr<SlotLease> Reporter::lease(uint64_t key, uint32_t count) {
   auto lease = std::make_shared<SlotLease>(*this);
   const std::lock_guard lock(mutex_);
-  auto loan = loans_.find(key);
-  if (loan == loans_.end()) {
-    const auto range = closed_ ? std::nullopt : memory_.allocate(count);
-    if (!range) return nullptr;
-    loan = loans_.emplace(key, Loan{*range}).first;
+  const auto [loan, is_new] = loans_.try_emplace(key);
+  if (is_new) {
+    std::optional<SlotRange> range;
+    if (!closed_) best_effort([&] { range = memory_.allocate(count); });
+    if (!range) {
+      loans_.erase(loan);
+      return nullptr;
+    }
+    loan->second.range = *range;
     slots_lent_ += count;
   }
   if (loan->second.range.slots.size() != count) return nullptr;
@@ -112,7 +114,7 @@ std::shared_ptr<SlotLease> Reporter::lease(uint64_t key, uint32_t count) {
 }
 
 void Reporter::release(uint64_t key) noexcept {
-  best_effort([&] {
+  device_.or_gap([&] {
     std::vector<Finding> findings;
     {
       const std::lock_guard lock(mutex_);
@@ -128,7 +130,7 @@ void Reporter::release(uint64_t key) noexcept {
 }
 
 void Reporter::read() noexcept {
-  best_effort([&] { tell(collect_all(), true); });
+  device_.or_gap([&] { tell(collect_all(), true); });
 }
 
 void Reporter::read_if_due() noexcept {
@@ -140,7 +142,7 @@ void Reporter::read_if_due() noexcept {
 }
 
 void Reporter::read_at_exit() noexcept {
-  best_effort([&] { tell(collect_all(), false); });
+  device_.or_gap([&] { tell(collect_all(), false); });
 }
 
 void Reporter::close() noexcept {

@@ -52,8 +52,10 @@ template <typename Handle>
 void hold(HandleMap<Handle, const SlotLeases>& holders, Handle handle,
           std::span<const std::shared_ptr<SlotLease>> leases) noexcept {
   if (leases.empty()) return;
-  or_undo([&] { holders.insert(handle, std::make_shared<SlotLeases>(leases.begin(), leases.end())); },
-          [&] { pin(leases); });
+  const auto insert = [&] {
+    holders.insert(handle, holders.entry_for(std::make_shared<SlotLeases>(leases.begin(), leases.end())));
+  };
+  if (!best_effort(insert)) pin(leases);
 }
 
 class Reporter {

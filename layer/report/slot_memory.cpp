@@ -39,7 +39,9 @@ bool SlotMemory::grow(uint32_t count) {
   if (count > room) return false;
   const uint32_t size = std::clamp(kSlotsPerBuffer, count, room);
   Buffer& buffer = buffers_.emplace_back(Buffer{FreeRanges{size}});
-  if (!create(buffer, size)) {
+  bool created = false;
+  best_effort([&] { created = create(buffer, size); });
+  if (!created) {
     destroy(buffer);
     buffers_.pop_back();
     return false;

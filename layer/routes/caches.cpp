@@ -5,6 +5,7 @@
 
 #include "layer/digest.h"
 #include "layer/hooks.h"
+#include "layer/results.h"
 #include "layer/routes/modules.h"
 #include "layer/routes/pipeline_info.h"
 
@@ -25,11 +26,11 @@ void get_properties(VkPhysicalDevice handle, VkPhysicalDeviceProperties2* proper
   }
 }
 
-// The driver's identifier stands for code that lacks the checks which need a layout, or that writes to slots which may
-// since have gone to another shader. Such a shader gets one that the driver has never seen, and is compiled from its
-// code.
+// The driver's identifier may stand for code that lacks its checks, or those which need a layout, or that writes to
+// slots which may since have gone to another shader. Such a shader gets one that the driver has never seen, and is
+// compiled from its code.
 void finish_identifier(const Device& device, const Shader& shader, VkShaderModuleIdentifierEXT& identifier) {
-  if (!shader.missing_counts.empty() || shader.slots || shader.refused) {
+  if (!shader.missing_counts.empty() || shader.slots || shader.unguarded) {
     const uint64_t unknown[] = {shader.identity.hash, mix(device.digest, shader.identity.hash)};
     identifier.identifierSize = std::min(identifier.identifierSize, VK_MAX_SHADER_MODULE_IDENTIFIER_SIZE_EXT);
     std::ranges::fill(identifier.identifier, 0);
@@ -47,18 +48,31 @@ void get_module_identifier(VkDevice handle, VkShaderModule module, VkShaderModul
 void get_code_identifier(VkDevice handle, const VkShaderModuleCreateInfo* info,
                          VkShaderModuleIdentifierEXT* identifier) {
   Device& device = device_of(handle);
-  identifier->identifierSize = 0;  // Stands if we run out of memory.
-  const auto shader = prepare_module(device, *info);
+  std::shared_ptr<const Shader> shader;
+  best_effort([&] { shader = prepare_module(device, *info); });
   VkShaderModuleCreateInfo ours = *info;
-  if (shader->changed()) set_code(ours, shader->words);
+  if (shader && shader->changed()) set_code(ours, shader->words);
   device.next.GetShaderModuleCreateInfoIdentifierEXT(handle, &ours, identifier);
-  finish_identifier(device, *shader, *identifier);
+  const Shader unprepared{.unguarded = true};
+  finish_identifier(device, shader ? *shader : unprepared, *identifier);
 }
 
 // A query about a pipeline, with the code that creating that pipeline would use.
 class PipelineQuery {
  public:
-  PipelineQuery(Device& device, const VkPipelineCreateInfoKHR* asked) : edit_(device, Code::Rewritten) {
+  PipelineQuery(Device& device, const VkPipelineCreateInfoKHR* asked) {
+    prepare(device, asked, Code::Rewritten);
+    if (!is_rejection(edit_->failure()) || !edit_->has_fallback()) return;
+    edit_->warn_of_fallback(edit_->failure());
+    prepare(device, asked, Code::Original);
+  }
+
+  const VkPipelineCreateInfoKHR* info() const { return info_; }
+  const PipelineEdit& edit() const { return *edit_; }
+
+ private:
+  void prepare(Device& device, const VkPipelineCreateInfoKHR* asked, Code code) {
+    edit_ = std::make_unique<PipelineEdit>(device, code);
     if (asked == nullptr) return;
     info_ = copies_.of(asked, 1).data();
     if (asked->pNext == nullptr) return;
@@ -70,19 +84,15 @@ class PipelineQuery {
     }
   }
 
-  const VkPipelineCreateInfoKHR* info() const { return info_; }
-  const PipelineEdit& edit() const { return edit_; }
-
- private:
   template <typename Info>
   void apply() {
     Info* pipeline = copies_.of(static_cast<const Info*>(info_->pNext), 1).data();
-    edit_.apply(*pipeline);
+    edit_->apply(*pipeline);
     info_->pNext = pipeline;
   }
 
   Copies copies_;
-  PipelineEdit edit_;
+  std::unique_ptr<PipelineEdit> edit_;
   VkPipelineCreateInfoKHR* info_ = nullptr;
 };
 
@@ -98,6 +108,9 @@ VkResult get_pipeline_key(VkDevice handle, const VkPipelineCreateInfoKHR* info, 
 
 VkResult create_pipeline_binaries(VkDevice handle, const VkPipelineBinaryCreateInfoKHR* info,
                                   const VkAllocationCallbacks* allocator, VkPipelineBinaryHandlesInfoKHR* binaries) {
+  if (binaries->pPipelineBinaries != nullptr) {
+    std::fill_n(binaries->pPipelineBinaries, binaries->pipelineBinaryCount, VkPipelineBinaryKHR{});
+  }
   Device& device = device_of(handle);
   const PipelineQuery query{device, info->pPipelineCreateInfo};
   if (query.edit().failure() != VK_SUCCESS) return query.edit().failure();

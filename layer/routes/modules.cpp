@@ -14,28 +14,23 @@ constexpr size_t kMaxVariants = 8;
 VkResult create_shader_module(VkDevice handle, const VkShaderModuleCreateInfo* info,
                               const VkAllocationCallbacks* allocator, VkShaderModule* module) {
   Device& device = device_of(handle);
-  std::shared_ptr<const Shader> shader = prepare_module(device, *info);
-  if (shader->refused) return kRefused;
+  const auto shader = prepare_module(device, *info);
+  if (shader->refused()) return kRefused;
 
-  VkShaderModuleCreateInfo ours = *info;
-  if (shader->changed()) set_code(ours, shader->words);
-  VkResult result = device.next.CreateShaderModule(handle, &ours, allocator, module);
-  const VkResult first = result;
-  if (is_rejection(first) && shader->changed() && !shader->strict) {
-    result = device.next.CreateShaderModule(handle, info, allocator, module);
-  }
-  if (result != VK_SUCCESS) return result;
-
-  return or_undo(
-      [&] {
-        if (first != VK_SUCCESS) {
-          warn_of_rejection(device, *shader, first);
-          shader = std::make_shared<Shader>(Shader{.identity = shader->identity});
-        }
-        const WordSpan original{info->pCode, info->codeSize / sizeof(Word)};
-        device.modules.insert(*module, std::make_shared<ShaderModule>(shader, original));
-      },
-      [&] { device.next.DestroyShaderModule(handle, *module, allocator); });
+  const auto attempt = [&](const std::shared_ptr<const Shader>& version) {
+    const WordSpan original{info->pCode, info->codeSize / sizeof(Word)};
+    auto entry = device.modules.entry_for(std::make_shared<ShaderModule>(version, original));
+    VkShaderModuleCreateInfo ours = *info;
+    if (version->changed()) set_code(ours, version->words);
+    const VkResult result = device.next.CreateShaderModule(handle, &ours, allocator, module);
+    if (result == VK_SUCCESS) device.modules.insert(*module, std::move(entry));
+    return result;
+  };
+  const VkResult first = attempt(shader);
+  if (!is_rejection(first) || !shader->changed() || shader->strict) return first;
+  const VkResult second = attempt(std::make_shared<Shader>(Shader{.identity = shader->identity, .unguarded = true}));
+  if (second == VK_SUCCESS) warn_of_rejection(device, *shader, first);
+  return second;
 }
 
 void destroy_shader_module(VkDevice handle, VkShaderModule module, const VkAllocationCallbacks* allocator) {

@@ -93,7 +93,7 @@ bool PipelineEdit::has_fallback() const {
   return std::ranges::any_of(shaders_, &Shader::changed) && std::ranges::none_of(shaders_, &Shader::strict);
 }
 
-void PipelineEdit::warn_of_fallback(VkResult rejection) const {
+void PipelineEdit::warn_of_fallback(VkResult rejection) const noexcept {
   for (const auto& shader : shaders_) {
     if (shader->changed()) warn_of_rejection(device_, *shader, rejection);
   }
@@ -198,7 +198,7 @@ void PipelineEdit::use_temporary_module(Stage& stage, WordSpan words) {
 }
 
 void PipelineEdit::keep(Stage& stage, std::shared_ptr<const Shader> shader) {
-  if (shader->refused) failure_ = kRefused;
+  if (shader->refused()) failure_ = kRefused;
   if (shader->slots) slots_.push_back(shader->slots);
   if (layout_) check_bindings(device_, *shader, stage.stage, stage.pName, *layout_);
   keep_driver_robustness(stage, *shader);

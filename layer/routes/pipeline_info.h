@@ -32,7 +32,7 @@ class PipelineEdit {
 
   // Whether the application's own code would be a different thing to try, and may be tried.
   bool has_fallback() const;
-  void warn_of_fallback(VkResult rejection) const;
+  void warn_of_fallback(VkResult rejection) const noexcept;
 
   // Those of its shaders and of the libraries that it links.
   const SlotLeases& slots() const { return slots_; }

@@ -20,7 +20,6 @@ class Batch {
 
   Batch(Device& device, std::span<const Info> asked, VkPipeline* pipelines, Create create)
       : device_(device), asked_(asked), pipelines_(pipelines, asked.size()), create_(std::move(create)) {
-    std::ranges::fill(pipelines_, VkPipeline{});
     infos_.assign(asked.begin(), asked.end());
     for (Info& info : infos_) edits_.emplace_back(device, Code::Rewritten).apply(info);
   }
@@ -37,9 +36,8 @@ class Batch {
 
   // Takes the driver's result for the whole batch, and gives the application's.
   VkResult finish(VkResult result) {
-    if (is_rejection(result) && std::ranges::any_of(edits_, &PipelineEdit::has_fallback)) {
+    if (may_gain_by_fallback(result))
       result = create_missing(infos_.size() == 1 ? std::optional{result} : std::nullopt);
-    }
     return record(result);
   }
 
@@ -49,6 +47,17 @@ class Batch {
   }
 
  private:
+  bool may_gain_by_fallback(VkResult result) const {
+    if (!may_be_rejection(result, infos_.size())) return false;
+    for (size_t i = 0; i < infos_.size(); ++i) {
+      const bool explained =
+          result == VK_PIPELINE_COMPILE_REQUIRED &&
+          (pipeline_flags(asked_[i]) & VK_PIPELINE_CREATE_FAIL_ON_PIPELINE_COMPILE_REQUIRED_BIT) != 0;
+      if (pipelines_[i] == VK_NULL_HANDLE && !explained && edits_[i].has_fallback()) return true;
+    }
+    return false;
+  }
+
   // One at a time, so that only the pipelines that the driver rejects go without their guards.
   VkResult create_missing(std::optional<VkResult> known_result) {
     VkResult overall = VK_SUCCESS;
@@ -105,6 +114,7 @@ class Batch {
 template <auto Next, typename Info>
 VkResult create_pipelines(VkDevice handle, VkPipelineCache cache, uint32_t count, const Info* infos,
                           const VkAllocationCallbacks* allocator, VkPipeline* pipelines) {
+  std::fill_n(pipelines, count, VkPipeline{});  // Before anything can fail.
   Device& device = device_of(handle);
   const auto create = [&](uint32_t some, const Info* ours, VkPipeline* made) {
     return (device.next.*Next)(handle, cache, some, ours, allocator, made);
@@ -145,6 +155,7 @@ void forget_deferred(Device& device, VkDeferredOperationKHR operation) {
 VkResult create_ray_tracing_pipelines(VkDevice handle, VkDeferredOperationKHR operation, VkPipelineCache cache,
                                       uint32_t count, const VkRayTracingPipelineCreateInfoKHR* infos,
                                       const VkAllocationCallbacks* allocator, VkPipeline* pipelines) {
+  std::fill_n(pipelines, count, VkPipeline{});
   Device& device = device_of(handle);
   const auto create = device.next.CreateRayTracingPipelinesKHR;
   const auto create_now = [=](uint32_t some, const VkRayTracingPipelineCreateInfoKHR* ours, VkPipeline* made) {
@@ -160,7 +171,7 @@ VkResult create_ray_tracing_pipelines(VkDevice handle, VkDeferredOperationKHR op
   }
   const auto deferred = std::make_shared<DeferredPipelines>();
   deferred->batch = std::move(batch);
-  device.deferred.insert(operation, deferred);
+  device.deferred.insert(operation, device.deferred.entry_for(deferred));
   const VkResult result = create(handle, operation, cache, count, deferred->batch->infos(), allocator, pipelines);
   if (result == VK_OPERATION_DEFERRED_KHR) return result;
   const VkResult finished = deferred->finish(result);

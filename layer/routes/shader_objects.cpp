@@ -33,7 +33,6 @@ class Batch {
   Batch(Device& device, std::span<const VkShaderCreateInfoEXT> asked, const VkAllocationCallbacks* allocator,
         VkShaderEXT* handles)
       : device_(device), allocator_(allocator), handles_(handles, asked.size()) {
-    std::ranges::fill(handles_, VkShaderEXT{});
     for (const VkShaderCreateInfoEXT& info : asked) items_.push_back(prepare(info));
   }
 
@@ -43,7 +42,9 @@ class Batch {
     VkResult result = VK_SUCCESS;
     const bool ready = failure(all) == VK_SUCCESS;
     if (ready) result = create(all, &Item::ours);
-    if (!ready || (is_rejection(result) && has_fallback(all))) result = create_by_groups();
+    if (!ready || (may_be_rejection(result, all.size()) && has_fallback(all))) {
+      if (!best_effort([&] { result = create_by_groups(); })) result = VK_ERROR_OUT_OF_HOST_MEMORY;
+    }
 
     for (size_t i = 0; device_.reporter && i < items_.size(); ++i) {
       const auto& shader = items_[i].shader;
@@ -74,7 +75,7 @@ class Batch {
       const bool uses_heaps = (info.flags & VK_SHADER_CREATE_DESCRIPTOR_HEAP_BIT_EXT) != 0;
       if (!uses_heaps) check_bindings(device_, *item.shader, info.stage, info.pName, layout);
       if (item.shader->changed()) set_code(item.ours, item.shader->words);
-      if (item.shader->refused) item.failure = kRefused;
+      if (item.shader->refused()) item.failure = kRefused;
     }
     return item;
   }
@@ -100,8 +101,7 @@ class Batch {
     const VkResult second = create(group, &Item::original);
     for (const size_t i : group) {
       const auto& shader = items_[i].shader;
-      if (second != VK_SUCCESS || !shader || !shader->changed()) continue;
-      best_effort([&] { warn_of_rejection(device_, *shader, first); });
+      if (handles_[i] != VK_NULL_HANDLE && shader && shader->changed()) warn_of_rejection(device_, *shader, first);
     }
     return second;
   }
@@ -142,6 +142,7 @@ class Batch {
 
 VkResult create_shaders(VkDevice handle, uint32_t count, const VkShaderCreateInfoEXT* infos,
                         const VkAllocationCallbacks* allocator, VkShaderEXT* shaders) {
+  std::fill_n(shaders, count, VkShaderEXT{});  // Before anything can fail.
   return Batch{device_of(handle), {infos, count}, allocator, shaders}.run();
 }
 

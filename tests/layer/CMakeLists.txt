@@ -1,4 +1,4 @@
-add_library(spvguard_test_driver MODULE driver/device.cpp driver/code.cpp)
+add_library(spvguard_test_driver MODULE driver/device.cpp driver/code.cpp driver/objects.cpp)
 set_target_properties(spvguard_test_driver PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 target_compile_definitions(spvguard_test_driver PRIVATE VK_NO_PROTOTYPES)
 target_link_libraries(spvguard_test_driver PRIVATE vulkan_headers)
@@ -8,12 +8,16 @@ file(GENERATE OUTPUT test_driver.json CONTENT [[{
 }
 ]])
 
-spvguard_test(layer fixture.cpp gpu.cpp ${PROJECT_SOURCE_DIR}/layer/chain.cpp)
-add_dependencies(layer_tests spvguard_layer spvguard_test_driver)
-target_link_libraries(layer_tests PRIVATE volk spvguard_findings Threads::Threads)
+add_library(layer_fixture STATIC fixture.cpp gpu.cpp)
+add_dependencies(layer_fixture spvguard_layer spvguard_test_driver)
+target_link_libraries(layer_fixture PRIVATE test_support PUBLIC volk spvguard_findings Threads::Threads)
+target_precompile_headers(layer_fixture REUSE_FROM test_support)
 set(paths
     MANIFEST_FOLDER="${PROJECT_BINARY_DIR}/share/vulkan/explicit_layer.d"
     LAYER_LIBRARY="$<TARGET_FILE:spvguard_layer>"
     TEST_DRIVER_LIBRARY="$<TARGET_FILE:spvguard_test_driver>"
     TEST_DRIVER_MANIFEST="${CMAKE_CURRENT_BINARY_DIR}/test_driver.json")
 set_source_files_properties(fixture.cpp PROPERTIES COMPILE_DEFINITIONS "${paths}")
+
+spvguard_test(layer ${PROJECT_SOURCE_DIR}/layer/chain.cpp)
+target_link_libraries(layer_tests PRIVATE layer_fixture)

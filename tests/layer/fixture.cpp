@@ -13,11 +13,7 @@ namespace spvguard::test {
 namespace {
 
 // It stays loaded, so that what it remembers outlasts each instance.
-Driver& load_driver() {
-  void* library = dlopen(TEST_DRIVER_LIBRARY, RTLD_NOW);
-  if (library == nullptr) throw std::runtime_error(dlerror());
-  return *reinterpret_cast<GetDriver>(dlsym(library, "spvguard_test_driver"))();
-}
+#define DRIVER_FUNCTION(name) reinterpret_cast<decltype(&(name))>(symbol_in(TEST_DRIVER_LIBRARY, #name))
 
 void assign(const std::string& name, const std::optional<std::string>& value) {
   if (value) {
@@ -65,7 +61,7 @@ void LayerTest::use_profile(const std::string& toml) {
 
 std::string LayerTest::log() const { return exists(folder / "log") ? read_file(folder / "log") : ""; }
 
-TestDriverTest::TestDriverTest() : driver(load_driver()) {
+TestDriverTest::TestDriverTest() : driver(*DRIVER_FUNCTION(spvguard_test_driver)()) {
   driver = {};
   set_variable("VK_DRIVER_FILES", TEST_DRIVER_MANIFEST);
   set_variable("SPVGUARD_TEST_DEVICE", std::nullopt);
@@ -77,6 +73,28 @@ void TestDriverTest::accept_only(const std::vector<Words>& accepted) {
     const auto same = [&](const Words& one) { return std::ranges::equal(one, words); };
     return std::ranges::any_of(accepted, same) ? VK_SUCCESS : VK_ERROR_INITIALIZATION_FAILED;
   };
+}
+
+void* symbol_in(const char* library, const char* name) {
+  void* loaded = dlopen(library, RTLD_NOW);
+  void* symbol = loaded != nullptr ? dlsym(loaded, name) : nullptr;
+  if (symbol == nullptr) throw std::runtime_error(dlerror());
+  return symbol;
+}
+
+FindingSlot* slot_of(const void* handle) {
+  static const auto kFind = DRIVER_FUNCTION(spvguard_test_slot);
+  return kFind(reinterpret_cast<uint64_t>(handle));
+}
+
+bool hit(const void* handle) {
+  FindingSlot* slot = slot_of(handle);
+  if (slot == nullptr) return false;
+  std::atomic_ref{slot->index_low} = 9;
+  std::atomic_ref{slot->length} = 2;
+  std::atomic_ref{slot->recorded} = 1;
+  ++std::atomic_ref{slot->hits};
+  return true;
 }
 
 std::string layer_library() { return LAYER_LIBRARY; }

@@ -50,6 +50,15 @@ class TestDriverTest : public LayerTest {
   Driver& driver;
 };
 
+// For a module, pipeline, shader object or binary of the test driver, with one site. Null if it does not report.
+FindingSlot* slot_of(const void* handle);
+
+// Does what a GPU would on an overrun in that code, and says whether there was a slot to count it in.
+bool hit(const void* handle);
+
+// Loads the library for good.
+void* symbol_in(const char* library, const char* name);
+
 std::string layer_library();
 
 // Each call gives a module with a new hash, since the layer says most things once in a process. `declarations` and

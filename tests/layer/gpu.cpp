@@ -41,6 +41,15 @@ VkPipelineShaderStageCreateInfo stage_info(VkShaderModule module, const void* ch
   return {VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO, chain, 0, stage, module, "main"};
 }
 
+VkShaderCreateInfoEXT shader_object_info(WordSpan words) {
+  return {.sType = VK_STRUCTURE_TYPE_SHADER_CREATE_INFO_EXT,
+          .stage = VK_SHADER_STAGE_COMPUTE_BIT,
+          .codeType = VK_SHADER_CODE_TYPE_SPIRV_EXT,
+          .codeSize = words.size_bytes(),
+          .pCode = words.data(),
+          .pName = "main"};
+}
+
 Gpu::Gpu(const GpuOptions& options) {
   static const VkResult kLoaded = volkInitialize();
   CHECK(kLoaded);
@@ -172,14 +181,10 @@ VkComputePipelineCreateInfo Gpu::compute_info(const VkPipelineShaderStageCreateI
 }
 
 VkShaderCreateInfoEXT Gpu::shader_object_info(WordSpan words) const {
-  return {.sType = VK_STRUCTURE_TYPE_SHADER_CREATE_INFO_EXT,
-          .stage = VK_SHADER_STAGE_COMPUTE_BIT,
-          .codeType = VK_SHADER_CODE_TYPE_SPIRV_EXT,
-          .codeSize = words.size_bytes(),
-          .pCode = words.data(),
-          .pName = "main",
-          .setLayoutCount = 1,
-          .pSetLayouts = &default_set_layout_};
+  VkShaderCreateInfoEXT info = test::shader_object_info(words);
+  info.setLayoutCount = 1;
+  info.pSetLayouts = &default_set_layout_;
+  return info;
 }
 
 VkPipeline Gpu::pipeline(const VkComputePipelineCreateInfo& info) {

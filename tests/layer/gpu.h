@@ -32,6 +32,8 @@ VkShaderModuleCreateInfo module_info(WordSpan words);
 VkPipelineShaderStageCreateInfo stage_info(VkShaderModule module, const void* chain = nullptr,
                                            VkShaderStageFlagBits stage = VK_SHADER_STAGE_COMPUTE_BIT);
 
+VkShaderCreateInfoEXT shader_object_info(WordSpan words);
+
 // An instance and a device. The objects that its functions return are destroyed with it.
 class Gpu {
  public:

@@ -1,7 +1,6 @@
 // Findings: where they go, when they are read, and how long their slots last.
 #include "findings/report.h"
 
-#include <malloc.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -105,28 +104,6 @@ TEST_F(Findings, AddUpOverThreadsAndDevices) {
 
 class Slots : public WithReport<TestDriverTest> {
  protected:
-  // The slot whose address is in the code, which has one site; or null.
-  FindingSlot* slot_in(const Words& code) const {
-    for (auto& [handle, memory] : driver.memory) {
-      for (const Word word : code) {
-        const Word offset = word - static_cast<Word>(reinterpret_cast<uintptr_t>(memory.data()));
-        const bool inside = offset < memory.size() * sizeof(Word) && offset % sizeof(FindingSlot) == 0;
-        if (inside && memory[offset / sizeof(Word)] != kFreshMemory) {
-          return reinterpret_cast<FindingSlot*>(&memory[offset / sizeof(Word)]);
-        }
-      }
-    }
-    return nullptr;
-  }
-
-  // Does what the GPU would on an overrun.
-  template <typename Handle>
-  void hit(Handle handle) const {
-    FindingSlot* slot = slot_in(driver.code_of(handle)[0]);
-    ASSERT_NE(slot, nullptr);
-    *slot = {slot->hits + 1, 1, 9, 0, 2};
-  }
-
   // Nothing but the pipeline holds its slots, and the caller destroys it.
   static VkPipeline lone_pipeline(const Gpu& gpu, WordSpan words) {
     const VkShaderModuleCreateInfo code = module_info(words);
@@ -234,11 +211,11 @@ TEST_F(Slots, AreSaidToMissClassesThatAreOff) {
 TEST_F(Slots, AreReadOnceMoreAndClearedBeforeAnotherShaderGetsThem) {
   const Gpu gpu;
   const VkPipeline first = lone_pipeline(gpu, module);
-  const FindingSlot* slot = slot_in(driver.code_of(first)[0]);
+  const FindingSlot* slot = slot_of(first);
   hit(first);
   vkDestroyPipeline(gpu.device, first, nullptr);
   EXPECT_EQ(hits_of(module), 1);
-  EXPECT_EQ(slot_in(driver.code_of(lone_pipeline(gpu, overrun()))[0]), slot);
+  EXPECT_EQ(slot_of(lone_pipeline(gpu, overrun())), slot);
   vkDeviceWaitIdle(gpu.device);
   EXPECT_THAT(findings(), SizeIs(1));
 }
@@ -259,13 +236,13 @@ TEST_F(Slots, LastAsLongAsAPipelineThatLinksTheirLibrary) {
 TEST_F(Slots, NeverGoToAnotherShaderOnceTheirCodeIsInABinary) {
   const Gpu gpu;
   const VkShaderEXT object = gpu.shader_object(module);
-  const FindingSlot* in_shader_binary = slot_in(driver.code_of(object)[0]);
+  const FindingSlot* in_shader_binary = slot_of(object);
   gpu.binary_of(object);
   DEVICE_FUNCTION(gpu, vkDestroyShaderEXT)(gpu.device, object, nullptr);
 
   const Words second = overrun();
   const VkPipeline pipeline = lone_pipeline(gpu, second);
-  EXPECT_NE(slot_in(driver.code_of(pipeline)[0]), in_shader_binary);
+  EXPECT_NE(slot_of(pipeline), in_shader_binary);
   const VkPipelineBinaryCreateInfoKHR info{.sType = VK_STRUCTURE_TYPE_PIPELINE_BINARY_CREATE_INFO_KHR,
                                            .pipeline = pipeline};
   VkPipelineBinaryKHR binary = VK_NULL_HANDLE;
@@ -277,24 +254,6 @@ TEST_F(Slots, NeverGoToAnotherShaderOnceTheirCodeIsInABinary) {
   hit(binary);
   vkDeviceWaitIdle(gpu.device);
   EXPECT_EQ(hits_of(second), 1);
-}
-
-TEST_F(Slots, SufficeForAHundredThousandDifferentPipelines) {
-  const Gpu gpu;
-  Words variant = module;
-  const auto cycle = [&](Word first, Word last) {
-    for (Word i = first; i < last; ++i) {
-      variant[2] = i;  // The generator's number, which changes only the hash.
-      vkDestroyPipeline(gpu.device, lone_pipeline(gpu, variant), nullptr);
-      driver.compiled.clear();
-    }
-  };
-  cycle(0, 1000);
-  const size_t settled = mallinfo2().uordblks;
-  cycle(1000, 100'000);
-  EXPECT_LT(mallinfo2().uordblks, settled + 99'000) << "a byte a pipeline";
-  EXPECT_THAT(driver.memory, SizeIs(1));
-  EXPECT_THAT(status().gaps, IsEmpty());
 }
 
 TEST_F(Slots, ThatRunOutAreAGapAndGuardingGoesOn) {
@@ -319,7 +278,7 @@ TEST_F(Slots, GoOnlyToStagesThatCanWriteThem) {
   driver.has_stores = false;
   const Words vertex = shader("gl_Position = vec4(values[index]);", "", "vert");
   Gpu gpu;
-  EXPECT_NE(slot_in(driver.code_of(gpu.module(module))[0]), nullptr);
+  EXPECT_NE(slot_of(gpu.module(module)), nullptr);
   EXPECT_THAT(status().gaps, IsEmpty());
   EXPECT_THAT(driver.code_of(gpu.module(vertex)), ElementsAre(guarded(vertex)));
   EXPECT_THAT(status().gaps, ElementsAre(HasSubstr("vertexPipelineStoresAndAtomics")));

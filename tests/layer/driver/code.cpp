@@ -28,17 +28,12 @@ uint64_t hash(WordSpan words) {
 }
 
 template <typename Handle>
-Handle make(Code code) {
+VkResult make(Owner owner, Code code, Handle& handle) {
   const std::lock_guard lock(driver_mutex);
-  const auto handle = new_handle<Handle>();
-  driver.code[number(handle)] = std::move(code);
-  return handle;
+  const VkResult result = create_object(owner, &handle);
+  if (result == VK_SUCCESS) driver.code[number(handle)] = std::move(code);
+  return result;
 }
-
-constexpr auto kDestroy = [](auto, auto handle, auto) {
-  const std::lock_guard lock(driver_mutex);
-  driver.code.erase(number(handle));
-};
 
 void identify(WordSpan words, VkShaderModuleIdentifierEXT* identifier) {
   const uint64_t value = hash(words);
@@ -70,6 +65,7 @@ VkResult compile(const Words& words) {
 
 Stages stages_of(const VkComputePipelineCreateInfo& info) { return {&info.stage, 1}; }
 Stages stages_of(const VkRayTracingPipelineCreateInfoKHR& info) { return {info.pStages, info.stageCount}; }
+Stages stages_of(const VkRayTracingPipelineCreateInfoNV& info) { return {info.pStages, info.stageCount}; }
 
 Stages stages_of(const VkGraphicsPipelineCreateInfo& info) {
   const auto* part = find_struct<VkGraphicsPipelineLibraryCreateInfoEXT>(
@@ -79,12 +75,11 @@ Stages stages_of(const VkGraphicsPipelineCreateInfo& info) {
 }
 
 template <typename Info>
-VkResult create_pipeline(const Info& info, VkPipeline& pipeline) {
+VkResult create_pipeline(Owner owner, const Info& info, VkPipeline& pipeline) {
   const std::lock_guard lock(driver_mutex);
   if (const auto* binaries =
           find_struct<VkPipelineBinaryInfoKHR>(info.pNext, VK_STRUCTURE_TYPE_PIPELINE_BINARY_INFO_KHR)) {
-    pipeline = make<VkPipeline>(driver.code_of(binaries->pPipelineBinaries[0]));
-    return VK_SUCCESS;
+    return make(owner, driver.code_of(binaries->pPipelineBinaries[0]), pipeline);
   }
   Code code;
   for (const VkPipelineShaderStageCreateInfo& stage : stages_of(info)) {
@@ -96,17 +91,16 @@ VkResult create_pipeline(const Info& info, VkPipeline& pipeline) {
       std::ranges::copy(driver.code_of(library), std::back_inserter(code));
     }
   }
-  pipeline = make<VkPipeline>(code);
-  return VK_SUCCESS;
+  return make(owner, code, pipeline);
 }
 
-constexpr auto kCreatePipelines = [](auto, auto, uint32_t count, const auto* infos, auto, VkPipeline* pipelines) {
+constexpr auto kCreatePipelines = [](auto device, auto, uint32_t count, const auto* infos, auto allocator, VkPipeline* pipelines) {
   std::fill_n(pipelines, count, VkPipeline{});
   VkResult overall = VK_SUCCESS;
   for (uint32_t i = 0; i < count; ++i) {
-    const VkResult result = create_pipeline(infos[i], pipelines[i]);
+    const VkResult result = create_pipeline({device, allocator}, infos[i], pipelines[i]);
     if (result == VK_SUCCESS) continue;
-    if (overall >= VK_SUCCESS) overall = result;
+    overall = result;  // Vulkan lets any of the failures stand for the batch.
     if ((infos[i].flags & VK_PIPELINE_CREATE_EARLY_RETURN_ON_FAILURE_BIT) != 0) break;
   }
   return overall;
@@ -123,8 +117,8 @@ VkResult create_ray_tracing(VkDevice device, VkDeferredOperationKHR operation, V
   return VK_OPERATION_DEFERRED_KHR;
 }
 
-VkResult create_shaders(VkDevice /*device*/, uint32_t count, const VkShaderCreateInfoEXT* infos,
-                        const VkAllocationCallbacks* /*allocator*/, VkShaderEXT* shaders) {
+VkResult create_shaders(VkDevice device, uint32_t count, const VkShaderCreateInfoEXT* infos,
+                        const VkAllocationCallbacks* allocator, VkShaderEXT* shaders) {
   const std::lock_guard lock(driver_mutex);
   driver.shader_batch_sizes.push_back(count);
   std::fill_n(shaders, count, VkShaderEXT{});
@@ -136,7 +130,7 @@ VkResult create_shaders(VkDevice /*device*/, uint32_t count, const VkShaderCreat
     } else if (const VkResult result = compile(words); result != VK_SUCCESS) {
       return result;
     }
-    shaders[i] = make<VkShaderEXT>({words});
+    if (const VkResult result = make({device, allocator}, {words}, shaders[i]); result != VK_SUCCESS) return result;
   }
   return VK_SUCCESS;
 }
@@ -165,15 +159,15 @@ VkResult get_pipeline_key(VkDevice /*device*/, const VkPipelineCreateInfoKHR* in
   return VK_SUCCESS;
 }
 
-VkResult create_binaries(VkDevice /*device*/, const VkPipelineBinaryCreateInfoKHR* info,
-                         const VkAllocationCallbacks* /*allocator*/, VkPipelineBinaryHandlesInfoKHR* binaries) {
+VkResult create_binaries(VkDevice device, const VkPipelineBinaryCreateInfoKHR* info,
+                         const VkAllocationCallbacks* allocator, VkPipelineBinaryHandlesInfoKHR* binaries) {
   const std::lock_guard lock(driver_mutex);
   const Code code = info->pipeline != VK_NULL_HANDLE ? driver.code_of(info->pipeline)
                                                      : Code{queried_words(*info->pPipelineCreateInfo)};
   if (!driver.compiled.contains(hash(code.front()))) return VK_PIPELINE_BINARY_MISSING_KHR;
   binaries->pipelineBinaryCount = 1;
-  if (binaries->pPipelineBinaries != nullptr) binaries->pPipelineBinaries[0] = make<VkPipelineBinaryKHR>(code);
-  return VK_SUCCESS;
+  if (binaries->pPipelineBinaries == nullptr) return VK_SUCCESS;
+  return make({device, allocator}, code, binaries->pPipelineBinaries[0]);
 }
 
 }  // namespace
@@ -181,10 +175,9 @@ VkResult create_binaries(VkDevice /*device*/, const VkPipelineBinaryCreateInfoKH
 Functions code_functions() {
   return {
       FUNCTION(CreateShaderModule,
-               [](auto, auto* info, auto, VkShaderModule* module) {
+               [](auto device, auto* info, auto allocator, VkShaderModule* module) {
                  const VkResult result = driver.on_module ? driver.on_module(words_of(*info)) : VK_SUCCESS;
-                 if (result == VK_SUCCESS) *module = make<VkShaderModule>({words_of(*info)});
-                 return result;
+return result == VK_SUCCESS ? make({device, allocator}, {words_of(*info)}, *module) : result;
                }),
       FUNCTION(DestroyShaderModule, kDestroy),
       FUNCTION(GetShaderModuleIdentifierEXT,
@@ -197,11 +190,11 @@ Functions code_functions() {
       FUNCTION(CreateComputePipelines, kCreatePipelines),
       FUNCTION(CreateGraphicsPipelines, kCreatePipelines),
       FUNCTION(CreateRayTracingPipelinesKHR, create_ray_tracing),
+      FUNCTION(CreateRayTracingPipelinesNV, kCreatePipelines),
       FUNCTION(DestroyPipeline, kDestroy),
       FUNCTION(CreateDeferredOperationKHR,
-               [](auto, auto, VkDeferredOperationKHR* operation) {
-                 *operation = new_handle<VkDeferredOperationKHR>();
-                 return VK_SUCCESS;
+               [](auto device, auto allocator, VkDeferredOperationKHR* operation) {
+                 return create_object({device, allocator}, operation);
                }),
       FUNCTION(DeferredOperationJoinKHR,
                [](auto, auto handle) {
@@ -221,6 +214,7 @@ Functions code_functions() {
       FUNCTION(GetShaderBinaryDataEXT, get_shader_binary),
       FUNCTION(GetPipelineKeyKHR, get_pipeline_key),
       FUNCTION(CreatePipelineBinariesKHR, create_binaries),
+      {"vkDestroyPipelineBinaryKHR", reinterpret_cast<PFN_vkVoidFunction>(static_cast<PFN_vkDestroyPipeline>(kDestroy))},
   };
 }
 

@@ -3,6 +3,7 @@
 
 #include <cstring>
 #include <deque>
+#include <memory>
 
 #include "tests/layer/driver/internal.h"
 
@@ -96,29 +97,41 @@ void get_memory_properties(VkPhysicalDevice /*physical*/, VkPhysicalDeviceMemory
   memory->memoryTypes[1].propertyFlags = VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT;
 }
 
-VkResult create_instance(const VkInstanceCreateInfo* info, const VkAllocationCallbacks* /*allocator*/,
+template <typename Object, typename Handle>
+VkResult create_dispatchable(const VkAllocationCallbacks* allocator, Handle* handle) {
+  auto object = std::make_unique<Object>();
+  if (!add_object({VK_NULL_HANDLE, allocator}, number(object.get()))) return VK_ERROR_OUT_OF_HOST_MEMORY;
+  *handle = reinterpret_cast<Handle>(object.release());
+  return VK_SUCCESS;
+}
+
+template <typename Object>
+constexpr auto kDestroyDispatchable = [](auto handle, auto allocator) {
+  remove_object(number(handle), allocator);
+  delete reinterpret_cast<Object*>(handle);
+};
+
+VkResult create_instance(const VkInstanceCreateInfo* info, const VkAllocationCallbacks* allocator,
                          VkInstance* instance) {
   const std::lock_guard lock(driver_mutex);
   driver.instance_extensions.assign(info->ppEnabledExtensionNames,
                                     info->ppEnabledExtensionNames + info->enabledExtensionCount);
-  *instance = reinterpret_cast<VkInstance>(new InstanceObject);
-  return VK_SUCCESS;
+  return create_dispatchable<InstanceObject>(allocator, instance);
 }
 
 VkResult create_device(VkPhysicalDevice /*physical*/, const VkDeviceCreateInfo* info,
-                       const VkAllocationCallbacks* /*allocator*/, VkDevice* device) {
+                       const VkAllocationCallbacks* allocator, VkDevice* device) {
   const VkResult result = driver.on_device ? driver.on_device(*info) : VK_SUCCESS;
-  if (result == VK_SUCCESS) *device = reinterpret_cast<VkDevice>(new DeviceObject);
-  return result;
+  return result == VK_SUCCESS ? create_dispatchable<DeviceObject>(allocator, device) : result;
 }
 
-VkResult allocate_memory(VkDevice /*device*/, const VkMemoryAllocateInfo* info,
-                         const VkAllocationCallbacks* /*allocator*/, VkDeviceMemory* memory) {
+VkResult allocate_memory(VkDevice device, const VkMemoryAllocateInfo* info,
+                         const VkAllocationCallbacks* allocator, VkDeviceMemory* memory) {
   if (!driver.has_memory) return VK_ERROR_OUT_OF_DEVICE_MEMORY;
   const std::lock_guard lock(driver_mutex);
-  *memory = new_handle<VkDeviceMemory>();
-  driver.memory[number(*memory)].assign((info->allocationSize + 3) / 4, kFreshMemory);
-  return VK_SUCCESS;
+  const VkResult result = create_object({device, allocator}, memory);
+  if (result == VK_SUCCESS) driver.memory[number(*memory)].assign((info->allocationSize + 3) / 4, kFreshMemory);
+  return result;
 }
 
 VkResult submit(VkQueue /*queue*/, uint32_t count, const VkSubmitInfo* submits, VkFence /*fence*/) {
@@ -142,9 +155,8 @@ VkResult submit2(VkQueue /*queue*/, uint32_t count, const VkSubmitInfo2* submits
 constexpr auto kNothing = [](auto...) {};
 constexpr auto kSucceed = [](auto...) { return VK_SUCCESS; };
 constexpr auto kWait = [](auto...) { return driver.wait_result; };
-constexpr auto kCreate = []<typename Handle>(auto, auto, auto, Handle* handle) {
-  *handle = new_handle<Handle>();
-  return VK_SUCCESS;
+constexpr auto kCreate = [](auto device, auto, auto allocator, auto* handle) {
+  return create_object({device, allocator}, handle);
 };
 
 PFN_vkVoidFunction look_up(const char* name);
@@ -152,7 +164,7 @@ PFN_vkVoidFunction look_up(const char* name);
 Functions instance_functions() {
   return {
       FUNCTION(CreateInstance, create_instance),
-      FUNCTION(DestroyInstance, [](auto instance, auto) { delete reinterpret_cast<InstanceObject*>(instance); }),
+      FUNCTION(DestroyInstance, kDestroyDispatchable<InstanceObject>),
       FUNCTION(EnumerateInstanceVersion, [](auto* version) { return *version = VK_API_VERSION_1_3, VK_SUCCESS; }),
       FUNCTION(EnumerateInstanceExtensionProperties,
                [](auto, auto* count, auto* output) {
@@ -189,11 +201,7 @@ Functions instance_functions() {
 Functions memory_functions() {
   return {
       FUNCTION(AllocateMemory, allocate_memory),
-      FUNCTION(FreeMemory,
-               [](auto, auto memory, auto) {
-                 const std::lock_guard lock(driver_mutex);
-                 driver.memory.erase(number(memory));
-               }),
+      FUNCTION(FreeMemory, kDestroy),
       FUNCTION(MapMemory,
                [](auto, auto memory, auto, auto, auto, void** mapped) {
                  const std::lock_guard lock(driver_mutex);
@@ -201,13 +209,13 @@ Functions memory_functions() {
                  return VK_SUCCESS;
                }),
       FUNCTION(CreateBuffer,
-               [](auto, auto* info, auto, VkBuffer* buffer) {
+               [](auto device, auto* info, auto allocator, VkBuffer* buffer) {
                  const std::lock_guard lock(driver_mutex);
-                 *buffer = new_handle<VkBuffer>();
-                 buffer_sizes[number(*buffer)] = info->size;
-                 return VK_SUCCESS;
+const VkResult result = create_object({device, allocator}, buffer);
+if (result == VK_SUCCESS) buffer_sizes[number(*buffer)] = info->size;
+return result;
                }),
-      FUNCTION(DestroyBuffer, kNothing),
+      FUNCTION(DestroyBuffer, kDestroy),
       FUNCTION(GetBufferMemoryRequirements,
                [](auto, auto buffer, auto* needs) {
                  const std::lock_guard lock(driver_mutex);
@@ -230,17 +238,17 @@ Functions memory_functions() {
 Functions device_functions() {
   return {
       FUNCTION(GetDeviceProcAddr, [](auto, const char* name) { return look_up(name); }),
-      FUNCTION(DestroyDevice, [](auto device, auto) { delete reinterpret_cast<DeviceObject*>(device); }),
+      FUNCTION(DestroyDevice, kDestroyDispatchable<DeviceObject>),
       FUNCTION(GetDeviceQueue,
                [](auto device, auto, auto index, VkQueue* queue) {
                  *queue = reinterpret_cast<VkQueue>(&reinterpret_cast<DeviceObject*>(device)->queues[index]);
                }),
       FUNCTION(CreateDescriptorSetLayout, kCreate),
-      FUNCTION(DestroyDescriptorSetLayout, kNothing),
+      FUNCTION(DestroyDescriptorSetLayout, kDestroy),
       FUNCTION(CreatePipelineLayout, kCreate),
-      FUNCTION(DestroyPipelineLayout, kNothing),
+      FUNCTION(DestroyPipelineLayout, kDestroy),
       FUNCTION(CreateCommandPool, kCreate),
-      FUNCTION(DestroyCommandPool, kNothing),
+      FUNCTION(DestroyCommandPool, kDestroy),
       FUNCTION(AllocateCommandBuffers,
                [](auto device, auto, VkCommandBuffer* buffer) {
                  const std::lock_guard lock(driver_mutex);
@@ -283,8 +291,6 @@ PFN_vkVoidFunction look_up(const char* name) {
 
 #pragma GCC visibility push(default)
 extern "C" {
-
-spvguard::test::Driver* spvguard_test_driver() { return &spvguard::test::driver; }
 
 VKAPI_ATTR VkResult VKAPI_CALL vk_icdNegotiateLoaderICDInterfaceVersion(uint32_t* version) {
   *version = std::min(*version, 5U);

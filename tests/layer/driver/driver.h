@@ -9,10 +9,19 @@
 #include <string>
 #include <vector>
 
+#include "core/sites.h"
 #include "core/words.h"
 #include "layer/vulkan_compat.h"
 
 namespace spvguard::test {
+
+// Each object takes kObjectBytes from the callbacks that it was given, or else from its device's.
+struct DriverObject {
+  bool has_own_allocator = false;
+  VkAllocationCallbacks callbacks{};
+  void* memory = nullptr;
+};
+inline constexpr size_t kObjectBytes = 1237;
 
 struct Driver {
   // What a test may set.
@@ -25,6 +34,8 @@ struct Driver {
 
   // What it saw. The compile cache outlasts instances, as one on disk does.
   std::vector<std::string> instance_extensions;
+  std::map<uint64_t, DriverObject> objects;  // All that live.
+  int bad_destructions = 0;  // Of an object that does not live, or with another allocator than it was made with.
   std::map<uint64_t, std::vector<Words>> code;  // Of each live module, pipeline, shader object and binary.
   std::map<uint64_t, Words> compiled;           // By hash.
   std::vector<uint32_t> shader_batch_sizes;
@@ -42,7 +53,12 @@ inline constexpr uint32_t kTestVendor = 0x1002;
 inline constexpr uint32_t kTestQueues = 2;
 inline constexpr Word kFreshMemory = 0xABABABAB;
 
-// The library exports `Driver* spvguard_test_driver()`.
-using GetDriver = Driver* (*)();
+// The library exports these, for dlsym.
+extern "C" {
+Driver* spvguard_test_driver();
+
+// The slot whose address is in the object's first stage, which has one site; or null. Any thread may call it.
+FindingSlot* spvguard_test_slot(uint64_t handle);
+}
 
 }  // namespace spvguard::test

@@ -16,17 +16,29 @@ inline Driver driver;
 inline std::recursive_mutex driver_mutex;
 
 template <typename Handle>
-Handle new_handle() {
-  static uint64_t last = 0;
-  const std::lock_guard lock(driver_mutex);
-  // Each kind counts on its own, so the kind must be in the value too.
-  return reinterpret_cast<Handle>(++last << 32 | static_cast<uint32_t>(reinterpret_cast<uintptr_t>(&last)));
-}
-
-template <typename Handle>
 uint64_t number(Handle handle) {
   return reinterpret_cast<uint64_t>(handle);
 }
+
+struct Owner {
+  VkDevice device;
+  const VkAllocationCallbacks* allocator;
+};
+
+// Says whether the owner's allocator had the memory.
+bool add_object(Owner owner, uint64_t handle);
+void remove_object(uint64_t handle, const VkAllocationCallbacks* allocator);
+uint64_t new_number();
+
+template <typename Handle>
+VkResult create_object(Owner owner, Handle* handle) {
+  const uint64_t made = new_number();
+  if (!add_object(owner, made)) return VK_ERROR_OUT_OF_HOST_MEMORY;
+  *handle = reinterpret_cast<Handle>(made);
+  return VK_SUCCESS;
+}
+
+inline constexpr auto kDestroy = [](auto, auto handle, auto allocator) { remove_object(number(handle), allocator); };
 
 using Functions = std::map<std::string_view, PFN_vkVoidFunction>;
 

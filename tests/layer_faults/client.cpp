@@ -1,0 +1,128 @@
+#include "tests/layer_faults/client.h"
+
+#include <gtest/gtest.h>
+
+#include <mutex>
+#include <ranges>
+
+namespace spvguard::test {
+
+VkResult check(VkResult result) {
+  if (result == VK_ERROR_OUT_OF_HOST_MEMORY) throw OutOfMemory{};
+  if (result < VK_SUCCESS) throw std::runtime_error("a call gave VkResult " + std::to_string(result));
+  return result;
+}
+
+Client::~Client() {
+  for (const auto& destroy : cleanup_ | std::views::reverse) destroy();
+}
+
+void Client::create_instance() {
+  static const VkResult kLoaded = volkInitialize();
+  check(kLoaded);
+  const char *layer = "VK_LAYER_SPVGUARD_rewrite", *extension = VK_EXT_DEBUG_UTILS_EXTENSION_NAME;
+  const VkApplicationInfo application{.sType = VK_STRUCTURE_TYPE_APPLICATION_INFO, .apiVersion = api_version};
+  const VkInstanceCreateInfo info{
+      VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO, nullptr, 0, &application, 1, &layer, 1, &extension};
+  check(vkCreateInstance(&info, allocator, &instance));
+  cleanup_.emplace_back([this] { vkDestroyInstance(instance, allocator); });
+  // These are the loader's functions, which work for any instance.
+  static std::once_flag once;
+  std::call_once(once, volkLoadInstance, instance);
+  uint32_t count = 1;
+  check(vkEnumeratePhysicalDevices(instance, &count, &physical));
+}
+
+void Client::create_messenger() {
+  const VkDebugUtilsMessengerCreateInfoEXT info{.sType = VK_STRUCTURE_TYPE_DEBUG_UTILS_MESSENGER_CREATE_INFO_EXT,
+                                                .messageSeverity = VK_DEBUG_UTILS_MESSAGE_SEVERITY_WARNING_BIT_EXT,
+                                                .messageType = VK_DEBUG_UTILS_MESSAGE_TYPE_VALIDATION_BIT_EXT,
+                                                .pfnUserCallback = [](auto...) -> VkBool32 { return VK_FALSE; }};
+  VkDebugUtilsMessengerEXT messenger = VK_NULL_HANDLE;
+  check(vkCreateDebugUtilsMessengerEXT(instance, &info, allocator, &messenger));
+  cleanup_.emplace_back([=, this] { vkDestroyDebugUtilsMessengerEXT(instance, messenger, allocator); });
+}
+
+void Client::create_device() {
+  const float priority = 1;
+  const VkDeviceQueueCreateInfo queue{VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO, nullptr, 0, 0, 1, &priority};
+  const VkDeviceCreateInfo info{VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO, nullptr, 0, 1, &queue};
+  check(vkCreateDevice(physical, &info, allocator, &device));
+  cleanup_.emplace_back([this] { vkDestroyDevice(device, allocator); });
+}
+
+VkDescriptorSetLayout Client::set_layout(uint32_t array_length) {
+  const VkDescriptorSetLayoutBinding bindings[] = {{0, VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, 1, VK_SHADER_STAGE_ALL},
+                                                   {1, VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, array_length, VK_SHADER_STAGE_ALL}};
+  const VkDescriptorSetLayoutCreateInfo info{VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_CREATE_INFO, nullptr, 0, 2,
+                                             bindings};
+  VkDescriptorSetLayout layout = VK_NULL_HANDLE;
+  check(vkCreateDescriptorSetLayout(device, &info, allocator, &layout));
+  return own(layout, vkDestroyDescriptorSetLayout);
+}
+
+VkPipelineLayout Client::pipeline_layout(uint32_t array_length) {
+  const VkDescriptorSetLayout set = set_layout(array_length);
+  const VkPipelineLayoutCreateInfo info{VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO, nullptr, 0, 1, &set};
+  VkPipelineLayout layout = VK_NULL_HANDLE;
+  check(vkCreatePipelineLayout(device, &info, allocator, &layout));
+  return own(layout, vkDestroyPipelineLayout);
+}
+
+VkShaderModule Client::module(WordSpan words) {
+  const VkShaderModuleCreateInfo info = module_info(words);
+  VkShaderModule made = VK_NULL_HANDLE;
+  const VkResult result = vkCreateShaderModule(device, &info, allocator, &made);
+  own(made, vkDestroyShaderModule);  // Even after a failure, as some programs do.
+  check(result);
+  if (on_code) on_code(made);
+  return made;
+}
+
+VkDeferredOperationKHR Client::deferred_operation() {
+  VkDeferredOperationKHR operation = VK_NULL_HANDLE;
+  check(vkCreateDeferredOperationKHR(device, allocator, &operation));
+  return own(operation, vkDestroyDeferredOperationKHR);
+}
+
+// Whatever the result, Vulkan has each handle be either null or an object to destroy.
+template <typename Handle, typename Destroy>
+std::vector<Handle> Client::batch(size_t count, const std::function<VkResult(Handle*)>& create, Destroy destroy) {
+  const auto unwritten = reinterpret_cast<Handle>(uint64_t{2});
+  std::vector<Handle> handles(count, unwritten);
+  const VkResult result = create(handles.data());
+  for (const Handle handle : handles) {
+    EXPECT_NE(handle, unwritten);
+    if (handle == unwritten || handle == VK_NULL_HANDLE) continue;
+    own(handle, destroy);
+    if (on_code) on_code(handle);
+  }
+  EXPECT_EQ(result == VK_SUCCESS, std::ranges::count(handles, Handle{}) == 0) << "VkResult " << result;
+  check(result);
+  return handles;
+}
+
+std::vector<VkPipeline> Client::pipelines(size_t count, const std::function<VkResult(VkPipeline*)>& create) {
+  return batch(count, create, vkDestroyPipeline);
+}
+
+std::vector<VkPipeline> Client::compute_pipelines(const std::vector<VkComputePipelineCreateInfo>& infos) {
+  return pipelines(infos.size(), [&](VkPipeline* made) {
+    return vkCreateComputePipelines(device, {}, static_cast<uint32_t>(infos.size()), infos.data(), allocator, made);
+  });
+}
+
+std::vector<VkShaderEXT> Client::shader_objects(const std::vector<VkShaderCreateInfoEXT>& infos) {
+  const auto create = [&](VkShaderEXT* made) {
+    const auto count = static_cast<uint32_t>(infos.size());
+    return DEVICE_FUNCTION(*this, vkCreateShadersEXT)(device, count, infos.data(), allocator, made);
+  };
+  return batch<VkShaderEXT>(infos.size(), create, DEVICE_FUNCTION(*this, vkDestroyShaderEXT));
+}
+
+VkComputePipelineCreateInfo compute_info(const VkPipelineShaderStageCreateInfo& stage, VkPipelineLayout layout,
+                                         VkPipelineCreateFlags flags) {
+  return {VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO, nullptr, flags, stage, layout};
+}
+
+}  // namespace spvguard::test

@@ -1,0 +1,71 @@
+// What the layer holds does not grow with what has come and gone.
+#include <cstdlib>
+
+#include "tests/layer_faults/fixture.h"
+
+namespace spvguard::test {
+namespace {
+
+class Cycles : public FaultTest, public testing::WithParamInterface<bool> {
+ protected:
+  Cycles() {
+    if (!GetParam()) set("report", "none");
+    set_variable(kStatusFileVariable, std::nullopt);
+  }
+
+  // Each cycle gets shaders that the layer has not seen. SPVGUARD_TEST_CYCLES overrides their number.
+  void expect_flat(Word usual_cycles, const Client& host, const std::function<void(Client&, const Shaders&)>& body) {
+    const char* asked = std::getenv("SPVGUARD_TEST_CYCLES");
+    const Word cycles = asked != nullptr ? std::stoul(asked) : usual_cycles;
+    const auto cycle = [&](Word number) {
+      Client client{host.connection()};
+      body(client, shaders.variant(number));
+      driver.compiled.clear();
+    };
+    const auto held = [&] { return std::tuple{meter.live_bytes.load(), driver.objects.size(), open_files()}; };
+    cycle(0);
+    const auto settled = held();
+    const int64_t allocations = meter.allocations;
+    for (Word number = 1; number <= cycles; ++number) cycle(number);
+    EXPECT_EQ(held(), settled) << "bytes, objects of the driver, and open files";
+    EXPECT_GT(meter.allocations - allocations, cycles);
+    EXPECT_EQ(log(), "");
+  }
+};
+
+TEST_P(Cycles, OfLayoutsModulesAndPipelines) {
+  Client host;
+  host.create_instance();
+  host.create_device();
+  expect_flat(100'000, host, [](Client& client, const Shaders& variant) {
+    client.compute_pipelines({compute_info(stage_info(client.module(variant.plain)), client.pipeline_layout())});
+  });
+}
+
+TEST_P(Cycles, OfEveryRoute) {
+  Client host;
+  host.create_instance();
+  for (const Workload& workload : workloads()) {
+    SCOPED_TRACE(workload.name);
+    // Slots that have gone into a binary stay for as long as the device.
+    if (GetParam() && workload.takes_binaries) continue;
+    Client owner{host.connection()};
+    owner.create_device();
+    expect_flat(1000, owner, workload.run);
+  }
+}
+
+TEST_P(Cycles, OfInstancesAndDevices) {
+  expect_flat(1000, Client{}, [](Client& client, const Shaders& /*variant*/) {
+    client.create_instance();
+    client.create_messenger();
+    client.create_device();
+    VkQueue queue = VK_NULL_HANDLE;
+    vkGetDeviceQueue(client.device, 0, 0, &queue);
+  });
+}
+
+INSTANTIATE_TEST_SUITE_P(Report, Cycles, testing::Bool(), [](const auto& one) { return one.param ? "On" : "Off"; });
+
+}  // namespace
+}  // namespace spvguard::test
