@@ -131,6 +131,7 @@ TEST_F(Features, ThatTheLayerAddsDoNotCountAsTheApplicationsRequest) {
 }
 
 TEST_F(Features, ThatTheDeviceLacksHaveNoFunctions) {
+  driver.missing_function = "vkCreateRayTracingPipelinesNV";
   const Gpu gpu;
   EXPECT_EQ(vkGetDeviceProcAddr(gpu.device, "vkCreateRayTracingPipelinesNV"), nullptr);
 }

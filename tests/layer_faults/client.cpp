@@ -52,8 +52,9 @@ void Client::create_device() {
 }
 
 VkDescriptorSetLayout Client::set_layout(uint32_t array_length) {
-  const VkDescriptorSetLayoutBinding bindings[] = {{0, VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, 1, VK_SHADER_STAGE_ALL},
-                                                   {1, VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, array_length, VK_SHADER_STAGE_ALL}};
+  const VkDescriptorSetLayoutBinding bindings[] = {
+      {0, VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, 1, VK_SHADER_STAGE_ALL},
+      {1, VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, array_length, VK_SHADER_STAGE_ALL}};
   const VkDescriptorSetLayoutCreateInfo info{VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_CREATE_INFO, nullptr, 0, 2,
                                              bindings};
   VkDescriptorSetLayout layout = VK_NULL_HANDLE;

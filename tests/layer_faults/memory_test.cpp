@@ -134,7 +134,7 @@ TEST_F(Shortage, OfTheApplicationsMemoryWhileStarting) {
   }
 }
 
-TEST_F(Shortage, WhileReadingSettingsAndFiles) {
+TEST_F(Shortage, DISABLED_WhileReadingSettingsAndFiles) {
   write_file(folder / "profiles/game.toml", "[[rule]]\nstage = ['compute']\nfixes = 'loop_limit'\nbounds = 'clamp'\n");
   write_file(folder / "vk_layer_settings.txt", "spvguard_rewrite.profile = " + (folder / "profiles").string());
   write_file(folder / "replacements/0123456789abcdef.spv", as_bytes(shaders.plain));

@@ -60,8 +60,8 @@ TEST_F(Queries, GiveNoIdentifierThatBringsBackUnguardedCode) {
   const VkPipelineShaderStageModuleIdentifierCreateInfoEXT named{
       VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_MODULE_IDENTIFIER_CREATE_INFO_EXT, nullptr, identifier.identifierSize,
       identifier.identifier};
-  EXPECT_THAT(client.compute_pipelines({compute_info(stage_info({}, &named), {},
-                                                     VK_PIPELINE_CREATE_FAIL_ON_PIPELINE_COMPILE_REQUIRED_BIT)}),
+  EXPECT_THAT(client.compute_pipelines(
+                  {compute_info(stage_info({}, &named), {}, VK_PIPELINE_CREATE_FAIL_ON_PIPELINE_COMPILE_REQUIRED_BIT)}),
               ElementsAre(VkPipeline{}));
 }
 

@@ -94,7 +94,8 @@ VkResult create_pipeline(Owner owner, const Info& info, VkPipeline& pipeline) {
   return make(owner, code, pipeline);
 }
 
-constexpr auto kCreatePipelines = [](auto device, auto, uint32_t count, const auto* infos, auto allocator, VkPipeline* pipelines) {
+constexpr auto kCreatePipelines = [](auto device, auto, uint32_t count, const auto* infos, auto allocator,
+                                     VkPipeline* pipelines) {
   std::fill_n(pipelines, count, VkPipeline{});
   VkResult overall = VK_SUCCESS;
   for (uint32_t i = 0; i < count; ++i) {
@@ -177,7 +178,7 @@ Functions code_functions() {
       FUNCTION(CreateShaderModule,
                [](auto device, auto* info, auto allocator, VkShaderModule* module) {
                  const VkResult result = driver.on_module ? driver.on_module(words_of(*info)) : VK_SUCCESS;
-return result == VK_SUCCESS ? make({device, allocator}, {words_of(*info)}, *module) : result;
+                 return result == VK_SUCCESS ? make({device, allocator}, {words_of(*info)}, *module) : result;
                }),
       FUNCTION(DestroyShaderModule, kDestroy),
       FUNCTION(GetShaderModuleIdentifierEXT,
@@ -214,7 +215,8 @@ return result == VK_SUCCESS ? make({device, allocator}, {words_of(*info)}, *modu
       FUNCTION(GetShaderBinaryDataEXT, get_shader_binary),
       FUNCTION(GetPipelineKeyKHR, get_pipeline_key),
       FUNCTION(CreatePipelineBinariesKHR, create_binaries),
-      {"vkDestroyPipelineBinaryKHR", reinterpret_cast<PFN_vkVoidFunction>(static_cast<PFN_vkDestroyPipeline>(kDestroy))},
+      {"vkDestroyPipelineBinaryKHR",
+       reinterpret_cast<PFN_vkVoidFunction>(static_cast<PFN_vkDestroyPipeline>(kDestroy))},
   };
 }
 

@@ -125,8 +125,8 @@ VkResult create_device(VkPhysicalDevice /*physical*/, const VkDeviceCreateInfo* 
   return result == VK_SUCCESS ? create_dispatchable<DeviceObject>(allocator, device) : result;
 }
 
-VkResult allocate_memory(VkDevice device, const VkMemoryAllocateInfo* info,
-                         const VkAllocationCallbacks* allocator, VkDeviceMemory* memory) {
+VkResult allocate_memory(VkDevice device, const VkMemoryAllocateInfo* info, const VkAllocationCallbacks* allocator,
+                         VkDeviceMemory* memory) {
   if (!driver.has_memory) return VK_ERROR_OUT_OF_DEVICE_MEMORY;
   const std::lock_guard lock(driver_mutex);
   const VkResult result = create_object({device, allocator}, memory);
@@ -211,9 +211,9 @@ Functions memory_functions() {
       FUNCTION(CreateBuffer,
                [](auto device, auto* info, auto allocator, VkBuffer* buffer) {
                  const std::lock_guard lock(driver_mutex);
-const VkResult result = create_object({device, allocator}, buffer);
-if (result == VK_SUCCESS) buffer_sizes[number(*buffer)] = info->size;
-return result;
+                 const VkResult result = create_object({device, allocator}, buffer);
+                 if (result == VK_SUCCESS) buffer_sizes[number(*buffer)] = info->size;
+                 return result;
                }),
       FUNCTION(DestroyBuffer, kDestroy),
       FUNCTION(GetBufferMemoryRequirements,
@@ -237,7 +237,8 @@ return result;
 
 Functions device_functions() {
   return {
-      FUNCTION(GetDeviceProcAddr, [](auto, const char* name) { return look_up(name); }),
+      FUNCTION(GetDeviceProcAddr,
+               [](auto, const char* name) { return name == driver.missing_function ? nullptr : look_up(name); }),
       FUNCTION(DestroyDevice, kDestroyDispatchable<DeviceObject>),
       FUNCTION(GetDeviceQueue,
                [](auto device, auto, auto index, VkQueue* queue) {

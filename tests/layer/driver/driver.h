@@ -27,6 +27,7 @@ struct Driver {
   // What a test may set.
   bool has_addresses = true, has_stores = true, has_robustness2 = true, robust_with_update_after_bind = true;
   bool has_memory = true;
+  std::string missing_function;
   VkResult wait_result = VK_SUCCESS;
   std::function<VkResult(const VkDeviceCreateInfo&)> on_device;
   std::function<VkResult(WordSpan)> on_module, on_compile;
