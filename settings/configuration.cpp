@@ -60,11 +60,7 @@ void read_settings_file(Configuration& configuration, const Environment& environ
   const std::optional<std::string> text = file ? read_text(*file, configuration.problems) : std::nullopt;
   if (!text) return;
   configuration.files.push_back(file->string());
-  std::istringstream lines{*text};
-  size_t number = 0;
-  for (std::string line; std::getline(lines, line);) {
-    read_settings_line(configuration, line.substr(0, line.find('#')), file->string() + ":" + std::to_string(++number));
-  }
+  configuration.read_settings(*text, file->string());
 }
 
 // No shell has done it for a path in a file, or after --set key=.
@@ -133,6 +129,16 @@ Sources current_sources() {
 
 void Configuration::assign(std::string_view name, std::string_view text, Source source, const std::string& origin) {
   if (auto assignment = parse_assignment(name, text, source, origin, problems)) assignments.push_back(*assignment);
+}
+
+void Configuration::read_settings(const std::string& text, const std::string& file) {
+  std::istringstream lines{text};
+  const size_t first_problem = problems.size();
+  size_t number = 0;
+  for (std::string line; std::getline(lines, line) && !gives_up(problems, first_problem, file);) {
+    ++number;
+    if (!line.empty()) read_settings_line(*this, line.substr(0, line.find('#')), file + ":" + std::to_string(number));
+  }
 }
 
 Configuration gather(const Sources& sources) {

@@ -34,6 +34,9 @@ struct Configuration {
 
   // Adds an assignment, a problem, or for a list perhaps both.
   void assign(std::string_view name, std::string_view text, Source source, const std::string& origin);
+
+  // The same for each of our lines in the text of a vk_layer_settings.txt.
+  void read_settings(const std::string& text, const std::string& file);
 };
 
 Configuration gather(const Sources& sources);

@@ -5,14 +5,13 @@
 #include <fstream>
 #include <set>
 
+#include "settings/limits.h"
 #include "settings/text.h"
 
 namespace spvguard::settings {
 namespace {
 
 namespace fs = std::filesystem;
-
-constexpr uintmax_t kLargestFile = 16 << 20;
 
 bool is_present(const fs::path& path) {
   std::error_code ignored;
@@ -41,6 +40,17 @@ std::string with_plain_line_ends(std::string_view text) {
     if (text.substr(at, 2) != "\r\n") plain += text[at] == '\r' ? '\n' : text[at];
   }
   return plain;
+}
+
+// At least as many as the keys, values, list items and tables that any parser could make of the text.
+size_t count_words(std::string_view text) {
+  size_t words = 0;
+  for (bool in_word = false; const char c : text) {
+    const bool separates = std::string_view(" \t\n,.=[{\\").find(c) != std::string_view::npos;
+    words += c == '[' || c == '{' || (!separates && !in_word) ? 1 : 0;
+    in_word = !separates;
+  }
+  return words;
 }
 
 }  // namespace
@@ -134,13 +144,15 @@ std::optional<std::string> read_text(const fs::path& file, std::vector<std::stri
   // Only a regular file has a size, so this also keeps the application from waiting on a pipe.
   const uintmax_t size = fs::file_size(file, error);
   if (error) return fail(error == std::errc::not_supported ? "it is not a regular file" : error.message());
-  if (size > kLargestFile) return fail("it is larger than 16 MiB");
+  if (size > kMaxFileBytes) return fail("it is larger than " + std::to_string(kMaxFileBytes >> 20) + " MiB");
   std::string bytes(static_cast<size_t>(size), '\0');
   if (!std::ifstream{file, std::ios::binary}.read(bytes.data(), static_cast<std::streamsize>(size))) {
     return fail(std::generic_category().message(errno));
   }
-  if (std::optional<std::string> text = decode_text(bytes)) return text;
-  return fail("it is not text in UTF-8, or in UTF-16 with a byte-order mark");
+  std::optional<std::string> text = decode_text(bytes);
+  if (!text) return fail("it is not text in UTF-8, or in UTF-16 with a byte-order mark");
+  if (count_words(*text) > kMaxFileWords) return fail("it has more than " + std::to_string(kMaxFileWords) + " words");
+  return text;
 }
 
 }  // namespace spvguard::settings

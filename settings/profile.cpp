@@ -1,18 +1,11 @@
 #include "settings/profile.h"
 
 #include <algorithm>
+#include <map>
 
+#include "settings/limits.h"
 #include "settings/text.h"
-
-#define TOML_ENABLE_FORMATTERS 0
-#define TOML_MAX_NESTED_VALUES 16
-// toml++ asserts on some typing mistakes, such as [[[rule]]], that it would go on to report. With NDEBUG it assumes
-// that they never happen. Neither may end a game.
-#pragma push_macro("NDEBUG")
-#undef NDEBUG
-#define TOML_ASSERT(condition) static_cast<void>(0)
-#include <toml++/toml.h>
-#pragma pop_macro("NDEBUG")
+#include "settings/toml.h"
 
 namespace spvguard::settings {
 namespace {
@@ -56,10 +49,47 @@ std::vector<Entry> entries(const toml::table& table) {
   return found;
 }
 
+// Where the part of a key that starts at `at` ends, with the spaces around it. Nothing if none starts there.
+std::optional<size_t> end_of_key_part(std::string_view text, size_t at) {
+  const auto skip_spaces = [&](size_t from) { return std::min(text.find_first_not_of(" \t", from), text.size()); };
+  const size_t start = at = skip_spaces(at);
+  if (at < text.size() && (text[at] == '"' || text[at] == '\'')) {
+    const char quote = text[at++];
+    while (at < text.size() && text[at] != quote) at += quote == '"' && text[at] == '\\' ? 2 : 1;
+    ++at;
+  } else {
+    at = text.find_first_not_of("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-", at);
+  }
+  return at > start && at < text.size() ? std::optional{skip_spaces(at)} : std::nullopt;
+}
+
+// toml++ 3.3 has no limit on a.b.c, and would overflow the stack as it frees the tables. Trying every dot, even in
+// strings and comments, means that this need not agree with the library on where those end. Gives the key's line.
+std::optional<size_t> find_overlong_key(std::string_view text) {
+  std::map<size_t, size_t> parts_before;  // For the dots ahead that continue a key.
+  for (size_t dot = text.find('.'); dot != std::string_view::npos; dot = text.find('.', dot + 1)) {
+    const auto known = parts_before.extract(dot);
+    const size_t parts = (known ? known.mapped() : 1) + 1;
+    const size_t end = end_of_key_part(text, dot + 1).value_or(text.size());
+    if (end == text.size()) continue;
+    if (text[end] == '.') parts_before[end] = std::max(parts_before[end], parts);
+    if (parts > kMaxKeyParts && (text[end] == '=' || text[end] == ']')) {
+      return std::ranges::count(text.substr(0, end), '\n') + 1;
+    }
+  }
+  return std::nullopt;
+}
+
+size_t text_size(const std::vector<Condition>& conditions) {
+  size_t size = 0;
+  for (const Condition& condition : conditions) size += condition.text().size();
+  return size;
+}
+
 class ProfileReader {
  public:
   ProfileReader(const std::filesystem::path& file, std::vector<std::string>& problems)
-      : file_(file), problems_(problems) {}
+      : file_(file), problems_(problems), first_problem_(problems.size()) {}
 
   // The keys before the first [[rule]] are a rule too, and its conditions hold for the whole file.
   std::vector<Rule> read(const toml::table& root) {
@@ -67,9 +97,17 @@ class ProfileReader {
     if (!version_is_known(root)) return {};
     const bool usable = read_rule(root, top, true);
     std::vector<Rule> rules{top};
-    for (const auto& [key, node] : entries(root)) {
+    const size_t most_rules = kMaxSharedConditionBytes / std::max<size_t>(text_size(top.conditions), 1);
+    for (size_t count = 0; const auto& [key, node] : entries(root)) {
       if (as_identifier(key->str()) != kRuleKey) continue;
       for (const toml::node* element : elements(*node)) {
+        if (must_stop()) break;
+        if (++count > most_rules) {
+          complain(element->source(),
+                   "the conditions before the first [[rule]], once for each rule, come to more than " +
+                       std::to_string(kMaxSharedConditionBytes >> 20) + " MiB. The file is ignored.");
+          return {};
+        }
         Rule rule{.origin = where(element->source()), .conditions = top.conditions};
         if (!element->is_table()) {
           complain(element->source(), "a rule starts with a line that reads [[rule]]");
@@ -87,6 +125,8 @@ class ProfileReader {
   }
 
  private:
+  bool must_stop() { return gave_up_ = gave_up_ || gives_up(problems_, first_problem_, file_.native()); }
+
   std::string where(const toml::source_region& source) const {
     return file_.string() + ":" + std::to_string(source.begin.line);
   }
@@ -104,6 +144,7 @@ class ProfileReader {
   bool read_rule(const toml::table& table, Rule& rule, bool is_top) {
     bool usable = true;
     for (const auto& [key, node] : entries(table)) {
+      if (must_stop()) return false;
       const std::string name = as_identifier(key->str());
       if (name == kVersionKey || (is_top && name == kRuleKey)) continue;
       std::vector<std::string> mistakes;
@@ -148,6 +189,8 @@ class ProfileReader {
 
   const std::filesystem::path& file_;
   std::vector<std::string>& problems_;
+  size_t first_problem_;
+  bool gave_up_ = false;
 };
 
 std::string_view advice(std::string_view error) {
@@ -155,7 +198,7 @@ std::string_view advice(std::string_view error) {
   if (mentions("utf-8")) return " Save it as UTF-8.";
   if (mentions("escape") || mentions("unicode scalar")) return " Put text that has a backslash in 'single quotes'.";
   if (mentions("redefine")) return " Each rule starts with [[rule]], and gives each key once.";
-  if (mentions("parsing key") || mentions("parsing table")) return "";
+  if (mentions("nested") || mentions("parsing key") || mentions("parsing table")) return "";
   return R"( Names and hashes go in "straight quotes".)";
 }
 
@@ -164,6 +207,11 @@ std::string_view advice(std::string_view error) {
 std::vector<Rule> parse_profile(std::string_view text, const std::filesystem::path& file,
                                 std::vector<std::string>& problems) {
   ProfileReader reader{file, problems};
+  if (const std::optional<size_t> line = find_overlong_key(text)) {
+    reader.complain({.begin = {static_cast<toml::source_index>(*line), 1}},
+                    "a key has more than " + std::to_string(kMaxKeyParts) + " parts. The file is ignored.");
+    return {};
+  }
   try {
     return reader.read(toml::parse(text));
   } catch (const toml::parse_error& error) {

@@ -143,6 +143,7 @@ std::optional<Condition> Condition::parse(Subject subject, const std::vector<std
     condition.values_ = split(join(values, "\n"), takes_comma_lists(subject) ? "\n, " : "\n");
   }
   for (std::string& value : condition.values_) {
+    if (subject == Subject::Shader || gives_up(mistakes)) break;
     if (std::string mistake = check(subject, value); !mistake.empty()) mistakes.push_back(std::move(mistake));
   }
   if (condition.values_.empty() && mistakes.empty()) mistakes.emplace_back("it names nothing");

@@ -100,6 +100,7 @@ Parsed parse_fixes(std::string_view text) {
   std::vector<std::string> names;
   Parsed parsed;
   for (const std::string& item : split(text, ", \t\n")) {
+    if (gives_up(parsed.problems)) break;
     const std::string name = as_identifier(item);
     if (name != kNone && !contains(choices, name)) {
       parsed.problems.push_back(unknown_name("fix", item, choices));

@@ -47,6 +47,7 @@ std::vector<std::string> items_of(std::string_view text) {
 
 ShaderList::ShaderList(std::string_view text, std::vector<std::string>* problems) {
   for (const std::string& item : items_of(text)) {
+    if (problems && gives_up(*problems)) break;
     std::string problem = add(item);
     if (problems && !problem.empty()) problems->push_back(std::move(problem));
   }

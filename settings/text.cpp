@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <charconv>
 
+#include "settings/limits.h"
+
 namespace spvguard::settings {
 namespace {
 
@@ -152,6 +154,13 @@ std::string unknown_name(std::string_view what, std::string_view word, std::span
   std::string text = "unknown " + std::string(what) + " '" + printable(word.substr(0, kLongestWord)) + "'";
   if (choices.empty()) return text;
   return text + "; did you mean '" + std::string(nearest(word, choices)) + "'? The choices are: " + join(choices, ", ");
+}
+
+bool gives_up(std::vector<std::string>& problems, size_t first, const std::string& origin) {
+  if (problems.size() - first < kMaxMistakes) return false;
+  problems.push_back((origin.empty() ? "" : printable(origin) + ": ") + "the rest is ignored after " +
+                     std::to_string(kMaxMistakes) + " mistakes");
+  return true;
 }
 
 }  // namespace spvguard::settings

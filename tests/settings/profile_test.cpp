@@ -288,5 +288,18 @@ TEST(Profile, SurvivesTypingMistakesOfAnyKind) {
   EXPECT_GT(rejected, 10000);
 }
 
+// toml++ has undefined behaviour on these wherever it looks for white space.
+TEST(Profile, TakesLettersBeyondAscii) {
+  for (const std::string letter : {"é", "Ж", "あ", "ﺏ"}) {
+    std::vector<std::string> problems;
+    const std::vector<Rule> rules = parse_profile("skip = \"\"\"a\\\n  " + letter + "\"\"\"", "a.toml", problems);
+    EXPECT_THAT(problems, IsEmpty());
+    ASSERT_EQ(rules.size(), 1U);
+    EXPECT_EQ(rules[0].assignments.at(0).value, "a" + letter);
+    EXPECT_THAT(parse_profile("\nexecutable = " + letter, "a.toml", problems), IsEmpty());
+    EXPECT_THAT(problems, ElementsAre(AllOf(HasSubstr("a.toml:2"), HasSubstr("could not determine value"))));
+  }
+}
+
 }  // namespace
 }  // namespace spvguard::settings
