@@ -20,6 +20,7 @@ constexpr size_t kEntryHeaderSize = kNameSize + 4 * sizeof(uint32_t);
 constexpr std::string_view kShaderModuleTag = "0000000000000004";  // Fossilize reads the tag's last 16 digits.
 constexpr uint32_t kRaw = 1, kDeflated = 2;
 constexpr size_t kMostJsonValues = 1 << 12;  // Beside the code, a module's JSON has a handful of numbers.
+constexpr size_t kBestDeflateRatio = 1032;
 
 struct Damaged : std::runtime_error {
   using std::runtime_error::runtime_error;
@@ -62,10 +63,11 @@ std::string unpack(const EntryHeader& header, std::string stored) {
   }
   if (header.format == kRaw) return stored;
   if (header.format != kDeflated) throw Damaged("the entry has the unknown format " + std::to_string(header.format));
-  std::string payload(header.decoded_size, '\0');
+  // Otherwise each few bytes of an archive could have us clear a buffer of the largest size.
+  std::string payload(std::min<uint64_t>(header.decoded_size, uint64_t{kBestDeflateRatio} * stored.size()), '\0');
   uLongf size = payload.size();
   if (uncompress(reinterpret_cast<Bytef*>(payload.data()), &size, bytes, stored.size()) != Z_OK ||
-      size != payload.size()) {
+      size != header.decoded_size) {
     throw Damaged("the entry does not decompress to its stated size");
   }
   return payload;
@@ -110,6 +112,12 @@ Words decode_base64(std::string_view text, size_t word_count) {
   return words;
 }
 
+// The library would convert a fraction too, which is undefined for a large or negative one.
+uint64_t whole_number(const nlohmann::json& module, const std::string& name) {
+  if (!module.at(name).is_number_integer()) throw Damaged("the entry's " + name + " is not a whole number");
+  return module.at(name);
+}
+
 // The payload is JSON, and in the usual form a NUL and the varints that the JSON points into.
 Words decode_module(std::string_view payload) {
   const std::string_view text = payload.substr(0, payload.find('\0'));
@@ -124,14 +132,14 @@ Words decode_module(std::string_view payload) {
   if (!modules.is_object() || modules.size() != 1) throw Damaged("the entry does not hold exactly one shader module");
   const nlohmann::json& module = modules.front();
 
-  const uint64_t code_size = module.at("codeSize");
+  const uint64_t code_size = whole_number(module, "codeSize");
   if (code_size % sizeof(Word) != 0 || code_size > kMaxFossilizeEntryBytes) {
     throw Damaged("the entry's code has the impossible size " + std::to_string(code_size));
   }
   if (!module.contains("varintOffset")) {
     return decode_base64(module.at("code").get_ref<const std::string&>(), code_size / sizeof(Word));
   }
-  const uint64_t offset = module.at("varintOffset"), size = module.at("varintSize");
+  const uint64_t offset = whole_number(module, "varintOffset"), size = whole_number(module, "varintSize");
   if (offset > varints.size() || size > varints.size() - offset) throw Damaged("the entry's code lies outside it");
   return decode_varints(varints.substr(offset, size), code_size / sizeof(Word));
 }

@@ -96,6 +96,9 @@ TEST_F(Fossilize, ADamagedEntryIsNamedAndTheNextIsStillRead) {
       {{1, varint_payload(one, {{"codeSize", 1ULL << 40}})}, "impossible size"},
       {{1, varint_payload(one, {{"codeSize", 8}})}, "stated size"},
       {{1, varint_payload(one, {{"varintOffset", -1}})}, "outside"},
+      {{1, varint_payload(one, {{"codeSize", 1e300}})}, "codeSize is not a whole number"},
+      {{1, varint_payload(one, {{"varintOffset", 2.5}})}, "varintOffset is not a whole number"},
+      {{1, varint_payload(one, {{"varintSize", -1e300}})}, "varintSize is not a whole number"},
       {{1, module_json({{"codeSize", 4}, {"varintOffset", 0}, {"varintSize", 5}}) + "\0\xff\xff\xff\xff\x7f"s},
        "32 bits"},
       {{1, std::string(100000, '['), true}, "too complex"},
@@ -107,6 +110,25 @@ TEST_F(Fossilize, ADamagedEntryIsNamedAndTheNextIsStillRead) {
     EXPECT_THAT(done.err, testing::AllOf(HasSubstr("cache.foz:0000000000000001: "), HasSubstr(message)));
     EXPECT_THAT(done.out, HasSubstr(hash_of(two)));
   }
+}
+
+TEST_F(Fossilize, EntriesPastALimitAreRefusedUnderACapOnMemoryAndTime) {
+  constexpr Word kLimit = 64 << 20;
+  std::string archive = kHeader + Entry{1, std::string(kLimit + 1, ' '), true}.bytes() +
+                        Entry{2, std::string(kLimit / 16, '['), true}.bytes();
+  for (uint64_t key = 3; key < 5000; ++key) archive += Entry{key, "{}", true, 4, 0, kLimit}.bytes();
+  put("cache.foz", archive + Entry{0, varint_payload(two)}.bytes());
+  const Finished done = shell("ulimit -d 50000 && ulimit -t 20 && spvguard check cache.foz");
+  EXPECT_EQ(done.status, 2);
+  EXPECT_THAT(done.err, testing::AllOf(HasSubstr("0001: the entry is over the limit of 64 MiB"),
+                                       HasSubstr("0002: the entry's JSON is too complex"),
+                                       HasSubstr("1387: the entry does not decompress to its stated size")));
+  EXPECT_THAT(done.out, HasSubstr(hash_of(two)));
+}
+
+TEST_F(Fossilize, TheMostCompressibleEntryIsRead) {
+  put("cache.foz", kHeader + Entry{1, varint_payload(one) + std::string(16 << 20, '\0'), true}.bytes());
+  EXPECT_EQ(json_of("check cache.foz")["modules"][0]["hash"], hash_of(one));
 }
 
 TEST_F(Fossilize, ADamagedArchiveIsRefused) {
