@@ -100,6 +100,16 @@ void enable_layer(Environment& environment) {
   const char* search_path = environment.contains("VK_LAYER_PATH") ? "VK_LAYER_PATH" : "VK_ADD_LAYER_PATH";
   prepend_if_absent(environment[search_path], layer_manifest_folder());
   prepend_if_absent(environment["VK_INSTANCE_LAYERS"], std::string(settings::kLayerName));
+  environment.erase("SPVGUARD");  // It would put an installed layer in the place of this one.
+}
+
+std::string never_loaded(const std::string& program) {
+  std::error_code ignored;
+  const bool has_32_bit_layer = fs::exists(install_prefix() / "lib32/libVkLayer_spvguard.so", ignored);
+  return program + " never loaded the layer, so nothing was checked; it may not use Vulkan, or it may run in a " +
+         "container or " +
+         (has_32_bit_layer ? "with another architecture" : "need the 32-bit layer, which is missing") +
+         " (see spvguard doctor)";
 }
 
 void export_setting(Environment& environment, settings::Key key, const std::string& value) {

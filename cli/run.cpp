@@ -81,7 +81,7 @@ int run_plainly(const Arguments& arguments, Environment environment) {
     say(std::string("cannot tell whether the layer loads: ") + error.what());
   }
   const Ended ended = run_program(arguments.command, environment);
-  if (channel && !channel->read().loaded) say(arguments.command[0] + " never loaded the layer");
+  if (channel && !channel->read().loaded) say(never_loaded(arguments.command[0]));
   return ended.status;
 }
 

@@ -38,10 +38,7 @@ JUnitCase finding_case(const Finding& finding, Result result) {
 }  // namespace
 
 std::vector<std::string> gaps_in(const RunStatus& status, const std::string& program) {
-  if (!status.loaded) {
-    return {program + " never loaded the layer, so nothing was checked; it may not use Vulkan, or it may run in a " +
-            "container or with another architecture (see spvguard doctor)"};
-  }
+  if (!status.loaded) return {never_loaded(program)};
   if (status.gaps.empty() && status.reporting_devices.empty()) {
     return {program + " loaded the layer but created no device with reporting on, so nothing was checked"};
   }

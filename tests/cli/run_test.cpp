@@ -51,6 +51,10 @@ TEST_F(Running, AddsTheLayerAndKeepsTheUsersOthers) {
             "A:VK_LAYER_SPVGUARD_rewrite," + ours + ":/b,\n");
 }
 
+TEST_F(Running, LeavesAnInstalledLayerOff) {
+  EXPECT_EQ(shell("SPVGUARD=1 spvguard run -- sh -c 'echo ${SPVGUARD-unset}'").out, "unset\n");
+}
+
 TEST_F(Running, SettingsBecomeVariablesWithAbsolutePaths) {
   EXPECT_EQ(shell("VK_SPVGUARD_BOUNDS=off spvguard run --set bounds=clamp --set dump_dir=dumps --set log_file=stderr "
                   "-- printenv VK_SPVGUARD_BOUNDS VK_SPVGUARD_DUMP_DIR VK_SPVGUARD_LOG_FILE")
