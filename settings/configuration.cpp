@@ -133,6 +133,7 @@ void Configuration::assign(std::string_view name, std::string_view text, Source 
 
 void Configuration::read_settings(const std::string& text, const std::string& file) {
   std::istringstream lines{text};
+  lines.exceptions(std::ios::badbit);  // Or getline would take std::bad_alloc for the end.
   const size_t first_problem = problems.size();
   size_t number = 0;
   for (std::string line; std::getline(lines, line) && !gives_up(problems, first_problem, file);) {

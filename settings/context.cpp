@@ -65,6 +65,7 @@ Context program_context(const std::vector<std::string>& arguments, const Environ
 Context current_context() {
   std::vector<std::string> arguments;
   std::ifstream command_line{"/proc/self/cmdline", std::ios::binary};
+  command_line.exceptions(std::ios::badbit);  // Or getline would take std::bad_alloc for the end.
   for (std::string argument; std::getline(command_line, argument, '\0');) arguments.push_back(argument);
   std::error_code ignored;
   return context_of(arguments, std::filesystem::read_symlink("/proc/self/exe", ignored).string(),

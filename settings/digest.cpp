@@ -5,6 +5,7 @@
 #include <set>
 
 #include "settings/settings.h"
+#include "settings/system.h"
 #include "settings/text.h"
 
 namespace spvguard::settings {
@@ -25,11 +26,12 @@ uint64_t hash_file(const fs::path& path) {
 // People edit a replacement and run again, so its contents count and the folder's name does not.
 std::string describe_replacements(const fs::path& folder) {
   std::set<std::string> files;
-  std::error_code error, ignored;
-  for (fs::directory_iterator entry{folder, error}; !error && entry != fs::directory_iterator{};
-       entry.increment(error)) {
-    if (entry->path().extension() != ".spv" || !entry->is_regular_file(ignored)) continue;
-    files.insert(entry->path().filename().string() + ":" + hash_text(hash_file(entry->path())));
+  std::error_code ignored;
+  for (const std::string& name : names_in(folder, ignored)) {
+    const fs::path file = folder / name;
+    if (file.extension() == ".spv" && fs::is_regular_file(file, ignored)) {
+      files.insert(name + ":" + hash_text(hash_file(file)));
+    }
   }
   return join(files, ",");
 }

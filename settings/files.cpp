@@ -6,6 +6,7 @@
 #include <set>
 
 #include "settings/limits.h"
+#include "settings/system.h"
 #include "settings/text.h"
 
 namespace spvguard::settings {
@@ -92,14 +93,13 @@ std::vector<fs::path> profiles_in(const std::vector<fs::path>& folders, std::vec
   std::vector<fs::path> profiles;
   std::set<std::string> names;
   for (const fs::path& folder : folders) {
-    std::set<fs::path> found;
+    std::vector<fs::path> found;
     std::error_code error;
-    for (fs::directory_iterator entry{folder, error}; !error && entry != fs::end(entry); entry.increment(error)) {
-      const std::string name = entry->path().filename().string();
+    for (const std::string& name : names_in(folder, error)) {
       if (name.starts_with('.')) continue;
-      if (matches_pattern("*.toml", name) && names.insert(name).second) found.insert(entry->path());
+      if (matches_pattern("*.toml", name) && names.insert(name).second) found.push_back(folder / name);
       if (matches_pattern("*.toml.txt", name)) {
-        problems.push_back(printable(entry->path().string()) + ": not read, because a profile's name ends in .toml");
+        problems.push_back(printable((folder / name).string()) + ": not read, because a profile's name ends in .toml");
       }
     }
     if (error && is_present(folder)) problems.push_back(printable(folder.string()) + ": " + error.message());

@@ -11,21 +11,11 @@
 #include <system_error>
 
 #include "settings/schema.h"
+#include "settings/system.h"
 #include "settings/text.h"
 
 namespace spvguard::settings {
 namespace {
-
-void write_all(int file, std::string_view bytes) {
-  const int saved = errno;
-  while (!bytes.empty()) {
-    const ssize_t written = ::write(file, bytes.data(), bytes.size());
-    if (written < 0 && errno == EINTR) continue;
-    if (written <= 0) break;
-    bytes.remove_prefix(static_cast<size_t>(written));
-  }
-  errno = saved;
-}
 
 // A table of fixed size needs no lock and no destructor, so it is safe while the process exits, and it cannot grow.
 // Where it is crowded, a message is repeated rather than lost.
@@ -59,12 +49,14 @@ Logger::~Logger() {
 void Logger::write(Level level, std::string_view text) const noexcept {
   if (!enabled(level)) return;
   const int file = file_ >= 0 ? file_ : STDERR_FILENO;
+  const int applications_errno = errno;
   try {
     const std::string label{setting(Key::Log).choices[static_cast<size_t>(level)].name};
     write_all(file, "spvguard: " + label + ": " + printable(text) + "\n");
   } catch (const std::bad_alloc&) {
     write_all(file, "spvguard: error: out of memory\n");
   }
+  errno = applications_errno;
 }
 
 void Logger::once(Level level, std::string_view text) const noexcept {

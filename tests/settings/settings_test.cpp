@@ -1,6 +1,8 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
+#include <sys/resource.h>
 
+#include <csignal>
 #include <set>
 #include <thread>
 
@@ -262,6 +264,22 @@ TEST(Logger, KeepsLinesWholeAcrossThreadsAndLoggers) {
   }
   for (std::thread& thread : threads) thread.join();
   EXPECT_THAT(split(test::read_file(file), "\n"), AllOf(testing::SizeIs(800), Each("spvguard: info: " + text)));
+}
+
+void log_to_closed_pipe_and_full_file(const std::string& file) {
+  std::array<int, 2> ends{};
+  const rlimit no_bytes{0, 0};
+  if (pipe(ends.data()) != 0 || dup2(ends[1], STDERR_FILENO) < 0 || setrlimit(RLIMIT_FSIZE, &no_bytes) != 0) _exit(1);
+  close(ends[0]);
+  for (const int number : {SIGPIPE, SIGXFSZ}) std::signal(number, SIG_DFL);
+  Logger().error("nobody reads this");
+  Logger(Level::Error, file).error("there is no room for this");
+  _exit(0);
+}
+
+TEST(Logger, RaisesNoSignalWhereItCannotWrite) {
+  const Home home;
+  EXPECT_EXIT(log_to_closed_pipe_and_full_file(home.folder / "log"), testing::ExitedWithCode(0), "");
 }
 
 TEST(Logger, FallsBackToStderr) {
