@@ -100,19 +100,22 @@ fs::path simplified(const fs::path& path) {
   return physical.empty() || physical == fs::weakly_canonical(lexical, ignored) ? lexical : physical;
 }
 
-void add_layer(Manifests& manifests, const fs::path& file, const Json& manifest, const Environment& environment) {
+std::vector<FoundLayer> layers_of(const fs::path& file, const Json& manifest, const Environment& environment) {
   const fs::path named = field(manifest, "library_path");
   const std::string arch = field(manifest, "library_arch");
   const int declared_bits = arch == "32" ? 32 : arch == "64" ? 64 : 0;
   std::vector<fs::path> libraries{simplified(file.parent_path() / named)};
   if (!named.has_parent_path()) libraries = libraries_named(named, environment);
   if (libraries.empty()) libraries = {named};
-  for (const fs::path& library : libraries) {
-    const FoundLayer& layer =
-        manifests.layers.emplace_back(FoundLayer{file, library, elf_bits(library), declared_bits});
-    if (layer.bits == 0)
-      manifests.problems.push_back(file.string() + " names a library that is not there: " + library.string());
-  }
+  std::vector<FoundLayer> layers;
+  layers.reserve(libraries.size());
+  for (const fs::path& library : libraries) layers.push_back({file, library, elf_bits(library), declared_bits});
+  return layers;
+}
+
+void check_library(const FoundLayer& layer, std::vector<std::string>& problems) {
+  if (layer.bits != 0) return;
+  problems.push_back(layer.manifest.string() + " names a library that is not there: " + layer.library.string());
 }
 
 }  // namespace
@@ -121,12 +124,26 @@ Manifests find_manifests(const Environment& environment) {
   Manifests manifests;
   for (const fs::path& file : json_files(search_path(environment, "explicit", "VK_LAYER_PATH", "VK_ADD_LAYER_PATH"))) {
     const Json manifest = read_manifest(file, manifests.problems);
-    if (field(manifest, "name") == settings::kLayerName) add_layer(manifests, file, manifest, environment);
+    if (field(manifest, "name") != settings::kLayerName) continue;
+    for (const FoundLayer& layer : layers_of(file, manifest, environment)) {
+      check_library(layer, manifests.problems);
+      manifests.layers.push_back(layer);
+    }
   }
   for (const fs::path& file :
        json_files(search_path(environment, "implicit", "VK_IMPLICIT_LAYER_PATH", "VK_ADD_IMPLICIT_LAYER_PATH"))) {
-    const bool is_ours = field(read_manifest(file, manifests.problems), "name") == settings::kImplicitLayerName;
-    if (is_ours && manifests.implicit.empty()) manifests.implicit = file;
+    const Json manifest = read_manifest(file, manifests.problems);
+    if (field(manifest, "name") != settings::kImplicitLayerName) continue;
+    if (!field(manifest, "library_path").empty()) {
+      for (const FoundLayer& layer : layers_of(file, manifest, environment)) check_library(layer, manifests.problems);
+    } else {
+      manifests.problems.push_back(
+          file.string() +
+          " is from an older install, and stops programs that enable every "
+          "instance extension, such as vulkaninfo; remove it, or install this version in its place");
+    }
+    const bool is_for_others = field(manifest, "library_arch") == (sizeof(void*) == 8 ? "32" : "64");
+    if (!is_for_others && manifests.implicit.empty()) manifests.implicit = file;
   }
   return manifests;
 }

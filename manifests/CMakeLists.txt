@@ -4,27 +4,30 @@ target_compile_definitions(write_manifest PRIVATE SPVGUARD_VERSION="${PROJECT_VE
 target_compile_options(write_manifest PRIVATE -O0)
 set_target_properties(write_manifest PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
-# The loader reads every .json file in these folders, so nothing else may go there.
-function(spvguard_manifest kind name)
-  set(folder share/vulkan/${kind}_layer.d)
-  set(manifest ${PROJECT_BINARY_DIR}/${folder}/${name})
-  add_custom_command(OUTPUT ${manifest} COMMAND write_manifest ${manifest} ${ARGN} DEPENDS write_manifest VERBATIM)
-  target_sources(spvguard_manifests PRIVATE ${manifest})
-  install(FILES ${manifest} DESTINATION ${folder})
+# The loader reads every .json file in these folders, so nothing else may go there. A manifest names its library by the
+# path from its own folder, so that an install can be moved.
+function(spvguard_manifests name bits library_folder)
+  foreach(kind IN ITEMS explicit implicit)
+    set(folder share/vulkan/${kind}_layer.d)
+    set(manifest ${PROJECT_BINARY_DIR}/${folder}/${name})
+    add_custom_command(OUTPUT ${manifest}
+      COMMAND write_manifest ${kind} ${manifest} ${bits} ../../../${library_folder}/libVkLayer_spvguard.so
+      DEPENDS write_manifest VERBATIM)
+    target_sources(spvguard_manifests PRIVATE ${manifest})
+    install(FILES ${manifest} DESTINATION ${folder})
+  endforeach()
 endfunction()
 
 add_custom_target(spvguard_manifests ALL)
 add_dependencies(spvguard_layer spvguard_manifests)
-spvguard_manifest(implicit VkLayer_spvguard.json)
 
-# A manifest names its library by the path from its own folder, so that an install can be moved.
 math(EXPR bits "${CMAKE_SIZEOF_VOID_P} * 8")
-spvguard_manifest(explicit VkLayer_spvguard.json ${bits} ../../../lib/libVkLayer_spvguard.so)
+spvguard_manifests(VkLayer_spvguard.json ${bits} lib)
 install(TARGETS spvguard_layer LIBRARY DESTINATION lib)
 
 if(SPVGUARD_32_BIT)
   add_dependencies(spvguard_manifests spvguard_layer_32)
-  spvguard_manifest(explicit VkLayer_spvguard.32.json 32 ../../../lib32/libVkLayer_spvguard.so)
+  spvguard_manifests(VkLayer_spvguard.32.json 32 lib32)
   install(FILES ${PROJECT_BINARY_DIR}/lib32/libVkLayer_spvguard.so DESTINATION lib32)
   install(CODE "
     if(CMAKE_INSTALL_DO_STRIP)

@@ -52,34 +52,36 @@ Json describe(const Setting& described) {
 }
 
 // The manifests for both widths give the layer one name, and the loader skips the one that does not suit the program.
-Json explicit_layer(const std::string& bits, const std::string& library) {
-  Json layer{{"name", kLayerName},
-             {"type", "GLOBAL"},
-             {"library_path", library},
-             {"library_arch", bits},
-             {"api_version", kApiVersion},
-             {"implementation_version", "1"},
-             {"description", "spvguard " SPVGUARD_VERSION ": makes SPIR-V shaders safe"},
-             {"platforms", Json::array({"LINUX"})},
-             {"instance_extensions", Json::array({{{"name", "VK_EXT_layer_settings"}, {"spec_version", "2"}}})}};
+Json describe_library(std::string_view name, std::string_view description, const char* bits, const char* library) {
+  return {{"name", name},
+          {"type", "GLOBAL"},
+          {"library_path", library},
+          {"library_arch", bits},
+          {"api_version", kApiVersion},
+          {"implementation_version", "1"},
+          {"description", description}};
+}
+
+Json explicit_layer(const char* bits, const char* library) {
+  Json layer = describe_library(kLayerName, "spvguard " SPVGUARD_VERSION ": makes SPIR-V shaders safe", bits, library);
+  layer["platforms"] = Json::array({"LINUX"});
+  layer["instance_extensions"].push_back({{"name", "VK_EXT_layer_settings"}, {"spec_version", "2"}});
   for (const Setting& described : all_settings()) layer["features"]["settings"].push_back(describe(described));
   return layer;
 }
 
-// A meta-layer, which only turns the explicit one on. So the layer is loaded once however many ways ask for it.
-Json implicit_layer() {
-  return {{"name", kImplicitLayerName},
-          {"type", "GLOBAL"},
-          {"api_version", kApiVersion},
-          {"implementation_version", "1"},
-          {"description", "Turns on spvguard where SPVGUARD=1"},
-          {"component_layers", Json::array({kLayerName})},
-          {"enable_environment", {{"SPVGUARD", "1"}}},
-          {"disable_environment", {{"DISABLE_SPVGUARD", "1"}}}};
+// The same library again, without the extension: loaders older than it would list it, and then fail the instance of a
+// program that enables it. Nor can this be a meta-layer, whose components' extensions are listed even while it is off.
+Json implicit_layer(const char* bits, const char* library) {
+  Json layer = describe_library(kImplicitLayerName, "Turns on spvguard where SPVGUARD=1", bits, library);
+  layer["enable_environment"]["SPVGUARD"] = "1";
+  layer["disable_environment"]["DISABLE_SPVGUARD"] = "1";
+  return layer;
 }
 
-int write_manifest(const char* path, const Json& layer) {
-  const Json manifest{{"file_format_version", layer.contains("library_arch") ? "1.2.1" : "1.2.0"}, {"layer", layer}};
+int write_manifest(std::string_view kind, const char* path, const char* bits, const char* library) {
+  const Json manifest{{"file_format_version", "1.2.1"},
+                      {"layer", kind == "implicit" ? implicit_layer(bits, library) : explicit_layer(bits, library)}};
   if (std::ofstream{path} << manifest.dump(2) << '\n' << std::flush) return 0;
   std::cerr << "cannot write " << path << '\n';
   return 1;
@@ -90,10 +92,8 @@ int write_manifest(const char* path, const Json& layer) {
 
 int main(int argc, char** argv) {
   try {
-    using namespace spvguard::settings;
-    if (argc == 2) return write_manifest(argv[1], implicit_layer());
-    if (argc == 4) return write_manifest(argv[1], explicit_layer(argv[2], argv[3]));
-    std::cerr << "usage: write_manifest IMPLICIT_MANIFEST, or write_manifest EXPLICIT_MANIFEST 32|64 LIBRARY\n";
+    if (argc == 5) return spvguard::settings::write_manifest(argv[1], argv[2], argv[3], argv[4]);
+    std::cerr << "usage: write_manifest explicit|implicit FILE 32|64 LIBRARY\n";
   } catch (const std::exception& error) {
     std::cerr << error.what() << '\n';
   }

@@ -63,6 +63,11 @@ TEST(Doctor, NamesWhatIsBroken) {
   EXPECT_EQ(mistyped.status, 1);
   EXPECT_THAT(mistyped.out, HasSubstr("a.toml:2: unknown key 'executible'"));
   EXPECT_EQ(mistyped.err.find("executible"), std::string::npos);
+  write_file(user / ".config/vulkan/implicit_layer.d/old.json",
+             R"({"file_format_version": "1.2.0", "layer": {"name": "VK_LAYER_SPVGUARD_enable", "type": "GLOBAL",
+                 "api_version": "1.3.0", "implementation_version": "1", "description": "",
+                 "component_layers": ["VK_LAYER_SPVGUARD_rewrite"], "disable_environment": {"A": "1"}}})");
+  EXPECT_THAT(user.run("spvguard doctor").out, HasSubstr("old.json is from an older install"));
   std::filesystem::remove(user / ".local/lib/libVkLayer_spvguard.so");
   EXPECT_THAT(user.run("spvguard doctor").out, HasSubstr("names a library that is not there"));
 }

@@ -50,10 +50,21 @@ TEST(Manifest, TheImplicitOneIsOffUnlessAskedFor) {
   EXPECT_EQ(status_with("VK_INSTANCE_LAYERS=VK_LAYER_SPVGUARD_rewrite"), 0);
 }
 
+TEST(Manifest, OffersNoExtensionThatAProgramCannotEnable) {
+  const User user;
+  user.install();
+  for (const std::string variables : {"", "SPVGUARD=1", "VK_INSTANCE_LAYERS=VK_LAYER_SPVGUARD_rewrite"}) {
+    const Finished finished = user.run(variables + " every_extension");
+    EXPECT_EQ(finished.status, 0) << variables << finished.err;
+    EXPECT_THAT(finished.out, HasSubstr("VK_EXT_debug_utils"));
+  }
+}
+
 TEST(Manifest, TheLayerRunsOnceHoweverItIsAskedFor) {
   const User user;
   user.install();
-  for (const char* start : {"VK_INSTANCE_LAYERS=VK_LAYER_SPVGUARD_rewrite", "spvguard run --"}) {
+  for (const char* start :
+       {"VK_INSTANCE_LAYERS=VK_LAYER_SPVGUARD_rewrite", "spvguard run --", "spvguard run -- env SPVGUARD=1"}) {
     const Finished finished = user.run(std::string("rm -rf dump; SPVGUARD=1 VK_SPVGUARD_DUMP_DIR=dump ") + start +
                                        " many_shaders 1 0:overrun && ls dump");
     EXPECT_EQ(finished.status, 0) << finished.err;
