@@ -111,7 +111,7 @@ class Doctor {
       line(padded("  " + std::to_string(bits) + "-bit programs", 20) + state_for(bits, manifests, loader));
       const FoundLayer* taken = layer_for(bits, manifests);
       if (taken && taken->bits != bits && std::ranges::count(manifests.layers, bits, &FoundLayer::bits) != 0) {
-        problems_.push_back(taken->manifest.string() + " hides the layer for " + std::to_string(bits) +
+        problems_.push_back(taken->manifest.string() + " can hide the layer for " + std::to_string(bits) +
                             "-bit programs; remove it, or install this version in its place");
       }
     }

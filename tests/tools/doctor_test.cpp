@@ -50,7 +50,7 @@ TEST(Doctor, TellsLibrariesApartByTheirSize) {
   const Finished hidden = user.run("LD_LIBRARY_PATH=~/lib32:$LD_LIBRARY_PATH spvguard doctor");
   EXPECT_EQ(hidden.status, 1);
   EXPECT_THAT(hidden.out, AllOf(ContainsRegex("32-bit programs +found, but it is 64-bit"),
-                                HasSubstr("old.json hides the layer for 32-bit programs")));
+                                HasSubstr("old.json can hide the layer for 32-bit programs")));
 }
 
 TEST(Doctor, NamesWhatIsBroken) {
