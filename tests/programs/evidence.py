@@ -20,6 +20,7 @@ class Evidence:
     rewritten: dict[str, set[str]] = field(default_factory=dict)
     problems: list[str] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
+    remarks: list[str] = field(default_factory=list)
 
     def add(self, folder: Path) -> None:
         """Takes in the folder of one command."""
@@ -45,4 +46,4 @@ class Evidence:
         if self.findings:
             kinds = Counter(f"{finding['memory']} {finding['operation']}" for finding in self.findings)
             text += "; findings: " + ", ".join(f"{count} {kind}" for kind, count in sorted(kinds.items()))
-        return text
+        return "; ".join([text, *self.remarks])

@@ -39,11 +39,15 @@ class Run:
     evidence: Evidence = field(default_factory=Evidence)
     commands: int = 0
 
+    @property
+    def last_folder(self) -> Path:
+        return self.folder / f"{self.commands:03}"
+
     def execute(self, command: Sequence[str | Path], variables: Mapping[str, str] | None = None,
                 bare: bool = False) -> str:
         """Gives what the command printed. Only the program itself gets `variables`."""
         self.commands += 1
-        folder = self.folder / f"{self.commands:03}"
+        folder = self.last_folder
         (folder / "witness").mkdir(parents=True)
         layer = None if bare else self.layer
         words = ["timeout", "--foreground", "-s", "KILL", str(TIME_LIMIT),

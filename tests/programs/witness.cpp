@@ -1,10 +1,11 @@
 // A layer that sits beneath spvguard and saves the code that the driver is asked to compile, as
 // $WITNESS_DIR/ROUTE.PROCESS.COUNT.spv. It shares no logic with spvguard, so that it can vouch for it.
-// It serves one driver at a time.
+// It serves one driver at a time. With $WITNESS_ECHO it also names each file on stderr, among the program's output.
 #include <unistd.h>
 #include <vulkan/vk_layer.h>
 
 #include <atomic>
+#include <cstdio>
 #include <cstdlib>
 #include <fstream>
 #include <map>
@@ -52,6 +53,7 @@ void save(const std::string& route, const std::string& code) {
   if (folder == nullptr) return;
   const std::string name = route + "." + std::to_string(getpid()) + "." + std::to_string(count++) + ".spv";
   std::ofstream(folder + ("/" + name), std::ios::binary) << code;
+  if (std::getenv("WITNESS_ECHO") != nullptr) std::fprintf(stderr, "witness: %s\n", name.c_str());
 }
 
 void save_stage(const std::string& route, const VkPipelineShaderStageCreateInfo& stage) {
