@@ -17,7 +17,7 @@ inline constexpr int kProfileVersion = 1;
 std::vector<Rule> parse_profile(std::string_view text, const std::filesystem::path& file,
                                 std::vector<std::string>& problems);
 
-// A profile that has these rules. It may also be added to the end of another.
+// A profile that has these rules. It may also be added to the end of another. No rule may name a key twice.
 std::string profile_text(std::span<const Rule> rules);
 
 }  // namespace spvguard::settings

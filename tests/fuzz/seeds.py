@@ -53,8 +53,8 @@ def spirv(folder: Path) -> Iterator[bytes]:
 def settings(_: Path) -> Iterator[bytes]:
     """The shipped profiles, and the manual's examples and tables."""
     texts = [path.read_text() for path in sorted(ROOT.glob("manifests/profiles/*.toml"))]
-    for page in sorted(ROOT.glob("docs/*.md")):
-        texts += re.findall(r"```toml\n(.*?)```", page.read_text(), flags=re.DOTALL)
+    for path in sorted(ROOT.glob("docs/*.md")):
+        texts += re.findall(r"```toml\n(.*?)```", path.read_text(), flags=re.DOTALL)
     for page in ("settings", "profiles", "fixes"):
         for name, rest in re.findall(r"^\| `([a-z_0-9]+)`(.*)", (ROOT / f"docs/{page}.md").read_text(), re.MULTILINE):
             values = [value.strip('"') for value in re.findall(r"`(.*?)`", rest)][:3]

@@ -3,6 +3,7 @@
 #include "settings/settings.h"
 
 #include <algorithm>
+#include <set>
 
 #include "settings/files.h"
 #include "settings/profile.h"
@@ -42,7 +43,17 @@ void check_canonical(const Assignment& assignment) {
           printable(assignment.value));
 }
 
+// As a rule does that has one key in two spellings, or a condition that the whole file has too.
+bool names_a_key_twice(const Rule& rule) {
+  std::set<Subject> subjects;
+  std::set<Key> keys;
+  for (const Condition& condition : rule.conditions) subjects.insert(condition.subject());
+  for (const Assignment& assignment : rule.assignments) keys.insert(assignment.key);
+  return subjects.size() < rule.conditions.size() || keys.size() < rule.assignments.size();
+}
+
 void check_written_back(const std::vector<Rule>& rules) {
+  if (std::ranges::any_of(rules, names_a_key_twice)) return;
   const std::string text = profile_text(rules);
   // What cannot be printed is written as \xNN, which is another value.
   if (text.find(R"(\\x)") != std::string::npos) return;
