@@ -7,7 +7,8 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <csignal>
+
+#include "settings/system.h"
 
 namespace spvguard {
 
@@ -52,32 +53,11 @@ std::optional<std::string> LockedFile::read_at(uint64_t offset, size_t size) con
   return seek(offset) ? read(size) : std::nullopt;
 }
 
-bool LockedFile::write(std::string_view bytes) const { return write_all(descriptor_, bytes); }
+bool LockedFile::write(std::string_view bytes) const { return settings::write_all(descriptor_, bytes); }
 
 bool LockedFile::write_at(uint64_t offset, std::string_view bytes) const { return seek(offset) && write(bytes); }
 
 bool LockedFile::truncate(uint64_t size) const { return ftruncate(descriptor_, static_cast<off_t>(size)) == 0; }
-
-bool write_all(int descriptor, std::string_view bytes) noexcept {
-  sigset_t fatal, earlier;
-  sigemptyset(&fatal);
-  for (const int number : {SIGPIPE, SIGXFSZ}) sigaddset(&fatal, number);
-  pthread_sigmask(SIG_BLOCK, &fatal, &earlier);
-  while (!bytes.empty()) {
-    const ssize_t written = TEMP_FAILURE_RETRY(write(descriptor, bytes.data(), bytes.size()));
-    if (written <= 0) break;
-    bytes.remove_prefix(written);
-  }
-  const int cause = errno;
-  if (!bytes.empty() && (cause == EPIPE || cause == EFBIG)) {
-    const timespec no_wait{};
-    sigdelset(&fatal, cause == EPIPE ? SIGXFSZ : SIGPIPE);
-    sigtimedwait(&fatal, nullptr, &no_wait);
-  }
-  pthread_sigmask(SIG_SETMASK, &earlier, nullptr);
-  errno = cause;
-  return bytes.empty();
-}
 
 std::vector<std::string_view> split_lines(std::string_view text) {
   std::vector<std::string_view> lines;

@@ -40,9 +40,6 @@ class LockedFile {
   int descriptor_;
 };
 
-// On a failure it leaves the cause in errno. It raises neither SIGPIPE nor SIGXFSZ, which would end the program.
-bool write_all(int descriptor, std::string_view bytes) noexcept;
-
 // The lines of `text`, without their line feeds. The last need not have one.
 std::vector<std::string_view> split_lines(std::string_view text);
 

@@ -9,8 +9,8 @@
 #include <system_error>
 
 #include "core/identity.h"
-#include "findings/file.h"
 #include "layer/digest.h"
+#include "settings/system.h"
 
 namespace spvguard::layer {
 namespace {
@@ -56,7 +56,7 @@ std::string write_module(const std::string& folder, const std::string& name, Wor
   const Descriptor file{open(partial.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666)};
   if (file.number() < 0) return last_error();
   const std::string_view bytes{reinterpret_cast<const char*>(words.data()), words.size_bytes()};
-  if (write_all(file.number(), bytes) && rename(partial.c_str(), path.c_str()) == 0) return {};
+  if (settings::write_all(file.number(), bytes) && rename(partial.c_str(), path.c_str()) == 0) return {};
   const int cause = errno;
   unlink(partial.c_str());
   return std::generic_category().message(cause);

@@ -6,10 +6,10 @@
 #include <atomic>
 #include <map>
 
-#include "findings/file.h"
 #include "findings/status.h"
 #include "layer/device.h"
 #include "layer/report/messengers.h"
+#include "settings/system.h"
 
 namespace spvguard::layer {
 namespace {
@@ -22,7 +22,7 @@ constexpr std::chrono::nanoseconds kPausePerSlot{250};
 uint32_t load(uint32_t& word) { return std::atomic_ref{word}.load(std::memory_order_acquire); }
 
 // Not through the log: findings are what the user asked for, whatever `log` and `log_file` say.
-void print_line(const std::string& text) { write_all(STDERR_FILENO, "spvguard: " + text + "\n"); }
+void print_line(const std::string& text) { settings::write_all(STDERR_FILENO, "spvguard: " + text + "\n"); }
 
 // Devices share a report, so that a site is announced once in a process. It is never destroyed, as it is used at exit.
 Report& report_to(const std::string& destination) {

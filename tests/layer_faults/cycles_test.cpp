@@ -21,6 +21,7 @@ class Cycles : public FaultTest, public testing::WithParamInterface<bool> {
       Client client{host.connection()};
       body(client, shaders.variant(number));
       driver.compiled.clear();
+      driver.with_host_barrier.clear();
     };
     const auto held = [&] { return std::tuple{meter.live_bytes.load(), driver.objects.size(), open_files()}; };
     cycle(0);
@@ -55,13 +56,22 @@ TEST_P(Cycles, OfEveryRoute) {
   }
 }
 
-TEST_P(Cycles, OfInstancesAndDevices) {
+TEST_P(Cycles, OfDevices) {
+  Client host;
+  host.create_instance();
+  expect_flat(100'000, host, [](Client& client, const Shaders& /*variant*/) {
+    client.create_device();
+    VkQueue queue = VK_NULL_HANDLE;
+    vkGetDeviceQueue(client.device, 0, 0, &queue);
+  });
+}
+
+// The loader reads its manifests for each, so there are fewer of these.
+TEST_P(Cycles, OfInstances) {
   expect_flat(1000, Client{}, [](Client& client, const Shaders& /*variant*/) {
     client.create_instance();
     client.create_messenger();
     client.create_device();
-    VkQueue queue = VK_NULL_HANDLE;
-    vkGetDeviceQueue(client.device, 0, 0, &queue);
   });
 }
 

@@ -97,6 +97,8 @@ TEST_F(Disks, WithALimitOnAFilesSizeEndNoProgram) {
 // So does SIGPIPE, as under `game 2>&1 | head`.
 TEST_F(Disks, AndAStderrThatNobodyReadsEndNoProgram) {
   set("report", "stderr");
+  set("log_file", "stderr");
+  set("log", "info");
   in_child([&] {
     int ends[2];
     ASSERT_EQ(pipe(ends), 0);

@@ -1,6 +1,10 @@
 // Each allocation fails in its turn, be it the layer's own or one from the application's callbacks.
 #include "tests/layer_faults/fixture.h"
 
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/lsan_interface.h>
+#endif
+
 namespace spvguard::test {
 namespace {
 
@@ -134,7 +138,7 @@ TEST_F(Shortage, OfTheApplicationsMemoryWhileStarting) {
   }
 }
 
-TEST_F(Shortage, DISABLED_WhileReadingSettingsAndFiles) {
+TEST_F(Shortage, WhileReadingSettingsAndFiles) {
   write_file(folder / "profiles/game.toml", "[[rule]]\nstage = ['compute']\nfixes = 'loop_limit'\nbounds = 'clamp'\n");
   write_file(folder / "vk_layer_settings.txt", "spvguard_rewrite.profile = " + (folder / "profiles").string());
   write_file(folder / "replacements/0123456789abcdef.spv", as_bytes(shaders.plain));
@@ -177,6 +181,9 @@ TEST_F(Shortage, LeavesNothingOfADeviceThatOutlivesItsInstance) {
   }
   const int64_t settled = meter.live_bytes;
   {
+#ifdef __SANITIZE_ADDRESS__
+    const __lsan::ScopedDisabler on_purpose;  // The loader's and the driver's parts of the device do leak.
+#endif
     Gpu gpu;
     gpu.leak_device();
     meter.fail(0, Meter::kNever);
