@@ -28,8 +28,10 @@ TEST(Setup, InstallsAndLeavesNothingOfOursBehind) {
     const User user;
     const std::string before = files_of(user);
     EXPECT_EQ(overrun(user, data + "SPVGUARD=1"), "99\n");
-    const Finished installed = user.run(data + "spvguard-setup install && " + data + "spvguard-setup install");
-    ASSERT_EQ(installed.status, 0) << installed.err;
+    for (const char* pass : {"install", "upgrade"}) {
+      const Finished installed = user.run(data + "spvguard-setup install");
+      ASSERT_EQ(installed.status, 0) << pass << ": " << installed.err;
+    }
     EXPECT_EQ(overrun(user, data + "SPVGUARD=1"), "0\n") << data;
     EXPECT_EQ(overrun(user, data + "VK_INSTANCE_LAYERS=VK_LAYER_SPVGUARD_rewrite"), "0\n") << data;
     EXPECT_EQ(overrun(user, data + ".local/bin/spvguard run --"), "0\n") << data;
