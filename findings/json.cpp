@@ -17,7 +17,7 @@ using Json = nlohmann::json;
 // An object's members. One that is no scalar is null.
 struct Fields : std::map<std::string, Json> {
   template <typename Value>
-  Value value(const std::string& key, Value otherwise) const {
+  Value value(const std::string& key, const Value& otherwise) const {
     return contains(key) ? at(key).get<Value>() : otherwise;
   }
   std::string text(const std::string& key) const { return value(key, std::string{}); }

@@ -56,17 +56,17 @@ TEST_P(Cycles, OfEveryRoute) {
   }
 }
 
+// The loader is slow to make devices and instances, and a byte a cycle shows in any number of them.
 TEST_P(Cycles, OfDevices) {
   Client host;
   host.create_instance();
-  expect_flat(100'000, host, [](Client& client, const Shaders& /*variant*/) {
+  expect_flat(10'000, host, [](Client& client, const Shaders& /*variant*/) {
     client.create_device();
     VkQueue queue = VK_NULL_HANDLE;
     vkGetDeviceQueue(client.device, 0, 0, &queue);
   });
 }
 
-// The loader reads its manifests for each, so there are fewer of these.
 TEST_P(Cycles, OfInstances) {
   expect_flat(1000, Client{}, [](Client& client, const Shaders& /*variant*/) {
     client.create_instance();

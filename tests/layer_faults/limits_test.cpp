@@ -6,6 +6,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <fstream>
+
 #include "tests/layer_faults/fixture.h"
 
 namespace spvguard::test {

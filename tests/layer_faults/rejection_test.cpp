@@ -91,6 +91,7 @@ class Batches : public FaultTest {
 
   static std::vector<std::array<Fate, kSize>> all_fates() {
     std::vector<std::array<Fate, kSize>> all;
+    all.reserve(size_t{kFates} * kFates * kFates);
     for (uint32_t i = 0; i < kFates * kFates * kFates; ++i) {
       all.push_back({Fate(i % kFates), Fate(i / kFates % kFates), Fate(i / kFates / kFates)});
     }
@@ -124,6 +125,7 @@ class Batches : public FaultTest {
 
 TEST_F(Batches, OfPipelines) {
   std::vector<VkShaderModule> handles;
+  handles.reserve(kFates);
   for (const Words& words : modules) handles.push_back(host.module(words));
   for (const auto& fates : all_fates()) {
     for (uint32_t stops = 0; stops < 1U << kSize && !HasFailure(); ++stops) {
