@@ -71,7 +71,10 @@ std::string check_stage(std::string& value) {
 
 std::string check(Subject subject, std::string& value) {
   switch (subject) {
-    case Subject::Executable: value = std::string(base_name(value)); return {};
+    case Subject::Executable:
+      if (base_name(value).empty()) return "'" + printable(value) + "' is a folder, not a program";
+      value = std::string(trim(base_name(value)));
+      return {};
     case Subject::SteamAppId:
       if (!parse_number(value)) return "'" + printable(value) + "' is not a number";
       value = std::to_string(*parse_number(value));

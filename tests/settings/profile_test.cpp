@@ -288,6 +288,13 @@ TEST(Profile, SurvivesTypingMistakesOfAnyKind) {
   EXPECT_GT(rejected, 10000);
 }
 
+TEST(Profile, AFolderIsNoExecutable) {
+  std::vector<std::string> problems;
+  EXPECT_THAT(parse_profile("executable = 'C:\\Games\\'\nbounds = 'off'", "a.toml", problems), IsEmpty());
+  EXPECT_THAT(problems, ElementsAre(HasSubstr("is a folder, not a program")));
+  EXPECT_TRUE(applies("executable = 'Games/ Game.exe'"));
+}
+
 // toml++ has undefined behaviour on these wherever it looks for white space.
 TEST(Profile, TakesLettersBeyondAscii) {
   for (const std::string letter : {"é", "Ж", "あ", "ﺏ"}) {
