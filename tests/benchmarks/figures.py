@@ -7,11 +7,12 @@ import sys
 import tempfile
 from pathlib import Path
 
+import driver_cache
 import run_time
 from run_time import Ratios, output_of
 
 PROGRAMS = Path("build/tests/bin")
-PARTS = ["corpus", "throughput", "scaling", "pipelines", "kernels", "ggml", "glmark2"]
+PARTS = ["corpus", "throughput", "scaling", "pipelines", "cache", "kernels", "ggml", "glmark2"]
 
 
 def table(ratios: Ratios) -> str:
@@ -64,6 +65,8 @@ def measure(part: str, arguments: argparse.Namespace, scratch: Path) -> str:
         layer_path = {"VK_ADD_LAYER_PATH": run_time.variants(scratch)["zero"]["VK_ADD_LAYER_PATH"]}
         return output_of([PROGRAMS / "bench_pipelines", corpus / "ggml", "2"],
                          layer_path | {"MESA_SHADER_CACHE_DISABLE": "true"})
+    if part == "cache":
+        return driver_cache.table(arguments.shared / "acceptance", scratch)
     if part == "ggml":
         return table(run_time.ggml(arguments.ggml, scratch, max(rounds // 2, 1)))
     if part == "glmark2":
