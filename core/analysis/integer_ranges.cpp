@@ -156,7 +156,7 @@ Range IntegerRanges::evaluate(const Instruction& value, int depth) {
     case spv::OpUConvert:
     case spv::OpSConvert: {
       const uint32_t width = module_.type_of(value.operand(0)).width();
-      return width > 0 && width < 32 ? range_of_narrow(width, value.is(spv::OpSConvert)) : Range{};
+      return width < 32 ? range_of_narrow(width, value.is(spv::OpSConvert)) : Range{};
     }
     case spv::OpExtInst: return evaluate_glsl(value, depth);
     case spv::OpPhi: return evaluate_phi(value, depth);

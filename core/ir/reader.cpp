@@ -232,6 +232,9 @@ class Reader {
       if (type->is(spv::OpTypeVector, spv::OpTypeMatrix) && (type->operand(1) < 2 || type->operand(1) > 16)) {
         refuse(type->offset(), "declares a vector or matrix of " + std::to_string(type->operand(1)));
       }
+      if (type->is(spv::OpTypeInt, spv::OpTypeFloat) && (type->operand(0) == 0 || type->operand(0) > 64)) {
+        refuse(type->offset(), "declares a number of " + std::to_string(type->operand(0)) + " bits");
+      }
       uint32_t depth = 0;
       for (const Id part_id : parts_of(*type)) {
         const Instruction& part = module_.definition(part_id);

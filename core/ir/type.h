@@ -33,8 +33,8 @@ class Type {
   Type scalar() const { return is_vector() ? element() : *this; }
   // Of a vector; 1 for any other type.
   uint32_t components() const { return is_vector() ? declaration_->operand(1) : 1; }
-  // Of a number, or of a vector's components.
-  uint32_t width() const { return scalar().declaration_->operand(0); }
+  // Of a number, or of a vector's components. It is from 1 to 64 even if a bad module has another type here.
+  uint32_t width() const { return std::clamp(scalar().declaration_->operand(0), 1U, 64U); }
   bool is_signed() const { return scalar().is_int() && scalar().declaration_->operand(1) != 0; }
 
   // Of an array, matrix or vector.

@@ -1,12 +1,10 @@
 #include "core/reflect/defaults.h"
 
-#include <algorithm>
-
 namespace spvguard {
 namespace {
 
 // The bits of a 64-bit word that a value of this type leaves unused.
-uint32_t spare_bits(Type type) { return type.is_bool() ? 63 : 64 - std::clamp<uint32_t>(type.width(), 1, 64); }
+uint32_t spare_bits(Type type) { return type.is_bool() ? 63 : 64 - type.width(); }
 
 std::optional<uint64_t> unsigned_operation(Op op, uint64_t a, uint64_t b) {
   switch (op) {

@@ -48,6 +48,8 @@ TEST(Reader, NamesEachFault) {
        }},
       {"before its function's first block", [](Words& m) { change_opcode(m, spv::OpLabel, spv::OpBranch); }},
       {"vector or matrix of 17", [](Words& m) { word_of(m, spv::OpTypeVector, 3) = 17; }},
+      {"number of 0 bits", [](Words& m) { word_of(m, spv::OpTypeInt, 2) = 0; }},
+      {"number of 2147483648 bits", [](Words& m) { word_of(m, spv::OpTypeFloat, 2) = 1U << 31; }},
       {"declared later", [](Words& m) { word_of(m, spv::OpTypeArray, 2) = word_of(m, spv::OpTypeArray, 1); }},
       {"never defined", [](Words& m) { word_of(m, spv::OpAccessChain, 4) = m[3]; }},
       {"its own base", [](Words& m) { word_of(m, spv::OpAccessChain, 3) = word_of(m, spv::OpAccessChain, 2); }},
