@@ -16,7 +16,7 @@ def table(acceptance: Path, scratch: Path) -> str:
     sys.path.insert(0, str(acceptance))
     cases = [importlib.import_module("accept").Case(path) for path in sorted((acceptance / "kernels").iterdir())]
     lines = "| | Bytes that the first run adds | That the second adds |\n|---|---|---|\n"
-    for variant in ("bare", "zero", "report"):
+    for variant, label in {"bare": "No layer", "zero": "`zero`", "report": "`report`"}.items():
         cache = scratch / variant
         environment = os.environ | run_time.variants(scratch)[variant] | {
             "MESA_SHADER_CACHE_DIR": str(cache), "MESA_SHADER_CACHE_DISABLE": "false"}
@@ -27,5 +27,5 @@ def table(acceptance: Path, scratch: Path) -> str:
             sizes.append(bytes_under(cache))
         if not sizes[0]:
             sys.exit("the driver wrote no cache")
-        lines += f"| {variant} | {sizes[0]} | {sizes[1] - sizes[0]} |\n"
+        lines += f"| {label} | {sizes[0]} | {sizes[1] - sizes[0]} |\n"
     return lines
