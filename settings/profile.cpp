@@ -148,11 +148,12 @@ class ProfileReader {
       const std::string name = as_identifier(key->str());
       if (name == kVersionKey || (is_top && name == kRuleKey)) continue;
       std::vector<std::string> mistakes;
+      const size_t conditions = rule.conditions.size();
       read_entry(name, *node, rule, mistakes);
-      for (const std::string& mistake : mistakes) {
-        complain(key->source(), mistake + (is_top ? ". The file is ignored." : ". The rule is ignored."));
-      }
-      usable = usable && mistakes.empty();
+      const bool stands = mistakes.empty() || rule.conditions.size() > conditions;
+      const char* outcome = is_top ? ". The file is ignored." : ". The rule is ignored.";
+      for (const std::string& mistake : mistakes) complain(key->source(), mistake + (stands ? "." : outcome));
+      usable = usable && stands;
     }
     return usable;
   }

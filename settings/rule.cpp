@@ -71,10 +71,7 @@ std::string check_stage(std::string& value) {
 
 std::string check(Subject subject, std::string& value) {
   switch (subject) {
-    case Subject::Executable:
-      if (base_name(value).empty()) return "'" + printable(value) + "' is a folder, not a program";
-      value = std::string(trim(base_name(value)));
-      return {};
+    case Subject::Executable: value = std::string(trim(base_name(value))); return {};
     case Subject::SteamAppId:
       if (!parse_number(value)) return "'" + printable(value) + "' is not a number";
       value = std::to_string(*parse_number(value));
@@ -144,6 +141,14 @@ std::optional<Condition> Condition::parse(Subject subject, const std::vector<std
     if (!condition.shaders_.empty()) condition.values_ = split(condition.shaders_.text(), ",");
   } else {
     condition.values_ = split(join(values, "\n"), takes_comma_lists(subject) ? "\n, " : "\n");
+  }
+  // A folder matches no program, so the names beside it still mean what they say.
+  const auto is_folder = [](const std::string& value) { return base_name(value).empty(); };
+  if (const auto folder = std::ranges::find_if(condition.values_, is_folder);
+      subject == Subject::Executable && folder != condition.values_.end()) {
+    problems.push_back("executable: '" + printable(*folder) + "' is a folder, not a program");
+    std::erase_if(condition.values_, is_folder);
+    if (condition.values_.empty()) return std::nullopt;
   }
   for (std::string& value : condition.values_) {
     if (subject == Subject::Shader || gives_up(mistakes)) break;

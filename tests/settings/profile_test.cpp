@@ -293,6 +293,13 @@ TEST(Profile, AFolderIsNoExecutable) {
   EXPECT_THAT(parse_profile("executable = 'C:\\Games\\'\nbounds = 'off'", "a.toml", problems), IsEmpty());
   EXPECT_THAT(problems, ElementsAre(HasSubstr("is a folder, not a program")));
   EXPECT_TRUE(applies("executable = 'Games/ Game.exe'"));
+
+  problems.clear();
+  const std::vector<Rule> rules =
+      parse_profile("executable = ['Games/', 'Game.exe']\nbounds = 'off'", "a.toml", problems);
+  EXPECT_THAT(problems, ElementsAre(HasSubstr("'Games/' is a folder")));
+  ASSERT_EQ(rules.size(), 1U);
+  EXPECT_TRUE(rules[0].applies_to(Context{.executables = {"Game.exe"}}));
 }
 
 // toml++ has undefined behaviour on these wherever it looks for white space.
