@@ -4,7 +4,7 @@
 
 #include "cli/console.h"
 #include "cli/doctor_loader.h"
-#include "cli/doctor_manifests.h"
+#include "cli/manifests.h"
 #include "cli/launch.h"
 #include "cli/set_option.h"
 #include "settings/files.h"

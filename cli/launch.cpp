@@ -11,6 +11,7 @@
 #include <sstream>
 
 #include "cli/command.h"
+#include "cli/manifests.h"
 #include "cli/set_option.h"
 #include "settings/text.h"
 
@@ -99,6 +100,7 @@ void enable_layer(Environment& environment) {
   // The loader ignores VK_ADD_LAYER_PATH when VK_LAYER_PATH is set, and the latter hides the system's layers.
   const char* search_path = environment.contains("VK_LAYER_PATH") ? "VK_LAYER_PATH" : "VK_ADD_LAYER_PATH";
   prepend_if_absent(environment[search_path], layer_manifest_folder());
+  hide_other_installs(environment, layer_manifest_folder());
   prepend_if_absent(environment["VK_INSTANCE_LAYERS"], std::string(settings::kLayerName));
   environment.erase("SPVGUARD");  // It would put an installed layer in the place of this one.
 }

@@ -34,6 +34,9 @@ LayerTest::LayerTest() {
   for (const std::string& name : settings) set_variable(name, std::nullopt);
   for (const char* name : {"XDG_CONFIG_HOME", "XDG_CONFIG_DIRS", "XDG_DATA_HOME"}) set_variable(name, folder / "none");
   set_variable("VK_ADD_LAYER_PATH", MANIFEST_FOLDER);
+  // Older loaders take the last layer of a name, which would be an installed one. They drop a repeated spelling.
+  const char* shared = std::getenv("XDG_DATA_DIRS");
+  set_variable("XDG_DATA_DIRS", std::string(shared ? shared : "/usr/local/share:/usr/share") + ":" MANIFEST_FOLDER "/../..");
   set_variable("NODEVICE_SELECT", "1");
   set("log_file", folder / "log");
 }

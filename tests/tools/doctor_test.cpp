@@ -29,6 +29,14 @@ TEST(Doctor, IsContentWithAnInstall) {
                     ContainsRegex("\n  0: .*\n +vendor = "), HasSubstr("No problems found")));
 }
 
+TEST(Doctor, NamesASecondInstall) {
+  const User user;
+  user.install();
+  const Finished finished = user.run("cp -r .local/share/vulkan system && cp -r .local/lib* . && spvguard doctor");
+  EXPECT_EQ(finished.status, 1);
+  EXPECT_THAT(finished.out, ContainsRegex("installed twice[^\n]*/.local/share/[^\n]*/system/"));
+}
+
 TEST(Doctor, TellsLibrariesApartByTheirSize) {
   const User user;
   user.install();

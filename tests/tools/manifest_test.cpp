@@ -50,6 +50,23 @@ TEST(Manifest, TheImplicitOneIsOffUnlessAskedFor) {
   EXPECT_EQ(status_with("VK_INSTANCE_LAYERS=VK_LAYER_SPVGUARD_rewrite"), 0);
 }
 
+TEST(Manifest, RunTakesItsOwnLayerAndNotAnInstalledOne) {
+  const User user;
+  user.install();
+  // This other layer shares the installed one's folder, and must stay within reach.
+  write_file(user / ".local/share/vulkan/explicit_layer.d/other.json",
+             R"({"file_format_version": "1.2.0", "layer": {"name": "VK_LAYER_TEST_other", "type": "GLOBAL",
+                 "api_version": "1.3.0", "implementation_version": "1", "description": "", "library_path": "no.so"}})");
+  for (const std::string variables : {"", "VK_LAYER_PATH=~/.local/share/vulkan/explicit_layer.d"}) {
+    const Finished finished =
+        user.run(variables + " spvguard run -- env LD_DEBUG=files VK_LOADER_DEBUG=all many_shaders 1 0:overrun");
+    EXPECT_EQ(finished.status, 0) << variables;
+    EXPECT_THAT(finished.err, testing::ContainsRegex("calling init: [^\n]*libVkLayer_spvguard"));
+    EXPECT_THAT(finished.err, testing::Not(testing::ContainsRegex("calling init: [^\n]*/\\.local/")));
+    EXPECT_THAT(finished.err, HasSubstr("other.json"));
+  }
+}
+
 TEST(Manifest, OffersNoExtensionThatAProgramCannotEnable) {
   const User user;
   user.install();

@@ -1,4 +1,4 @@
-#include "cli/doctor_manifests.h"
+#include "cli/manifests.h"
 
 #include <elf.h>
 
@@ -118,15 +118,34 @@ void check_library(const FoundLayer& layer, std::vector<std::string>& problems) 
   problems.push_back(layer.manifest.string() + " names a library that is not there: " + layer.library.string());
 }
 
+std::vector<fs::path> explicit_search_path(const Environment& environment) {
+  return search_path(environment, "explicit", "VK_LAYER_PATH", "VK_ADD_LAYER_PATH");
+}
+
+bool have_one_library(const FoundLayer& one, const FoundLayer& other) {
+  std::error_code ignored;
+  return fs::equivalent(one.library, other.library, ignored);
+}
+
+void check_for_second_install(const FoundLayer& layer, Manifests& manifests) {
+  for (const FoundLayer& earlier : manifests.layers) {
+    if (layer.bits == 0 || layer.bits != earlier.bits || have_one_library(layer, earlier)) continue;
+    manifests.problems.push_back("the layer is installed twice, and loaders differ in which they take; remove " +
+                                 earlier.manifest.string() + " or " + layer.manifest.string() + " with its install");
+    return;
+  }
+}
+
 }  // namespace
 
 Manifests find_manifests(const Environment& environment) {
   Manifests manifests;
-  for (const fs::path& file : json_files(search_path(environment, "explicit", "VK_LAYER_PATH", "VK_ADD_LAYER_PATH"))) {
+  for (const fs::path& file : json_files(explicit_search_path(environment))) {
     const Json manifest = read_manifest(file, manifests.problems);
     if (field(manifest, "name") != settings::kLayerName) continue;
     for (const FoundLayer& layer : layers_of(file, manifest, environment)) {
       check_library(layer, manifests.problems);
+      check_for_second_install(layer, manifests);
       manifests.layers.push_back(layer);
     }
   }
@@ -146,6 +165,24 @@ Manifests find_manifests(const Environment& environment) {
     if (!is_for_others && manifests.implicit.empty()) manifests.implicit = file;
   }
   return manifests;
+}
+
+void hide_other_installs(Environment& environment, const fs::path& folder) {
+  const std::vector<FoundLayer> ours = find_manifests({{"VK_LAYER_PATH", folder}}).layers;
+  std::set<fs::path> others;
+  for (const FoundLayer& layer : find_manifests(environment).layers) {
+    const auto is_same = [&](const FoundLayer& own) { return own.manifest == layer.manifest || have_one_library(own, layer); };
+    if (std::ranges::none_of(ours, is_same)) others.insert(layer.manifest);
+  }
+  if (others.empty()) return;
+
+  std::vector<std::string> kept;
+  for (const fs::path& place : explicit_search_path(environment)) {
+    std::vector<fs::path> files = json_files({place});
+    if (std::erase_if(files, [&](const fs::path& file) { return others.contains(file); }) == 0) files = {place};
+    kept.insert(kept.end(), files.begin(), files.end());
+  }
+  environment["VK_LAYER_PATH"] = settings::join(kept, ":");
 }
 
 const FoundLayer* layer_for(int bits, const Manifests& manifests) {
