@@ -15,7 +15,8 @@ function(spvguard_test name)
   add_executable(${name}_tests ${sources} ${ARGN})
   target_link_libraries(${name}_tests PRIVATE test_support GTest::gtest_main)
   target_precompile_headers(${name}_tests REUSE_FROM test_support)
-  gtest_discover_tests(${name}_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 PROPERTIES LABELS ${name} TIMEOUT 600)
+  gtest_discover_tests(${name}_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES
+                       PROPERTIES LABELS ${name} TIMEOUT 600)
 endfunction()
 
 file(GLOB suites CONFIGURE_DEPENDS */CMakeLists.txt)

@@ -34,7 +34,7 @@ TEST(Doctor, NamesASecondInstall) {
   user.install();
   const Finished finished = user.run("cp -r .local/share/vulkan system && cp -r .local/lib* . && spvguard doctor");
   EXPECT_EQ(finished.status, 1);
-  EXPECT_THAT(finished.out, ContainsRegex("installed twice[^\n]*/.local/share/[^\n]*/system/"));
+  EXPECT_THAT(finished.out, ContainsRegex("installed twice[^\n]*/system/[^\n]*/.local/share/"));
 }
 
 TEST(Doctor, TellsLibrariesApartByTheirSize) {
