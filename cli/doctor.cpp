@@ -4,8 +4,8 @@
 
 #include "cli/console.h"
 #include "cli/doctor_loader.h"
-#include "cli/manifests.h"
 #include "cli/launch.h"
+#include "cli/manifests.h"
 #include "cli/set_option.h"
 #include "settings/files.h"
 #include "settings/settings.h"

@@ -171,7 +171,9 @@ void hide_other_installs(Environment& environment, const fs::path& folder) {
   const std::vector<FoundLayer> ours = find_manifests({{"VK_LAYER_PATH", folder}}).layers;
   std::set<fs::path> others;
   for (const FoundLayer& layer : find_manifests(environment).layers) {
-    const auto is_same = [&](const FoundLayer& own) { return own.manifest == layer.manifest || have_one_library(own, layer); };
+    const auto is_same = [&](const FoundLayer& own) {
+      return own.manifest == layer.manifest || have_one_library(own, layer);
+    };
     if (std::ranges::none_of(ours, is_same)) others.insert(layer.manifest);
   }
   if (others.empty()) return;

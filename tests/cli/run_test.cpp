@@ -41,7 +41,9 @@ TEST_F(Running, HandsAStopSignalToTheProgram) {
 }
 
 TEST_F(Running, AddsTheLayerAndKeepsTheUsersOthers) {
-  const std::string show = " XDG_DATA_HOME=/none XDG_DATA_DIRS=/none spvguard run -- sh -c 'echo $VK_INSTANCE_LAYERS,$VK_LAYER_PATH,$VK_ADD_LAYER_PATH'";
+  const std::string show =
+      " XDG_DATA_HOME=/none XDG_DATA_DIRS=/none spvguard run -- sh -c 'echo "
+      "$VK_INSTANCE_LAYERS,$VK_LAYER_PATH,$VK_ADD_LAYER_PATH'";
   const std::string ours = std::filesystem::canonical(SPVGUARD_COMMAND).parent_path().parent_path().string() +
                            "/share/vulkan/explicit_layer.d";
   EXPECT_EQ(shell(show).out, "VK_LAYER_SPVGUARD_rewrite,," + ours + "\n");

@@ -36,7 +36,8 @@ LayerTest::LayerTest() {
   set_variable("VK_ADD_LAYER_PATH", MANIFEST_FOLDER);
   // Older loaders take the last layer of a name, which would be an installed one. They drop a repeated spelling.
   const char* shared = std::getenv("XDG_DATA_DIRS");
-  set_variable("XDG_DATA_DIRS", std::string(shared ? shared : "/usr/local/share:/usr/share") + ":" MANIFEST_FOLDER "/../..");
+  set_variable("XDG_DATA_DIRS",
+               std::string(shared ? shared : "/usr/local/share:/usr/share") + ":" MANIFEST_FOLDER "/../..");
   set_variable("NODEVICE_SELECT", "1");
   set("log_file", folder / "log");
 }

@@ -16,12 +16,16 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 CODE, DEVICE = "Property.CodeIsValidAndNoProofIsWrong", "Property.DeviceAgreesWithModel"
 
-SWITCH = """#include <cstdlib>
+# Several of the files are compiled as one unit, hence the guard.
+SWITCH = """#ifndef PLANTED
+#define PLANTED
+#include <cstdlib>
 #include <cstring>
 static bool planted(const char* fault) {
   static const char* const chosen = std::getenv("SPVGUARD_PLANTED_FAULT");
   return chosen && std::strcmp(chosen, fault) == 0;
 }
+#endif
 """
 
 
