@@ -97,9 +97,17 @@ std::string promotion_error(WordSpan input, WordSpan output) {
       }
     }
   }
+  const auto is_touched = [&](const Location& location) {
+    return std::ranges::any_of(before.atomic, [&](const Location& touched) { return overlap(location, touched); });
+  };
   for (const Location& promoted : after.atomic) {
-    if (std::ranges::none_of(before.atomic, [&](const Location& touched) { return overlap(promoted, touched); }))
+    // A constant component that is out of range stands for any, until its guard turns it into one that exists.
+    const bool was_any_component = std::ranges::any_of(before.plain, [&](const Location& plain) {
+      return plain.size() == promoted.size() && overlap(plain, promoted) && is_touched(plain);
+    });
+    if (!is_touched(promoted) && !was_any_component) {
       return text_of(promoted) + " was promoted, though no atomic touches it";
+    }
   }
   return "";
 }
