@@ -123,16 +123,25 @@ def build_copy(folder: Path, cmake_arguments: list[str]) -> Path:
     return build / "tests/bin/property_tests"
 
 
-def first_failure(program: Path, test: str, fault: str) -> str:
-    """Empty if the test passes."""
+def first_failure(program: Path, test: str, fault: str, seed: int = 0, seconds: int = -1) -> str:
+    """With `seconds`, it is the long mode from `seed` on. Empty if the test passes."""
+    long_mode = {"SPVGUARD_PROPERTY_SEED": str(seed), "SPVGUARD_PROPERTY_SECONDS": str(seconds)} if seconds >= 0 else {}
     run = subprocess.run([str(program), "--gtest_filter=" + test, "--gtest_throw_on_failure"], check=False, text=True,
-                         capture_output=True, env={**os.environ, "SPVGUARD_PLANTED_FAULT": fault})
+                         capture_output=True, env={**os.environ, **long_mode, "SPVGUARD_PLANTED_FAULT": fault})
     if run.returncode == 0:
         return ""
     failure = re.search(r"^Seed \d+, .*", run.stdout, re.MULTILINE)
     if not failure:
         sys.exit(f"{test} failed with no seed:\n{run.stdout}{run.stderr}")
     return failure.group()
+
+
+def later_failure(program: Path, fault: Fault) -> str:
+    """For a fault that the quick seeds miss. The seed must pass without it."""
+    failure = first_failure(program, fault.test, fault.name, seed=20, seconds=300)
+    if failure and first_failure(program, fault.test, "none", seed=int(failure.split()[1].rstrip(",")), seconds=0):
+        sys.exit(f"{fault.test} fails with no fault planted: {failure}")
+    return failure
 
 
 def main() -> int:
@@ -151,7 +160,7 @@ def main() -> int:
             sys.exit(f"{test} fails with no fault planted: {failure}")
     missed = 0
     for fault in faults:
-        failure = first_failure(program, fault.test, fault.name)
+        failure = first_failure(program, fault.test, fault.name) or later_failure(program, fault)
         missed += not failure
         print(f"{fault.name:36} {failure[:100] or 'MISSED'}", flush=True)
     print(f"{len(faults) - missed} of {len(faults)} caught")
