@@ -136,9 +136,7 @@ void check_for_second_install(const FoundLayer& layer, Manifests& manifests) {
   }
 }
 
-}  // namespace
-
-Manifests find_manifests(const Environment& environment) {
+Manifests explicit_manifests(const Environment& environment) {
   Manifests manifests;
   for (const fs::path& file : json_files(explicit_search_path(environment))) {
     const Json manifest = read_manifest(file, manifests.problems);
@@ -149,6 +147,13 @@ Manifests find_manifests(const Environment& environment) {
       manifests.layers.push_back(layer);
     }
   }
+  return manifests;
+}
+
+}  // namespace
+
+Manifests find_manifests(const Environment& environment) {
+  Manifests manifests = explicit_manifests(environment);
   for (const fs::path& file :
        json_files(search_path(environment, "implicit", "VK_IMPLICIT_LAYER_PATH", "VK_ADD_IMPLICIT_LAYER_PATH"))) {
     const Json manifest = read_manifest(file, manifests.problems);
@@ -168,9 +173,9 @@ Manifests find_manifests(const Environment& environment) {
 }
 
 void hide_other_installs(Environment& environment, const fs::path& folder) {
-  const std::vector<FoundLayer> ours = find_manifests({{"VK_LAYER_PATH", folder}}).layers;
+  const std::vector<FoundLayer> ours = explicit_manifests({{"VK_LAYER_PATH", folder}}).layers;
   std::set<fs::path> others;
-  for (const FoundLayer& layer : find_manifests(environment).layers) {
+  for (const FoundLayer& layer : explicit_manifests(environment).layers) {
     const auto is_same = [&](const FoundLayer& own) {
       return own.manifest == layer.manifest || have_one_library(own, layer);
     };
