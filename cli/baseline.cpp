@@ -20,7 +20,7 @@ const Names kTextFields{"shader", "name",     "stage",  "entry_point", "operatio
 const Names kNumberFields{"set", "binding", "line", "offset", "check"};
 
 // What may differ from run to run, and a place for the user's own words.
-const Names kIgnoredFields{"version", "also_in", "proven", "index", "length", "hits", "comment"};
+const Names kIgnoredFields{"version", "also_in", "emitted_as", "proven", "index", "length", "hits", "comment"};
 
 bool has(const Names& names, std::string_view key) { return std::ranges::count(names, key) > 0; }
 
@@ -42,13 +42,33 @@ Json checked_value(const std::string& key, const Json& value) {
   return hash_text(*hash);
 }
 
+bool names_a_site(const Json& entry) {
+  return std::ranges::all_of(kSiteFields, [&](auto key) { return entry.contains(std::string(key)); });
+}
+
+// An entry with no `emitted_as` may be from a release whose `check` counted only the checks that were emitted. If it
+// still has its description, that says which index of the access it means.
+bool is_older_check_of(const Json& entry, const Json& finding) {
+  const auto agrees = [&](const char* key) { return !entry.contains(key) || entry[key] == finding.value(key, Json()); };
+  if (names_a_site(entry) && entry.contains("axis") && entry.contains("memory")) {
+    // An image and its sampler are two descriptors of one access. A path that is left out is empty.
+    const Json member = entry.value("member", Json(""));
+    return agrees("axis") && agrees("memory") && member.is_string() &&
+           depth_of(member.get<std::string>()) == depth_of(finding.value("member", "")) &&
+           (finding["memory"] != "descriptor" || (agrees("set") && agrees("binding")));
+  }
+  // Any check before this one may have been proven then and not now, or now and not then.
+  const auto [least, most] = std::minmax(finding["check"], finding["emitted_as"]);
+  return least <= entry["check"] && entry["check"] <= most;
+}
+
 Json fields_to_match(const Json& entry) {
   if (!entry.is_object()) throw Error("an entry must be a JSON object, like a line of a report");
   const Json version = entry.value("version", Json(kReportVersion));
   if (!version.is_number()) throw Error("\"version\" must be a number");
   if (version > Json(kReportVersion)) throw Error("this entry is of a version that needs a newer spvguard");
   // With the site known exactly, the rest only describes it, and another release may describe it differently.
-  const bool exact = std::ranges::all_of(kSiteFields, [&](auto key) { return entry.contains(std::string(key)); });
+  const bool exact = names_a_site(entry);
   Json fields = Json::object();
   for (const auto& [key, value] : entry.items()) {
     if (exact ? has(kSiteFields, key) : !has(kIgnoredFields, key)) fields[key] = checked_value(key, value);
@@ -73,7 +93,7 @@ Baseline::Baseline(const std::filesystem::path& path) {
       Json value;
       stream >> value;
       if (!value.is_array()) value = Json::array({std::move(value)});
-      for (const Json& entry : value) entries_.push_back({fields_to_match(entry)});
+      for (const Json& entry : value) entries_.push_back({fields_to_match(entry), entry});
     } catch (const Json::exception&) {
       throw error_here("this is not valid JSON; a baseline is a report, with one object for each finding");
     } catch (const Error& error) {
@@ -84,9 +104,13 @@ Baseline::Baseline(const std::filesystem::path& path) {
 
 bool Baseline::accepts(const Finding& finding) {
   const Json actual = Json::parse(to_json_line(finding));
-  const auto is_shared = [&](const auto& field) { return actual.value(field.key(), Json()) == field.value(); };
   bool accepted = false;
   for (Entry& entry : entries_) {
+    const auto is_shared = [&](const auto& field) {
+      if (field.key() == "check" && !entry.written.contains("emitted_as"))
+        return is_older_check_of(entry.written, actual);
+      return actual.value(field.key(), Json()) == field.value();
+    };
     const auto fields = entry.fields.items();
     if (std::all_of(fields.begin(), fields.end(), is_shared)) accepted = entry.used = true;
   }

@@ -26,6 +26,7 @@ enum class Feature : uint8_t {
   InputAttachmentArrayNonUniformIndexing,
   UniformTexelBufferArrayNonUniformIndexing,
   StorageTexelBufferArrayNonUniformIndexing,
+  Int64,
 };
 
 // Each feature's member in Vulkan's feature structs, in the order above.
@@ -46,6 +47,7 @@ inline constexpr auto kFeatureNames = std::to_array<std::string_view>({
     "shaderInputAttachmentArrayNonUniformIndexing",
     "shaderUniformTexelBufferArrayNonUniformIndexing",
     "shaderStorageTexelBufferArrayNonUniformIndexing",
+    "shaderInt64",
 });
 
 constexpr std::string_view name(Feature feature) { return kFeatureNames[static_cast<size_t>(feature)]; }

@@ -42,11 +42,14 @@ class Policies {
   std::array<Policy, kMemoryClassNames.size()> by_class_{};
 };
 
-// Accesses whose out-of-bounds result the application asked the device to define. They act as under Policy::Driver.
+// Accesses whose out-of-bounds result the application asked the device to define. They are checked only for what the
+// device would miss.
 struct LeftToDriver {
   bool uniform_tails = false;  // An array that ends a uniform block: any buffer robustness.
   bool images = false;         // robustImageAccess2.
   bool texel_buffers = false;  // robustBufferAccess2.
+  // robustBufferAccess2: the element in which a storage buffer's range ends, and raw access chains that ask for it.
+  bool storage_ends = false;
   bool operator==(const LeftToDriver&) const = default;
 };
 
@@ -55,6 +58,16 @@ struct DescriptorCount {
   uint32_t set = 0, binding = 0, count = 0;
   bool variable = false;  // Each descriptor set chooses its own count, so this one is an upper bound.
   bool operator==(const DescriptorCount&) const = default;
+};
+
+// A buffer binding that has no descriptor with a range: an inline uniform block, or a buffer that a descriptor heap
+// maps by address or onto other data. No robustness covers it, and a shader may not ask its length.
+struct RangelessBuffer {
+  uint32_t set = 0, binding = 0;
+  // A heap may map each kind of buffer at one binding in its own way.
+  bool uniform = true, read_only_storage = true, writable_storage = true;
+  uint32_t size = 0;  // In bytes, if the layout says.
+  bool operator==(const RangelessBuffer&) const = default;
 };
 
 // Gives the device address of `count` consecutive zeroed FindingSlots, or nothing if there is no room.
@@ -83,6 +96,13 @@ struct Options {
   SlotAllocator allocate_slots;
   // For testing spvguard itself, with reporting on: keeps each check that was proven, only to count its failures.
   bool verify_proofs = false;
+
+  std::vector<RangelessBuffer> rangeless_buffers;
+  // A descriptor heap's mappings tell read-only buffers from writable ones, so NonWritable must stay where it is.
+  bool keep_non_writable = false;
+  // The pipeline or shader object has VK_EXT_shader_64bit_indexing's flag. An entry point may also ask for that itself.
+  bool indexing_64_bit = false;
+  uint32_t max_uniform_range = UINT32_MAX;  // The device's maxUniformBufferRange.
 };
 
 }  // namespace spvguard

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/fixes.h"
+#include "core/passes/atomics/helper_loads.h"
 #include "core/passes/atomics/promotion.h"
 #include "core/passes/bounds/bounds.h"
 #include "core/passes/context.h"
@@ -29,6 +30,7 @@ std::optional<Rewritten> run_passes(WordSpan input, const Options& options, bool
   if (options.atomics) promote_atomics(context);
   apply_fixes(context);
   check_bounds(context);
+  keep_plain_loads_for_helpers(context);
 
   std::optional<std::vector<Site>> sites = context.reporter.finish(options.allocate_slots);
   if (!sites) return std::nullopt;

@@ -28,6 +28,10 @@ struct Rewritten {
   std::vector<Site> sites;    // Site N counts in the Nth slot that `allocate_slots` gave.
   bool out_of_slots = false;  // It gave none, so the output is guarded but reports nothing.
 
+  // What the rewrite took for granted. A pipeline for which it is false needs a rewrite with other options.
+  std::vector<DescriptorBinding> assumed_ranges;  // Buffers that it took to have a descriptor with a range.
+  bool removed_non_writable = false;
+
   bool ok() const { return error.empty(); }
   bool changed() const { return !words.empty(); }
 };

@@ -42,6 +42,12 @@ std::string where(const Finding& finding) {
 
 }  // namespace
 
+uint32_t depth_of(std::string_view member) {
+  uint32_t depth = 0;
+  for (size_t at = member.find("[]"); at != std::string_view::npos; at = member.find("[]", at + 2)) ++depth;
+  return depth;
+}
+
 std::string Finding::index_text() const {
   return negative_index() ? std::to_string(static_cast<int64_t>(index)) : std::to_string(index);
 }
@@ -51,7 +57,8 @@ std::optional<Finding> make_finding(const Identity& shader, const Site& site, co
   const uint32_t new_hits = slot.hits - hits_reported;  // Right across a wrap of the counter, too.
   if (new_hits == 0 || !slot.recorded) return std::nullopt;
   const uint64_t index = uint64_t{slot.index_high} << 32 | slot.index_low;
-  return Finding{shader.hash, shader.name, site, index, slot.length, new_hits};
+  const uint64_t length = uint64_t{slot.recorded >> 1} << 32 | slot.length;
+  return Finding{shader.hash, shader.name, site, index, length, new_hits};
 }
 
 std::string describe_access(const Finding& finding) {

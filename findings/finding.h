@@ -12,11 +12,17 @@
 
 namespace spvguard {
 
-// The same in every process and every run, for as long as the shader's words stay the same.
+// The number of indices before the site's own, as its `member` shows them.
+uint32_t depth_of(std::string_view member);
+
+// The same in every process and every run, for as long as the shader's words stay the same. The axis and depth keep a
+// line that an older release wrote, with the checks numbered differently, from being taken for another index's.
 struct SiteKey {
   uint64_t shader = 0;
   uint32_t offset = 0, ordinal = 0;
   Operation operation = Operation::Read;
+  Axis axis = Axis::Index;
+  uint32_t depth = 0;
   auto operator<=>(const SiteKey&) const = default;
 };
 
@@ -25,10 +31,10 @@ struct Finding {
   std::string shader_name;
   Site site;
   uint64_t index = 0;  // Of the first hit. Two's complement if the site's index is signed.
-  uint32_t length = 0;
+  uint64_t length = 0;
   uint64_t hits = 0;
 
-  SiteKey key() const { return {shader, site.offset, site.ordinal, site.operation}; }
+  SiteKey key() const { return {shader, site.offset, site.ordinal, site.operation, site.axis, depth_of(site.member)}; }
   Stage stage() const { return site.entry_points.empty() ? Stage::Other : site.entry_points.front().stage; }
   bool negative_index() const { return site.signed_index && static_cast<int64_t>(index) < 0; }
   std::string index_text() const;

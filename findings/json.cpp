@@ -137,6 +137,7 @@ Site site_from(const Fields& json, std::span<const Fields> also_in) {
             .file = json.text("file"),
             .line = json.value("line", 0U)};
   for (const Fields& other : also_in) site.entry_points.push_back(entry_point_from(other));
+  site.emitted_ordinal = json.value("emitted_as", site.ordinal);
   site.proven = json.value("proven", false);
   if (json.contains("set")) site.set = json.at("set").get<uint32_t>();
   if (json.contains("binding")) site.binding = json.at("binding").get<uint32_t>();
@@ -165,6 +166,7 @@ std::string to_json_line(const Finding& finding) {
   if (site.line != 0) json.add("line", site.line);
   json.add("offset", site.offset);
   json.add("check", site.ordinal);
+  json.add("emitted_as", site.emitted_ordinal);
   if (site.proven) json.add("proven", true);
   json.add("axis", name(site.axis));
   json.add("index", finding.negative_index() ? Json(static_cast<int64_t>(finding.index)) : Json(finding.index));

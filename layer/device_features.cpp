@@ -71,6 +71,8 @@ void request_features(DeviceRequest& request, const PhysicalDevice& physical) {
 
   FeatureSet wanted = settings.fix_features();
   if (settings.may_promote()) wanted.add(kAtomicFeatures);
+  // The length of a runtime array may then take 64 bits.
+  if (request.has_extension(VK_EXT_SHADER_64BIT_INDEXING_EXTENSION_NAME)) wanted.add(Feature::Int64);
   // For its extension: that driver crashes on some of our size queries unless they may say NonUniform.
   if (is_lavapipe(physical) && physical.api_version < VK_API_VERSION_1_2) {
     wanted.add(Feature::StorageImageArrayNonUniformIndexing);
@@ -99,7 +101,8 @@ DeviceFeatures features_of(const DeviceRequest& created, const DeviceRequest& as
   }
   features.defined_by_application = {.uniform_tails = asked.has("robustBufferAccess"),
                                      .images = asked.has("robustImageAccess2"),
-                                     .texel_buffers = asked.has("robustBufferAccess2")};
+                                     .texel_buffers = asked.has("robustBufferAccess2"),
+                                     .storage_ends = asked.has("robustBufferAccess2")};
   features.descriptor_indexing =
       physical.api_version >= VK_API_VERSION_1_2 || created.has_extension(VK_EXT_DESCRIPTOR_INDEXING_EXTENSION_NAME);
   // SwiftShader, the other driver that runs on the CPU, crashes on such a length.

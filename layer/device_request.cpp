@@ -71,6 +71,7 @@ constexpr FeatureRow kFeatures[] = {
     BASE(robustBufferAccess),
     BASE(vertexPipelineStoresAndAtomics),
     BASE(fragmentStoresAndAtomics),
+    BASE(shaderInt64),
     PROMOTED(robustImageAccess, kImageRobustness, ImageRobustnessFeatures, 13),
     EXTENSION(robustBufferAccess2, kRobustness2, Robustness2FeaturesEXT),
     EXTENSION(robustImageAccess2, kRobustness2, Robustness2FeaturesEXT),

@@ -71,19 +71,6 @@ const SetBinding* SetLayout::find(uint32_t number) const {
   return found != bindings.end() && found->number == number ? &*found : nullptr;
 }
 
-std::vector<DescriptorCount> PipelineLayout::descriptor_counts() const {
-  std::vector<DescriptorCount> counts;
-  for (uint32_t set = 0; set < sets.size(); ++set) {
-    if (!sets[set]) continue;
-    for (const SetBinding& binding : sets[set]->bindings) {
-      // An inline uniform block's count is its size in bytes.
-      const uint32_t count = binding.type == VK_DESCRIPTOR_TYPE_INLINE_UNIFORM_BLOCK ? 1 : binding.count;
-      counts.push_back({set, binding.number, count, binding.variable_count});
-    }
-  }
-  return counts;
-}
-
 PipelineLayout layout_of(const Device& device, std::span<const VkDescriptorSetLayout> set_layouts) {
   PipelineLayout layout;
   for (const VkDescriptorSetLayout set : set_layouts) layout.sets.push_back(device.set_layouts.find(set));

@@ -25,8 +25,6 @@ struct SetLayout {
 // It shares its sets' records, since the application may destroy a set layout before the layouts made from it.
 struct PipelineLayout {
   std::vector<std::shared_ptr<const SetLayout>> sets;  // Null for a set that a library leaves to another.
-
-  std::vector<DescriptorCount> descriptor_counts() const;
 };
 
 PipelineLayout layout_of(const Device& device, std::span<const VkDescriptorSetLayout> set_layouts);

@@ -14,15 +14,8 @@ namespace {
 using settings::Level;
 
 // Equal keys mean equal sites, so that pipelines with the same shader share its slots and the driver's cached code.
-uint64_t slot_key(const Identity& identity, WordSpan source, const Options& options) {
-  uint64_t key = mix(identity.hash, hash_words(source));
-  const LeftToDriver left = options.left_to_driver;
-  for (const bool flag : {left.uniform_tails, left.images, left.texel_buffers}) key = mix(key, flag);
-  for (const DescriptorCount& array : options.descriptor_counts) {
-    key =
-        mix(mix(key, uint64_t{array.set} << 32 | array.binding), uint64_t{array.count} << 1 | uint64_t{array.variable});
-  }
-  return key;
+uint64_t slot_key(const Identity& identity, WordSpan source, const ShaderContext& context) {
+  return mix(mix(identity.hash, hash_words(source)), context.digest());
 }
 
 // The feature that this shader needs in order to write findings and the device lacks, or null.
@@ -103,10 +96,14 @@ class Preparation {
     options.features = device_.features.for_shaders;
     options.descriptor_indexing = device_.features.descriptor_indexing;
     options.array_length_ignores_non_uniform = device_.features.array_length_ignores_non_uniform;
+    options.max_uniform_range = device_.physical.properties.limits.maxUniformBufferRange;
     options.descriptor_counts = context_.descriptor_counts;
+    options.rangeless_buffers = context_.rangeless_buffers;
+    options.keep_non_writable = context_.keep_non_writable;
+    options.indexing_64_bit = context_.indexing_64_bit;
     if (settings_.report && device_.reporter) {
       options.allocate_slots = [&](uint32_t count) {
-        return allocate_slots(slot_key(shader_.identity, source, options), count);
+        return allocate_slots(slot_key(shader_.identity, source, context_), count);
       };
     }
     Rewritten result = rewrite(source, options);
@@ -115,6 +112,8 @@ class Preparation {
     if (shader_.slots) shader_.slots->describe(shader_.identity, std::move(result.sites));
     shader_.words = std::move(result.words);
     shader_.missing_counts = std::move(result.missing_counts);
+    shader_.assumed_ranges = std::move(result.assumed_ranges);
+    shader_.removed_non_writable = result.removed_non_writable;
     shader_.policies = options.bounds;
     shader_.relies_on_driver = result.summary.left_to_driver != 0;
     if (device_.log.enabled(Level::Warning)) best_effort([&] { shader_.bindings = used_bindings(source); });

@@ -8,15 +8,9 @@
 #include "core/rewrite.h"
 #include "layer/binding_check.h"
 #include "layer/device.h"
+#include "layer/shader_context.h"
 
 namespace spvguard::layer {
-
-// What a rewrite depends on that may differ between the pipelines of one device.
-struct ShaderContext {
-  LeftToDriver defined_by_application;
-  std::vector<DescriptorCount> descriptor_counts;
-  bool operator==(const ShaderContext&) const = default;
-};
 
 // One of the application's modules, as the driver is to get it in one context.
 struct Shader {
@@ -26,7 +20,8 @@ struct Shader {
   bool strict = false;
   bool unguarded = false;  // The settings ask for a rewrite that could not be had.
   bool relies_on_driver = false;
-  std::vector<DescriptorBinding> missing_counts;
+  std::vector<DescriptorBinding> missing_counts, assumed_ranges;  // As in Rewritten.
+  bool removed_non_writable = false;
   std::vector<EntryPointBindings> bindings;
   std::shared_ptr<SlotLease> slots;  // Whatever is built from the words must hold this.
 

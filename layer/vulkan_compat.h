@@ -78,6 +78,73 @@ using PFN_vkCmdBindShadersEXT = void(VKAPI_PTR*)(VkCommandBuffer, uint32_t, cons
 
 #ifndef VK_EXT_descriptor_heap
 inline constexpr VkShaderCreateFlagsEXT VK_SHADER_CREATE_DESCRIPTOR_HEAP_BIT_EXT = 0x400;
+inline constexpr VkFlags64 VK_PIPELINE_CREATE_2_DESCRIPTOR_HEAP_BIT_EXT = 0x1000000000;
+SPVGUARD_STRUCTURE_TYPE(SHADER_DESCRIPTOR_SET_AND_BINDING_MAPPING_INFO_EXT, 1000135006);
+
+enum VkDescriptorMappingSourceEXT : uint32_t {
+  VK_DESCRIPTOR_MAPPING_SOURCE_HEAP_WITH_CONSTANT_OFFSET_EXT = 0,
+  VK_DESCRIPTOR_MAPPING_SOURCE_HEAP_WITH_PUSH_INDEX_EXT = 1,
+  VK_DESCRIPTOR_MAPPING_SOURCE_HEAP_WITH_INDIRECT_INDEX_EXT = 2,
+  VK_DESCRIPTOR_MAPPING_SOURCE_HEAP_WITH_INDIRECT_INDEX_ARRAY_EXT = 3,
+  VK_DESCRIPTOR_MAPPING_SOURCE_RESOURCE_HEAP_DATA_EXT = 4,
+  VK_DESCRIPTOR_MAPPING_SOURCE_PUSH_DATA_EXT = 5,
+  VK_DESCRIPTOR_MAPPING_SOURCE_PUSH_ADDRESS_EXT = 6,
+  VK_DESCRIPTOR_MAPPING_SOURCE_INDIRECT_ADDRESS_EXT = 7,
+  VK_DESCRIPTOR_MAPPING_SOURCE_HEAP_WITH_SHADER_RECORD_INDEX_EXT = 8,
+  VK_DESCRIPTOR_MAPPING_SOURCE_SHADER_RECORD_DATA_EXT = 9,
+  VK_DESCRIPTOR_MAPPING_SOURCE_SHADER_RECORD_ADDRESS_EXT = 10,
+};
+
+enum VkSpirvResourceTypeFlagBitsEXT : uint32_t {
+  VK_SPIRV_RESOURCE_TYPE_UNIFORM_BUFFER_BIT_EXT = 0x20,
+  VK_SPIRV_RESOURCE_TYPE_READ_ONLY_STORAGE_BUFFER_BIT_EXT = 0x40,
+  VK_SPIRV_RESOURCE_TYPE_READ_WRITE_STORAGE_BUFFER_BIT_EXT = 0x80,
+  VK_SPIRV_RESOURCE_TYPE_ALL_EXT = 0x7FFFFFFF,
+};
+
+struct VkDescriptorMappingSourceIndirectAddressEXT {
+  uint32_t pushOffset;
+  uint32_t addressOffset;
+};
+
+// The largest member of the union below, which gives it its size.
+struct VkDescriptorMappingSourceIndirectIndexEXT {
+  uint32_t heapOffset, pushOffset, addressOffset, heapIndexStride, heapArrayStride;
+  const VkSamplerCreateInfo* pEmbeddedSampler;
+  VkBool32 useCombinedImageSamplerIndex;
+  uint32_t samplerHeapOffset, samplerPushOffset, samplerAddressOffset, samplerHeapIndexStride, samplerHeapArrayStride;
+};
+
+union VkDescriptorMappingSourceDataEXT {
+  VkDescriptorMappingSourceIndirectIndexEXT indirectIndex;
+  uint32_t pushDataOffset;
+  uint32_t pushAddressOffset;
+  VkDescriptorMappingSourceIndirectAddressEXT indirectAddress;
+};
+
+struct VkDescriptorSetAndBindingMappingEXT {
+  VkStructureType sType;
+  const void* pNext;
+  uint32_t descriptorSet;
+  uint32_t firstBinding;
+  uint32_t bindingCount;
+  VkFlags resourceMask;
+  VkDescriptorMappingSourceEXT source;
+  VkDescriptorMappingSourceDataEXT sourceData;
+};
+
+struct VkShaderDescriptorSetAndBindingMappingInfoEXT {
+  VkStructureType sType;
+  const void* pNext;
+  uint32_t mappingCount;
+  const VkDescriptorSetAndBindingMappingEXT* pMappings;
+};
+#endif
+
+#ifndef VK_EXT_shader_64bit_indexing
+#define VK_EXT_SHADER_64BIT_INDEXING_EXTENSION_NAME "VK_EXT_shader_64bit_indexing"
+inline constexpr VkShaderCreateFlagsEXT VK_SHADER_CREATE_64_BIT_INDEXING_BIT_EXT = 0x8000;
+inline constexpr VkFlags64 VK_PIPELINE_CREATE_2_64_BIT_INDEXING_BIT_EXT = 0x80000000000;
 #endif
 
 #ifndef VK_KHR_pipeline_binary

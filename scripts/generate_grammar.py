@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
-"""Write core/ir/grammar_table.inc from SPIRV-Headers' spirv.core.grammar.json.
+"""Write core/ir/grammar_table.inc and capability_table.inc from SPIRV-Headers' spirv.core.grammar.json.
 
-The table is committed, so that the core knows the same instructions whichever headers it is built with.
+The tables are committed, so that the core knows the same instructions whichever headers it is built with.
 The letters of an operand pattern are explained in core/ir/grammar.h.
 """
 import argparse
@@ -9,7 +9,7 @@ import json
 from pathlib import Path
 from typing import Any
 
-OUTPUT = Path(__file__).resolve().parent.parent / "core" / "ir" / "grammar_table.inc"
+OUTPUT = Path(__file__).resolve().parent.parent / "core" / "ir"
 
 KINDS_BY_NAME = {
     "Capability": ["OpCapability"],
@@ -62,6 +62,15 @@ def row(instruction: dict[str, Any]) -> str:
     return f'{{{instruction["opcode"]}, Kind::{kind(instruction)}, {required}, "{pattern}"}},  // {name}\n'
 
 
+def implications(grammar: dict[str, Any]) -> str:
+    """One row for each capability and each other one that it implicitly declares, in the order of the first."""
+    capabilities = next(kind["enumerants"] for kind in grammar["operand_kinds"] if kind["kind"] == "Capability")
+    values = {name: each["value"] for each in capabilities for name in [each["enumerant"], *each.get("aliases", [])]}
+    return "".join(f'{{{each["value"]}, {values[implied]}}},  // {each["enumerant"]}, {implied}\n'
+                   for each in sorted(capabilities, key=lambda each: each["value"])
+                   for implied in each.get("capabilities", []))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("grammar", type=Path, help="the newest spirv.core.grammar.json at hand")
@@ -69,8 +78,9 @@ def main() -> None:
     # Vulkan has no use for the vendor instructions of OpenCL and FPGAs; they count as unknown.
     wanted = {i["opcode"]: i for i in grammar["instructions"] if not i["opname"].endswith(("INTEL", "ALTERA"))}
     version = f'{grammar["major_version"]}.{grammar["minor_version"]} revision {grammar["revision"]}'
-    OUTPUT.write_text(f"// Written by scripts/generate_grammar.py from the grammar of SPIR-V {version}.\n"
-                      + "".join(row(wanted[opcode]) for opcode in sorted(wanted)))
+    heading = f"// Written by scripts/generate_grammar.py from the grammar of SPIR-V {version}.\n"
+    (OUTPUT / "grammar_table.inc").write_text(heading + "".join(row(wanted[opcode]) for opcode in sorted(wanted)))
+    (OUTPUT / "capability_table.inc").write_text(heading + implications(grammar))
 
 
 if __name__ == "__main__":

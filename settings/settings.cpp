@@ -65,7 +65,8 @@ Options ShaderSettings::options_on(LeftToDriver defined_by_application) const {
   result.left_to_driver = {
       .uniform_tails = defined_by_application.uniform_tails && follows_bounds(MemoryClass::Uniform),
       .images = defined_by_application.images && follows_bounds(MemoryClass::Image),
-      .texel_buffers = defined_by_application.texel_buffers && follows_bounds(MemoryClass::Image)};
+      .texel_buffers = defined_by_application.texel_buffers && follows_bounds(MemoryClass::Image),
+      .storage_ends = defined_by_application.storage_ends && follows_bounds(MemoryClass::Storage)};
   return result;
 }
 

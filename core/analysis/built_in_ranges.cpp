@@ -8,7 +8,17 @@ namespace {
 // Zero stands for a count that is not known.
 using Count = uint64_t;
 
-// How many values the built-in takes. Nothing if the stage does not have it.
+Count count_in(const WorkgroupSize& workgroup, Word built_in, Word component) {
+  if (built_in == spv::BuiltInLocalInvocationId) return workgroup.fixed(component).value_or(0);
+  Count total = 1;
+  for (Word axis = 0; axis < 3; ++axis) {
+    const Count size = workgroup.fixed(axis).value_or(0);
+    total *= size <= 0xffff ? size : 0;
+  }
+  return total;
+}
+
+// How many values the built-in may take. Nothing if the stage does not have it.
 std::optional<Count> count_in(const Module& module, const EntryPoint& entry_point, Word built_in, Word component) {
   const Stage stage = entry_point.stage();
   if (built_in == spv::BuiltInInvocationId) {
@@ -18,14 +28,13 @@ std::optional<Count> count_in(const Module& module, const EntryPoint& entry_poin
     return mode ? mode->operand(2) : 0;
   }
   if (stage != Stage::Compute && stage != Stage::Task && stage != Stage::Mesh) return std::nullopt;
-  const WorkgroupSize workgroup(module, entry_point);
-  if (built_in == spv::BuiltInLocalInvocationId) return workgroup.fixed(component).value_or(0);
-  Count total = 1;
-  for (Word axis = 0; axis < 3; ++axis) {
-    const Count size = workgroup.fixed(axis).value_or(0);
-    total *= size <= 0xffff ? size : 0;
+  Count most = 0;
+  for (const WorkgroupSize& workgroup : possible_workgroup_sizes(module, entry_point)) {
+    const Count count = count_in(workgroup, built_in, component);
+    if (count == 0) return 0;
+    most = std::max(most, count);
   }
-  return total;
+  return most;
 }
 
 }  // namespace

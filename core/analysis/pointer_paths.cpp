@@ -54,9 +54,6 @@ bool offsets_its_base(const Module& module, const Instruction& instruction) {
   return module.constant_value(instruction.operand(form.base + 1)) != uint64_t{0};
 }
 
-PointerPaths::PointerPaths(const Module& module)
-    : module_(module), has_non_uniform_(module.has_capability(spv::CapabilityShaderNonUniform)) {}
-
 const Path& PointerPaths::of(Id pointer) {
   if (pointer < paths_.size() && paths_[pointer]) return *paths_[pointer];
   const Instruction* link = &module_.definition(pointer);
@@ -82,16 +79,13 @@ Path PointerPaths::rooted_at(const Instruction& root) const {
   const Type pointer = module_.type(root.type());
   return {&root, nullptr, pointer.is(spv::OpTypePointer) ? pointer.declaration().operand(1) : 0,
           pointer.is_pointer() ? pointer.storage_class() : Word{spv::StorageClassMax},
-          has_non_uniform_ && module_.annotations().has(root.id(), spv::DecorationNonUniform)};
+          non_uniform_.contains(root.id())};
 }
 
 const Path& PointerPaths::extend(const Instruction& link, const Path& base) {
-  const auto is_non_uniform = [&](Id id) {
-    return has_non_uniform_ && module_.annotations().has(id, spv::DecorationNonUniform);
-  };
   const ChainForm form = chain_form(link);
   Path path = base;
-  path.non_uniform |= is_non_uniform(link.id());
+  path.non_uniform |= non_uniform_.contains(link.id());
   const bool retypes = form.base == 1 && (!base.is_untyped() || base.pointee != link.operand(0));
   if (retypes || form.first_index == form.base + 2) {
     path.root = &link;
@@ -104,7 +98,7 @@ const Path& PointerPaths::extend(const Instruction& link, const Path& base) {
     const uint32_t depth = path.last ? path.last->depth + 1 : 1;
     if (depth > kMaxTypeNesting) throw BadModule("an access chain goes more than 255 deep");
     path.last = &keep(arena_, Step{path.last, container, index, depth, step_count_++});
-    path.non_uniform |= is_non_uniform(index);
+    path.non_uniform |= non_uniform_.contains(index);
     if (container.is_struct()) {
       const std::optional<uint64_t> member = module_.constant_value(index);
       if (!member || *member >= container.length())

@@ -4,6 +4,7 @@
 #include <memory_resource>
 #include <vector>
 
+#include "core/analysis/non_uniform.h"
 #include "core/ir/module.h"
 
 namespace spvguard {
@@ -24,7 +25,7 @@ struct Path {
   const Step* last;  // Null if there are no indices.
   Id pointee;        // Zero if the pointer is untyped and no chain has given it a type, or the type is unknown to us.
   Word storage_class;
-  bool non_uniform;  // Some pointer or index on the way has the decoration.
+  bool non_uniform;  // Its descriptor may differ between invocations.
 
   bool is_untyped() const;
   // What a single chain for the whole path starts with, before the indices.
@@ -60,7 +61,7 @@ bool offsets_its_base(const Module& module, const Instruction& instruction);
 
 class PointerPaths {
  public:
-  explicit PointerPaths(const Module& module);
+  explicit PointerPaths(const Module& module) : module_(module), non_uniform_(module) {}
 
   // Works the path out the first time. It lasts as long as this object.
   const Path& of(Id pointer);
@@ -70,7 +71,7 @@ class PointerPaths {
   Path rooted_at(const Instruction& root) const;
 
   const Module& module_;
-  bool has_non_uniform_;
+  NonUniformPointers non_uniform_;
   std::pmr::monotonic_buffer_resource arena_{4096};
   std::vector<const Path*> paths_;  // By id.
   std::vector<const Instruction*> pending_;

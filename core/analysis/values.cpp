@@ -166,17 +166,19 @@ Values::Number Values::find_number(Id id, int depth) {
 
   const Instruction& value = module_.definition(id);
   const auto operand = [&](size_t index) { return find_number(value.operand(index), depth); };
+  // The same bits in a narrow signed and unsigned type are different indices, and a length may have 32 bits or 64.
+  const auto type = [&] { return is_int32(module_.type_of(id)) ? 0 : value.type(); };
   if (value.is(spv::OpLoad)) {
     number = number_load(value, depth);
   } else if (value.is(spv::OpCopyObject) || (value.is(spv::OpBitcast) && is_int32(module_.type_of(id)) &&
                                              is_int32(module_.type_of(value.operand(0))))) {
     number = operand(0);
   } else if (is_pure_integer_operation(value.op())) {
-    number = number_of_key({value.op(), operand(0), operand(1), 0}, id);
+    number = number_of_key({value.op(), operand(0), operand(1), type()}, id);
   } else if (value.is(spv::OpAccessChain) && (value.operand_count() == 2 || value.operand_count() == 3)) {
     number = number_of_key({value.op(), operand(0), operand(1), value.operand_count() == 3 ? operand(2) : 0}, id);
   } else if (value.is(spv::OpArrayLength, spv::OpCompositeExtract) && value.operand_count() == 2) {
-    number = number_of_key({value.op(), operand(0), value.operand(1), 0}, id);
+    number = number_of_key({value.op(), operand(0), value.operand(1), type()}, id);
   }
   return facts_[id].number = number;
 }

@@ -12,7 +12,7 @@ namespace spvguard {
 // keeps every integer in one. The function must not change while this is in use.
 class Values {
  public:
-  // Two ids with one number are equal wherever both are available.
+  // Two ids with one number are equal wherever both are available. They have one type, or are both 32-bit integers.
   using Number = Id;
 
   struct Store {

@@ -64,6 +64,18 @@ bool Annotations::is_decorated(Id target) const {
   return found;
 }
 
+Words Annotations::ids_with(Word decoration) const {
+  module_.budget().spend(links_.size());
+  Words ids;
+  for (const Link& link : std::span(links_).subspan(1)) {
+    const Instruction& annotation = *link.annotation;
+    if (annotation.is(spv::OpDecorate) && annotation.operand(1) == decoration && !annotation.removed()) {
+      ids.push_back(annotation.operand(0));
+    }
+  }
+  return ids;
+}
+
 std::optional<Word> Annotations::member_value(Id structure, Word member, Word decoration) const {
   const Instruction* found = find(structure, member, decoration);
   if (!found) return std::nullopt;
@@ -102,12 +114,25 @@ void Annotations::copy(Id from, Id to) {
   for_each(from, [&](const Instruction& annotation) { append(annotation.op(), {to}, annotation.operands(1)); });
 }
 
+void Annotations::copy_for_value(Id from, Id to) {
+  for (const Word decoration : {spv::DecorationRelaxedPrecision, spv::DecorationNonUniform}) {
+    if (has(from, decoration)) add(to, decoration);
+  }
+}
+
 void Annotations::remove_all(Id target) {
   for_each(target, [&](Instruction& annotation) { module_.remove(annotation); });
 }
 
 void Annotations::append(Op op, Operands head, Operands literals) {
   index(module_.insert(module_.end_of(section_for(op)), op, 0, head, literals));
+}
+
+void Annotations::append_once(Op op, Operands head, Operands literals) {
+  const auto is_same = [&](const Instruction& annotation) {
+    return annotation.is(op) && std::ranges::equal(annotation.operands(head.size()), literals);
+  };
+  if (!find_if(head[0], head.size() > 1 ? head[1] : kWhole, is_same)) append(op, head, literals);
 }
 
 void Annotations::index(Instruction& annotation) {

@@ -21,6 +21,8 @@ class Annotations {
     return find(structure, member, decoration) != nullptr;
   }
   bool is_decorated(Id target) const;
+  // The ids that have the decoration, found by a walk over all decorations.
+  Words ids_with(Word decoration) const;
 
   // The decoration's first literal.
   std::optional<Word> value(Id target, Word decoration) const { return member_value(target, kWhole, decoration); }
@@ -40,6 +42,8 @@ class Annotations {
 
   // Gives `to` every decoration and name of `from`.
   void copy(Id from, Id to);
+  // Gives it only those that describe a value, however it was computed. A phi may have no others.
+  void copy_for_value(Id from, Id to);
   void remove_all(Id target);
 
  private:
@@ -58,7 +62,9 @@ class Annotations {
   };
 
   void index(Instruction& annotation);
+  // `head` is the target, and the member if there is one.
   void append(Op op, Operands head, Operands literals);
+  void append_once(Op op, Operands head, Operands literals);
   Instruction* find(Id target, Word member, Word decoration) const;
   Instruction* find_if(Id target, Word member, const auto& matches) const;
   void for_each(Id target, const auto& visit) const;

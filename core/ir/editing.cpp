@@ -99,7 +99,9 @@ void Module::remove(Instruction& instruction) {
 }
 
 Function& Module::add_function(Id result_type, Word control, Id function_type, Id id) {
-  Instruction& end = insert(end_of(Section::Functions), spv::OpFunctionEnd, 0, {});
+  // Data graphs must stay after the last function.
+  Instruction& place = functions_.empty() ? end_of(Section::Globals).next() : functions_.back().end->next();
+  Instruction& end = insert(place, spv::OpFunctionEnd, 0, {});
   functions_.push_back(
       {&insert_as(id ? id : new_id(), end, spv::OpFunction, result_type, {control, function_type}), &end});
   if (!function_numbers_.empty()) {
@@ -121,7 +123,7 @@ void Module::remove_functions(const std::function<bool(const Function&)>& unwant
 void Module::require_capability(Word capability) {
   if (has_capability(capability)) return;
   insert(end_of(Section::Capabilities), spv::OpCapability, 0, {capability});
-  capabilities_.push_back(capability);
+  note_capability(capability);
 }
 
 void Module::require_extension(std::string_view name, Word core_since) {

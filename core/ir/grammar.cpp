@@ -14,6 +14,10 @@ constexpr Row kRows[] = {
 #include "core/ir/grammar_table.inc"
 };
 
+constexpr Implication kImplications[] = {
+#include "core/ir/capability_table.inc"
+};
+
 constexpr uint8_t result_words(const Row& row) { return row.pattern[0] == 'T' ? 2 : row.pattern[0] == 'R' ? 1 : 0; }
 
 constexpr bool is_plain(Op op) {
@@ -51,6 +55,10 @@ const char* operand_pattern(Op op) {
   if (op >= kTabledOpcodes || kRowNumbers[op] == 0) return "I";
   const Row& row = kRows[kRowNumbers[op] - 1];
   return row.pattern + result_words(row);
+}
+
+std::span<const Implication> implications_of(Word capability) {
+  return std::ranges::equal_range(kImplications, capability, {}, &Implication::capability);
 }
 
 }  // namespace spvguard

@@ -51,4 +51,12 @@ inline const Grammar& grammar_of(Op op) { return kGrammar[table_place(op)]; }
 //   c  an opcode, then that opcode's operands
 const char* operand_pattern(Op op);
 
+// Declaring `capability` implicitly declares `implied`.
+struct Implication {
+  Word capability, implied;
+};
+
+// The direct ones only.
+std::span<const Implication> implications_of(Word capability);
+
 }  // namespace spvguard

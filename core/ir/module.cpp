@@ -81,6 +81,12 @@ bool Module::has_capability(Word capability) const {
   return std::ranges::find(capabilities_, capability) != capabilities_.end();
 }
 
+void Module::note_capability(Word capability) {
+  if (has_capability(capability)) return;
+  capabilities_.push_back(capability);
+  for (const Implication& implication : implications_of(capability)) note_capability(implication.implied);
+}
+
 bool Module::has_extension(std::string_view name) const {
   for (const Instruction& instruction : section(Section::Extensions)) {
     budget_.spend(1);

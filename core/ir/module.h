@@ -113,6 +113,7 @@ class Module {
   // An integer constant, extended by its type's signedness. Never a specialization constant's default.
   std::optional<uint64_t> constant_value(Id id) const;
 
+  // Whether it is declared, by name or by another capability that implies it.
   bool has_capability(Word capability) const;
   bool has_extension(std::string_view name) const;
   bool uses_vulkan_memory_model() const { return memory_model().operand(1) == spv::MemoryModelVulkan; }
@@ -146,7 +147,7 @@ class Module {
   // Its decorations and name go with it.
   void remove(Instruction& instruction);
 
-  // An empty function, with no parameters or blocks, at the end of the module. `id` may come from `new_id`.
+  // An empty function, with no parameters or blocks, after the last one. `id` may come from `new_id`.
   Function& add_function(Id result_type, Word control, Id function_type, Id id = 0);
   // References to the functions that stay become invalid.
   void remove_functions(const std::function<bool(const Function&)>& unwanted);
@@ -181,6 +182,7 @@ class Module {
   void encode(Instruction& instruction, Op op, Id type, Id id, Operands operands, Operands more);
   static void link(Instruction& instruction, Instruction& before);
   static void unlink(Instruction& instruction);
+  void note_capability(Word capability);
   void index_declarations();
   Instruction*& interned_slot(Op op, Id type, WordSpan operands);
 

@@ -151,7 +151,8 @@ class Reader {
     Instruction* const end = &module_.end_of(Section::Functions);
     Instruction* instruction = module_.end_of(Section::Globals).next_;
     for (size_t section = 0; section < static_cast<size_t>(Section::Functions); ++section) {
-      for (; instruction != end && !instruction->is(spv::OpFunction); instruction = instruction->next_) {
+      for (; instruction != end; instruction = instruction->next_) {
+        if (instruction->is(spv::OpFunction, newer::OpGraphEntryPointARM, newer::OpGraphARM)) break;
         const Kind kind = instruction->kind();
         if (kind == Kind::Unknown || instruction->is(spv::OpNop)) continue;
         if (static_cast<size_t>(std::min(kind, Kind::Type)) > section) break;
@@ -163,7 +164,7 @@ class Reader {
 
   void note_declaration(Instruction& instruction) {
     switch (instruction.kind()) {
-      case Kind::Capability: module_.capabilities_.push_back(instruction.operand(0)); break;
+      case Kind::Capability: module_.note_capability(instruction.operand(0)); break;
       case Kind::Import:
         module_.imports_.push_back({instruction.id(), set_named(instruction.string_operand(0))});
         break;
@@ -251,7 +252,9 @@ class Reader {
   // A module that was cut between two instructions shows only in what it names and lacks.
   void check_references() const {
     const std::vector<EntryPoint> entry_points = module_.entry_points();
-    if (entry_points.empty() && !module_.has_capability(spv::CapabilityLinkage)) {
+    if (module_.has_capability(newer::CapabilityGraphARM)) {
+      check_graphs();
+    } else if (entry_points.empty() && !module_.has_capability(spv::CapabilityLinkage)) {
       throw BadModule("it has no entry point, so it may be truncated");
     }
     const auto check = [&](Id function) {
@@ -261,6 +264,19 @@ class Reader {
     };
     for (const EntryPoint& entry_point : entry_points) check(entry_point.function());
     for (const Id callee : callees_) check(callee);
+  }
+
+  // A data graph of SPV_ARM_graph has an entry point of its own kind, and comes after any functions.
+  void check_graphs() const {
+    if (!module_.may_have(newer::OpGraphEntryPointARM)) {
+      throw BadModule("it has no graph entry point, so it may be truncated");
+    }
+    bool is_open = false;
+    for (const Instruction& instruction : module_.section(Section::Functions)) {
+      if (instruction.is(newer::OpGraphARM, newer::OpGraphEndARM)) is_open = instruction.is(newer::OpGraphARM);
+      if (instruction.is(newer::OpGraphEntryPointARM)) is_open |= !module_.try_definition(instruction.operand(0));
+    }
+    if (is_open) throw BadModule("one of its graphs has no end: the module is truncated");
   }
 
   void index_annotations() {
@@ -274,7 +290,8 @@ class Reader {
     if (has_groups) dissolve_groups();
   }
 
-  // Gives each target a group's decorations directly, so that nothing else has to know of groups.
+  // Gives each target a group's decorations directly, so that nothing else has to know of groups. A group may repeat a
+  // decoration that its target has, but a direct decoration may not.
   void dissolve_groups() {
     std::unordered_map<Id, std::vector<const Instruction*>> by_target;
     for (const Instruction* annotation : annotations_) {
@@ -288,8 +305,8 @@ class Reader {
       for (size_t target = 1; target + step <= use->operand_count(); target += step) {
         for (const Instruction* decoration : by_target[use->operand(0)]) {
           const Op on_member = decoration->is(spv::OpDecorate) ? spv::OpMemberDecorate : spv::OpMemberDecorateString;
-          module_.annotations_.append(step == 1 ? decoration->op() : on_member, use->operands(target).first(step),
-                                      decoration->operands(1));
+          module_.annotations_.append_once(step == 1 ? decoration->op() : on_member, use->operands(target).first(step),
+                                           decoration->operands(1));
         }
       }
       module_.remove(*use);

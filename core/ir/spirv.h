@@ -34,6 +34,9 @@ namespace newer {
   }(spv::Enum{}))
 // NOLINTEND(bugprone-macro-parentheses)
 
+SPVGUARD_NEWER(Op, OpGraphEntryPointARM, 4182);
+SPVGUARD_NEWER(Op, OpGraphARM, 4183);
+SPVGUARD_NEWER(Op, OpGraphEndARM, 4186);
 SPVGUARD_NEWER(Op, OpTypeUntypedPointerKHR, 4417);
 SPVGUARD_NEWER(Op, OpUntypedVariableKHR, 4418);
 SPVGUARD_NEWER(Op, OpUntypedAccessChainKHR, 4419);
@@ -60,6 +63,9 @@ SPVGUARD_NEWER(Op, OpCooperativeVectorStoreNV, 5303);
 SPVGUARD_NEWER(Op, OpCooperativeMatrixLoadTensorNV, 5367);
 SPVGUARD_NEWER(Op, OpCooperativeMatrixStoreTensorNV, 5368);
 SPVGUARD_NEWER(Op, OpRawAccessChainNV, 5398);
+SPVGUARD_NEWER(Capability, CapabilityGraphARM, 4191);
+SPVGUARD_NEWER(Capability, CapabilityShader64BitIndexingEXT, 5426);
+SPVGUARD_NEWER(ExecutionMode, ExecutionModeShader64BitIndexingEXT, 5427);
 
 #undef SPVGUARD_NEWER
 

@@ -28,6 +28,9 @@ enum class Remark : uint8_t {
   UnknownInstruction,
   MayBeEmpty,
   UnsizedImage,
+  NoDescriptorRange,
+  RawAccessChain,
+  WideLength,
 
   // Why an access stays plain although an atomic may touch its memory.
   MixedSizeAtomic,
@@ -38,6 +41,7 @@ enum class Remark : uint8_t {
   // How a guard differs from what its policy says.
   ClampedPointer,
   ClampedWithoutZero,
+  RoundedLength,
   VariableDescriptorCount,
 };
 

@@ -24,13 +24,17 @@ void Reporter::count(Builder& b, Site site, Id failed, Id index, Id length) {
   // The function is defined last, when the address is known and no pass can mistake it for the application's code.
   if (!counter_) counter_ = module_.new_id();
   module_.budget().spend(site.variable.size() + site.member.size());
-  site.ordinal = sites_at_offset_[site.offset]++;
+  site.emitted_ordinal = sites_at_offset_[site.offset]++;
   site.signed_index = b.type_of(index).is_signed();
   const Type word = b.uint_type();
+  Id recorded = b.u32(1);
+  if (b.type_of(length).width() == 64) {
+    recorded = b.binary(spv::OpBitwiseOr, b.binary(spv::OpShiftLeftLogical, high_word(b, length), recorded), recorded);
+  }
   calls_.push_back(
       b.emit(spv::OpFunctionCall, b.void_type(),
              {counter_, failed ? failed : b.boolean(true), b.u32(static_cast<Word>(sites_.size()) * kSlotWords),
-              b.convert(word, index), high_word(b, index), b.convert(word, length)}));
+              b.convert(word, index), high_word(b, index), b.convert(word, length), recorded}));
   sites_.push_back(std::move(site));
 }
 
@@ -49,19 +53,20 @@ Id Reporter::declare_slots() {
   return declare.pointer_type(spv::StorageClassPhysicalStorageBuffer, block);
 }
 
-// void count(bool failed, uint slot_start, uint index_low, uint index_high, uint length)
+// void count(bool failed, uint slot_start, uint index_low, uint index_high, uint length, uint recorded)
 void Reporter::define_counter(uint64_t address) {
   const Id slots_type = declare_slots();
   Declarations declare(module_);
   const Type word = declare.uint_type();
-  const Type signature = declare.function_type(declare.void_type(), {declare.bool_type(), word, word, word, word});
+  const Type signature =
+      declare.function_type(declare.void_type(), {declare.bool_type(), word, word, word, word, word});
   const Function& function =
       module_.add_function(declare.void_type(), spv::FunctionControlMaskNone, signature, counter_);
   module_.annotations().set_name(counter_, "spvguard_count_finding");
 
   Builder b{module_, {function.end}};
   const Id failed = b.emit(spv::OpFunctionParameter, b.bool_type(), {});
-  std::array<Id, 4> parameters{};
+  std::array<Id, 5> parameters{};
   for (Id& parameter : parameters) parameter = b.emit(spv::OpFunctionParameter, word, {});
   const Id slot_start = parameters[0];
   b.emit(spv::OpLabel, 0, {});
@@ -82,7 +87,7 @@ void Reporter::define_counter(uint64_t address) {
       b.emit_void(spv::OpAtomicStore, {field(offsetof(FindingSlot, index_high)), scope, relaxed, parameters[2]});
       b.emit_void(spv::OpAtomicStore, {field(offsetof(FindingSlot, length)), scope, relaxed, parameters[3]});
       // Not a release: with one here, lavapipe 22 loses the shader's own writes. The host reads after a barrier.
-      b.emit_void(spv::OpAtomicStore, {field(offsetof(FindingSlot, recorded)), scope, relaxed, b.u32(1)});
+      b.emit_void(spv::OpAtomicStore, {field(offsetof(FindingSlot, recorded)), scope, relaxed, parameters[4]});
     });
   });
   b.emit_void(spv::OpReturn, {});

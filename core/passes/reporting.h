@@ -20,8 +20,8 @@ class Reporter {
   bool enabled() const { return lines_.has_value(); }
 
   // Builds code that counts a hit if `failed` is true, or always if it is zero. `index` is a 32- or 64-bit integer, as
-  // is `length`. The site's offset is that of the instruction to blame; its ordinal, entry points, file and line are
-  // filled in here. Put this where a check has already failed: it is too slow for the path that passes.
+  // is `length`. The site's offset is that of the instruction to blame; its emitted ordinal, entry points, file and
+  // line are filled in here. Put this where a check has already failed: it is too slow for the path that passes.
   void count(Builder& b, Site site, Id failed, Id index, Id length);
 
   // Gets the sites their slots, and gives them back. Nothing if there were sites and no room for them.

@@ -218,7 +218,7 @@ class Reflector {
   void add_constants(ReflectedEntryPoint& reflected, const EntryPoint& entry, WordSpan functions) {
     Words size_ids;
     if (entry.stage() == Stage::Compute || entry.stage() == Stage::Task || entry.stage() == Stage::Mesh) {
-      reflected.workgroup_size = workgroup_size(entry, size_ids);
+      reflected.workgroup_size = workgroup_size(entry, functions, size_ids);
     }
     if (specializations_.empty()) return;
     const std::unordered_set<Id> used = declarations_used_by(module_, functions, std::move(size_ids));
@@ -228,20 +228,42 @@ class Reflector {
     }
   }
 
-  // Adds the constants to `ids`.
-  std::optional<std::array<WorkgroupDimension, 3>> workgroup_size(const EntryPoint& entry, Words& ids) const {
-    const WorkgroupSize workgroup(module_, entry);
-    if (!workgroup.is_given()) return std::nullopt;
+  std::array<WorkgroupDimension, 3> dimensions(const WorkgroupSize& workgroup) const {
     std::array<WorkgroupDimension, 3> size;
     for (Word axis = 0; axis < size.size(); ++axis) {
-      if (const Id id = workgroup.id(axis)) {
-        ids.push_back(id);
-        size[axis] = {defaults_[id], annotations_.value(id, spv::DecorationSpecId)};
-      } else {
-        size[axis] = {workgroup.fixed(axis)};
-      }
+      const Id id = workgroup.id(axis);
+      size[axis] = id ? WorkgroupDimension{defaults_[id], annotations_.value(id, spv::DecorationSpecId)}
+                      : WorkgroupDimension{workgroup.fixed(axis)};
     }
     return size;
+  }
+
+  // A linked module may have a WorkgroupSize constant from each of its parts. An entry point's own is the one that
+  // agrees with its execution mode, and of several such the one that its code uses. If none agrees, it came with none.
+  WorkgroupSize own_size(const std::vector<WorkgroupSize>& sizes, WordSpan functions) {
+    if (sizes.size() == 1) return sizes.front();
+    const std::unordered_set<Id> used = declarations_used_by(module_, functions, {});
+    const WorkgroupSize* mode = sizes.front().vector() ? nullptr : &sizes.front();
+    const WorkgroupSize* own = mode;
+    for (const WorkgroupSize& size : sizes) {
+      const auto value = &WorkgroupDimension::size;
+      if (mode && !std::ranges::equal(dimensions(size), dimensions(*mode), {}, value, value)) continue;
+      if (used.contains(size.vector())) return size;
+      own = &size;
+    }
+    return *own;
+  }
+
+  // Adds the constants to `ids`.
+  std::optional<std::array<WorkgroupDimension, 3>> workgroup_size(const EntryPoint& entry, WordSpan functions,
+                                                                  Words& ids) {
+    const std::vector<WorkgroupSize> sizes = possible_workgroup_sizes(module_, entry);
+    if (sizes.empty()) return std::nullopt;
+    const WorkgroupSize workgroup = own_size(sizes, functions);
+    for (Word axis = 0; axis < 3; ++axis) {
+      if (const Id id = workgroup.id(axis)) ids.push_back(id);
+    }
+    return dimensions(workgroup);
   }
 
   Module module_;

@@ -43,16 +43,25 @@ void destroy_shader_module(VkDevice handle, VkShaderModule module, const VkAlloc
 
 // Drivers compile a module only when a pipeline uses it, so that is when they may reject ours and need the original.
 ShaderModule::ShaderModule(std::shared_ptr<const Shader> shader, WordSpan original) : shader_(std::move(shader)) {
-  if (shader_->changed() || shader_->relies_on_driver || !shader_->missing_counts.empty()) {
+  if (shader_->changed() || shader_->relies_on_driver || !shader_->missing_counts.empty() ||
+      !shader_->assumed_ranges.empty()) {
     original_.assign(original.begin(), original.end());
   }
 }
 
 std::shared_ptr<const Shader> ShaderModule::in_context(Device& device, ShaderContext context) {
-  std::erase_if(context.descriptor_counts, [&](const DescriptorCount& array) {
-    const auto& missing = shader_->missing_counts;
-    return std::ranges::find(missing, DescriptorBinding{array.set, array.binding}) == missing.end();
-  });
+  // Most of what a pipeline says makes no difference to this module.
+  const auto keep_only = [](auto& facts, const std::vector<DescriptorBinding>& bindings) {
+    std::erase_if(facts, [&](const auto& fact) {
+      return std::ranges::find(bindings, DescriptorBinding{fact.set, fact.binding}) == bindings.end();
+    });
+  };
+  keep_only(context.descriptor_counts, shader_->missing_counts);
+  context.keep_non_writable &= shader_->removed_non_writable;
+  // With other robustness the rewrite may rely on other buffers' ranges.
+  if (context.defined_by_application == device.features.defined_by_application) {
+    keep_only(context.rangeless_buffers, shader_->assumed_ranges);
+  }
   if (original_.empty() || context == ShaderContext{device.features.defined_by_application}) return shader_;
   if (auto known = find_variant(context)) return known;
 

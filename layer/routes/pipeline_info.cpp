@@ -35,6 +35,7 @@ LeftToDriver defined_by_application(LeftToDriver on_device, const Robustness* as
   }
   // Texel buffers of the two kinds follow the two members, and are left to the driver only if it covers both.
   defined.texel_buffers = zero_defined(asked->uniformBuffers) && zero_defined(asked->storageBuffers);
+  defined.storage_ends = zero_defined(asked->storageBuffers);
   return defined;
 }
 
@@ -62,12 +63,12 @@ PipelineEdit::~PipelineEdit() {
 }
 
 void PipelineEdit::apply(VkComputePipelineCreateInfo& info) {
-  if (begin(info.pNext, info.layout)) edit_stage(info.stage);
+  if (begin(info.pNext, info.layout, pipeline_flags(info))) edit_stage(info.stage);
 }
 
 void PipelineEdit::apply(VkGraphicsPipelineCreateInfo& info) {
   link(libraries_in(info.pNext));
-  if (!begin(info.pNext, info.layout) || !has_shader_state(info)) return;
+  if (!begin(info.pNext, info.layout, pipeline_flags(info)) || !has_shader_state(info)) return;
   info.pStages = edit_stages(info.pStages, info.stageCount);
 
   if (auto* groups = copies_.edit<VkGraphicsPipelineShaderGroupsCreateInfoNV>(
@@ -82,11 +83,11 @@ void PipelineEdit::apply(VkGraphicsPipelineCreateInfo& info) {
 
 void PipelineEdit::apply(VkRayTracingPipelineCreateInfoKHR& info) {
   link(info.pLibraryInfo);
-  if (begin(info.pNext, info.layout)) info.pStages = edit_stages(info.pStages, info.stageCount);
+  if (begin(info.pNext, info.layout, pipeline_flags(info))) info.pStages = edit_stages(info.pStages, info.stageCount);
 }
 
 void PipelineEdit::apply(VkRayTracingPipelineCreateInfoNV& info) {
-  if (begin(info.pNext, info.layout)) info.pStages = edit_stages(info.pStages, info.stageCount);
+  if (begin(info.pNext, info.layout, pipeline_flags(info))) info.pStages = edit_stages(info.pStages, info.stageCount);
 }
 
 bool PipelineEdit::has_fallback() const {
@@ -100,8 +101,9 @@ void PipelineEdit::warn_of_fallback(VkResult rejection) const noexcept {
 }
 
 // Says whether the stages' code counts. For a pipeline made from binaries it does not, and need not be valid.
-bool PipelineEdit::begin(const void* chain, VkPipelineLayout layout) {
+bool PipelineEdit::begin(const void* chain, VkPipelineLayout layout, VkFlags64 flags) {
   pipeline_chain_ = chain;
+  flags_ = flags;
   layout_ = device_.pipeline_layouts.find(layout);
   const auto* binaries = find_struct<VkPipelineBinaryInfoKHR>(chain, VK_STRUCTURE_TYPE_PIPELINE_BINARY_INFO_KHR);
   return binaries == nullptr || binaries->binaryCount == 0;
@@ -127,16 +129,18 @@ const PipelineEdit::Stage* PipelineEdit::edit_stages(const Stage* stages, uint32
 }
 
 void PipelineEdit::edit_stage(Stage& stage) {
-  const ShaderContext context{
-      defined_by_application(device_.features.defined_by_application, robustness_of(stage, pipeline_chain_)),
-      layout_ ? layout_->descriptor_counts() : std::vector<DescriptorCount>{}};
+  ShaderContext context{
+      defined_by_application(device_.features.defined_by_application, robustness_of(stage, pipeline_chain_))};
+  context.indexing_64_bit = (flags_ & VK_PIPELINE_CREATE_2_64_BIT_INDEXING_BIT_EXT) != 0;
+  if (layout_) context.add_layout(*layout_);
+  if ((flags_ & VK_PIPELINE_CREATE_2_DESCRIPTOR_HEAP_BIT_EXT) != 0) context.add_heap_mappings(stage.pNext);
   const auto* code = find_struct<VkShaderModuleCreateInfo>(stage.pNext, VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO);
   if (stage.module != VK_NULL_HANDLE) {
     edit_module(stage, context);
   } else if (code != nullptr) {
     edit_chained_code(stage, *code, context);
   } else {
-    edit_identifier(stage);
+    edit_identifier(stage, context);
   }
 }
 
@@ -168,7 +172,7 @@ void PipelineEdit::edit_chained_code(Stage& stage, const VkShaderModuleCreateInf
 
 // The identifiers that we hand out are scrambled, so one from a run with other settings, or without the layer, comes
 // out as nonsense here. The driver then asks for the code, as it may for any identifier.
-void PipelineEdit::edit_identifier(Stage& stage) {
+void PipelineEdit::edit_identifier(Stage& stage, const ShaderContext& context) {
   constexpr auto kType = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_MODULE_IDENTIFIER_CREATE_INFO_EXT;
   if (find_struct<void>(stage.pNext, kType) == nullptr) return;
   auto* ours = copies_.edit<VkPipelineShaderStageModuleIdentifierCreateInfoEXT>(stage.pNext, kType);
@@ -179,8 +183,10 @@ void PipelineEdit::edit_identifier(Stage& stage) {
   const std::span identifier = copies_.of(ours->pIdentifier, ours->identifierSize);
   ours->pIdentifier = identifier.data();
 
-  // An identifier stands for the code that suits the device's robustness, which a pipeline with its own may not have.
-  const bool suits = robustness_of(stage, pipeline_chain_) == nullptr;
+  // An identifier stands for the code that was made before any pipeline was known: for the device's robustness, and for
+  // buffers that have descriptors and 32-bit lengths.
+  const bool suits = robustness_of(stage, pipeline_chain_) == nullptr && context.rangeless_buffers.empty() &&
+                     !context.keep_non_writable && !context.indexing_64_bit;
   scramble(identifier, suits ? device_.digest : mix(device_.digest, 0));
 }
 

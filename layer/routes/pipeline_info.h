@@ -40,14 +40,14 @@ class PipelineEdit {
  private:
   using Stage = VkPipelineShaderStageCreateInfo;
 
-  bool begin(const void* chain, VkPipelineLayout layout);
+  bool begin(const void* chain, VkPipelineLayout layout, VkFlags64 flags);
   void link(const VkPipelineLibraryCreateInfoKHR* libraries);
   void link(std::span<const VkPipeline> pipelines);
   const Stage* edit_stages(const Stage* stages, uint32_t count);
   void edit_stage(Stage& stage);
   void edit_module(Stage& stage, const ShaderContext& context);
   void edit_chained_code(Stage& stage, const VkShaderModuleCreateInfo& code, const ShaderContext& context);
-  void edit_identifier(Stage& stage);
+  void edit_identifier(Stage& stage, const ShaderContext& context);
   void use_temporary_module(Stage& stage, WordSpan words);
   void keep(Stage& stage, std::shared_ptr<const Shader> shader);
   void keep_driver_robustness(Stage& stage, const Shader& shader);
@@ -55,6 +55,7 @@ class PipelineEdit {
   Device& device_;
   const Code code_;
   const void* pipeline_chain_ = nullptr;
+  VkFlags64 flags_ = 0;
   std::shared_ptr<const PipelineLayout> layout_;  // Null where descriptors come from heaps.
   VkResult failure_ = VK_SUCCESS;
   Copies copies_;

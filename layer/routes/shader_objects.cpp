@@ -70,9 +70,11 @@ class Batch {
     } else if (info.codeType == VK_SHADER_CODE_TYPE_SPIRV_EXT) {
       const PipelineLayout layout =
           layout_of(device_, {info.pSetLayouts, info.pSetLayouts != nullptr ? info.setLayoutCount : 0});
-      item.shader = prepare_shader(device_, info.pCode, info.codeSize,
-                                   {device_.features.defined_by_application, layout.descriptor_counts()});
       const bool uses_heaps = (info.flags & VK_SHADER_CREATE_DESCRIPTOR_HEAP_BIT_EXT) != 0;
+      ShaderContext context{device_.features.defined_by_application};
+      context.indexing_64_bit = (info.flags & VK_SHADER_CREATE_64_BIT_INDEXING_BIT_EXT) != 0;
+      uses_heaps ? context.add_heap_mappings(info.pNext) : context.add_layout(layout);
+      item.shader = prepare_shader(device_, info.pCode, info.codeSize, context);
       if (!uses_heaps) check_bindings(device_, *item.shader, info.stage, info.pName, layout);
       if (item.shader->changed()) set_code(item.ours, item.shader->words);
       if (item.shader->refused()) item.failure = kRefused;

@@ -165,11 +165,14 @@ AtomicAccesses::Prospect AtomicAccesses::prospect(Type type, Footprint footprint
 void AtomicAccesses::allow_writes_by_others(const Path& path) {
   Module& module = context_.module;
   if (!path.root->is(spv::OpVariable) || !read_variables_.insert(path.root->id()).second) return;
-  if (module.entry_points().size() != 1) return;
+  if (module.entry_points().size() != 1 || context_.options.keep_non_writable) return;
+  bool& removed = context_.result.removed_non_writable;
+  removed |= module.annotations().has(path.root->id(), spv::DecorationNonWritable);
   module.annotations().remove(path.root->id(), spv::DecorationNonWritable);
   const Type block = module.type_of(path.root->id()).pointee().innermost();
   for (Word member = 0; block.is_struct() && member < block.length(); ++member) {
     module.budget().spend(Budget::kLookUp);
+    removed |= module.annotations().member_has(block, member, spv::DecorationNonWritable);
     module.annotations().remove_from_member(block, member, spv::DecorationNonWritable);
   }
 }

@@ -106,7 +106,7 @@ class BoundsPass {
     Builder b{module_, before(access)};
     Guard guard(context_, b, access, operation);
     chains_.check(guard, path, placement, block_);
-    const auto safe_pointer = [&] { return chains_.build(b, path, b.type_of(pointer)); };
+    const auto safe_pointer = [&] { return chains_.build(b, path, pointer); };
     const auto safe_access = [&] { return b.copy_with(access, operand, safe_pointer()); };
     if (!guard.conditions.gate) {
       guard.count_only();

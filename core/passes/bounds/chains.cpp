@@ -1,5 +1,6 @@
 #include "core/passes/bounds/chains.h"
 
+#include "core/passes/bounds/raw_chains.h"
 #include "core/passes/bounds/site_names.h"
 
 namespace spvguard::bounds {
@@ -9,18 +10,27 @@ namespace {
 using Source = Length::Source;
 
 // Builds `ask` so that the invocations which run it together all have the same `choice`.
-Id take_turns(Builder& b, Id choice, const auto& ask) {
+Id take_turns(Builder& b, Id choice, Type result, const auto& ask) {
   b.module().require_capability(spv::CapabilityGroupNonUniformBallot);
+  // A subgroup operation on any other width would need a device feature.
+  if (b.type_of(choice).width() != 32) choice = b.convert(b.uint_type(), choice);
   Id answer = 0;
   b.repeat_until([&] {
     const Id first =
         b.emit(spv::OpGroupNonUniformBroadcastFirst, b.type_of(choice), {b.u32(spv::ScopeSubgroup), choice});
     const Id has_turn = b.compare(spv::OpIEqual, first, choice);
     answer = b.guard(
-        has_turn, [&] { return ask(first); }, [&] { return b.u32(0); });
+        has_turn, [&] { return ask(first); }, [&] { return b.constant(result, 0); });
     return has_turn;
   });
   return answer;
+}
+
+// A small negative index stays as it is, since a program that leaves its overruns to the driver may depend on those
+// too.
+Id cap_index(Builder& b, Id index, uint64_t limit) {
+  const Type type = b.type_of(index);
+  return b.glsl(GLSLstd450SClamp, type, {index, b.constant(type, -(limit / 4 + 1)), b.constant(type, limit)});
 }
 
 }  // namespace
@@ -44,15 +54,9 @@ void Chains::forget(BlockNumber first) {
 }
 
 // `member` is the step from the buffer's block to the array, and `indices_` ends with its index.
-Id Chains::runtime_length(Builder& b, const Path& path, const Step& member) {
+Id Chains::runtime_length(Builder& b, const Path& path, const Step& member, uint32_t width) {
   Module& module = context_.module;
-  const auto number = static_cast<Word>(module.constant_value(member.index).value_or(0));
-  const auto ask = [&](Builder& at, Id block) {
-    if (!module.type_of(block).is(newer::OpTypeUntypedPointerKHR)) {
-      return at.emit(spv::OpArrayLength, at.uint_type(), {block, number});
-    }
-    return at.emit(newer::OpUntypedArrayLengthKHR, at.uint_type(), {member.container, block, number});
-  };
+  const auto ask = [&](Builder& at, Id block) { return ask_length(at, block, member.container, width); };
 
   if (member.previous) {
     // One of an array of buffers.
@@ -60,7 +64,7 @@ Id Chains::runtime_length(Builder& b, const Path& path, const Step& member) {
                                       : b.pointer_type(path.storage_class, member.container);
     const WordSpan choice = WordSpan(indices_).first(indices_.size() - 1);
     if (path.non_uniform && context_.options.array_length_ignores_non_uniform) {
-      return take_turns(b, choice[0], [&](Id shared_choice) {
+      return take_turns(b, choice[0], b.uint_type(width), [&](Id shared_choice) {
         return ask(b, b.emit(path.chain_op(), type, path.chain_prefix(), {shared_choice}));
       });
     }
@@ -85,7 +89,7 @@ Id Chains::length_of(Builder& b, const Verdict& verdict, const Path* path, const
   switch (verdict.length.source) {
     case Source::Literal: return b.u32(value);
     case Source::SpecConstant: return value;
-    case Source::RuntimeArray: return runtime_length(b, *path, *step->previous);
+    case Source::RuntimeArray: return runtime_length(b, *path, *step->previous, value);
     default:
       const bool is_nv = context_.module.type(value).is(spv::OpTypeCooperativeMatrixNV);
       return b.emit(is_nv ? Op{spv::OpCooperativeMatrixLengthNV} : newer::OpCooperativeMatrixLengthKHR, b.uint_type(),
@@ -97,61 +101,96 @@ Id Chains::length_of(Builder& b, const Verdict& verdict, const Path* path, const
 Id Chains::check_index(Guard& guard, const Verdict& verdict, Id index, Id length, Placement placement,
                        const auto& describe) {
   Builder& b = guard.b;
-  const uint32_t width = std::max({32U, b.type_of(index).width(), b.type_of(length).width()});
+  const Type own_type = b.type_of(index);
+  const uint32_t width = std::max({32U, own_type.width(), b.type_of(length).width()});
   index = widen(b, index, width);
   length = widen(b, length, width);
-  const auto shared = [&](Op op, const auto& make) {
-    return share({op, verdict.index_number, length, 0}, block_, make);
+  const Policy policy =
+      placement == Placement::Clamped && verdict.policy == Policy::Zero ? Policy::Clamp : verdict.policy;
+
+  // The policy holds the index below `bound`, which is past the length if a small overrun is to go through.
+  const bool has_limit = verdict.overrun == Overrun::UpToLimit;
+  const bool allows_equal = verdict.overrun == Overrun::PartialElement && policy == Policy::Zero;
+  const Length::Source source = has_limit ? Source::Literal : verdict.length.source;
+  const uint64_t literal = has_limit ? verdict.limit : verdict.length.value;
+  const Id bound = has_limit ? b.constant(b.uint_type(width), literal) : length;
+  const Op comparison = allows_equal ? spv::OpULessThanEqual : spv::OpULessThan;
+
+  // Two indices with the same bits differ once they are widened, if one is signed.
+  const Word extends_sign = own_type.width() < width && own_type.is_signed();
+  const auto shared = [&](Op op, Id against, const auto& make) {
+    return share({op, verdict.index_number, against, extends_sign | Word{allows_equal} << 1}, block_, make);
+  };
+  const auto compare = [&](Op op, Id against) {
+    return shared(op, against, [&] { return b.compare(op, index, against); });
   };
 
   // A descriptor array may need a constant index to stay one.
-  const bool is_literal = verdict.length.source == Source::Literal;
-  const bool always_fails = is_literal && context_.module.constant_value(index);
-  const Policy policy =
-      placement == Placement::Clamped && verdict.policy == Policy::Zero ? Policy::Clamp : verdict.policy;
-  Id in_bounds = 0;
-  if (policy == Policy::Zero || guard.reports()) {
-    in_bounds = always_fails ? b.boolean(false)
-                             : shared(spv::OpULessThan, [&] { return b.compare(spv::OpULessThan, index, length); });
-    const bool from_descriptor = verdict.length.source == Source::RuntimeArray;
-    guard.add_check(policy, in_bounds, index, length, describe, from_descriptor ? descriptor_in_bounds_ : 0);
+  const bool always_fails = source == Source::Literal && context_.module.constant_value(index);
+  const auto is_allowed = [&] { return always_fails ? b.boolean(false) : compare(comparison, bound); };
+  const Id allowed = policy == Policy::Zero ? is_allowed() : 0;
+  const Id moot_unless = verdict.length.source == Source::RuntimeArray ? descriptor_in_bounds_ : 0;
+  if (has_limit || allows_equal) {
+    guard.require(allowed);
+    if (guard.reports()) {
+      guard.add_check(Policy::Driver, compare(spv::OpULessThan, length), index, length, describe, moot_unless);
+    }
+  } else if (allowed || guard.reports()) {
+    guard.add_check(policy, allowed ? allowed : is_allowed(), index, length, describe, moot_unless);
   }
 
   if (policy == Policy::Zero) {
-    if (verdict.memory == MemoryClass::Descriptor) descriptor_in_bounds_ = b.both(descriptor_in_bounds_, in_bounds);
+    if (verdict.memory == MemoryClass::Descriptor) descriptor_in_bounds_ = b.both(descriptor_in_bounds_, allowed);
     if (placement == Placement::InBranch) return index;
     if (placement == Placement::StandIn) {
       if (always_fails) return b.u32(0);
-      return shared(spv::OpSelect, [&] { return b.select(in_bounds, index, b.splat(index, 0)); });
+      return shared(spv::OpSelect, bound, [&] { return b.select(allowed, index, b.splat(index, 0)); });
     }
   } else if (policy != Policy::Clamp) {
     return index;
   }
 
-  if (always_fails) return b.u32(verdict.length.value - 1);
+  if (always_fails) return b.u32(static_cast<Word>(literal - 1));
   const Type type = b.uint_type(width);
   const auto of_length = [&](Op op, const auto& make) { return share({op, 0, length, 0}, block_, make); };
-  if (verdict.length.source == Source::RuntimeArray && placement != Placement::Clamped) {
+  if (source == Source::RuntimeArray && placement != Placement::Clamped) {
     guard.require(of_length(spv::OpINotEqual, [&] { return b.compare(spv::OpINotEqual, length, b.splat(length, 0)); }));
   }
-  const Id last = is_literal ? b.constant(type, verdict.length.value - 1) : of_length(spv::OpISub, [&] {
+  const Id last = source == Source::Literal ? b.constant(type, literal - 1) : of_length(spv::OpISub, [&] {
     // If the array is empty, the nearest thing to an element is where its first would be.
     const Id one = b.constant(type, 1);
-    const bool may_be_empty = verdict.length.source != Source::SpecConstant;
+    const bool may_be_empty = source != Source::SpecConstant;
     return b.emit(spv::OpISub, type, {may_be_empty ? b.glsl(GLSLstd450UMax, type, {length, one}) : length, one});
   });
-  return shared(spv::OpExtInst, [&] { return b.glsl(GLSLstd450UMin, type, {index, last}); });
+  return shared(spv::OpExtInst, bound, [&] { return b.glsl(GLSLstd450UMin, type, {index, last}); });
+}
+
+void Chains::check_raw(Guard& guard, const Path& path, const RawVerdict& verdict, Placement placement) {
+  // The base is built before the branch, since its length is asked there.
+  Path base = *verdict.base;
+  base.non_uniform |= path.non_uniform;
+  check(guard, base, placement, block_);
+  const Id block = base.last ? build(guard.b, base, path.root->operand(0)) : base.root->id();
+  const size_t earlier_checks = guard.conditions.counted.size();
+  indices_ = check_raw_chain(guard, *path.root, verdict, block, placement == Placement::Clamped);
+  if (guard.conditions.counted.size() > earlier_checks) {
+    guard.conditions.counted.back().moot_unless = descriptor_in_bounds_;
+  }
 }
 
 void Chains::check(Guard& guard, const Path& path, Placement placement, BlockNumber block) {
   block_ = block;
+  if (const RawVerdict* raw = verdicts_.raw(path)) return check_raw(guard, path, *raw, placement);
   descriptor_in_bounds_ = 0;
   path.gather_steps(steps_);
   indices_.clear();
   for (const Step* step : steps_) {
     const Verdict& verdict = verdicts_.of(*step);
+    const auto capped = [&](Id index) {
+      return verdict.overrun == Overrun::Capped ? cap_index(guard.b, index, verdict.limit) : index;
+    };
     if (verdict.length.source == Source::None) {
-      indices_.push_back(step->container.is_struct() ? step->index : widen(guard.b, step->index));
+      indices_.push_back(step->container.is_struct() ? step->index : capped(widen(guard.b, step->index)));
       continue;
     }
     // A buffer's length is asked before the branch, so its descriptor must be a real one.
@@ -167,7 +206,7 @@ void Chains::check(Guard& guard, const Path& path, Placement placement, BlockNum
     if (is_descriptor && path.non_uniform && !context_.module.constant_value(index)) {
       context_.module.annotations().add(index, spv::DecorationNonUniform);
     }
-    indices_.push_back(index);
+    indices_.push_back(capped(index));
   }
 }
 
@@ -181,14 +220,24 @@ Id Chains::check_component(Guard& guard, const Verdict& verdict, Id vector, Id i
   });
 }
 
-Id Chains::build(Builder& b, const Path& path, Id type) {
-  const Id chain = b.emit(path.chain_op(), type, path.chain_prefix(), indices_);
+Id Chains::build(Builder& b, const Path& path, Id original) {
+  Id chain = 0;
+  if (verdicts_.raw(path)) {
+    chain = b.copy_with(*path.root, indices_);
+  } else {
+    chain = b.emit(path.chain_op(), b.type_of(original), path.chain_prefix(), indices_);
+    context_.module.annotations().copy(original, chain);
+  }
   if (path.non_uniform) context_.module.annotations().add(chain, spv::DecorationNonUniform);
   return chain;
 }
 
 void Chains::replace(Instruction& chain, const Path& path) {
-  context_.module.replace(chain, path.chain_op(), path.chain_prefix(), indices_);
+  if (verdicts_.raw(path)) {
+    context_.module.replace(chain, newer::OpRawAccessChainNV, indices_);
+  } else {
+    context_.module.replace(chain, path.chain_op(), path.chain_prefix(), indices_);
+  }
   if (path.non_uniform) context_.module.annotations().add(chain.id(), spv::DecorationNonUniform);
 }
 

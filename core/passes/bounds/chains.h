@@ -25,7 +25,8 @@ class Chains {
 
   // Adds the path's checks to the guard, and works out its indices for `build` or `replace`.
   void check(Guard& guard, const Path& path, Placement placement, BlockNumber block);
-  Id build(Builder& b, const Path& path, Id type);
+  // The new chain has the type and decorations of `original`, which is the pointer that the path is of.
+  Id build(Builder& b, const Path& path, Id original);
   void replace(Instruction& chain, const Path& path);
 
   // The same for one index that is not a chain's. Gives the index to use.
@@ -47,7 +48,8 @@ class Chains {
 
   Id check_index(Guard& guard, const Verdict& verdict, Id index, Id length, Placement placement, const auto& describe);
   Id length_of(Builder& b, const Verdict& verdict, const Path* path, const Step* step);
-  Id runtime_length(Builder& b, const Path& path, const Step& member);
+  Id runtime_length(Builder& b, const Path& path, const Step& member, uint32_t width);
+  void check_raw(Guard& guard, const Path& path, const RawVerdict& verdict, Placement placement);
   Id share(const WordMap::Key& key, BlockNumber home, const auto& make);
 
   PassContext& context_;
@@ -55,7 +57,7 @@ class Chains {
   BlockNumber block_ = 0;
   Id descriptor_in_bounds_ = 0;
   std::vector<const Step*> steps_;
-  Words indices_;
+  Words indices_;  // For a raw chain, all its operands.
 
   // Comparisons, clamps and lengths serve every access that they dominate.
   WordMap shared_places_{std::min(context_.module.bound() / 24, 1024U)};

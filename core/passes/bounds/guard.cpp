@@ -5,7 +5,8 @@ namespace spvguard::bounds {
 void Conditions::add(Builder& b, const Conditions& other) {
   b.module().budget().spend(other.counted.size() * sizeof(Check));
   gate = b.both(gate, other.gate);
-  counted.insert(counted.end(), other.counted.begin(), other.counted.end());
+  for (const Check& check : other.counted) counted.emplace_back(check).site.ordinal += indices;
+  indices += other.indices;
   all_counted_gate &= other.all_counted_gate;
 }
 

@@ -19,7 +19,9 @@ struct Conditions {
   Id gate = 0;  // The access happens only if this holds. Zero if it always does.
   std::vector<Check> counted;
   bool all_counted_gate = true;  // So that counting can go in the branch's other arm.
+  uint32_t indices = 0;          // Of the access, that these are about. Some may have no check.
 
+  // The other's indices are numbered after these.
   void add(Builder& b, const Conditions& other);
 };
 

@@ -1,5 +1,7 @@
 #include "core/passes/bounds/images.h"
 
+#include "core/passes/bounds/site_names.h"
+
 namespace spvguard::bounds {
 namespace {
 
@@ -20,11 +22,13 @@ Id Images::safe_descriptor(Builder& b, const Instruction& user, Id pointer, Plac
   if (survey_.role(pointer) != Survey::Role::Pointer) return pointer;
   const Path& path = paths_.of(pointer);
   handle.standing = verdicts_.standing(path);
+  handle.conditions.indices = checkable_indices(module_, path.last);
   if (!handle.standing.needs_code) return pointer;
   Guard guard(context_, b, user, Operation::Read);
+  guard.conditions = std::move(handle.conditions);
   chains_.check(guard, path, placement, block_);
   handle.conditions = std::move(guard.conditions);
-  return chains_.build(b, path, b.type_of(pointer));
+  return chains_.build(b, path, pointer);
 }
 
 void Images::pass_on_handle(Instruction& maker, BlockNumber block) {
@@ -65,7 +69,8 @@ void Images::guard_access(Instruction& access) {
   const Operation operation = access.is(spv::OpImageWrite) ? Operation::Write : Operation::Read;
   Builder b{module_, before(access)};
   Guard descriptor(context_, b, access, operation);
-  descriptor.conditions = std::move(handle.conditions);
+  descriptor.conditions.indices = texel.indices;
+  descriptor.conditions.add(b, handle.conditions);
   if (!may_branch_around(access)) {
     return access.type() ? substitute(b, access, descriptor.select(b.copy(access))) : descriptor.count_only();
   }
@@ -121,7 +126,8 @@ void Images::guard_atomic(Instruction& atomic, BlockNumber block) {
     return id;
   };
   Guard descriptor(context_, b, atomic, Operation::Atomic);
-  descriptor.conditions = std::move(handle.conditions);
+  descriptor.conditions.indices = texel.indices;
+  descriptor.conditions.add(b, handle.conditions);
   substitute(b, atomic, descriptor.branch(atomic.type(), [&] {
     Guard guard(context_, b, atomic, Operation::Atomic);
     Words operands(original.operands().begin(), original.operands().end());

@@ -107,7 +107,7 @@ void LoopCopies::join_live_outs(const Function& function) {
     const Id original = live_out.sources[2];
     module_.insert_as(live_out.joined, module_.definition(live_out.merge).next(), spv::OpPhi, module_.type_of(original),
                       {});
-    module_.annotations().copy(original, live_out.joined);
+    module_.annotations().copy_for_value(original, live_out.joined);
   }
   Id open_merge = 0;
   for (Instruction& user : function.body()) {

@@ -116,7 +116,7 @@ class Planner {
     const Path& path = paths_.of(use.id());
     const Step* inherited = paths_.of(pointer).last;
     for (const Step* step = path.last; step != inherited; step = step->previous) {
-      if (!is_int32(module_.type_of(step->index))) return false;
+      if (!is_int32(module_.type_of(step->index)) || verdicts_.of(*step).overrun == Overrun::Capped) return false;
       if (verdicts_.of(*step).length.source == Length::Source::None) continue;
       IndexSpan span{&path, step};
       if (loop.spans.size() == kMaxSpans || !has_invariant_length(path, *step) ||
@@ -134,7 +134,8 @@ class Planner {
       case Length::Source::Literal: return verdict.memory != MemoryClass::Descriptor;
       case Length::Source::SpecConstant:
         return verdict.memory != MemoryClass::Descriptor && is_int32(module_.type_of(verdict.length.value));
-      case Length::Source::RuntimeArray: return path.root->is(spv::OpVariable) && !step.previous->previous;
+      case Length::Source::RuntimeArray:
+        return path.root->is(spv::OpVariable) && !step.previous->previous && verdict.length.value == 32;
       default: return false;
     }
   }

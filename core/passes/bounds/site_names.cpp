@@ -4,11 +4,20 @@
 
 namespace spvguard::bounds {
 
+uint32_t checkable_indices(const Module& module, const Step* step) {
+  uint32_t count = 0;
+  for (; step; step = step->previous) {
+    count += module.constant_value(step->index).value_or(UINT64_MAX) >= step->container.length().value_or(0);
+  }
+  return count;
+}
+
 Site site_in(const Module& module, const Path& path, const Step* step) {
   const Annotations& annotations = module.annotations();
   const Instruction* variable = path.variable(module);
   const Id root = variable ? variable->id() : path.root->id();
   Site site;
+  site.ordinal = step ? checkable_indices(module, step->previous) : 0;
   site.variable = annotations.name(root);
   site.set = annotations.value(root, spv::DecorationDescriptorSet);
   site.binding = annotations.value(root, spv::DecorationBinding);

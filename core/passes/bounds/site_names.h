@@ -6,7 +6,12 @@
 
 namespace spvguard::bounds {
 
-// The variable, its set and binding, and the members on the way to what `step` indexes. `step` may be null.
+// How many of the indices up to and including `step` could need a check under any settings: all but the constants that
+// are below a declared length. `step` may be null.
+uint32_t checkable_indices(const Module& module, const Step* step);
+
+// The variable, its set and binding, the members on the way to what `step` indexes, and the ordinal of its check.
+// `step` may be null.
 Site site_in(const Module& module, const Path& path, const Step* step);
 
 // The same for the variable that an image or vector was loaded from, if that can be seen.

@@ -115,7 +115,10 @@ void Survey::visit_chain(Instruction& chain) {
   }
   verdicts_.judge_chain(chain.id(), block_);
   const Path& path = paths_.of(chain.id());
-  if (path.root == &chain) escape(chain.operand(chain_form(chain).base), Remark::ClampedPointer);
+  // A chain is built again from its root, which must therefore stay. A raw chain's guard builds its base too.
+  if (path.root == &chain && !verdicts_.raw(path))
+    escape(chain.operand(chain_form(chain).base), Remark::ClampedPointer);
+  if (path.root != &chain && path.root->is(newer::OpRawAccessChainNV)) escape(path.root->id(), Remark::ClampedPointer);
   track(chain, Role::Pointer, verdicts_.standing(path).needs_code);
 }
 

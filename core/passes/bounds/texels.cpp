@@ -123,8 +123,9 @@ class TexelChecker {
  private:
   Id component(Id value, uint32_t axis) { return b.type_of(value).is_vector() ? b.extract(value, axis) : value; }
 
-  Site site(Axis axis) const {
+  Site site(Axis axis) {
     Site found = site_of_value(b.module(), image_);
+    found.ordinal = sites_++;
     found.memory = MemoryClass::Image;
     found.axis = axis;
     return found;
@@ -135,6 +136,7 @@ class TexelChecker {
   Policy policy_;
   Id image_;
   Id in_bounds_ = 0, level_in_bounds_ = 0;
+  uint32_t sites_ = 0;
 };
 
 }  // namespace
@@ -163,20 +165,21 @@ TexelVerdict judge_texel(const PassContext& context, Type image, const Instructi
   if (shape.dim == spv::DimSubpassData && !has_sample) return {};
 
   const LeftToDriver& left = context.options.left_to_driver;
+  const bool has_level = places.level && module.constant_value(instruction.operand(places.level)) != uint64_t{0};
+  const uint32_t indices = has_level + shape.coordinates() + (shape.multisampled && has_sample);
   Policy policy = context.options.bounds[MemoryClass::Image];
-  if (policy == Policy::Off) return {policy, Standing::unprotected(Remark::BoundsOff)};
+  if (policy == Policy::Off) return {policy, Standing::unprotected(Remark::BoundsOff), indices};
   if (shape.dim == spv::DimBuffer ? left.texel_buffers : left.images) policy = Policy::Driver;
 
   // Vulkan lets a shader ask the size of a level of a sampled image only.
   const Type coordinate = module.type_of(instruction.operand(places.coordinate));
-  const bool has_level = places.level && module.constant_value(instruction.operand(places.level)) != uint64_t{0};
   const bool can_ask = shape.extents() != 0 && (!has_level || shape.has_levels()) && coordinate.scalar().is_int() &&
                        coordinate.components() >= shape.coordinates();
   if (policy == Policy::Driver) {
-    return {policy, {.level = Level::LeftToDriver, .needs_code = can_ask && context.reporter.enabled()}};
+    return {policy, {.level = Level::LeftToDriver, .needs_code = can_ask && context.reporter.enabled()}, indices};
   }
-  if (!can_ask) return {Policy::Off, Standing::unprotected(Remark::UnsizedImage)};
-  return {policy, {.level = Level::Guarded, .needs_code = true, .zeroes = policy == Policy::Zero}};
+  if (!can_ask) return {Policy::Off, Standing::unprotected(Remark::UnsizedImage), indices};
+  return {policy, {.level = Level::Guarded, .needs_code = true, .zeroes = policy == Policy::Zero}, indices};
 }
 
 Words check_texel(PassContext& context, Guard& guard, Policy policy, Id image, const Instruction& instruction,

@@ -18,6 +18,7 @@ std::optional<TexelOperands> texel_operands(const Instruction& instruction);
 struct TexelVerdict {
   Policy policy = Policy::Off;
   Standing standing;
+  uint32_t indices = 0;  // The level, coordinates and sample that could need a check. Their sites come first.
 };
 
 TexelVerdict judge_texel(const PassContext& context, Type image, const Instruction& instruction,

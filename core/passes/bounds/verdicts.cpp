@@ -77,6 +77,7 @@ void count_access(PassContext& context, const Standing& standing) {
 void Verdicts::enter(const Function& function) {
   function_ = &function;
   analyzed_ = false;
+  buffers_.enter(function);
 }
 
 IntegerRanges& Verdicts::ranges() {
@@ -85,7 +86,14 @@ IntegerRanges& Verdicts::ranges() {
   return ranges_;
 }
 
+const RawVerdict* Verdicts::raw(const Path& path) const {
+  if (!path.root->is(newer::OpRawAccessChainNV) || path.last) return nullptr;
+  const auto found = raw_verdicts_.find(path.root->id());
+  return found == raw_verdicts_.end() ? nullptr : &found->second;
+}
+
 Standing Verdicts::standing(const Path& path) const {
+  if (const RawVerdict* verdict = raw(path)) return verdict->standing;
   Standing total = path.last ? of(*path.last).standing : Standing{};
   if (!path.root->is(spv::OpVariable) && offsets_its_base(context_.module, *path.root)) {
     total += Standing::unprotected(Remark::PointerArithmetic);
@@ -128,6 +136,7 @@ std::optional<Level> Verdicts::judge_constant_chain(const Instruction& chain) co
 
 void Verdicts::judge_chain(Id pointer, BlockNumber block) {
   const Path& path = paths_.of(pointer);
+  if (path.root->is(newer::OpRawAccessChainNV) && !path.last) return judge_raw_chain(*path.root, block);
   if (path.last && path.last->number >= verdicts_.size()) verdicts_.resize(2 * size_t{path.last->number} + 64);
   for (const Step* step = path.last; step && !of(*step).judged; step = step->previous) unjudged_.push_back(step);
   for (; !unjudged_.empty(); unjudged_.pop_back()) {
@@ -151,49 +160,30 @@ MemoryClass Verdicts::classify(const Path& path, const Step& step, const Verdict
   return step.container.is_storage_buffer_in(path.storage_class) ? MemoryClass::Storage : MemoryClass::Uniform;
 }
 
-// Members need not be declared in the order of their offsets.
-bool Verdicts::is_last_member(const Step& step) {
-  const auto [last, is_new] = last_members_.try_emplace(step.container, 0);
-  for (Word member = 0, greatest = 0; is_new && member < step.container.length(); ++member) {
-    const Word offset =
-        context_.module.annotations().member_value(step.container, member, spv::DecorationOffset).value_or(0);
-    if (offset >= greatest) {
-      greatest = offset;
-      last->second = member;
-    }
-  }
-  return context_.module.constant_value(step.index) == last->second;
-}
-
 Verdict Verdicts::judge_step(const Path& path, const Step& step, BlockNumber block) {
-  const Verdict* previous = step.previous ? &of(*step.previous) : nullptr;
   Verdict verdict;
-  verdict.memory = classify(path, step, previous);
-  const bool at_end =
-      verdict.memory == MemoryClass::Uniform && context_.options.left_to_driver.uniform_tails &&
-      (previous && previous->memory == MemoryClass::Uniform ? previous->ends_block : step.container.is_block());
-  if (step.container.is_struct()) {
-    verdict.ends_block = at_end && is_last_member(step);
-    return verdict;
-  }
+  verdict.memory = classify(path, step, step.previous ? &of(*step.previous) : nullptr);
+  if (step.container.is_struct()) return verdict;
 
   verdict.policy = context_.options.bounds[verdict.memory];
-  if (at_end && step.container.is_array() && verdict.policy != Policy::Off) verdict.policy = Policy::Driver;
-  const bool is_device_address = path.storage_class == spv::StorageClassPhysicalStorageBuffer;
   if (const Remark unbounded = find_length(path, step, verdict); unbounded != Remark::None) {
-    const bool driver_has_it = verdict.policy == Policy::Driver && !is_device_address;
-    verdict.standing = driver_has_it ? Standing{Level::LeftToDriver} : Standing::unprotected(unbounded);
+    judge_without_length(path, step, verdict, unbounded, block);
     return verdict;
   }
 
+  // A comparison with a 32-bit length proves nothing about an array that may be longer.
   Values::Number runtime_length = 0;
-  if (verdict.length.source == Source::RuntimeArray && !step.previous->previous && !path.is_untyped()) {
+  if (verdict.length.source == Source::RuntimeArray && !step.previous->previous && !path.is_untyped() &&
+      !buffers_.has_64_bit_indexing()) {
     const auto member = static_cast<Word>(context_.module.constant_value(step.previous->index).value_or(0));
     runtime_length = ranges().values().array_length_number(path.root->id(), member);
   }
-  decide(verdict, step.index, prove(verdict.length, step.index, runtime_length, block));
-  if (is_device_address && verdict.standing.level == Level::LeftToDriver) {
-    verdict.standing += Standing::unprotected(Remark::DeviceAddressWithoutRobustness);
+  const bool proven = prove(verdict.length, step.index, runtime_length, block);
+  const bool in_buffer = verdict.memory == MemoryClass::Storage || verdict.memory == MemoryClass::Uniform;
+  if (proven || !in_buffer || verdict.policy == Policy::Off) {
+    decide(verdict, step.index, proven);
+  } else {
+    judge_unproven(path, step, verdict, block);
   }
   return verdict;
 }
@@ -241,19 +231,12 @@ Remark Verdicts::find_descriptor_count(const Path& path, Verdict& verdict) {
   return Remark::UnknownDescriptorCount;
 }
 
-// OpArrayLength takes a pointer to a storage buffer's block, and not a variable pointer.
-Remark Verdicts::find_runtime_length(const Path& path, const Step& step, Verdict& verdict) const {
+Remark Verdicts::find_runtime_length(const Path& path, const Step& step, Verdict& verdict) {
   const Module& module = context_.module;
   if (path.storage_class == spv::StorageClassPhysicalStorageBuffer) return Remark::UnsizedDeviceAddress;
   if (verdict.memory != MemoryClass::Storage) return Remark::UnsizedArray;
+  if (const Remark obstacle = buffers_.obstacle_to_length(path); obstacle != Remark::None) return obstacle;
 
-  const Instruction& start = path.is_untyped() ? module.definition(path.root->operand(1)) : *path.root;
-  const bool is_fixed =
-      !offsets_its_base(module, *path.root) &&
-      (start.is(spv::OpVariable, newer::OpUntypedVariableKHR, newer::OpBufferPointerEXT) ||
-       (start.is(spv::OpFunctionParameter) && !module.has_capability(spv::CapabilityVariablePointers) &&
-        !module.has_capability(spv::CapabilityVariablePointersStorageBuffer)));
-  if (!is_fixed) return Remark::VariablePointer;
   const Step* member = step.previous;
   if (!member || !member->container.is_block() ||
       module.constant_value(member->index) != *member->container.length() - 1) {
@@ -263,7 +246,7 @@ Remark Verdicts::find_runtime_length(const Path& path, const Step& step, Verdict
       (member->previous->previous || !can_take_turns(module))) {
     return Remark::UnreliableLength;
   }
-  verdict.length.source = Source::RuntimeArray;
+  verdict.length = {Source::RuntimeArray, buffers_.length_width()};
   return Remark::None;
 }
 

@@ -6,6 +6,7 @@
 
 #include "core/analysis/integer_ranges.h"
 #include "core/analysis/pointer_paths.h"
+#include "core/passes/bounds/buffers.h"
 #include "core/passes/context.h"
 
 namespace spvguard::bounds {
@@ -31,23 +32,43 @@ struct Length {
   enum class Source : uint8_t { None, Literal, SpecConstant, RuntimeArray, CooperativeMatrix };
 
   Source source = Source::None;
-  Word value = 0;  // The literal, or the id of the constant or of the matrix type.
+  Word value = 0;  // The literal, the id of the constant or of the matrix type, or the width of a runtime length.
+};
+
+// What becomes of an index that is not below its length. It is a finding in every case.
+enum class Overrun : uint8_t {
+  Stopped,         // As the policy says.
+  PartialElement,  // One that equals the length goes to the device, whose range may end inside that element.
+  UpToLimit,       // One below `limit` goes through, and the policy stops the others.
+  Capped,          // It goes to the device, but no further than `limit`, so that its byte offset does not wrap.
 };
 
 struct Verdict {
   Length length;  // None if the index gets no check.
+  uint64_t limit = 0;
   Values::Number index_number = 0;
   MemoryClass memory = MemoryClass::Local;
   Policy policy = Policy::Off;  // Driver means that the check only counts.
   bool proven = false;          // And kept for `verify_proofs`.
-  bool ends_block = false;      // This step and those before lead to the last thing in a uniform block.
+  Overrun overrun = Overrun::Stopped;
   bool judged = false;
   Standing standing;  // Of this step and those before it.
 };
 
+// For an OpRawAccessChainNV, which reaches `index * stride + offset` bytes into a block.
+struct RawVerdict {
+  const Path* base;
+  Policy policy = Policy::Off;  // Driver means that the check only counts.
+  uint32_t length_width = 0;    // Zero if there is no check.
+  bool rounds_up = false;       // The buffer may end anywhere in the element after its array's last whole one.
+  bool caps_index = false;
+  Standing standing;  // Of the base too.
+};
+
 class Verdicts {
  public:
-  Verdicts(PassContext& context, PointerPaths& paths) : context_(context), paths_(paths), ranges_(context.module) {}
+  Verdicts(PassContext& context, PointerPaths& paths)
+      : context_(context), paths_(paths), ranges_(context.module), buffers_(context) {}
 
   // Judge a function's indices before changing any of it.
   void enter(const Function& function);
@@ -59,6 +80,8 @@ class Verdicts {
   Verdict judge_component(Type vector, Id index, BlockNumber block);
 
   const Verdict& of(const Step& step) const { return verdicts_[step.number]; }
+  // Null unless the path is a raw access chain into a block.
+  const RawVerdict* raw(const Path& path) const;
   Standing standing(const Path& path) const;
   // The same for a load, store or atomic through it.
   Standing standing(const Path& path, const Instruction& access) const;
@@ -71,21 +94,36 @@ class Verdicts {
  private:
   Verdict judge_step(const Path& path, const Step& step, BlockNumber block);
   MemoryClass classify(const Path& path, const Step& step, const Verdict* previous) const;
-  bool is_last_member(const Step& step);
   Remark find_length(const Path& path, const Step& step, Verdict& verdict);
   Remark find_descriptor_count(const Path& path, Verdict& verdict);
-  Remark find_runtime_length(const Path& path, const Step& step, Verdict& verdict) const;
+  Remark find_runtime_length(const Path& path, const Step& step, Verdict& verdict);
   bool prove(const Length& length, Id index, Values::Number runtime_length, BlockNumber block);
   void decide(Verdict& verdict, Id index, bool proven);
+
+  // In raw_chains.cpp.
+  void judge_raw_chain(const Instruction& chain, BlockNumber block);
+
+  // In robustness.cpp: what the device's robustness covers, and what it leaves for the shader to check.
+  bool is_last_member(const Step& step);
+  bool ends_its_block(const Path& path, const Step& step);
+  bool is_unsized_in_disguise(const Path& path, const Step& step, MemoryClass memory);
+  bool is_robust_tail(const Path& path, const Step& step, const Verdict& verdict);
+  std::optional<uint64_t> offset_in_block(const Step& step) const;
+  void judge_without_length(const Path& path, const Step& step, Verdict& verdict, Remark why, BlockNumber block);
+  void judge_unproven(const Path& path, const Step& step, Verdict& verdict, BlockNumber block);
+  void allow_up_to(uint64_t limit, Standing::Level level, const Step& step, Verdict& verdict, BlockNumber block);
+  void cap(const Step& step, Verdict& verdict, BlockNumber block);
 
   PassContext& context_;
   PointerPaths& paths_;
   IntegerRanges ranges_;
+  Buffers buffers_;
   const Function* function_ = nullptr;
   bool analyzed_ = false;
   std::vector<Verdict> verdicts_;  // By step.
   std::vector<const Step*> unjudged_;
   std::unordered_map<Id, Word> last_members_;
+  std::unordered_map<Id, RawVerdict> raw_verdicts_;
 };
 
 // What is left of a standing when its access is clamped whatever the policy. `why` is a note or a reason.

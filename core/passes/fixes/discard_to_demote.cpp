@@ -7,7 +7,7 @@
 
 #include "core/analysis/call_graph.h"
 #include "core/passes/fixes/support/early_exits.h"
-#include "core/passes/fixes/support/stages.h"
+#include "core/passes/stages.h"
 
 namespace spvguard::fixes {
 namespace {

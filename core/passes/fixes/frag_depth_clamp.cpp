@@ -2,7 +2,7 @@
 #include <algorithm>
 
 #include "core/passes/context.h"
-#include "core/passes/fixes/support/stages.h"
+#include "core/passes/stages.h"
 
 namespace spvguard::fixes {
 

@@ -1,7 +1,7 @@
 // Each component of a colour that a fragment shader ends with as NaN becomes zero.
 #include "core/passes/fixes/support/memory.h"
 #include "core/passes/fixes/support/numbers.h"
-#include "core/passes/fixes/support/stages.h"
+#include "core/passes/stages.h"
 
 namespace spvguard::fixes {
 namespace {

@@ -62,6 +62,7 @@ IdSet reached_ids(Module& module) {
 void fix_prune_globals(PassContext& context) {
   Module& module = context.module;
   if (module.has_capability(spv::CapabilityLinkage)) return context.skip("other modules may link to this one");
+  if (module.has_capability(newer::CapabilityGraphARM)) return context.skip("the module has a data graph");
   const IdSet reached = reached_ids(module);
 
   const size_t functions = module.functions().size();

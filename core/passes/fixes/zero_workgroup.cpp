@@ -1,11 +1,9 @@
 // At the start of a compute, task or mesh shader, the invocations zero its workgroup memory between them and then wait
 // for each other.
-#include <algorithm>
-
 #include "core/analysis/call_graph.h"
 #include "core/analysis/workgroup_size.h"
-#include "core/passes/fixes/support/stages.h"
 #include "core/passes/fixes/support/zeroing.h"
+#include "core/passes/stages.h"
 
 namespace spvguard::fixes {
 namespace {
@@ -28,7 +26,7 @@ class WorkgroupZeroer {
         module_(context.module),
         graph_(module_),
         zeroer_(context),
-        indices_(find_built_ins(module_, spv::BuiltInLocalInvocationIndex, spv::StorageClassInput)) {}
+        index_(module_, spv::BuiltInLocalInvocationIndex) {}
 
   void zero(const EntryFunction& entry) {
     std::vector<Place> places;
@@ -37,12 +35,20 @@ class WorkgroupZeroer {
       if (place) places.push_back(*place);
     }
     if (places.empty()) return;
+    const std::vector<WorkgroupSize> sizes = possible_workgroup_sizes(module_, entry.entry_points.front());
+    if (sizes.empty()) return context_.skip("an entry point does not give its workgroup size");
+
+    // Where the driver has several sizes to choose from, only the invocations that all of them have take part.
     Builder b{module_, start_of(entry.function)};
-    const Id count = invocation_count(b, entry.entry_points.front());
-    if (!count) return context_.skip("an entry point does not give its workgroup size");
-    const Share share{invocation_index(b, entry), count};
+    Id count = invocation_count(b, sizes.front());
+    for (const WorkgroupSize& size : std::span(sizes).subspan(1)) {
+      count = b.glsl(GLSLstd450UMin, b.uint_type(), {count, invocation_count(b, size)});
+    }
+    const Id index = b.load(index_.pointer(b, entry, b.uint_type()));
+    const Share share{b.bitcast(b.uint_type(), index), count};
     for (const Place& place : places) {
-      zeroer_.zero(b, place, share, store_operands(b));
+      const auto zero_place = [&] { zeroer_.zero(b, place, share, store_operands(b)); };
+      sizes.size() == 1 ? zero_place() : b.guard(b.compare(spv::OpULessThan, share.index, count), zero_place);
       // Blocks alias each other, and even zeros must not be written to one place by two invocations at once.
       if (&place == &places.back() || place.type().is_block()) barrier(b);
     }
@@ -50,9 +56,7 @@ class WorkgroupZeroer {
   }
 
  private:
-  Id invocation_count(Builder& b, const EntryPoint& entry_point) {
-    const WorkgroupSize workgroup(module_, entry_point);
-    if (!workgroup.is_given()) return 0;
+  static Id invocation_count(Builder& b, const WorkgroupSize& workgroup) {
     if (!workgroup.vector() && !workgroup.id(0)) {
       uint64_t product = 1;
       for (Word axis = 0; axis < 3; ++axis) product *= workgroup.fixed(axis).value_or(0);
@@ -65,28 +69,6 @@ class WorkgroupZeroer {
       count = count ? b.binary(spv::OpIMul, count, size) : size;
     }
     return count;
-  }
-
-  // An interface may have each built-in only once.
-  Id invocation_index(Builder& b, const EntryFunction& entry) {
-    const auto listed = std::ranges::find_if(indices_, [&](const BuiltIn& index) {
-      return std::ranges::any_of(entry.entry_points, [&](const EntryPoint& entry_point) {
-        module_.budget().spend(entry_point.interface().size() + 1);
-        return std::ranges::count(entry_point.interface(), index.variable) > 0;
-      });
-    });
-    const BuiltIn index = listed != indices_.end() ? *listed : own_index(b);
-    for (const EntryPoint& entry_point : entry.entry_points) module_.add_to_interface(entry_point, index.variable);
-    const Id value = b.load(pointer_to(b, index));
-    return b.bitcast(b.uint_type(), value);
-  }
-
-  BuiltIn own_index(Builder& b) {
-    if (!own_index_) {
-      own_index_ = b.global_variable(spv::StorageClassInput, b.uint_type());
-      module_.annotations().add(own_index_, spv::DecorationBuiltIn, {spv::BuiltInLocalInvocationIndex});
-    }
-    return {own_index_, std::nullopt};
   }
 
   // Under the Vulkan memory model, a barrier orders only the writes that are marked as meant for others.
@@ -108,8 +90,7 @@ class WorkgroupZeroer {
   Module& module_;
   const CallGraph graph_;
   Zeroer zeroer_;
-  const std::vector<BuiltIn> indices_;
-  Id own_index_ = 0;
+  BuiltInInput index_;
 };
 
 }  // namespace

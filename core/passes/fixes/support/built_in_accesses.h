@@ -3,7 +3,7 @@
 
 #include <unordered_map>
 
-#include "core/passes/fixes/support/stages.h"
+#include "core/passes/stages.h"
 
 namespace spvguard::fixes {
 

@@ -6,7 +6,7 @@
 
 #include "core/ir/builder.h"
 
-namespace spvguard::fixes {
+namespace spvguard {
 
 // A built-in is a variable, or a member of the block that a variable is, or is an array of.
 struct BuiltIn {
@@ -26,7 +26,25 @@ struct EntryFunction {
 };
 std::vector<EntryFunction> entry_functions(Module& module);
 
+// Reads a built-in input that the shader may not have declared.
+class BuiltInInput {
+ public:
+  BuiltInInput(Module& module, Word built_in)
+      : built_in_(built_in), declared_(find_built_ins(module, built_in, spv::StorageClassInput)) {}
+
+  // Uses the variable that the entry points list, since an interface may have each built-in only once. If they list
+  // none, it adds one of `type`.
+  Id pointer(Builder& b, const EntryFunction& entry, Id type);
+  // The variable that it added; zero if it has added none.
+  Id added() const { return added_; }
+
+ private:
+  Word built_in_;
+  std::vector<BuiltIn> declared_;
+  Id added_ = 0;
+};
+
 // Calls `edit` just before each return of each fragment shader, for each output variable that the shader uses.
 void edit_fragment_outputs(Module& module, const std::function<void(Builder&, Id variable)>& edit);
 
-}  // namespace spvguard::fixes
+}  // namespace spvguard

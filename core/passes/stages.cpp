@@ -1,8 +1,8 @@
-#include "core/passes/fixes/support/stages.h"
+#include "core/passes/stages.h"
 
 #include "core/analysis/call_graph.h"
 
-namespace spvguard::fixes {
+namespace spvguard {
 
 std::vector<BuiltIn> find_built_ins(const Module& module, Word built_in, Word storage_class) {
   std::unordered_map<Id, Word> members;
@@ -40,6 +40,23 @@ std::vector<EntryFunction> entry_functions(Module& module) {
   return found;
 }
 
+Id BuiltInInput::pointer(Builder& b, const EntryFunction& entry, Id type) {
+  Module& module = b.module();
+  const auto listed = std::ranges::find_if(declared_, [&](const BuiltIn& input) {
+    return std::ranges::any_of(entry.entry_points, [&](const EntryPoint& entry_point) {
+      module.budget().spend(entry_point.interface().size() + 1);
+      return std::ranges::count(entry_point.interface(), input.variable) > 0;
+    });
+  });
+  if (listed == declared_.end() && !added_) {
+    added_ = b.global_variable(spv::StorageClassInput, type);
+    module.annotations().add(added_, spv::DecorationBuiltIn, {built_in_});
+  }
+  const BuiltIn input = listed != declared_.end() ? *listed : BuiltIn{added_, std::nullopt};
+  for (const EntryPoint& entry_point : entry.entry_points) module.add_to_interface(entry_point, input.variable);
+  return pointer_to(b, input);
+}
+
 void edit_fragment_outputs(Module& module, const std::function<void(Builder&, Id variable)>& edit) {
   std::optional<CallGraph> graph;
   for (const auto& [function, entry_points] : entry_functions(module)) {
@@ -57,4 +74,4 @@ void edit_fragment_outputs(Module& module, const std::function<void(Builder&, Id
   }
 }
 
-}  // namespace spvguard::fixes
+}  // namespace spvguard

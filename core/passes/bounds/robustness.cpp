@@ -1,0 +1,170 @@
+// Decides how far an unproven index into a buffer may rely on the device's robustness.
+//
+// Robustness compares a byte offset with a descriptor's range. So it misses an index whose offset wraps at 32 bits, and
+// it does nothing for a buffer that has no such descriptor. It also keeps the part of an element that is inside the
+// range, which a comparison with OpArrayLength would throw away.
+#include <algorithm>
+
+#include "core/passes/bounds/verdicts.h"
+
+namespace spvguard::bounds {
+namespace {
+
+bool is_device_address(const Path& path) { return path.storage_class == spv::StorageClassPhysicalStorageBuffer; }
+
+// No column or component of a matrix is usually further from the next than this.
+constexpr Word kUsualMatrixStride = 32;
+
+uint64_t stride_of(const Module& module, Type container) {
+  return std::max(module.annotations().value(container, spv::DecorationArrayStride).value_or(kUsualMatrixStride), 1U);
+}
+
+// False for an array of tightly packed scalars, where a range that ends inside an element leaves nothing of it.
+bool element_has_parts(const Module& module, Type array) {
+  const Type element = array.element();
+  return !element.is_scalar() || 8 * stride_of(module, array) > element.width();
+}
+
+}  // namespace
+
+// Members need not be declared in the order of their offsets.
+bool Verdicts::is_last_member(const Step& step) {
+  const auto [last, is_new] = last_members_.try_emplace(step.container, 0);
+  for (Word member = 0, greatest = 0; is_new && member < step.container.length(); ++member) {
+    const Word offset =
+        context_.module.annotations().member_value(step.container, member, spv::DecorationOffset).value_or(0);
+    if (offset >= greatest) {
+      greatest = offset;
+      last->second = member;
+    }
+  }
+  return context_.module.constant_value(step.index) == last->second;
+}
+
+// Whether the step indexes an array that nothing comes after.
+bool Verdicts::ends_its_block(const Path& path, const Step& step) {
+  if (!step.container.is_array()) return false;
+  const Step* first = &step;
+  for (; first->previous && of(*first->previous).memory != MemoryClass::Descriptor; first = first->previous) {
+    if (!first->previous->container.is_struct() || !is_last_member(*first->previous)) return false;
+  }
+  return is_device_address(path) ? !offsets_its_base(context_.module, *path.root) : first->container.is_block();
+}
+
+// As in C, a last array of one element is a way to declare an array of any length behind an address.
+bool Verdicts::is_unsized_in_disguise(const Path& path, const Step& step, MemoryClass memory) {
+  return memory == MemoryClass::Storage && step.container.length() == uint64_t{1} && ends_its_block(path, step) &&
+         (is_device_address(path) || buffers_.rangeless(path));
+}
+
+// Games read past the array that ends a uniform block, and with robustness on they get the buffer's bytes.
+bool Verdicts::is_robust_tail(const Path& path, const Step& step, const Verdict& verdict) {
+  return verdict.memory == MemoryClass::Uniform && context_.options.left_to_driver.uniform_tails &&
+         verdict.policy != Policy::Off && ends_its_block(path, step);
+}
+
+// Where the indexed array starts. Nothing if it is inside another array.
+std::optional<uint64_t> Verdicts::offset_in_block(const Step& step) const {
+  const Module& module = context_.module;
+  if (!step.container.is_array()) return std::nullopt;
+  uint64_t offset = 0;
+  for (const Step* outer = step.previous; outer && of(*outer).memory != MemoryClass::Descriptor;
+       outer = outer->previous) {
+    if (!outer->container.is_struct()) return std::nullopt;
+    const auto member = static_cast<Word>(module.constant_value(outer->index).value_or(0));
+    offset += module.annotations().member_value(outer->container, member, spv::DecorationOffset).value_or(0);
+  }
+  return offset;
+}
+
+void Verdicts::judge_without_length(const Path& path, const Step& step, Verdict& verdict, Remark why,
+                                    BlockNumber block) {
+  const bool in_buffer = verdict.memory == MemoryClass::Storage || verdict.memory == MemoryClass::Uniform;
+  if (is_device_address(path) || (verdict.policy != Policy::Driver && !is_robust_tail(path, step, verdict))) {
+    verdict.standing = Standing::unprotected(why);
+  } else if (in_buffer && buffers_.rangeless(path)) {
+    verdict.standing = Standing::unprotected(Remark::NoDescriptorRange);
+  } else {
+    verdict.standing = {Standing::Level::LeftToDriver};
+    if (in_buffer) cap(step, verdict, block);
+  }
+}
+
+void Verdicts::judge_unproven(const Path& path, const Step& step, Verdict& verdict, BlockNumber block) {
+  const Module& module = context_.module;
+  if (is_unsized_in_disguise(path, step, verdict.memory)) {
+    verdict.length = {};
+    verdict.standing =
+        Standing::unprotected(is_device_address(path) ? Remark::UnsizedDeviceAddress : Remark::NoDescriptorRange);
+    return;
+  }
+
+  if (verdict.policy != Policy::Driver && !is_robust_tail(path, step, verdict)) {
+    if (verdict.length.source == Length::Source::RuntimeArray && verdict.policy == Policy::Zero &&
+        context_.options.left_to_driver.storage_ends && element_has_parts(module, step.container)) {
+      verdict.overrun = Overrun::PartialElement;
+    }
+    return decide(verdict, step.index, false);
+  }
+
+  if (is_device_address(path)) {
+    decide(verdict, step.index, false);
+    verdict.standing += Standing::unprotected(Remark::DeviceAddressWithoutRobustness);
+    return;
+  }
+
+  const uint64_t stride = stride_of(module, step.container);
+  if (const RangelessBuffer* buffer = buffers_.rangeless(path)) {
+    // The shader does the device's work where the layout gives the size, and else keeps to the declared length.
+    const std::optional<uint64_t> start = offset_in_block(step), declared = step.container.length();
+    if (start && declared && buffer->size > *start) {
+      if (verdict.policy == Policy::Driver) verdict.policy = Policy::Zero;
+      const uint64_t limit = std::max(*declared, (buffer->size - *start) / stride);
+      return allow_up_to(limit, Standing::Level::Guarded, step, verdict, block);
+    }
+    decide(verdict, step.index, false);
+    if (verdict.policy == Policy::Driver) verdict.standing += Standing::unprotected(Remark::NoDescriptorRange);
+  } else if (verdict.policy == Policy::Driver) {
+    decide(verdict, step.index, false);
+    cap(step, verdict, block);
+  } else {
+    // No range is longer than the device's limit, and a device may drop the bits of an offset above that.
+    const uint64_t range = std::clamp(context_.options.max_uniform_range, 1U, 1U << 31);
+    verdict.policy = Policy::Zero;
+    allow_up_to((range + stride - 1) / stride, Standing::Level::LeftToDriver, step, verdict, block);
+  }
+}
+
+void Verdicts::allow_up_to(uint64_t limit, Standing::Level level, const Step& step, Verdict& verdict,
+                           BlockNumber block) {
+  const Length as_length{Length::Source::Literal, static_cast<Word>(std::min<uint64_t>(limit, INT32_MAX))};
+  if (prove(as_length, step.index, 0, block)) {
+    verdict.policy = Policy::Driver;
+  } else {
+    verdict.overrun = Overrun::UpToLimit;
+    verdict.limit = as_length.value;
+  }
+  decide(verdict, step.index, false);
+  verdict.standing.level = level;
+}
+
+// The cap is the last element that can lie whole inside the longest range. An index inside another array gets a much
+// lower one, since the two offsets add up.
+void Verdicts::cap(const Step& step, Verdict& verdict, BlockNumber block) {
+  constexpr uint64_t kInnerBytes = uint64_t{1} << 28;
+  const Module& module = context_.module;
+  const bool is_wide = buffers_.has_64_bit_indexing() && step.container.is(spv::OpTypeRuntimeArray);
+  const uint64_t range = is_wide ? INT64_MAX : UINT32_MAX;
+  const std::optional<uint64_t> start = offset_in_block(step);
+  const uint64_t elements = (start ? range - std::min(*start, range) : kInnerBytes) / stride_of(module, step.container);
+  const uint64_t last = std::max({elements, step.container.length().value_or(0), uint64_t{2}}) - 1;
+
+  const Length as_length{Length::Source::Literal, static_cast<Word>(std::min<uint64_t>(last, INT32_MAX))};
+  const bool can_exceed = module.type_of(step.index).width() > 32 || last < INT32_MAX;
+  if (!can_exceed || prove(as_length, step.index, 0, block)) return;
+  verdict.overrun = Overrun::Capped;
+  verdict.limit = last;
+  verdict.standing.needs_code = true;
+}
+
+}  // namespace spvguard::bounds

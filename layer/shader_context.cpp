@@ -1,0 +1,68 @@
+#include "layer/shader_context.h"
+
+#include "layer/chain.h"
+#include "layer/digest.h"
+#include "layer/layouts.h"
+
+namespace spvguard::layer {
+namespace {
+
+// A source that we do not know counts as having no descriptor: asking such a buffer's length may crash the driver.
+bool gives_descriptor(VkDescriptorMappingSourceEXT source) {
+  switch (source) {
+    case VK_DESCRIPTOR_MAPPING_SOURCE_HEAP_WITH_CONSTANT_OFFSET_EXT:
+    case VK_DESCRIPTOR_MAPPING_SOURCE_HEAP_WITH_PUSH_INDEX_EXT:
+    case VK_DESCRIPTOR_MAPPING_SOURCE_HEAP_WITH_INDIRECT_INDEX_EXT:
+    case VK_DESCRIPTOR_MAPPING_SOURCE_HEAP_WITH_INDIRECT_INDEX_ARRAY_EXT:
+    case VK_DESCRIPTOR_MAPPING_SOURCE_HEAP_WITH_SHADER_RECORD_INDEX_EXT: return true;
+    default: return false;
+  }
+}
+
+}  // namespace
+
+void ShaderContext::add_layout(const PipelineLayout& layout) {
+  for (uint32_t set = 0; set < layout.sets.size(); ++set) {
+    if (!layout.sets[set]) continue;
+    for (const SetBinding& binding : layout.sets[set]->bindings) {
+      // An inline uniform block's count is its size in bytes, or the most that the size can be.
+      const bool is_inline = binding.type == VK_DESCRIPTOR_TYPE_INLINE_UNIFORM_BLOCK;
+      descriptor_counts.push_back({set, binding.number, is_inline ? 1 : binding.count, binding.variable_count});
+      if (is_inline) {
+        rangeless_buffers.push_back(
+            {.set = set, .binding = binding.number, .size = binding.variable_count ? 0 : binding.count});
+      }
+    }
+  }
+}
+
+void ShaderContext::add_heap_mappings(const void* chain) {
+  const auto* info = find_struct<VkShaderDescriptorSetAndBindingMappingInfoEXT>(
+      chain, VK_STRUCTURE_TYPE_SHADER_DESCRIPTOR_SET_AND_BINDING_MAPPING_INFO_EXT);
+  if (info == nullptr) return;
+  for (const VkDescriptorSetAndBindingMappingEXT& mapping : std::span(info->pMappings, info->mappingCount)) {
+    const auto maps = [&](VkFlags kind) { return (mapping.resourceMask & kind) != 0; };
+    const RangelessBuffer buffer{mapping.descriptorSet, mapping.firstBinding,
+                                 maps(VK_SPIRV_RESOURCE_TYPE_UNIFORM_BUFFER_BIT_EXT),
+                                 maps(VK_SPIRV_RESOURCE_TYPE_READ_ONLY_STORAGE_BUFFER_BIT_EXT),
+                                 maps(VK_SPIRV_RESOURCE_TYPE_READ_WRITE_STORAGE_BUFFER_BIT_EXT)};
+    keep_non_writable |= buffer.read_only_storage != buffer.writable_storage;
+    // Vulkan allows such a mapping only one binding.
+    if (!gives_descriptor(mapping.source)) rangeless_buffers.push_back(buffer);
+  }
+}
+
+uint64_t ShaderContext::digest() const {
+  uint64_t digest = 0;
+  const auto add = [&](auto... values) { ((digest = mix(digest, values)), ...); };
+  const LeftToDriver& defined = defined_by_application;
+  add(defined.uniform_tails, defined.images, defined.texel_buffers, defined.storage_ends);
+  add(keep_non_writable, indexing_64_bit, descriptor_counts.size());
+  for (const DescriptorCount& array : descriptor_counts) add(array.set, array.binding, array.count, array.variable);
+  for (const RangelessBuffer& buffer : rangeless_buffers) {
+    add(buffer.set, buffer.binding, buffer.uniform, buffer.read_only_storage, buffer.writable_storage, buffer.size);
+  }
+  return digest;
+}
+
+}  // namespace spvguard::layer

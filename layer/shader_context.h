@@ -1,0 +1,28 @@
+// What a rewrite depends on that may differ between the pipelines of one device.
+#pragma once
+
+#include <vector>
+
+#include "core/options.h"
+
+namespace spvguard::layer {
+
+struct PipelineLayout;
+
+struct ShaderContext {
+  LeftToDriver defined_by_application;
+  // These are as in Options.
+  std::vector<DescriptorCount> descriptor_counts;
+  std::vector<RangelessBuffer> rangeless_buffers;
+  bool keep_non_writable = false;
+  bool indexing_64_bit = false;
+
+  void add_layout(const PipelineLayout& layout);
+  // Reads VK_EXT_descriptor_heap's mappings from the chain of a pipeline's stage or of a shader object.
+  void add_heap_mappings(const void* chain);
+
+  uint64_t digest() const;
+  bool operator==(const ShaderContext&) const = default;
+};
+
+}  // namespace spvguard::layer
