@@ -1,10 +1,12 @@
-// Whatever words it is given, a rewrite gives a module or an error: it never crashes, throws or hangs.
+// Whatever words it is given, a rewrite gives a module or an error: it never crashes, throws or hangs. A mutant that
+// is still valid loses nothing.
 #include <cstdlib>
 #include <random>
 
 #include "core/fixes.h"
 #include "core/reflect.h"
 #include "tests/core/shaders.h"
+#include "tests/support/checker/checker.h"
 
 namespace spvguard::test {
 namespace {
@@ -128,6 +130,10 @@ void expect_survives_mutation(const Words& module) {
     EXPECT_NO_THROW(reflect(mutant)) << "seed " << seed;
     EXPECT_TRUE(result.ok() || !result.changed()) << "seed " << seed;
     accepted += result.ok();
+    if (result.changed() && validation_error(mutant).empty() && validation_error(result.words).empty()) {
+      const Losses losses = find_losses(mutant, result.words, options_for(seed), result.summary.features);
+      EXPECT_EQ(describe(losses), "") << "seed " << seed;
+    }
   }
   EXPECT_GT(accepted, mutants / 10) << "too few mutants got past the reader to test the passes";
   EXPECT_LT(accepted, mutants);

@@ -4,6 +4,7 @@
 
 #include "core/fixes.h"
 #include "tests/fixes/fixing.h"
+#include "tests/support/checker/checker.h"
 
 namespace spvguard::test {
 namespace {
@@ -236,7 +237,8 @@ TEST(AllFixes, KeepAnUnknownInstructionAndWhatItMayName) {
   const auto kept = std::ranges::search(result.words, unknown);
   ASSERT_FALSE(kept.empty()) << result.error;
   kept.front() = 3 << 16 | 62;
-  EXPECT_EQ(validation_error(result.words), "");
+  *store = kept.front();
+  EXPECT_EQ(rewrite_error(module, options, result), "");
   EXPECT_NE(result.summary.fixes.back().skipped_why, "");
 }
 

@@ -2,10 +2,12 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <set>
 #include <sstream>
 
 #include "runner/format/test_file.h"
 #include "tests/gpu/command.h"
+#include "tests/support/checker/every_policy.h"
 
 namespace spvguard::runner {
 
@@ -27,6 +29,22 @@ TEST_P(Suite, Passes) {
     if (line.find("skipped: needs") != std::string::npos) skipped += line + "\n";
   }
   if (!skipped.empty()) GTEST_SKIP() << skipped;
+}
+
+// It needs no device, so it covers the cases that this one skips too.
+TEST(ShippedShaders, LoseNothingUnderAnyPolicy) {
+  std::set<Words> seen;
+  for (const FoundTest& found : find_tests(SUITE)) {
+    for (const Case& each : load_test(found.file).cases) {
+      for (const Shader& shader : each.job.shaders) {
+        if (!seen.insert(shader.code).second) continue;
+        for (const test::PolicyError& error : test::check_every_policy(shader.code, test::kQuickVariants).errors) {
+          ADD_FAILURE() << found.name << ", " << each.name << " [" << error.options << "] " << error.text;
+        }
+      }
+    }
+  }
+  EXPECT_GT(seen.size(), 100U);
 }
 
 std::string identifier(const testing::TestParamInfo<FoundTest>& info) {

@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include "tests/support/checker/checker.h"
 #include "tests/support/spirv.h"
 
 namespace spvguard::test {
@@ -20,10 +21,9 @@ uint32_t Outcome::tally(std::string_view id) const {
 Outcome rewrite_checked(const Words& input, const Options& options) {
   EXPECT_EQ(validation_error(input), "") << "in the test's own input";
   Outcome outcome{rewrite(input, options)};
-  EXPECT_EQ(outcome.error, "");
   outcome.output = outcome.changed() ? outcome.words : input;
   outcome.text = disassemble(outcome.output);
-  EXPECT_EQ(validation_error(outcome.output), "") << outcome.text;
+  EXPECT_EQ(rewrite_error(input, options, outcome), "") << outcome.text;
   return outcome;
 }
 

@@ -16,7 +16,8 @@ struct Outcome : Rewritten {
   uint32_t tally(std::string_view id) const;
 };
 
-// Rewrites a module, and fails the test unless the input is valid, the rewrite succeeds and the output is valid.
+// Rewrites a module, and fails the test unless the input is valid, the rewrite succeeds, and the output is valid
+// and loses nothing that the checker looks for.
 Outcome rewrite_checked(const Words& input, const Options& options = {});
 
 }  // namespace spvguard::test
