@@ -1,6 +1,7 @@
 """What a run under the layer left behind: the layer's dumps and log, and what the witness beneath it saw."""
 
 import json
+import struct
 from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -8,9 +9,22 @@ from typing import Any
 
 Finding = dict[str, Any]
 
+OP_ENTRY_POINT = 15
+STAGES = {0: "vertex", 4: "fragment", 5: "compute"}
+
 
 def lines_of(path: Path) -> list[str]:
     return path.read_text().splitlines() if path.exists() else []
+
+
+def stages_of(code: bytes) -> set[str]:
+    words = struct.unpack(f"<{len(code) // 4}I", code)
+    stages, at = set(), 5
+    while at < len(words):
+        if words[at] & 0xffff == OP_ENTRY_POINT:
+            stages.add(STAGES.get(words[at + 1], "other"))
+        at += words[at] >> 16
+    return stages
 
 
 @dataclass
@@ -18,6 +32,7 @@ class Evidence:
     shaders: set[str] = field(default_factory=set)
     # For each route, the shaders whose rewritten code the driver compiled.
     rewritten: dict[str, set[str]] = field(default_factory=dict)
+    rewritten_stages: set[str] = field(default_factory=set)
     problems: list[str] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
     remarks: list[str] = field(default_factory=list)
@@ -32,6 +47,7 @@ class Evidence:
             route, code = path.name.split(".")[0], path.read_bytes()
             if code in after:
                 self.rewritten.setdefault(route, set()).add(after[code])
+                self.rewritten_stages |= stages_of(code)
             elif before.get(code) in changed:
                 self.problems.append(f"shader {before[code]} was rewritten, but the driver got the original in {path}")
         self.problems += [f"the layer said: {line}" for line in lines_of(folder / "layer.log")]

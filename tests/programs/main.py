@@ -16,11 +16,12 @@ import compute
 import graphics
 import piglit
 import video
+import windows
 from machine import BUILD, display, set_up
 from program import Program, Skipped, judge
 from running import Failure, Layer
 
-PROGRAMS = [*graphics.PROGRAMS, *piglit.PROGRAMS, *video.PROGRAMS, *compute.PROGRAMS]
+PROGRAMS = [*graphics.PROGRAMS, *piglit.PROGRAMS, *video.PROGRAMS, *compute.PROGRAMS, *windows.PROGRAMS]
 RESULTS = BUILD / "programs"
 
 

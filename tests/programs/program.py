@@ -3,7 +3,7 @@
 import difflib
 import json
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from evidence import Finding
@@ -29,12 +29,16 @@ class Program:
     run: Callable[[Run], str]
     # How the witness must see rewritten code arrive.
     route: str = "pipeline"
+    # A stage that must be among that code, where a translator's built-in shaders would do otherwise.
+    stage: str | None = None
     quick: bool = False
     # The program's real faults: each must be found, and every finding must have all the fields of one.
     faults: Sequence[Fault] = ()
     settings: Sequence[str] = ()
     # For a fault that the settings cure: gives the right result, which the program must not give without the layer.
     cured: Callable[[Run], str] | None = None
+    # Other settings, by name. Under each, the result must be the same as without the layer.
+    controls: Mapping[str, Sequence[str]] = field(default_factory=dict)
 
 
 def judge(program: Program, folder: Path, display: str, layer: Layer) -> str:
@@ -47,8 +51,18 @@ def judge(program: Program, folder: Path, display: str, layer: Layer) -> str:
     if program.cured and bare == expected:
         raise Skipped("the fault does not show without the layer")
 
-    layer = replace(layer, settings=[*program.settings, *layer.settings])
-    guarded = Run(folder / "guarded", program.stack, display, layer)
+    def with_settings(name: str, settings: Sequence[str]) -> Run:
+        return Run(folder / name, program.stack, display, replace(layer, settings=[*settings, *layer.settings]))
+
+    for name, settings in program.controls.items():
+        try:
+            judge_run(program, with_settings(name, settings), bare)
+        except Failure as failure:
+            raise Failure(f"in the control '{name}': {failure}") from None
+    return judge_run(program, with_settings("guarded", program.settings), expected)
+
+
+def judge_run(program: Program, guarded: Run, expected: str) -> str:
     result = program.run(guarded)
     evidence = guarded.evidence
 
@@ -57,7 +71,9 @@ def judge(program: Program, folder: Path, display: str, layer: Layer) -> str:
         problems += difflib.unified_diff(expected.split("\n"), result.split("\n"), "expected", "got", n=0, lineterm="")
     if program.route not in evidence.rewritten:
         problems.append(f"no rewritten shader reached the driver by {program.route}")
-    if layer.report:
+    if program.stage and program.stage not in evidence.rewritten_stages:
+        problems.append(f"no rewritten {program.stage} shader reached the driver")
+    if guarded.layer and guarded.layer.report:
         problems += judge_findings(evidence.findings, program.faults)
     if problems:
         raise Failure("\n      ".join(problems))

@@ -44,13 +44,13 @@ class Run:
         return self.folder / f"{self.commands:03}"
 
     def execute(self, command: Sequence[str | Path], variables: Mapping[str, str] | None = None,
-                bare: bool = False) -> str:
-        """Gives what the command printed. Only the program itself gets `variables`."""
+                bare: bool = False, wrapper: Sequence[str | Path] = ()) -> str:
+        """Gives what the command printed. Only the program itself gets `variables`. `wrapper` runs spvguard too."""
         self.commands += 1
         folder = self.last_folder
         (folder / "witness").mkdir(parents=True)
         layer = None if bare else self.layer
-        words = ["timeout", "--foreground", "-s", "KILL", str(TIME_LIMIT),
+        words = ["timeout", "--foreground", "-s", "KILL", str(TIME_LIMIT), *map(str, wrapper),
                  *(under_layer(layer, folder) if layer else []),
                  "env", *(f"{key}={value}" for key, value in (variables or {}).items()), *map(str, command)]
         (folder / "command").write_text(f"on_{self.stack}_stack {shlex.join(words)}\n")
