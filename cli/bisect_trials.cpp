@@ -95,6 +95,7 @@ bool Trials::cure(const std::vector<settings::Rule>& rules, const std::string& d
 std::optional<bool> Trials::run(const std::string& profile) {
   const bool is_first = journal_.answers.empty();
   const TemporaryFolder scratch;
+  scratch.require_room();
   write_file(scratch / "trial.toml", profile);
   write_file(scratch / "log", "");
   Environment environment = environment_;
@@ -105,6 +106,7 @@ std::optional<bool> Trials::run(const std::string& profile) {
 
   const Ended ended = run_program(command_, environment);
   if (ended.interrupted) throw BisectionPaused{};
+  scratch.require_room();  // Or the log may have lost lines.
   read_log(read_file(scratch / "log"), ended);
   if (is_first) journal_.shaders = shaders_dumped_in(scratch / "shaders");
   if (ask_) return ask_user();
@@ -113,8 +115,12 @@ std::optional<bool> Trials::run(const std::string& profile) {
 }
 
 void Trials::read_log(const std::string& log, const Ended& ended) {
+  constexpr std::string_view kDumpFailure = "spvguard: warning: dump_dir: ";
   bool had_device = false;
   for (const std::string& line : settings::split(log, "\n")) {
+    if (line.starts_with(kDumpFailure)) {
+      throw Error("the shaders cannot be listed in the temporary folder: " + line.substr(kDumpFailure.size()));
+    }
     if (!line.starts_with("spvguard: info: ")) {
       if (relayed_.insert(line).second) std::cerr << settings::printable(line) << '\n';
     } else if (const std::optional<std::string> executable = executable_with_device(line)) {

@@ -14,6 +14,8 @@ inline constexpr int kExitFine = 0;
 inline constexpr int kExitFindings = 1;  // Or a failed test.
 inline constexpr int kExitBadInput = 2;  // Or bad usage.
 
+inline constexpr const char* kNoMemoryForInput = "there is not enough memory for it";
+
 // Ends the command with its message and kExitBadInput.
 struct Error : std::runtime_error {
   using std::runtime_error::runtime_error;

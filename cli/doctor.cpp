@@ -4,6 +4,7 @@
 
 #include "cli/console.h"
 #include "cli/doctor_loader.h"
+#include "cli/files.h"
 #include "cli/launch.h"
 #include "cli/manifests.h"
 #include "cli/set_option.h"
@@ -43,6 +44,14 @@ std::string padded(std::string text, size_t width) {
 
 std::string in_words(const settings::Assignment& assignment) {
   return std::string(settings::setting(assignment.key).name) + " = " + assignment.value;
+}
+
+const char* effect_of(settings::OutputKind kind) {
+  switch (kind) {
+    case settings::OutputKind::Log: return "appends the log";
+    case settings::OutputKind::Report: return "adds findings";
+    default: return "writes HASH.in.spv and HASH.out.spv there for each shader";
+  }
 }
 
 // What only the running program can say, unless an option did.
@@ -92,6 +101,8 @@ class Doctor {
     show_layer(loader);
     show_devices(loader);
     show_files();
+    show_outputs();
+    check_temporary_folder();
     for (const ListedDevice& device : loader.devices) show_settings(device.facts, " on " + device.name);
     if (loader.devices.empty()) show_settings(std::nullopt, "");
 
@@ -166,6 +177,33 @@ class Doctor {
     for (const std::string& file : configuration_.files) line("  " + file);
     if (configuration_.files.empty()) line("  none");
     line("  Your own profiles go in " + settings::profile_folders(sources_.environment).at(0).string());
+  }
+
+  // Of every rule, since a profile is best examined before its game runs.
+  void show_outputs() {
+    print("\nFiles that profiles write\n");
+    bool any = false;
+    for (const Rule& rule : configuration_.rules) {
+      for (const settings::Assignment& assignment : rule.assignments) {
+        const std::optional<settings::OutputKind> kind = settings::output_kind(assignment);
+        if (!kind) continue;
+        any = true;
+        const std::string refusal = settings::refusal_of(assignment.value, assignment.allowed, *kind);
+        line("  " + in_words(assignment) + " (" + assignment.origin +
+             "): " + (refusal.empty() ? effect_of(*kind) : "refused"));
+        if (refusal.empty()) continue;
+        problems_.push_back(assignment.origin + ": a profile may not write " + assignment.value + ": " + refusal);
+      }
+    }
+    if (!any) line("  none");
+  }
+
+  void check_temporary_folder() {
+    try {
+      TemporaryFolder{}.require_room();
+    } catch (const std::runtime_error& error) {
+      problems_.push_back(std::string("run, test and bisect need a temporary folder: ") + error.what());
+    }
   }
 
   void show_settings(const std::optional<settings::Device>& device, const std::string& place) const {

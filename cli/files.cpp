@@ -5,9 +5,9 @@
 #include <cerrno>
 #include <cstring>
 #include <fstream>
-#include <sstream>
 
 #include "cli/command.h"
+#include "findings/file.h"
 
 namespace spvguard::cli {
 namespace {
@@ -41,14 +41,25 @@ std::error_code write_and_rename(const fs::path& path, std::string_view bytes) {
 
 }  // namespace
 
+std::string read_stream(std::istream& stream) {
+  std::string bytes, block(size_t{1} << 16, '\0');
+  while (stream.read(block.data(), std::ssize(block)).gcount() > 0) bytes.append(block, 0, stream.gcount());
+  if (stream.bad()) throw Error(std::string("reading it failed: ") + std::strerror(errno));
+  return bytes;
+}
+
 std::string read_file(const fs::path& path) {
   std::error_code ignored;
   if (fs::is_directory(path, ignored)) throw Error("cannot read " + path.string() + ": it is a folder");
-  const std::ifstream file(path, std::ios::binary);
+  std::ifstream file(path, std::ios::binary);
   if (!file) throw Error("cannot read " + path.string() + ": " + std::strerror(errno));
-  std::ostringstream bytes;
-  bytes << file.rdbuf();
-  return std::move(bytes).str();
+  try {
+    return read_stream(file);
+  } catch (const Error& error) {
+    throw Error(path.string() + ": " + error.what());
+  } catch (const std::bad_alloc&) {
+    throw Error("cannot read " + path.string() + ": there is not enough memory");
+  }
 }
 
 bool is_stream(const fs::path& path) {
@@ -63,10 +74,15 @@ void write_file(const fs::path& path, std::string_view bytes) {
   }
 }
 
-TemporaryFolder::TemporaryFolder() {
-  std::string pattern = fs::absolute(fs::temp_directory_path()) / "spvguard-XXXXXX";
-  if (!mkdtemp(pattern.data())) throw Error("cannot make " + pattern + ": " + std::strerror(errno));
+TemporaryFolder::TemporaryFolder(const fs::path& parent) {
+  std::string pattern = fs::absolute(parent) / "spvguard-XXXXXX";
+  if (!mkdtemp(pattern.data()))
+    throw Error("cannot make the temporary folder " + pattern + ": " + std::strerror(errno));
   path_ = pattern;
+}
+
+void TemporaryFolder::require_room() const {
+  if (const std::string lack = lack_of_room(path_, size_t{16} << 10); !lack.empty()) throw Error(lack);
 }
 
 TemporaryFolder::~TemporaryFolder() {

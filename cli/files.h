@@ -2,10 +2,14 @@
 #pragma once
 
 #include <filesystem>
+#include <istream>
 #include <string>
 #include <string_view>
 
 namespace spvguard::cli {
+
+// To its end. Unlike copying to a string stream, it does not take a lack of memory or a failed read for the end.
+std::string read_stream(std::istream& stream);
 
 std::string read_file(const std::filesystem::path& path);
 
@@ -18,12 +22,15 @@ void write_file(const std::filesystem::path& path, std::string_view bytes);
 // A new folder that only this user can enter, removed with everything in it at the end of the scope.
 class TemporaryFolder {
  public:
-  TemporaryFolder();
+  explicit TemporaryFolder(const std::filesystem::path& parent = std::filesystem::temp_directory_path());
   ~TemporaryFolder();
   TemporaryFolder(const TemporaryFolder&) = delete;
   TemporaryFolder& operator=(const TemporaryFolder&) = delete;
 
   std::filesystem::path operator/(const std::filesystem::path& name) const { return path_ / name; }
+
+  // Throws Error if a small file cannot be written. Another process would fail there with nobody to tell.
+  void require_room() const;
 
  private:
   std::filesystem::path path_;

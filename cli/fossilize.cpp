@@ -7,6 +7,7 @@
 #include <cctype>
 #include <cstring>
 #include <nlohmann/json.hpp>
+#include <optional>
 #include <stdexcept>
 #include <unordered_set>
 
@@ -21,6 +22,8 @@ constexpr std::string_view kShaderModuleTag = "0000000000000004";  // Fossilize 
 constexpr uint32_t kRaw = 1, kDeflated = 2;
 constexpr size_t kMostJsonValues = 1 << 12;  // Beside the code, a module's JSON has a handful of numbers.
 constexpr size_t kBestDeflateRatio = 1032;
+
+constexpr const char* kNoMemory = "there is not enough memory for the entry";
 
 struct Damaged : std::runtime_error {
   using std::runtime_error::runtime_error;
@@ -54,6 +57,15 @@ std::string read_bytes(std::istream& stream, size_t size) {
   stream.read(bytes.data(), static_cast<std::streamsize>(size));
   bytes.resize(stream.gcount());
   return bytes;
+}
+
+// Reads nothing if there is no memory for them.
+std::optional<std::string> try_to_read_bytes(std::istream& stream, size_t size) {
+  try {
+    return read_bytes(stream, size);
+  } catch (const std::bad_alloc&) {
+    return std::nullopt;
+  }
 }
 
 std::string unpack(const EntryHeader& header, std::string stored) {
@@ -151,6 +163,8 @@ ArchivedModule decode_entry(const EntryHeader& header, std::string stored) {
     return {header.key, {}, damage.what()};
   } catch (const nlohmann::json::exception&) {
     return {header.key, {}, "the entry's JSON does not describe a shader module"};
+  } catch (const std::bad_alloc&) {
+    return {header.key, {}, kNoMemory};
   }
 }
 
@@ -180,16 +194,16 @@ ArchiveEnd read_fossilize_archive(std::istream& archive, const std::function<voi
     offset += kEntryHeaderSize + header.stored_size;
 
     const bool wanted = header.is_shader_module && keys.insert(header.key).second;
-    if (wanted && std::max(header.stored_size, header.decoded_size) <= kMaxFossilizeEntryBytes) {
-      std::string stored = read_bytes(archive, header.stored_size);
-      if (stored.size() < header.stored_size) return ended(true);
-      visit(decode_entry(header, std::move(stored)));
+    const bool fits = std::max(header.stored_size, header.decoded_size) <= kMaxFossilizeEntryBytes;
+    if (auto stored = wanted && fits ? try_to_read_bytes(archive, header.stored_size) : std::nullopt) {
+      if (stored->size() < header.stored_size) return ended(true);
+      visit(decode_entry(header, std::move(*stored)));
       continue;
     }
     if (archive.ignore(header.stored_size).gcount() < header.stored_size) return ended(true);
     if (wanted) {
-      visit(
-          {header.key, {}, "the entry is over the limit of " + std::to_string(kMaxFossilizeEntryBytes >> 20) + " MiB"});
+      const std::string limit = std::to_string(kMaxFossilizeEntryBytes >> 20) + " MiB";
+      visit({header.key, {}, fits ? kNoMemory : "the entry is over the limit of " + limit});
     }
   }
 }

@@ -4,10 +4,10 @@
 #include <cstring>
 #include <fstream>
 #include <iostream>
-#include <sstream>
 
 #include "cli/command.h"
 #include "cli/console.h"
+#include "cli/files.h"
 #include "cli/fossilize.h"
 #include "core/identity.h"
 #include "settings/text.h"
@@ -24,7 +24,7 @@ class Walk {
   std::vector<InputFailure> run(const fs::path& path) && {
     std::error_code ignored;
     if (path == "-") {
-      read_stream(std::cin, {.file = path});
+      read_input(std::cin, {.file = path});
     } else if (fs::is_directory(path, ignored)) {
       read_folder(path);
     } else {
@@ -38,6 +38,17 @@ class Walk {
   void fail(const Input& input, const std::string& message) {
     say(input.label() + ": " + message);
     failures_.push_back({input.file, input.entry, message});
+  }
+
+  // The memory that one input took is free again for the next.
+  void attempt(const Input& input, const std::function<void()>& work) {
+    try {
+      work();
+    } catch (const Error& error) {
+      fail(input, error.what());
+    } catch (const std::bad_alloc&) {
+      fail(input, kNoMemoryForInput);
+    }
   }
 
   // Does not follow links to folders, which may lead in a circle.
@@ -71,23 +82,20 @@ class Walk {
     }
   }
 
-  void read_file(Input input) {
+  void read_file(const Input& input) {
     std::ifstream stream(input.file, std::ios::binary);
     if (!stream) return fail(input, std::strerror(errno));
-    read_stream(stream, std::move(input));
+    read_input(stream, input);
   }
 
-  void read_stream(std::istream& stream, Input input) {
-    // No module starts with the first byte of the magic, and a pipe lets us look no further ahead.
-    if (stream.peek() == static_cast<uint8_t>(kFossilizeMagic[0])) return read_archive(stream, input);
-    try {
-      std::ostringstream bytes;
-      bytes << stream.rdbuf();
-      input.module = decode_module(bytes.view());
+  void read_input(std::istream& stream, const Input& place) {
+    attempt(place, [&] {
+      // No module starts with the first byte of the magic, and a pipe lets us look no further ahead.
+      if (stream.peek() == static_cast<uint8_t>(kFossilizeMagic[0])) return read_archive(stream, place);
+      Input input = place;
+      input.module = decode_module(read_stream(stream));
       visit_(input);
-    } catch (const Error& error) {
-      fail(input, error.what());
-    }
+    });
   }
 
   void read_archive(std::istream& stream, const Input& archive) {
@@ -98,11 +106,7 @@ class Walk {
       const std::string name = hash_text(hash_words(archived.words)) + ".spv";
       Input input{archive.file, archived.key, folder / name, {std::move(archived.words)}};
       if (!archived.error.empty()) return fail(input, archived.error);
-      try {
-        visit_(input);
-      } catch (const Error& error) {
-        fail(input, error.what());
-      }
+      attempt(input, [&] { visit_(input); });
     });
     if (!end.error.empty()) return fail(archive, end.error);
     if (end.cut_off) say(archive.label() + ": the last entry is cut off, which is normal; it was left out");

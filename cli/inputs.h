@@ -26,8 +26,8 @@ struct InputFailure {
 };
 
 // Calls `visit` for each module in a fixed order, and shows progress. An input that cannot be read, or for which
-// `visit` throws Error, is said and returned, and does not stop the rest. A `path` of "-" is standard input. A folder
-// `excluded` within a folder is left out.
+// `visit` throws Error or runs out of memory, is said and returned, and does not stop the rest. A `path` of "-" is
+// standard input. A folder `excluded` within a folder is left out.
 std::vector<InputFailure> for_each_input(const std::filesystem::path& path, const std::function<void(Input&)>& visit,
                                          const std::filesystem::path& excluded = {});
 

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <iostream>
 #include <map>
+#include <sstream>
 #include <utility>
 
 #include "cli/command.h"
@@ -57,7 +58,10 @@ int run(int argc, char** argv) {
   try {
     parse(app, {argv + 1, argv + argc});
   } catch (const CLI::ParseError& error) {
-    return app.exit(error) == 0 ? kExitFine : kExitBadInput;
+    std::ostringstream help;
+    const int status = app.exit(error, help);
+    print(help.str());
+    return status == 0 ? kExitFine : kExitBadInput;
   }
   for (const auto& [subcommand, action] : actions) {
     if (subcommand->parsed()) return action();
@@ -83,6 +87,9 @@ void add_program_operand(CLI::App& app, std::vector<std::string>& command) {
 int main(int argc, char** argv) {
   try {
     return spvguard::cli::run(argc, argv);
+  } catch (const std::bad_alloc&) {
+    std::cerr << "spvguard: there is not enough memory to go on\n";
+    return spvguard::cli::kExitBadInput;
   } catch (const std::exception& error) {
     spvguard::cli::clear_progress();
     std::cerr << "spvguard: " << error.what() << '\n';

@@ -48,12 +48,15 @@ std::string printable_assembly(WordSpan module) {
 // own differ.
 void show_diff(const Input& input, WordSpan result) {
   const TemporaryFolder folder;
+  std::string before, after;
   try {
-    write_file(folder / "before", printable_assembly(input.module.words));
-    write_file(folder / "after", printable_assembly(result));
+    before = printable_assembly(input.module.words);
+    after = printable_assembly(result);
   } catch (const Error& error) {
     return say(input.label() + ": no diff: " + error.what());
   }
+  write_file(folder / "before", before);
+  write_file(folder / "after", after);
   clear_progress();
   const std::string label = settings::printable(input.label());
   const Ended diff = run_program(

@@ -129,7 +129,9 @@ Outcome Rewriter::process(const Input& input) const {
   shader.options.descriptor_counts = counts_;
   const auto dump = [&](const char* ending, WordSpan words) {
     if (shader.dump_dir.empty()) return;
-    write_file(fs::path(shader.dump_dir) / (hash_text(outcome.identity.hash) + ending), as_bytes(words));
+    const std::string name = hash_text(outcome.identity.hash) + ending;
+    const std::string error = settings::write_dump(shader.dump_dir, shader.allowed_dump_dirs, name, as_bytes(words));
+    if (!error.empty()) throw Error("dump_dir: cannot write to " + shader.dump_dir + ": " + error);
   };
 
   dump(".in.spv", input.module.words);

@@ -4,6 +4,7 @@
 #include "cli/baseline.h"
 #include "cli/console.h"
 #include "cli/files.h"
+#include "cli/layer_channel.h"
 #include "cli/set_option.h"
 #include "cli/verdict.h"
 #include "findings/junit.h"
@@ -16,8 +17,8 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr const char* kExamples =
-    R"(Any of the four options about findings turns reporting on. A run in which the layer could not report, or was
-never loaded, is then an error. Otherwise the exit status is the program's.
+    R"(Any of the four options about findings turns reporting on. A run in which the layer could not report, checked
+nothing, or was never loaded, is then an error. Otherwise the exit status is the program's.
 
 Examples:
   spvguard run -- vkcube --c 50
@@ -26,6 +27,8 @@ Examples:
   spvguard run --fail-on-findings --baseline known.jsonl --junit results.xml -- ./tests
 
 )";
+
+const std::string kCannotTell = "cannot tell whether the layer loads: ";
 
 struct Arguments {
   std::vector<std::string> command, sets;
@@ -59,30 +62,32 @@ bool can_hold_report(const std::string& path) {
   return !is_stream(path);
 }
 
-// The file in which the layer says how it fared.
-class StatusChannel {
- public:
-  explicit StatusChannel(Environment& environment) {
-    write_file(folder_ / "status", "");
-    environment[kStatusFileVariable] = folder_ / "status";
-  }
-  RunStatus read() const { return read_status(folder_ / "status"); }
-
- private:
-  TemporaryFolder folder_;
-};
-
 int run_plainly(const Arguments& arguments, Environment environment) {
   // A run inside another reports to the outer one. Without a temporary folder, the program still runs.
   std::optional<StatusChannel> channel;
   try {
     if (!environment.contains(kStatusFileVariable)) channel.emplace(environment);
   } catch (const std::runtime_error& error) {
-    say(std::string("cannot tell whether the layer loads: ") + error.what());
+    say(kCannotTell + error.what());
   }
   const Ended ended = run_program(arguments.command, environment);
-  if (channel && !channel->read().loaded) say(never_loaded(arguments.command[0]));
+  if (const std::optional status = channel ? std::optional{channel->read()} : std::nullopt; status && !status->loaded) {
+    say(status->error.empty() ? never_loaded(arguments.command[0]) : kCannotTell + status->error);
+  }
   return ended.status;
+}
+
+// Adds to the report what processes left unread. Gives the reasons why that may not be all.
+std::vector<std::string> add_recovered(const Recovered& recovered, const std::string& report) {
+  std::vector<std::string> gaps;
+  if (recovered.has_unread_work) {
+    gaps.emplace_back(
+        "the program ended before the counts of its last submitted work were read, so findings may be missing");
+  }
+  if (recovered.findings.empty()) return gaps;
+  if (std::string error = Report(report).add(recovered.findings).error; !error.empty())
+    gaps.push_back(std::move(error));
+  return gaps;
 }
 
 Verdict judge(const Arguments& arguments, Ended ended, const RunStatus& status, const ReportContents& report,
@@ -90,7 +95,11 @@ Verdict judge(const Arguments& arguments, Ended ended, const RunStatus& status, 
   Verdict verdict{.program = arguments.command[0],
                   .ended = ended,
                   .gaps = gaps_in(status, arguments.command[0]),
-                  .devices = status.reporting_devices};
+                  .devices = status.reporting_devices,
+                  .unchecked = unchecked_in(status)};
+  if (const std::string& why = verdict.unchecked.why_nothing; !why.empty()) {
+    verdict.gaps.push_back("nothing was checked, because " + why);
+  }
   if (!report.error.empty()) verdict.gaps.push_back(report.error);
   for (const Finding& finding : report.findings) {
     (baseline.accepts(finding) ? verdict.accepted : verdict.findings).push_back(finding);
@@ -106,6 +115,8 @@ int run_reporting(const Arguments& arguments, Environment environment) {
   if (is_same_file(arguments.report, arguments.junit)) throw Error("--report and --junit name the same file");
   Baseline baseline = arguments.baseline.empty() ? Baseline() : Baseline(arguments.baseline);
 
+  const StatusChannel channel(environment);
+  const RecoveryChannel recovery(environment);
   const TemporaryFolder scratch;
   const bool in_place = can_hold_report(arguments.report);
   const std::string report = in_place ? fs::absolute(arguments.report) : scratch / "report.jsonl";
@@ -116,11 +127,12 @@ int run_reporting(const Arguments& arguments, Environment environment) {
   }
   write_file(report, "");
   export_setting(environment, settings::Key::Report, report);
-  const StatusChannel channel(environment);
 
   const Ended ended = run_program(arguments.command, environment);
 
-  const Verdict verdict = judge(arguments, ended, channel.read(), read_report(report), std::move(baseline));
+  RunStatus status = channel.read();
+  std::ranges::move(add_recovered(recovery.read(), report), std::back_inserter(status.gaps));
+  const Verdict verdict = judge(arguments, ended, status, read_report(report), std::move(baseline));
   say_summary(verdict);
   if (!in_place && !arguments.report.empty() && arguments.report != kReportToStderr) {
     write_file(arguments.report, read_file(report));

@@ -4,9 +4,11 @@
 #include <memory>
 
 #include "cli/command.h"
+#include "cli/console.h"
 #include "cli/files.h"
 #include "cli/launch.h"
 #include "cli/set_option.h"
+#include "findings/recovery.h"
 #include "findings/status.h"
 #include "runner/device_choice.h"
 #include "runner/results.h"
@@ -39,7 +41,8 @@ Environment bare_environment() {
   Environment environment = current_environment();
   std::erase_if(environment, [](const auto& variable) {
     const std::string name = settings::upper_case(variable.first);
-    return name.starts_with("VK_SPVGUARD_") || name == "SPVGUARD" || name == kStatusFileVariable;
+    return name.starts_with("VK_SPVGUARD_") || name == "SPVGUARD" || name == kStatusFileVariable ||
+           name == kRecoveryFolderVariable;
   });
   for (const auto& [variable, separator] : {std::pair{"VK_INSTANCE_LAYERS", ":"}, {"VK_LOADER_LAYERS_ENABLE", ","}}) {
     std::vector<std::string> layers = settings::split(environment[variable], separator);
@@ -99,6 +102,8 @@ std::vector<Loaded> load_all(const Arguments& arguments) {
       test.file = runner::load_test(found.file, route);
     } catch (const runner::BadTest& error) {
       test.error = error.what();
+    } catch (const std::bad_alloc&) {
+      test.error = found.file.string() + ": " + kNoMemoryForInput;
     }
     for (size_t i = 0; i < test.file.cases.size(); ++i) {
       if (is_chosen(full_name(test.name, test.file.cases[i]), arguments.filters)) test.chosen.push_back(i);
@@ -114,8 +119,7 @@ std::vector<Loaded> load_all(const Arguments& arguments) {
 int list_tests(const std::vector<Loaded>& tests) {
   int status = kExitFine;
   for (const Loaded& test : tests) {
-    for (const size_t i : test.chosen)
-      std::cout << settings::printable(full_name(test.name, test.file.cases[i])) << '\n';
+    for (const size_t i : test.chosen) print(settings::printable(full_name(test.name, test.file.cases[i])) + '\n');
     if (test.error.empty()) continue;
     std::cerr << "spvguard: " << settings::printable(test.error) << '\n';
     status = kExitBadInput;
@@ -130,7 +134,7 @@ std::string describe(const runner::DeviceDescription& device) {
 int print_devices(const runner::RunOptions& options) {
   const std::vector<runner::DeviceDescription> devices = runner::list_devices(options);
   if (devices.empty()) throw Error("the Vulkan loader found no device; is a driver installed?");
-  for (size_t i = 0; i < devices.size(); ++i) std::cout << i << "  " << describe(devices[i]) << '\n';
+  for (size_t i = 0; i < devices.size(); ++i) print(std::to_string(i) + "  " + describe(devices[i]) + '\n');
   return kExitFine;
 }
 
@@ -152,17 +156,23 @@ size_t longest_name(const std::vector<Loaded>& tests) {
 
 std::vector<CaseResult> run_all(const std::vector<Loaded>& tests, const Arguments& arguments) {
   const size_t width = longest_name(tests);
-  std::cout << runner::table_heading(width);
+  print(runner::table_heading(width));
   std::vector<CaseResult> results;
   const auto add = [&](CaseResult result) {
-    std::cout << table_row(result, width, arguments.verbose) << std::flush;
+    print(table_row(result, width, arguments.verbose));
     results.push_back(std::move(result));
   };
   for (const Loaded& test : tests) {
     if (!test.error.empty()) add({.name = test.name, .verdict = Verdict::BadFile, .problems = {test.error}});
     runner::FileRunner file_runner(test.file, arguments.options);
-    for (const size_t i : test.chosen)
-      add(file_runner.run(full_name(test.name, test.file.cases[i]), test.file.cases[i]));
+    for (const size_t i : test.chosen) {
+      const std::string name = full_name(test.name, test.file.cases[i]);
+      try {
+        add(file_runner.run(name, test.file.cases[i]));
+      } catch (const std::bad_alloc&) {
+        add({.name = name, .verdict = Verdict::BadFile, .problems = {kNoMemoryForInput}});
+      }
+    }
   }
   return results;
 }
@@ -176,12 +186,13 @@ int test(Arguments& arguments) {
   if (arguments.list_devices) return print_devices(options);
   if (arguments.list) return list_tests(load_all(arguments));
 
+  folder.require_room();
   options.guarded = guarded_environment(options.bare, arguments.sets);
   const runner::DeviceDescription device = chosen_device(options);
   const std::vector<Loaded> tests = load_all(arguments);
-  std::cout << "Device: " << describe(device) << "\n\n";
+  print("Device: " + describe(device) + "\n\n");
   const std::vector<CaseResult> results = run_all(tests, arguments);
-  std::cout << '\n' << table_summary(results) << std::flush;
+  print('\n' + table_summary(results));
   if (!arguments.junit.empty()) write_file(arguments.junit, to_junit(results, device.name));
 
   const auto any = [&](Verdict verdict) { return std::ranges::count(results, verdict, &CaseResult::verdict) != 0; };

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "cli/launch.h"
+#include "cli/unchecked.h"
 #include "findings/finding.h"
 #include "findings/status.h"
 
@@ -16,6 +17,7 @@ struct Verdict {
   std::vector<Finding> findings, accepted;  // The second are those in the baseline.
   std::vector<std::string> gaps;            // Why there may be findings that were not reported.
   std::vector<std::string> devices;
+  Unchecked unchecked;
   size_t unused_baseline_entries = 0;
 };
 

@@ -7,13 +7,16 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <system_error>
 
 #include "settings/system.h"
 
 namespace spvguard {
 
 // Each LockedFile opens the file anew, so its lock also keeps out other threads, and children that fork made.
-LockedFile::LockedFile(const char* path, int flags) : descriptor_(open(path, flags | O_CLOEXEC | O_NOCTTY, 0666)) {
+LockedFile::LockedFile(const char* path, int flags) : LockedFile(open(path, flags | O_CLOEXEC | O_NOCTTY, 0666)) {}
+
+LockedFile::LockedFile(int descriptor) : descriptor_(descriptor) {
   // On a file system without locks, going on unlocked is better than losing the findings.
   if (is_open()) TEMP_FAILURE_RETRY(flock(descriptor_, LOCK_EX));
 }
@@ -58,6 +61,26 @@ bool LockedFile::write(std::string_view bytes) const { return settings::write_al
 bool LockedFile::write_at(uint64_t offset, std::string_view bytes) const { return seek(offset) && write(bytes); }
 
 bool LockedFile::truncate(uint64_t size) const { return ftruncate(descriptor_, static_cast<off_t>(size)) == 0; }
+
+void LockedFile::set_flag() const {
+  if (size()) fchmod(descriptor_, S_IRWXU);
+}
+
+bool LockedFile::has_flag() const {
+  struct stat about {};
+  return fstat(descriptor_, &about) == 0 && (about.st_mode & S_IRWXU) == S_IRWXU;
+}
+
+std::string lack_of_room(const std::string& folder, size_t bytes) {
+  const std::string path = folder + "/room", filler(bytes, 'x');
+  const LockedFile file(path, O_WRONLY | O_CREAT | O_TRUNC);
+  const bool written = file.is_open() && file.write(filler);
+  const int cause = errno;
+  unlink(path.c_str());
+  if (written) return {};
+  return "cannot write in the temporary folder " + folder + ": " + std::generic_category().message(cause) +
+         "; make room there, or set TMPDIR to another";
+}
 
 std::vector<std::string_view> split_lines(std::string_view text) {
   std::vector<std::string_view> lines;

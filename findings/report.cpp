@@ -41,7 +41,8 @@ std::string resolved(const std::string& destination) {
 
 }  // namespace
 
-Report::Report(const std::string& destination) : path_(resolved(destination)) {}
+Report::Report(const std::string& destination, settings::AllowedFolders allowed)
+    : path_(resolved(destination)), allowed_(std::move(allowed)) {}
 
 Report::Added Report::add(std::span<const Finding> findings) {
   const std::scoped_lock lock(mutex_);
@@ -49,18 +50,22 @@ Report::Added Report::add(std::span<const Finding> findings) {
   for (const Finding& finding : findings) {
     if (seen_.insert(finding.key()).second) added.first_seen.push_back(finding);
   }
-  if (!path_.empty() && !store(findings, added.first_seen) && !failed_) {
+  if (std::string refusal; !path_.empty() && !store(findings, added.first_seen, refusal) && !failed_) {
     failed_ = true;
     const std::string cause = last_error();
-    added.error = "cannot write the report " + settings::printable(path_) + ": " + cause;
+    added.refused = !refusal.empty();
+    added.error = settings::printable(added.refused ? "report: a profile may not write " + path_ + " (" + refusal +
+                                                          "), so findings go to stderr"
+                                                    : "cannot write the report " + path_ + ": " + cause);
     post_status(StatusEvent::Incomplete, added.error);
   }
   return added;
 }
 
-bool Report::store(std::span<const Finding> findings, std::span<const Finding> first_seen) {
-  // Without O_NONBLOCK, a pipe that nobody drains would hang the application.
-  const LockedFile file(path_, O_RDWR | O_CREAT | O_NONBLOCK);
+bool Report::store(std::span<const Finding> findings, std::span<const Finding> first_seen, std::string& refusal) {
+  settings::OpenedOutput opened = settings::open_output(path_, allowed_, settings::OutputKind::Report, O_RDWR);
+  const LockedFile file(opened.descriptor);
+  refusal = std::move(opened.refusal);
   if (!file.is_open()) return false;
   const std::optional<uint64_t> size = file.size();
   // What went into a pipe cannot be updated.

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "findings/finding.h"
+#include "settings/output.h"
 
 namespace spvguard {
 
@@ -24,11 +25,12 @@ inline constexpr std::string_view kReportToStderr = "stderr";
 class Report {
  public:
   // `destination` is the value of the `report` setting. A relative path is resolved now.
-  explicit Report(const std::string& destination);
+  explicit Report(const std::string& destination, settings::AllowedFolders allowed = {});
 
   struct Added {
     std::vector<Finding> first_seen;  // Sites that are new to this Report: the ones to tell the user about.
     std::string error;                // Why the file could not be written. Given once.
+    bool refused = false;             // The error is that a profile may not write there.
   };
 
   // Each finding's `hits` are those since its last reading. With no findings it makes the file, which shows early
@@ -41,13 +43,14 @@ class Report {
     size_t size = 0;  // Without the line feed.
   };
 
-  bool store(std::span<const Finding> findings, std::span<const Finding> first_seen);
+  bool store(std::span<const Finding> findings, std::span<const Finding> first_seen, std::string& refusal);
   bool index_lines(const LockedFile& file);
   bool merge(const LockedFile& file, const Finding& finding);
   bool append(const LockedFile& file, const Finding& finding);
   bool replace(const LockedFile& file, Line line, const Finding& finding);
 
   std::string path_;  // Empty for stderr.
+  settings::AllowedFolders allowed_;
   std::mutex mutex_;
   std::set<SiteKey> seen_;
   std::map<SiteKey, Line> lines_;

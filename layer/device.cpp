@@ -6,6 +6,7 @@
 #include "layer/digest.h"
 #include "layer/hooks.h"
 #include "layer/loader_chain.h"
+#include "layer/report/coverage.h"
 #include "layer/results.h"
 #include "settings/text.h"
 
@@ -61,6 +62,7 @@ void start_reporting(Device& device, const VkDeviceCreateInfo& info) {
   const auto* loader = loader_info(info, VK_LOADER_DATA_CALLBACK);
   device.reporter = std::make_unique<Reporter>(device, loader != nullptr ? loader->u.pfnSetDeviceLoaderData : nullptr);
   post_status(StatusEvent::Reporting, name);
+  post_coverage(device);
 }
 
 VkResult create_device(VkPhysicalDevice physical_handle, const VkDeviceCreateInfo* info,
@@ -119,15 +121,18 @@ Device::Device(std::shared_ptr<Instance> owner, const PhysicalDevice& physical_d
       physical(physical_device),
       features(std::move(enabled)),
       settings(physical.settings),
-      log(settings.log_level(), settings.log_file()),
+      log(settings.open_log()),
       digest(device_digest(physical, features)),
       wants_reports_(!settings.report().empty()) {}
 
 void Device::warn_of_gap(const std::string& text) const {
   log.once(Level::Warning, text);
-  if (!wants_reports_) return;
-  const std::lock_guard lock(gaps_mutex_);
-  if (gaps_.insert(text).second) post_status(StatusEvent::Incomplete, text);
+  if (wants_reports_) post_once(StatusEvent::Incomplete, text);
+}
+
+void Device::post_once(StatusEvent event, const std::string& detail) const {
+  const std::lock_guard lock(posted_mutex_);
+  if (posted_.insert(detail).second) post_status(event, detail);
 }
 
 void Device::warn_of_shortage() const noexcept {

@@ -6,6 +6,7 @@
 #include <set>
 #include <string>
 
+#include "findings/status.h"
 #include "layer/device_features.h"
 #include "layer/dispatch.h"
 #include "layer/hooks.h"
@@ -25,6 +26,9 @@ struct Device {
   // Says once that something goes without the protection or the reporting that was asked for. A run with `report`
   // then cannot count as clean.
   void warn_of_gap(const std::string& text) const;
+
+  // Posts the event, unless this device has already.
+  void post_once(StatusEvent event, const std::string& detail) const;
 
   // For work that the application's call must outlast, and without which such a thing would go unsaid or undone.
   template <typename Work>
@@ -55,8 +59,8 @@ struct Device {
 
   const bool wants_reports_;
   mutable std::atomic<bool> warned_of_shortage_ = false;
-  mutable std::mutex gaps_mutex_;
-  mutable std::set<std::string> gaps_;
+  mutable std::mutex posted_mutex_;
+  mutable std::set<std::string> posted_;
 };
 
 // By dispatch key.

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "findings/recovery.h"
+
 namespace spvguard::layer {
 namespace {
 
@@ -91,6 +93,7 @@ void request_features(DeviceRequest& request, const PhysicalDevice& physical) {
       request.enable("bufferDeviceAddress")) {
     request.enable("vertexPipelineStoresAndAtomics");
     request.enable("fragmentStoresAndAtomics");
+    if (RecoveryFiles::wanted()) request.enable_extension(VK_EXT_EXTERNAL_MEMORY_HOST_EXTENSION_NAME);
   }
 }
 
@@ -109,6 +112,7 @@ DeviceFeatures features_of(const DeviceRequest& created, const DeviceRequest& as
   features.array_length_ignores_non_uniform = physical.properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU;
   features.vertex_stores = created.has("vertexPipelineStoresAndAtomics");
   features.fragment_stores = created.has("fragmentStoresAndAtomics");
+  features.imports_host_memory = created.has_extension(VK_EXT_EXTERNAL_MEMORY_HOST_EXTENSION_NAME);
   features.why_no_reports = obstacle_to_addresses(created, physical);
   if (features.why_no_reports.empty() && !created.has("bufferDeviceAddress")) {
     features.why_no_reports = "bufferDeviceAddress cannot be turned on";

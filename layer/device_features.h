@@ -17,6 +17,7 @@ struct DeviceFeatures {
   LeftToDriver defined_by_application;
   bool descriptor_indexing = false, array_length_ignores_non_uniform = false;  // As in Options.
   bool vertex_stores = false, fragment_stores = false;
+  bool imports_host_memory = false;
   std::string why_no_reports;         // Empty if shaders can reach our memory.
   std::vector<std::string> warnings;  // What the settings ask for and the device does not give.
 };

@@ -165,6 +165,12 @@ bool DeviceRequest::enable(std::string_view feature) {
   return true;
 }
 
+void DeviceRequest::enable_extension(const char* name) {
+  if (has_extension(name) || !device_.supports(name)) return;
+  add_extension(name);
+  added_.emplace_back(name);
+}
+
 const char* DeviceRequest::extension_for(const FeatureRow& row) const {
   for (const char* name : {row.group.extension, row.group.successor}) {
     if (name != nullptr && device_.supports(name)) return name;

@@ -24,6 +24,9 @@ class DeviceRequest {
   // Turns on a feature, with the extensions that it needs, if the device supports it. Says whether it is now on.
   bool enable(std::string_view feature);
 
+  // The same for an extension that has no feature and needs no other.
+  void enable_extension(const char* name);
+
   const VkDeviceCreateInfo& info() const { return info_; }
   const std::vector<std::string_view>& added() const { return added_; }
 

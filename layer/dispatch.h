@@ -24,6 +24,7 @@ namespace spvguard::layer {
   X(AllocateMemory)                         \
   X(BeginCommandBuffer)                     \
   X(BindBufferMemory)                       \
+  X(CmdFillBuffer)                          \
   X(CmdPipelineBarrier)                     \
   X(CreateBuffer)                           \
   X(CreateCommandPool)                      \
@@ -56,6 +57,7 @@ namespace spvguard::layer {
   X(GetDeviceQueue)                         \
   X(GetDeviceQueue2)                        \
   X(GetFenceStatus)                         \
+  X(GetMemoryHostPointerPropertiesEXT)      \
   X(GetPipelineKeyKHR)                      \
   X(GetSemaphoreCounterValue)               \
   X(GetSemaphoreCounterValueKHR)            \

@@ -5,11 +5,8 @@
 #include <unistd.h>
 
 #include <cerrno>
-#include <filesystem>
 #include <system_error>
 
-#include "core/identity.h"
-#include "layer/digest.h"
 #include "settings/system.h"
 
 namespace spvguard::layer {
@@ -18,20 +15,7 @@ namespace {
 constexpr Word kMagic = 0x07230203;
 constexpr off_t kMaxReplacementBytes = off_t{256} << 20;
 
-class Descriptor {
- public:
-  explicit Descriptor(int number) : number_(number) {}
-  ~Descriptor() {
-    if (number_ >= 0) close(number_);
-  }
-  Descriptor(const Descriptor&) = delete;
-  Descriptor& operator=(const Descriptor&) = delete;
-
-  int number() const { return number_; }
-
- private:
-  int number_;
-};
+using settings::Descriptor;
 
 std::string last_error() { return std::generic_category().message(errno); }
 
@@ -47,19 +31,9 @@ bool read_all(const Descriptor& file, std::span<std::byte> bytes) {
 
 }  // namespace
 
-std::string write_module(const std::string& folder, const std::string& name, WordSpan words) {
-  std::error_code failure;
-  std::filesystem::create_directories(folder, failure);
-  if (failure) return failure.message();
-
-  const std::string path = folder + "/" + name, partial = folder + "/." + hash_text(make_nonce()) + ".part";
-  const Descriptor file{open(partial.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666)};
-  if (file.number() < 0) return last_error();
+std::string write_module(const settings::ShaderSettings& in_force, const std::string& name, WordSpan words) {
   const std::string_view bytes{reinterpret_cast<const char*>(words.data()), words.size_bytes()};
-  if (settings::write_all(file.number(), bytes) && rename(partial.c_str(), path.c_str()) == 0) return {};
-  const int cause = errno;
-  unlink(partial.c_str());
-  return std::generic_category().message(cause);
+  return settings::write_dump(in_force.dump_dir, in_force.allowed_dump_dirs, name, bytes);
 }
 
 Replacement read_replacement(const std::string& path) {

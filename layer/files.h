@@ -4,12 +4,12 @@
 #include <string>
 
 #include "core/words.h"
+#include "settings/settings.h"
 
 namespace spvguard::layer {
 
-// Makes the folder, and writes the file so that no reader ever sees a part of it. Gives the cause of a failure, or an
-// empty string.
-std::string write_module(const std::string& folder, const std::string& name, WordSpan words);
+// Writes it in `dump_dir`. Gives the cause of a failure, or an empty string.
+std::string write_module(const settings::ShaderSettings& in_force, const std::string& name, WordSpan words);
 
 struct Replacement {
   Words words;        // In the host's byte order. Empty if there is no such file, or on an error.

@@ -82,7 +82,7 @@ VkResult create_instance(const VkInstanceCreateInfo* asked, const VkAllocationCa
   const auto instance = configure(*asked);
   auto entry = instances().entry_for(instance);
   const settings::Settings in_force{instance->configuration, instance->context};
-  const settings::Logger log{in_force.log_level(), in_force.log_file()};
+  const settings::Logger log = in_force.open_log();
   for (const std::string& problem : instance->configuration.problems) log.once(settings::Level::Warning, problem);
 
   // The layers below advance the link, and the loader passes something of its own in the handle.

@@ -34,6 +34,7 @@ class Preparation {
   Preparation(Device& device, Shader& shader, const ShaderContext& context)
       : device_(device), shader_(shader), context_(context), settings_(device.settings.for_shader(shader.identity)) {
     shader_.strict = settings_.strict;
+    shader_.selected = settings_.selected;
   }
 
   void run(WordSpan original) {
@@ -118,6 +119,7 @@ class Preparation {
     shader_.relies_on_driver = result.summary.left_to_driver != 0;
     if (device_.log.enabled(Level::Warning)) best_effort([&] { shader_.bindings = used_bindings(source); });
     device_.or_gap([&] { summarize(result.summary); });
+    shader_.summary = std::move(result.summary);
     return {};
   }
 
@@ -149,7 +151,7 @@ class Preparation {
   void dump(const char* ending, WordSpan words) const {
     if (settings_.dump_dir.empty()) return;
     const bool had_memory = best_effort([&] {
-      const std::string error = write_module(settings_.dump_dir, hash_text(shader_.identity.hash) + ending, words);
+      const std::string error = write_module(settings_, hash_text(shader_.identity.hash) + ending, words);
       if (!error.empty())
         device_.log.once(Level::Warning, "dump_dir: cannot write to " + settings_.dump_dir + ": " + error);
     });

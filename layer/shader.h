@@ -17,7 +17,9 @@ struct Shader {
   Identity identity;
   Words words;  // Empty if the driver gets the application's own.
   Policies policies{Policy::Off};
+  Summary summary;
   bool strict = false;
+  bool selected = true;    // By `only` and `skip`.
   bool unguarded = false;  // The settings ask for a rewrite that could not be had.
   bool relies_on_driver = false;
   std::vector<DescriptorBinding> missing_counts, assumed_ranges;  // As in Rewritten.

@@ -3,6 +3,7 @@
 #include <cstring>
 #include <fstream>
 
+#include "findings/file.h"
 #include "findings/report.h"
 #include "findings/status.h"
 #include "runner/files.h"
@@ -57,6 +58,14 @@ void execute_into_fields(const Job& job, const std::string& device, std::vector<
   keep();
 }
 
+// The layer's dumps and status are the evidence that it was at work, so a full disk would look like a failed test.
+void require_room(const Job& job, const fs::path& folder) {
+  constexpr size_t kMostGrowth = 8;  // Of a shader, in all but odd cases.
+  size_t bytes = size_t{16} << 10;
+  for (const Shader& shader : job.shaders) bytes = std::max(bytes, kMostGrowth * WordSpan(shader.code).size_bytes());
+  if (const std::string lack = lack_of_room(folder, bytes); !lack.empty()) throw std::runtime_error(lack);
+}
+
 void read_modules(const Job& job, const fs::path& dump, Run& run) {
   for (const Shader& shader : job.shaders) {
     const std::string stem = dump / hash_text(hash_words(shader.code));
@@ -75,6 +84,7 @@ void read_modules(const Job& job, const fs::path& dump, Run& run) {
 
 void read_findings(const fs::path& folder, Run& run) {
   const RunStatus status = read_status(folder / "status");
+  if (!status.error.empty()) throw std::runtime_error(status.error);
   if (status.reporting_devices.empty() && status.gaps.empty()) run.problems.emplace_back("the layer did not report");
   run.problems.insert(run.problems.end(), status.gaps.begin(), status.gaps.end());
   if (!fs::exists(folder / "report")) return;
@@ -97,7 +107,9 @@ Run run_once(const Case& test, Mode mode, const RunOptions& options) {
   }
   child.fields.resize(job.resources.size());
   run.contents = std::move(child.fields);
-  if (mode != Mode::Bare) read_modules(job, options.scratch / "dump", run);
+  if (mode == Mode::Bare) return run;
+  require_room(job, options.scratch);
+  read_modules(job, options.scratch / "dump", run);
   if (mode == Mode::Reporting && run.finished()) read_findings(options.scratch, run);
   return run;
 }

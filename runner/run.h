@@ -34,6 +34,7 @@ struct Run {
   bool finished() const { return ending == Ending::Finished; }
 };
 
+// Throws std::runtime_error if the scratch folder is full.
 Run run_once(const Case& test, Mode mode, const RunOptions& options);
 
 struct DeviceDescription {

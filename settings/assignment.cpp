@@ -18,4 +18,14 @@ bool names_a_path(const Assignment& assignment) {
   return assignment.value != kNone && (kind == Kind::Folder || (kind == Kind::File && assignment.value != "stderr"));
 }
 
+std::optional<OutputKind> output_kind(const Assignment& assignment) {
+  if (!names_a_path(assignment)) return std::nullopt;
+  switch (assignment.key) {
+    case Key::LogFile: return OutputKind::Log;
+    case Key::Report: return OutputKind::Report;
+    case Key::DumpDir: return OutputKind::Dumps;
+    default: return std::nullopt;
+  }
+}
+
 }  // namespace spvguard::settings

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "settings/output.h"
 #include "settings/schema.h"
 
 namespace spvguard::settings {
@@ -18,7 +19,8 @@ struct Assignment {
   Key key = Key::Bounds;
   std::string value;  // Canonical.
   Source source = Source::Default;
-  std::string origin;  // For people: "VK_SPVGUARD_BOUNDS", "/etc/xdg/spvguard/profiles/a.toml:7", "default".
+  std::string origin;      // For people: "VK_SPVGUARD_BOUNDS", "/etc/xdg/spvguard/profiles/a.toml:7", "default".
+  AllowedFolders allowed;  // For a path to write to that a profile gave.
 };
 
 // Gives an assignment, adds a problem, or for a list perhaps both.
@@ -27,5 +29,8 @@ std::optional<Assignment> parse_assignment(std::string_view name, std::string_vi
 
 // Whether the value is the name of a file or folder, and not a word such as `none` or `stderr`.
 bool names_a_path(const Assignment& assignment);
+
+// What is written at that path. Nothing for a setting that names no output.
+std::optional<OutputKind> output_kind(const Assignment& assignment);
 
 }  // namespace spvguard::settings

@@ -112,7 +112,11 @@ void read_profiles(Configuration& configuration, const Sources& sources) {
     const std::optional<std::string> text = read_text(file, configuration.problems);
     if (!text) continue;
     configuration.files.push_back(file.string());
+    const AllowedFolders allowed = folders_allowed_to(file, sources.environment);
     for (Rule& rule : parse_profile(*text, file, configuration.problems)) {
+      for (Assignment& assignment : rule.assignments) {
+        if (output_kind(assignment)) assignment.allowed = allowed;
+      }
       expand_home(rule.assignments, sources.environment);
       configuration.rules.push_back(std::move(rule));
     }

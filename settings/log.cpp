@@ -33,13 +33,16 @@ bool is_new(std::string_view text) {
 
 }  // namespace
 
-Logger::Logger(Level level, const std::string& file) : level_(level) {
+Logger::Logger(Level level, const std::string& file, const AllowedFolders& allowed) : level_(level) {
   if (file.empty() || level == Level::Off) return;
-  // Without O_NONBLOCK, a pipe that nobody reads would stop the application here.
-  file_ = open(file.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC | O_NONBLOCK, 0666);
+  const OpenedOutput opened = open_output(file, allowed, OutputKind::Log, O_WRONLY | O_APPEND);
+  file_ = opened.descriptor;
   if (file_ >= 0) return;
-  const std::string reason = std::generic_category().message(errno);
-  once(Level::Warning, "log_file: cannot open " + file + " (" + reason + "), so the log goes to stderr");
+  const std::string reason = opened.refusal.empty() ? std::generic_category().message(errno) : opened.refusal;
+  const std::string text = (opened.refusal.empty() ? "log_file: cannot open " : "log_file: a profile may not write ") +
+                           file + " (" + reason + "), so the log goes to stderr";
+  // Also at the level `error`, where nothing else would explain the missing file.
+  if (is_new(text)) write_line(Level::Warning, text);
 }
 
 Logger::~Logger() {
@@ -47,7 +50,10 @@ Logger::~Logger() {
 }
 
 void Logger::write(Level level, std::string_view text) const noexcept {
-  if (!enabled(level)) return;
+  if (enabled(level)) write_line(level, text);
+}
+
+void Logger::write_line(Level level, std::string_view text) const noexcept {
   const int file = file_ >= 0 ? file_ : STDERR_FILENO;
   const int applications_errno = errno;
   try {

@@ -5,6 +5,8 @@
 #include <string>
 #include <string_view>
 
+#include "settings/output.h"
+
 namespace spvguard::settings {
 
 // In the order of the choices of `log`.
@@ -13,8 +15,8 @@ enum class Level : uint8_t { Off, Error, Warning, Info, Debug };
 // Writes "spvguard: LEVEL: TEXT" as one printable line, whole even where threads and processes share the file.
 class Logger {
  public:
-  // An empty `file` means stderr. So does one that cannot be opened, after a warning.
-  explicit Logger(Level level = Level::Warning, const std::string& file = {});
+  // An empty `file` means stderr. So does one that cannot be opened or is not allowed, after a warning.
+  explicit Logger(Level level = Level::Warning, const std::string& file = {}, const AllowedFolders& allowed = {});
   ~Logger();
   Logger(const Logger&) = delete;
   Logger& operator=(const Logger&) = delete;
@@ -32,6 +34,8 @@ class Logger {
   void once(Level level, std::string_view text) const noexcept;
 
  private:
+  void write_line(Level level, std::string_view text) const noexcept;
+
   Level level_;
   int file_ = -1;
 };

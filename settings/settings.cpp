@@ -36,6 +36,7 @@ ShaderSettings interpret(const Values& values) {
   shader.report = value(values, Key::Report) != kNone;
   shader.strict = value(values, Key::Strict) == "on";
   shader.dump_dir = path_or_empty(value(values, Key::DumpDir));
+  shader.allowed_dump_dirs = values[static_cast<size_t>(Key::DumpDir)].allowed;
   shader.replace_dir = path_or_empty(value(values, Key::ReplaceDir));
   return shader;
 }
@@ -142,12 +143,18 @@ FeatureSet Settings::fix_features() const {
   return features;
 }
 
-std::string Settings::report() const {
-  for (const std::string& destination : possible(Key::Report)) {
-    if (destination != kNone) return destination;
+const Assignment& Settings::report_assignment() const {
+  const Assignment& general = (*this)[Key::Report];
+  if (general.value != kNone) return general;
+  for (const Rule& rule : shader_rules_) {
+    for (const Assignment& assignment : rule.assignments) {
+      if (assignment.key == Key::Report && assignment.value != kNone) return assignment;
+    }
   }
-  return {};
+  return general;
 }
+
+std::string Settings::report() const { return path_or_empty(report_assignment().value); }
 
 Level Settings::log_level() const {
   const std::span<const Choice> levels = setting(Key::Log).choices;
@@ -158,6 +165,8 @@ std::string Settings::log_file() const {
   const std::string& file = value(values_, Key::LogFile);
   return file == "stderr" ? "" : file;
 }
+
+Logger Settings::open_log() const { return Logger{log_level(), log_file(), (*this)[Key::LogFile].allowed}; }
 
 std::string Settings::describe() const {
   std::vector<std::string> items;

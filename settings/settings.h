@@ -27,6 +27,7 @@ struct ShaderSettings {
   bool report = false;                                 // Whether this shader counts its findings.
   bool strict = false;
   std::string dump_dir, replace_dir;
+  AllowedFolders allowed_dump_dirs;
 
   // The options on a device where the application asked for these results. A class that is set by name overrides it.
   Options options_on(LeftToDriver defined_by_application) const;
@@ -55,6 +56,10 @@ class Settings {
   std::string report() const;  // A file, "stderr", or empty if no shader reports.
   Level log_level() const;
   std::string log_file() const;  // Empty for stderr.
+  Logger open_log() const;
+
+  // The assignment behind `report()`.
+  const Assignment& report_assignment() const;
 
   // Of all that decides which code a module becomes: the version of spvguard, the settings, and the files in
   // `replace_dir`, which it reads. The same in every process and on every architecture.

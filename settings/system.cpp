@@ -9,6 +9,12 @@
 
 namespace spvguard::settings {
 
+Descriptor::~Descriptor() {
+  const int cause = errno;
+  if (is_open()) close(number_);
+  errno = cause;
+}
+
 bool write_all(int descriptor, std::string_view bytes) noexcept {
   sigset_t fatal, earlier;
   sigemptyset(&fatal);

@@ -30,9 +30,16 @@ void push_back(Copies& copies, const Item*& items, uint32_t& count, const Item& 
 }
 
 // A protected submission takes only protected command buffers, and may not write our memory anyway.
-void append(Copies& copies, VkSubmitInfo& submit, VkCommandBuffer barrier) {
+bool takes_barrier(const VkSubmitInfo& submit) {
   const auto* protection = find_struct<VkProtectedSubmitInfo>(submit.pNext, VK_STRUCTURE_TYPE_PROTECTED_SUBMIT_INFO);
-  if (submit.commandBufferCount == 0 || (protection != nullptr && protection->protectedSubmit != VK_FALSE)) return;
+  return submit.commandBufferCount != 0 && (protection == nullptr || protection->protectedSubmit == VK_FALSE);
+}
+
+bool takes_barrier(const VkSubmitInfo2& submit) {
+  return submit.commandBufferInfoCount != 0 && (submit.flags & VK_SUBMIT_PROTECTED_BIT) == 0;
+}
+
+void append(Copies& copies, VkSubmitInfo& submit, VkCommandBuffer barrier) {
   if (find_struct<void>(submit.pNext, VK_STRUCTURE_TYPE_DEVICE_GROUP_SUBMIT_INFO) != nullptr) {
     auto* group = copies.edit<VkDeviceGroupSubmitInfo>(submit.pNext, VK_STRUCTURE_TYPE_DEVICE_GROUP_SUBMIT_INFO);
     if (group == nullptr) throw std::bad_alloc();
@@ -42,7 +49,6 @@ void append(Copies& copies, VkSubmitInfo& submit, VkCommandBuffer barrier) {
 }
 
 void append(Copies& copies, VkSubmitInfo2& submit, VkCommandBuffer barrier) {
-  if (submit.commandBufferInfoCount == 0 || (submit.flags & VK_SUBMIT_PROTECTED_BIT) != 0) return;
   const VkCommandBufferSubmitInfo last{VK_STRUCTURE_TYPE_COMMAND_BUFFER_SUBMIT_INFO, nullptr, barrier};
   push_back(copies, submit.pCommandBufferInfos, submit.commandBufferInfoCount, last);
 }
@@ -54,16 +60,23 @@ VkResult queue_submit(VkQueue queue, uint32_t count, const Submit* submits, VkFe
   if (const VkCommandBuffer barrier = device.reporter->barriers.for_queue(queue)) {
     device.or_gap([&] {
       const std::span ours = copies.of(submits, count);
-      for (Submit& submit : ours) append(copies, submit, barrier);
+      for (Submit& submit : ours) {
+        if (!takes_barrier(submit)) continue;
+        const VkCommandBuffer numbered = device.reporter->before_submission(queue);
+        append(copies, submit, numbered != VK_NULL_HANDLE ? numbered : barrier);
+      }
       submits = ours.data();
     });
   }
   const VkResult result = (device.next.*Next)(queue, count, submits, fence);
-  if (result == VK_ERROR_DEVICE_LOST) device.reporter->read();
+  if (result == VK_ERROR_DEVICE_LOST) device.reporter->read_idle(VK_NULL_HANDLE);
   return result;
 }
 
-enum class Reading : uint8_t { Always, IfDue };
+enum class Reading : uint8_t { Idle, IfDue };
+
+VkQueue queue_of(VkQueue queue) { return queue; }
+VkQueue queue_of(VkDevice /*all*/) { return VK_NULL_HANDLE; }
 
 // Any call by which the application learns that work has ended. A lost device's memory stays mapped, and what it holds
 // is the likeliest explanation of the loss.
@@ -71,8 +84,10 @@ template <auto Next, Reading kReading>
 constexpr auto kReadAfter = [](auto handle, auto... arguments) {
   Device& device = device_of(handle);
   const VkResult result = (device.next.*Next)(handle, arguments...);
-  if (result == VK_ERROR_DEVICE_LOST || kReading == Reading::Always) {
-    device.reporter->read();
+  if (result == VK_ERROR_DEVICE_LOST) {
+    device.reporter->read_idle(VK_NULL_HANDLE);
+  } else if (kReading == Reading::Idle && result == VK_SUCCESS) {
+    device.reporter->read_idle(queue_of(handle));
   } else if (result != VK_NOT_READY && result != VK_TIMEOUT) {
     device.reporter->read_if_due();
   }
@@ -102,8 +117,8 @@ Hooks report_hooks() {
       SPVGUARD_HOOK(QueueSubmit, queue_submit<&DeviceDispatch::QueueSubmit, VkSubmitInfo>),
       SPVGUARD_HOOK(QueueSubmit2, queue_submit<&DeviceDispatch::QueueSubmit2, VkSubmitInfo2>),
       SPVGUARD_HOOK(QueueSubmit2KHR, queue_submit<&DeviceDispatch::QueueSubmit2KHR, VkSubmitInfo2>),
-      SPVGUARD_READ_AFTER(DeviceWaitIdle, Always),
-      SPVGUARD_READ_AFTER(QueueWaitIdle, Always),
+      SPVGUARD_READ_AFTER(DeviceWaitIdle, Idle),
+      SPVGUARD_READ_AFTER(QueueWaitIdle, Idle),
       SPVGUARD_READ_AFTER(WaitForFences, IfDue),
       SPVGUARD_READ_AFTER(GetFenceStatus, IfDue),
       SPVGUARD_READ_AFTER(WaitSemaphores, IfDue),

@@ -1,16 +1,25 @@
 #include "layer/report/host_barriers.h"
 
+#include <algorithm>
+#include <atomic>
+#include <utility>
 #include <vector>
 
 #include "layer/device.h"
 
 namespace spvguard::layer {
+namespace {
+
+// For one queue. A program has a few submissions in flight, and each takes one.
+constexpr size_t kMostNumbers = 1024;
+
+}  // namespace
 
 void HostBarriers::add_queue(VkQueue queue, uint32_t family) noexcept {
   device_.or_gap([&] {
     const std::lock_guard lock(mutex_);
     const auto [entry, is_new] = queues_.try_emplace(queue);
-    if (is_new && runs_shaders(family) && !record(entry->second, family)) {
+    if (is_new && runs_shaders(family) && !set_up(entry->second, family)) {
       device_.warn_of_gap("the barrier that makes findings visible cannot be recorded, so some may be missed");
     }
   });
@@ -19,7 +28,49 @@ void HostBarriers::add_queue(VkQueue queue, uint32_t family) noexcept {
 VkCommandBuffer HostBarriers::for_queue(VkQueue queue) const {
   const std::lock_guard lock(mutex_);
   const auto found = queues_.find(queue);
-  return found == queues_.end() ? VK_NULL_HANDLE : found->second.buffer;
+  return found == queues_.end() ? VK_NULL_HANDLE : found->second.barrier;
+}
+
+VkCommandBuffer HostBarriers::next_numbered(VkQueue handle, SlotMemory& memory) noexcept {
+  const std::lock_guard lock(mutex_);
+  Queue& queue = queues_.find(handle)->second;
+  retire(queue);
+  bool available = !queue.free.empty();
+  if (!available) best_effort([&] { available = add_numbered(queue, memory); });
+  queue.running = true;
+  queue.last_is_numbered = available;
+  if (!available) return VK_NULL_HANDLE;
+  queue.submitted.splice(queue.submitted.end(), queue.free, queue.free.begin());
+  return queue.submitted.back().buffer;
+}
+
+void HostBarriers::mark_idle(VkQueue handle) noexcept {
+  const std::lock_guard lock(mutex_);
+  for (auto& [each, queue] : queues_) {
+    if (handle == VK_NULL_HANDLE || each == handle) queue.running = false;
+  }
+}
+
+HostBarriers::Progress HostBarriers::progress() noexcept {
+  const std::lock_guard lock(mutex_);
+  bool running = false;
+  for (auto& [handle, queue] : queues_) {
+    retire(queue);
+    running = running || queue.running;
+  }
+  return {std::exchange(advanced_, false), running};
+}
+
+// A queue's numbers arrive in order, so all before the one that is there have ended too.
+void HostBarriers::retire(Queue& queue) {
+  if (!queue.counter) return;
+  const uint32_t number = std::atomic_ref{queue.counter->slots.front().hits}.load(std::memory_order_acquire);
+  const auto ended = std::ranges::find(queue.submitted, number, &Numbered::number);
+  if (ended == queue.submitted.begin() || ended == queue.submitted.end()) return;
+  queue.free.splice(queue.free.end(), queue.submitted, queue.submitted.begin(), ended);
+  queue.free.remove_if([](const Numbered& one) { return one.buffer == VK_NULL_HANDLE; });
+  advanced_ = true;
+  if (queue.last_is_numbered && queue.submitted.size() == 1) queue.running = false;
 }
 
 void HostBarriers::destroy_objects() {
@@ -38,31 +89,64 @@ bool HostBarriers::runs_shaders(uint32_t family) const {
   return family < count && (families[family].queueFlags & (VK_QUEUE_GRAPHICS_BIT | VK_QUEUE_COMPUTE_BIT)) != 0;
 }
 
-bool HostBarriers::record(Commands& commands, uint32_t family) const {
+bool HostBarriers::set_up(Queue& queue, uint32_t family) const {
   const DeviceDispatch& next = device_.next;
   const VkCommandPoolCreateInfo pool_info{.sType = VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO,
                                           .queueFamilyIndex = family};
   VkCommandPool pool = VK_NULL_HANDLE;
   if (next.CreateCommandPool(next.handle, &pool_info, nullptr, &pool) != VK_SUCCESS) return false;
-  commands.pool = pool;
+  queue.pool = pool;
+  queue.barrier = record(queue, 0);
+  return queue.barrier != VK_NULL_HANDLE;
+}
 
-  const VkCommandBufferAllocateInfo allocation{VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO, nullptr, pool,
+// It is called when no number is free, so all those that were made are in `submitted`.
+bool HostBarriers::add_numbered(Queue& queue, SlotMemory& memory) const {
+  if (device_.next.CmdFillBuffer == nullptr || queue.submitted.size() > kMostNumbers) return false;
+  if (queue.submitted.empty()) queue.submitted.emplace_back();  // For the zero that the counter starts with.
+  if (!queue.counter) queue.counter = memory.allocate(1);
+  if (!queue.counter) return false;
+  const uint32_t number = std::ranges::max(queue.submitted, {}, &Numbered::number).number + 1;
+  const VkCommandBuffer buffer = record(queue, number);
+  if (buffer != VK_NULL_HANDLE) queue.free.push_back({number, buffer});
+  return buffer != VK_NULL_HANDLE;
+}
+
+// With the number 0 it holds only the barrier. Null on failure.
+VkCommandBuffer HostBarriers::record(const Queue& queue, uint32_t number) const {
+  const DeviceDispatch& next = device_.next;
+  const VkCommandBufferAllocateInfo allocation{VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO, nullptr, queue.pool,
                                                VK_COMMAND_BUFFER_LEVEL_PRIMARY, 1};
   VkCommandBuffer buffer = VK_NULL_HANDLE;
-  if (next.AllocateCommandBuffers(next.handle, &allocation, &buffer) != VK_SUCCESS) return false;
+  if (next.AllocateCommandBuffers(next.handle, &allocation, &buffer) != VK_SUCCESS) return VK_NULL_HANDLE;
   // The layers below find their tables by what the loader would have put in an application's command buffer.
-  if (set_loader_data_ == nullptr || set_loader_data_(next.handle, buffer) != VK_SUCCESS) return false;
+  if (set_loader_data_ == nullptr || set_loader_data_(next.handle, buffer) != VK_SUCCESS) return VK_NULL_HANDLE;
 
   const VkCommandBufferBeginInfo begin{VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO, nullptr,
                                        VK_COMMAND_BUFFER_USAGE_SIMULTANEOUS_USE_BIT};
-  if (next.BeginCommandBuffer(buffer, &begin) != VK_SUCCESS) return false;
+  if (next.BeginCommandBuffer(buffer, &begin) != VK_SUCCESS) return VK_NULL_HANDLE;
   const VkMemoryBarrier to_host{VK_STRUCTURE_TYPE_MEMORY_BARRIER, nullptr, VK_ACCESS_SHADER_WRITE_BIT,
                                 VK_ACCESS_HOST_READ_BIT};
   next.CmdPipelineBarrier(buffer, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT, VK_PIPELINE_STAGE_HOST_BIT, 0, 1, &to_host, 0,
                           nullptr, 0, nullptr);
-  if (next.EndCommandBuffer(buffer) != VK_SUCCESS) return false;
-  commands.buffer = buffer;
-  return true;
+  if (number != 0 && queue.counter) {
+    VkBufferMemoryBarrier word{VK_STRUCTURE_TYPE_BUFFER_MEMORY_BARRIER,
+                               nullptr,
+                               VK_ACCESS_TRANSFER_WRITE_BIT,
+                               VK_ACCESS_TRANSFER_WRITE_BIT,
+                               VK_QUEUE_FAMILY_IGNORED,
+                               VK_QUEUE_FAMILY_IGNORED,
+                               queue.counter->handle,
+                               queue.counter->first * sizeof(FindingSlot),
+                               sizeof number};
+    next.CmdPipelineBarrier(buffer, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT | VK_PIPELINE_STAGE_HOST_BIT,
+                            VK_PIPELINE_STAGE_TRANSFER_BIT, 0, 0, nullptr, 1, &word, 0, nullptr);
+    next.CmdFillBuffer(buffer, word.buffer, word.offset, word.size, number);
+    word.dstAccessMask = VK_ACCESS_HOST_READ_BIT;
+    next.CmdPipelineBarrier(buffer, VK_PIPELINE_STAGE_TRANSFER_BIT, VK_PIPELINE_STAGE_HOST_BIT, 0, 0, nullptr, 1, &word,
+                            0, nullptr);
+  }
+  return next.EndCommandBuffer(buffer) == VK_SUCCESS ? buffer : VK_NULL_HANDLE;
 }
 
 }  // namespace spvguard::layer

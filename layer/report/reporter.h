@@ -12,6 +12,7 @@
 #include "layer/handle_map.h"
 #include "layer/hooks.h"
 #include "layer/report/host_barriers.h"
+#include "layer/report/poller.h"
 #include "layer/report/slot_memory.h"
 
 namespace spvguard::layer {
@@ -68,7 +69,12 @@ class Reporter {
   // Leases with one key share their slots. Null if there is no room.
   std::shared_ptr<SlotLease> lease(uint64_t key, uint32_t count);
 
-  void read() noexcept;
+  // Notes that there is work whose counts must be read. Gives the command buffer to end it with, or null if the plain
+  // barrier must do.
+  VkCommandBuffer before_submission(VkQueue queue) noexcept;
+
+  // For when all work has ended: on this queue, or with a null one on the device.
+  void read_idle(VkQueue queue) noexcept;
 
   // For calls that a program makes many times a frame: with very many slots, it skips some readings.
   void read_if_due() noexcept;
@@ -98,21 +104,36 @@ class Reporter {
     std::vector<uint32_t> hits_reported;
     size_t leases = 0;
     bool pinned = false;
+    bool recoverable = false;  // `spvguard run` can read its slots if the process dies.
   };
 
   void release(uint64_t key) noexcept;
-  std::vector<Finding> collect_all();
-  static void collect(Loan& loan, std::vector<Finding>& findings);
-  void tell(std::span<const Finding> findings, bool application_too);
+  void read() noexcept;
+  bool poll() noexcept;
+  void tell_application();
+
+  // These need the lock. It is held from reading a count until the report has it, so that no thread can take the counts
+  // for saved, and end the process, while another is still writing them.
+  bool is_due() const;
+  bool check_progress();
+  void read_all();
+  void read_loan(Loan& loan);
+  static bool collect(Loan& loan, std::vector<Finding>& findings);
+  static void mark_saved(const Loan& loan);
+  void save(std::span<const Finding> findings);
 
   const Device& device_;
   Report& report_;
   std::mutex mutex_;
+  RecoveryFiles files_;
   SlotMemory memory_;
   std::unordered_map<uint64_t, Loan> loans_;
-  size_t slots_lent_ = 0;
-  Clock::time_point last_reading_;
+  size_t slots_lent_ = 0, recoverable_loans_ = 0;
+  std::vector<std::string> untold_;  // For the application's messengers, which only its own threads may call.
+  Clock::time_point last_reading_, unread_since_;
+  bool has_unread_work_ = false, work_has_ended_ = false;  // The second is true if any of it has.
   bool closed_ = false;
+  Poller poller_{[this] { return poll(); }};  // Reads what the application does not wait for.
 };
 
 }  // namespace spvguard::layer

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 #include "layer/device.h"
 
@@ -11,6 +12,25 @@ namespace {
 constexpr uint32_t kSlotsPerBuffer = 1U << 16;
 constexpr uint32_t kMaxSlots = 1U << 20;
 
+constexpr auto kHostMemory = VK_EXTERNAL_MEMORY_HANDLE_TYPE_HOST_ALLOCATION_BIT_EXT;
+constexpr VkBufferUsageFlags kUsage =
+    VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT;
+
+// The memory types as which the mapping can be imported.
+uint32_t importable_types(const Device& device, std::span<FindingSlot> mapping) {
+  VkPhysicalDeviceExternalMemoryHostPropertiesEXT limits{
+      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_EXTERNAL_MEMORY_HOST_PROPERTIES_EXT};
+  device.physical.query_properties(&limits);
+  const VkDeviceSize misaligned = (reinterpret_cast<uintptr_t>(mapping.data()) | mapping.size_bytes()) &
+                                  (limits.minImportedHostPointerAlignment - 1);
+  VkMemoryHostPointerPropertiesEXT pointer{VK_STRUCTURE_TYPE_MEMORY_HOST_POINTER_PROPERTIES_EXT};
+  if (misaligned != 0 || device.next.GetMemoryHostPointerPropertiesEXT(device.next.handle, kHostMemory, mapping.data(),
+                                                                       &pointer) != VK_SUCCESS) {
+    return 0;
+  }
+  return pointer.memoryTypeBits;
+}
+
 }  // namespace
 
 std::optional<SlotRange> SlotMemory::allocate(uint32_t count) {
@@ -18,8 +38,11 @@ std::optional<SlotRange> SlotMemory::allocate(uint32_t count) {
     Buffer& buffer = buffers_[index];
     const auto first = buffer.free.take(count);
     if (!first) continue;
-    const SlotRange range{{buffer.slots + *first, count}, buffer.address + *first * sizeof(FindingSlot), index, *first};
+    SlotRange range{
+        {buffer.slots + *first, count}, buffer.address + *first * sizeof(FindingSlot), index, *first, buffer.handle};
+    if (!buffer.shared.slots.empty()) range.reported = buffer.shared.reported.subspan(*first, count);
     std::ranges::fill(range.slots, FindingSlot{});
+    std::ranges::fill(range.reported, 0);
     return range;
   }
   return std::nullopt;
@@ -30,24 +53,37 @@ void SlotMemory::free(const SlotRange& range) {
 }
 
 void SlotMemory::destroy_objects() {
-  for (const Buffer& buffer : buffers_) destroy(buffer);
+  for (uint32_t index = 0; index < buffers_.size(); ++index) destroy(index);
   buffers_.clear();
 }
 
 bool SlotMemory::grow(uint32_t count) {
   const uint32_t room = kMaxSlots - capacity_;
   if (count > room) return false;
-  const uint32_t size = std::clamp(kSlotsPerBuffer, count, room);
+  // A multiple of that many slots is a whole number of pages, as an import must be.
+  const uint32_t size = std::min(room, (std::max(count, 1U) + kSlotsPerBuffer - 1) / kSlotsPerBuffer * kSlotsPerBuffer);
+  const auto index = static_cast<uint32_t>(buffers_.size());
   Buffer& buffer = buffers_.emplace_back(Buffer{FreeRanges{size}});
   bool created = false;
-  best_effort([&] { created = create(buffer, size); });
+  best_effort([&] { created = create_shared(index, size) || create(buffer, size); });
   if (!created) {
-    destroy(buffer);
+    destroy(index);
     buffers_.pop_back();
     return false;
   }
   capacity_ += size;
   return true;
+}
+
+bool SlotMemory::create_shared(uint32_t index, uint32_t count) {
+  if (!RecoveryFiles::wanted()) return false;
+  Buffer& buffer = buffers_[index];
+  if (device_.features.imports_host_memory) buffer.shared = files_.share_slots(index, count);
+  const bool created = !buffer.shared.slots.empty() && create(buffer, count);
+  if (!created) destroy(index);
+  device_.log.once(settings::Level::Info, created ? "finding slots are shared with spvguard run"
+                                                  : "finding slots cannot be shared with spvguard run");
+  return created;
 }
 
 bool SlotMemory::create(Buffer& buffer, uint32_t count) const {
@@ -57,10 +93,13 @@ bool SlotMemory::create(Buffer& buffer, uint32_t count) const {
   device_.instance->next.GetPhysicalDeviceQueueFamilyProperties(device_.physical.handle, &family_count, nullptr);
   std::vector<uint32_t> families(family_count);
   std::iota(families.begin(), families.end(), 0);
+  const VkExternalMemoryBufferCreateInfo external{VK_STRUCTURE_TYPE_EXTERNAL_MEMORY_BUFFER_CREATE_INFO, nullptr,
+                                                  kHostMemory};
   const VkBufferCreateInfo info{
       .sType = VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO,
+      .pNext = buffer.shared.slots.empty() ? nullptr : &external,
       .size = VkDeviceSize{count} * sizeof(FindingSlot),
-      .usage = VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT,
+      .usage = kUsage,
       .sharingMode = family_count > 1 ? VK_SHARING_MODE_CONCURRENT : VK_SHARING_MODE_EXCLUSIVE,
       .queueFamilyIndexCount = family_count,
       .pQueueFamilyIndices = families.data()};
@@ -68,20 +107,9 @@ bool SlotMemory::create(Buffer& buffer, uint32_t count) const {
   if (next.CreateBuffer(next.handle, &info, nullptr, &handle) != VK_SUCCESS) return false;
   buffer.handle = handle;
 
-  VkMemoryRequirements needs{};
-  next.GetBufferMemoryRequirements(next.handle, handle, &needs);
-  const auto type = memory_type(needs.memoryTypeBits);
-  if (!type) return false;
-  const VkMemoryAllocateFlagsInfo flags{VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_FLAGS_INFO, nullptr,
-                                        VK_MEMORY_ALLOCATE_DEVICE_ADDRESS_BIT};
-  const VkMemoryAllocateInfo allocation{VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO, &flags, needs.size, *type};
-  VkDeviceMemory memory = VK_NULL_HANDLE;
-  if (next.AllocateMemory(next.handle, &allocation, nullptr, &memory) != VK_SUCCESS) return false;
-  buffer.memory = memory;
-
   void* mapped = nullptr;
-  if (next.BindBufferMemory(next.handle, handle, memory, 0) != VK_SUCCESS ||
-      next.MapMemory(next.handle, memory, 0, VK_WHOLE_SIZE, 0, &mapped) != VK_SUCCESS) {
+  if (!allocate_memory(buffer) || next.BindBufferMemory(next.handle, handle, buffer.memory, 0) != VK_SUCCESS ||
+      next.MapMemory(next.handle, buffer.memory, 0, VK_WHOLE_SIZE, 0, &mapped) != VK_SUCCESS) {
     return false;
   }
   buffer.slots = static_cast<FindingSlot*>(mapped);
@@ -93,9 +121,35 @@ bool SlotMemory::create(Buffer& buffer, uint32_t count) const {
   return buffer.address != 0;
 }
 
-void SlotMemory::destroy(const Buffer& buffer) const {
-  device_.next.DestroyBuffer(device_.next.handle, buffer.handle, nullptr);
-  device_.next.FreeMemory(device_.next.handle, buffer.memory, nullptr);
+bool SlotMemory::allocate_memory(Buffer& buffer) const {
+  const DeviceDispatch& next = device_.next;
+  VkMemoryRequirements needs{};
+  next.GetBufferMemoryRequirements(next.handle, buffer.handle, &needs);
+  const std::span<FindingSlot> mapping = buffer.shared.slots;
+  const VkImportMemoryHostPointerInfoEXT imported{VK_STRUCTURE_TYPE_IMPORT_MEMORY_HOST_POINTER_INFO_EXT, nullptr,
+                                                  kHostMemory, mapping.data()};
+  VkMemoryAllocateFlagsInfo flags{VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_FLAGS_INFO, nullptr,
+                                  VK_MEMORY_ALLOCATE_DEVICE_ADDRESS_BIT};
+  if (!mapping.empty()) {
+    if (needs.size > mapping.size_bytes()) return false;
+    needs.size = mapping.size_bytes();
+    needs.memoryTypeBits &= importable_types(device_, mapping);
+    flags.pNext = &imported;
+  }
+  const auto type = memory_type(needs.memoryTypeBits);
+  if (!type) return false;
+  const VkMemoryAllocateInfo allocation{VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO, &flags, needs.size, *type};
+  VkDeviceMemory memory = VK_NULL_HANDLE;
+  if (next.AllocateMemory(next.handle, &allocation, nullptr, &memory) != VK_SUCCESS) return false;
+  buffer.memory = memory;
+  return true;
+}
+
+void SlotMemory::destroy(uint32_t index) {
+  Buffer& buffer = buffers_[index];
+  device_.next.DestroyBuffer(device_.next.handle, std::exchange(buffer.handle, {}), nullptr);
+  device_.next.FreeMemory(device_.next.handle, std::exchange(buffer.memory, {}), nullptr);
+  files_.remove_slots(index, std::exchange(buffer.shared, {}));
 }
 
 // The host reads these slots far more often than the device writes them, so cached memory is best.

@@ -1,4 +1,5 @@
-// The host-visible buffers in which shaders count failed checks.
+// The host-visible buffers in which shaders count failed checks. Under `spvguard run` their memory is a mapped file, if
+// the driver will import one, so that the counts outlast the process.
 #pragma once
 
 #include <deque>
@@ -6,6 +7,7 @@
 #include <span>
 
 #include "core/sites.h"
+#include "findings/recovery.h"
 #include "layer/dispatch.h"
 #include "layer/report/free_ranges.h"
 
@@ -17,12 +19,14 @@ struct SlotRange {
   std::span<FindingSlot> slots;  // The device writes them at any time.
   VkDeviceAddress address = 0;
   uint32_t buffer = 0, first = 0;
+  VkBuffer handle = VK_NULL_HANDLE;
+  std::span<uint32_t> reported;  // Each slot's reported hits, for `spvguard run`. Empty if it cannot see the slots.
 };
 
 // It grows a buffer at a time, up to a limit. The caller does the locking.
 class SlotMemory {
  public:
-  explicit SlotMemory(const Device& device) : device_(device) {}
+  SlotMemory(const Device& device, const RecoveryFiles& files) : device_(device), files_(files) {}
 
   // The slots are zero.
   std::optional<SlotRange> allocate(uint32_t count);
@@ -37,14 +41,18 @@ class SlotMemory {
     VkDeviceMemory memory = VK_NULL_HANDLE;
     VkDeviceAddress address = 0;
     FindingSlot* slots = nullptr;
+    SharedSlots shared;  // The mapped file that `memory` was imported from, if any.
   };
 
   bool grow(uint32_t count);
+  bool create_shared(uint32_t index, uint32_t count);
   bool create(Buffer& buffer, uint32_t count) const;
-  void destroy(const Buffer& buffer) const;
+  bool allocate_memory(Buffer& buffer) const;
+  void destroy(uint32_t index);
   std::optional<uint32_t> memory_type(uint32_t allowed) const;
 
   const Device& device_;
+  const RecoveryFiles& files_;
   std::deque<Buffer> buffers_;
   uint32_t capacity_ = 0;
 };

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "layer/digest.h"
+#include "layer/report/coverage.h"
 #include "layer/results.h"
 #include "layer/routes/modules.h"
 
@@ -208,6 +209,7 @@ void PipelineEdit::keep(Stage& stage, std::shared_ptr<const Shader> shader) {
   if (shader->slots) slots_.push_back(shader->slots);
   if (layout_) check_bindings(device_, *shader, stage.stage, stage.pName, *layout_);
   keep_driver_robustness(stage, *shader);
+  post_coverage(device_, *shader);
   shaders_.push_back(std::move(shader));
 }
 

@@ -4,6 +4,7 @@
 
 #include "layer/hooks.h"
 #include "layer/layouts.h"
+#include "layer/report/coverage.h"
 #include "layer/results.h"
 #include "layer/shader.h"
 
@@ -78,6 +79,7 @@ class Batch {
       if (!uses_heaps) check_bindings(device_, *item.shader, info.stage, info.pName, layout);
       if (item.shader->changed()) set_code(item.ours, item.shader->words);
       if (item.shader->refused()) item.failure = kRefused;
+      post_coverage(device_, *item.shader);
     }
     return item;
   }

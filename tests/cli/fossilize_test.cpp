@@ -69,6 +69,14 @@ TEST_F(Fossilize, ReadsRawDeflatedAndBase64ModulesAndNothingElse) {
   EXPECT_EQ(json_of("check - < cache.foz")["modules"][1]["entry"], "0000000000000002");
 }
 
+TEST_F(Fossilize, AnEntryThatThereIsNoMemoryForStopsNoOther) {
+  put("cache.foz", kHeader + Entry{1, std::string(60 << 20, ' ')}.bytes() + Entry{2, varint_payload(one)}.bytes());
+  const Finished done = shell("ulimit -d 50000 && spvguard check cache.foz");
+  EXPECT_EQ(done.status, 2);
+  EXPECT_THAT(done.err, HasSubstr("cache.foz:0000000000000001: there is not enough memory"));
+  EXPECT_THAT(done.out, HasSubstr(hash_of(one)));
+}
+
 TEST_F(Fossilize, RewriteNamesEachModuleByItsHash) {
   put("in/game/cache.foz", kHeader + Entry{1, varint_payload(one), true}.bytes());
   EXPECT_EQ(shell("spvguard rewrite in/game/cache.foz -o flat && spvguard rewrite in -o tree").status, 0);

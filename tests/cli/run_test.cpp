@@ -116,6 +116,28 @@ TEST_F(Running, ARunThatWasNotWatchedNeverPasses) {
   expect_refusal("run --fail-on-findings -- sh program", "not a finding");
 }
 
+TEST_F(Running, SaysWhatWentUncheckedOnceForEachShaderAndStillPasses) {
+  set_program("",
+              "loaded \nreporting GPU\n"
+              "shader 0xa checked 5|1 far too far\n"
+              "shader 0xa checked 3|3 far too far\n"
+              "shader 0xb checked 4|2 far too far|1 odd <odd>\n"
+              "shader 0xc left_out 0\n");
+  const Finished done = run("--fail-on-findings --junit out.xml");
+  EXPECT_EQ(done.status, 0);
+  EXPECT_EQ(done.err,
+            "spvguard: checked or proven: 7 accesses in 2 shaders\n"
+            "spvguard: unchecked: 5 unprotected accesses in 2 shaders: too far\n"
+            "spvguard: unchecked: 1 unprotected access in 1 shader: <odd>\n"
+            "spvguard: unchecked: 1 shader left out by only or skip\n"
+            "spvguard: no findings on GPU, but 6 unprotected accesses and 1 whole shader went unchecked\n");
+  EXPECT_THAT(get("out.xml"), AllOf(HasSubstr(R"(failures="0" errors="0" skipped="3")"),
+                                    HasSubstr("5 unprotected accesses in 2 shaders: too far")));
+
+  set_program("", "loaded \nreporting GPU\nshader 0xa checked 5\n");
+  EXPECT_EQ(run("--fail-on-findings").err, "spvguard: no findings on GPU\n");
+}
+
 TEST_F(Running, ABaselineAcceptsItsOwnSitesWhateverTheirCounts) {
   put("known.jsonl", replaced(finding_line(1), "\"hits\":2", "\"hits\":77") + finding_line(5));
   set_program(finding_line(1));

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <future>
 
+#include "findings/recovery.h"
 #include "findings/status.h"
 #include "tests/layer/fixture.h"
 
@@ -206,6 +207,70 @@ TEST_F(Slots, AreSaidToMissClassesThatAreOff) {
   set("bounds_image", "off");
   const Gpu gpu;
   EXPECT_THAT(log(), testing::HasSubstr("not reported where bounds checks are off: image\n"));
+}
+
+using Coverage = Slots;
+
+TEST_F(Coverage, IsOfWhatPipelinesUseAndIsPostedOnce) {
+  const Words bindless = indexes_runtime_array();
+  const Words by_address = shader("result = Far(uvec2(index, canary)).words[index];",
+                                  "#extension GL_EXT_buffer_reference : require\n"
+                                  "#extension GL_EXT_buffer_reference_uvec2 : require\n"
+                                  "layout(buffer_reference) buffer Far { uint words[]; };",
+                                  "comp", "vulkan1.2");
+  Gpu gpu;
+  gpu.module(by_address);
+  const VkPipelineLayout layout = gpu.pipeline_layout(
+      {gpu.set_layout({kOneBuffer[0], {1, VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, 4, VK_SHADER_STAGE_ALL}})});
+  for (int i = 0; i < 3; ++i) gpu.pipeline(bindless, layout);
+  ASSERT_THAT(status().shaders, SizeIs(1));
+  EXPECT_EQ(occurrences(read_file(folder / "status"), hash_of(bindless)), 1);
+  EXPECT_THAT(status().shaders[0].unprotected, IsEmpty()) << "the layout has the array's length";
+
+  DEVICE_FUNCTION(gpu, vkDestroyShaderEXT)(gpu.device, gpu.shader_object(by_address), nullptr);
+  const std::vector<ShaderCoverage> shaders = status().shaders;
+  ASSERT_THAT(shaders, SizeIs(2));
+  EXPECT_EQ(shaders[1].shader, hash_words(by_address));
+  ASSERT_THAT(shaders[1].unprotected, SizeIs(1));
+  EXPECT_EQ(shaders[1].unprotected[0].id, "unsized_device_address");
+  EXPECT_EQ(shaders[1].unprotected[0].count, 1);
+}
+
+// This driver can neither import memory nor show how far a queue has come.
+TEST_F(Slots, CountAsUnreadFromASubmissionUntilItsQueueIsIdle) {
+  create_directories(folder / "recovery/shared");
+  set_variable(kRecoveryFolderVariable, folder / "recovery");
+  const auto is_unread = [&] { return recover_findings(folder / "recovery").has_unread_work; };
+  Gpu gpu;
+  gpu.pipeline(module);
+  EXPECT_FALSE(is_unread());
+  auto* const own = reinterpret_cast<VkCommandBuffer>(gpu.queue);
+  const VkSubmitInfo submit{.sType = VK_STRUCTURE_TYPE_SUBMIT_INFO, .commandBufferCount = 1, .pCommandBuffers = &own};
+  VkQueue other = VK_NULL_HANDLE;
+  vkGetDeviceQueue(gpu.device, 0, 1, &other);
+  vkQueueSubmit(other, 1, &submit, {});
+  vkQueueWaitIdle(gpu.queue);
+  EXPECT_TRUE(is_unread());
+  vkQueueWaitIdle(other);
+  EXPECT_FALSE(is_unread());
+  EXPECT_THAT(status().gaps, IsEmpty());
+}
+
+TEST_F(Findings, LeaveNoUnreadWorkAfterEachFenceAndNoFileAfterTheDevice) {
+  create_directories(folder / "recovery/shared");
+  set_variable(kRecoveryFolderVariable, folder / "recovery");
+  const Words module = overrun();
+  Gpu gpu;
+  const VkPipeline pipeline = gpu.pipeline(module);
+  for (uint64_t round = 1; round <= 5; ++round) {
+    gpu.run(pipeline, {kBuffer});
+    const Recovered left = recover_findings(folder / "recovery");
+    EXPECT_FALSE(left.has_unread_work);
+    EXPECT_THAT(left.findings, IsEmpty());
+    EXPECT_EQ(hits_of(module), round);
+  }
+  gpu.destroy_device();
+  EXPECT_EQ(std::distance(std::filesystem::recursive_directory_iterator{folder / "recovery"}, {}), 1);
 }
 
 TEST_F(Slots, AreReadOnceMoreAndClearedBeforeAnotherShaderGetsThem) {

@@ -1,6 +1,8 @@
-# Tests of `spvguard bisect`, `spvguard doctor` and the manifests, with the real loader and a driver.
+# Tests of `spvguard run`, `spvguard bisect`, `spvguard doctor` and the manifests, with the real loader and a driver.
 add_executable(many_shaders many_shaders.cpp)
 target_link_libraries(many_shaders PRIVATE volk spirv_tools)
+add_executable(ends_early ends_early.cpp)
+target_link_libraries(ends_early PRIVATE volk spirv_tools)
 add_executable(every_extension every_extension.cpp)
 target_link_libraries(every_extension PRIVATE volk)
 
@@ -10,4 +12,4 @@ target_compile_definitions(test_user PRIVATE BUILD_FOLDER="${PROJECT_BINARY_DIR}
 
 spvguard_test(tools ${PROJECT_SOURCE_DIR}/cli/bisect_search.cpp)
 target_link_libraries(tools_tests PRIVATE test_user nlohmann_json::nlohmann_json)
-add_dependencies(tools_tests spvguard spvguard_layer many_shaders every_extension)
+add_dependencies(tools_tests spvguard spvguard_layer many_shaders ends_early every_extension)

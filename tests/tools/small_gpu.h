@@ -54,17 +54,32 @@ class SmallGpu {
 
   // Without an input the module is only created, as compiling it would take most of a test's time.
   Data run(const std::vector<uint32_t>& code, const Data* input) {
-    const VkShaderModuleCreateInfo info{
-        .sType = VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO, .codeSize = code.size() * 4, .pCode = code.data()};
-    VkShaderModule module = VK_NULL_HANDLE;
-    check(vkCreateShaderModule(device_, &info, nullptr, &module));
+    VkShaderModule module = create_module(code);
     if (input) {
-      *mapped_ = *input;
-      dispatch(module);
+      VkPipeline pipeline = create_pipeline(module);
+      submit(pipeline, *input);
+      check(vkQueueWaitIdle(queue_));
+      vkDestroyPipeline(device_, pipeline, nullptr);
     }
     vkDestroyShaderModule(device_, module, nullptr);
     return *mapped_;
   }
+
+  // For a program that ends without cleaning up. With `stall`, the queue never gets past the shader.
+  VkFence start(const std::vector<uint32_t>& code, const Data& input, bool stall) {
+    const VkFenceCreateInfo fence_info{VK_STRUCTURE_TYPE_FENCE_CREATE_INFO};
+    VkFence fence = VK_NULL_HANDLE;
+    check(vkCreateFence(device_, &fence_info, nullptr, &fence));
+    const VkEventCreateInfo event_info{VK_STRUCTURE_TYPE_EVENT_CREATE_INFO};
+    VkEvent never = VK_NULL_HANDLE;
+    if (stall) check(vkCreateEvent(device_, &event_info, nullptr, &never));
+    submit(create_pipeline(create_module(code)), input, fence, never);
+    return fence;
+  }
+
+  void wait(VkFence fence) const { check(vkWaitForFences(device_, 1, &fence, VK_TRUE, UINT64_MAX)); }
+
+  const volatile Data& data() const { return *mapped_; }
 
  private:
   void create_device(VkPhysicalDevice physical) {
@@ -121,13 +136,27 @@ class SmallGpu {
     vkUpdateDescriptorSets(device_, 1, &write, 0, nullptr);
   }
 
-  void dispatch(VkShaderModule module) {
+  VkShaderModule create_module(const std::vector<uint32_t>& code) {
+    const VkShaderModuleCreateInfo info{
+        .sType = VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO, .codeSize = code.size() * 4, .pCode = code.data()};
+    VkShaderModule module = VK_NULL_HANDLE;
+    check(vkCreateShaderModule(device_, &info, nullptr, &module));
+    return module;
+  }
+
+  VkPipeline create_pipeline(VkShaderModule module) {
     const VkComputePipelineCreateInfo info{.sType = VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO,
                                            .stage = {VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO, nullptr, 0,
                                                      VK_SHADER_STAGE_COMPUTE_BIT, module, "main"},
                                            .layout = layout_};
     VkPipeline pipeline = VK_NULL_HANDLE;
     check(vkCreateComputePipelines(device_, VK_NULL_HANDLE, 1, &info, nullptr, &pipeline));
+    return pipeline;
+  }
+
+  void submit(VkPipeline pipeline, const Data& input, VkFence fence = VK_NULL_HANDLE,
+              VkEvent awaited = VK_NULL_HANDLE) {
+    *mapped_ = input;
     const VkCommandBufferAllocateInfo allocation{VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO, nullptr, command_pool_,
                                                  VK_COMMAND_BUFFER_LEVEL_PRIMARY, 1};
     VkCommandBuffer commands = VK_NULL_HANDLE;
@@ -141,12 +170,14 @@ class SmallGpu {
                                   VK_ACCESS_HOST_READ_BIT};
     vkCmdPipelineBarrier(commands, VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT, VK_PIPELINE_STAGE_HOST_BIT, 0, 1, &to_host, 0,
                          nullptr, 0, nullptr);
+    if (awaited != VK_NULL_HANDLE) {
+      vkCmdWaitEvents(commands, 1, &awaited, VK_PIPELINE_STAGE_HOST_BIT, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT, 0, nullptr,
+                      0, nullptr, 0, nullptr);
+    }
     check(vkEndCommandBuffer(commands));
-    const VkSubmitInfo submit{
+    const VkSubmitInfo info{
         .sType = VK_STRUCTURE_TYPE_SUBMIT_INFO, .commandBufferCount = 1, .pCommandBuffers = &commands};
-    check(vkQueueSubmit(queue_, 1, &submit, VK_NULL_HANDLE));
-    check(vkQueueWaitIdle(queue_));
-    vkDestroyPipeline(device_, pipeline, nullptr);
+    check(vkQueueSubmit(queue_, 1, &info, fence));
   }
 
   VkInstance instance_ = VK_NULL_HANDLE;
