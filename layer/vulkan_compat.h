@@ -79,6 +79,8 @@ using PFN_vkCmdBindShadersEXT = void(VKAPI_PTR*)(VkCommandBuffer, uint32_t, cons
 #ifndef VK_EXT_descriptor_heap
 inline constexpr VkShaderCreateFlagsEXT VK_SHADER_CREATE_DESCRIPTOR_HEAP_BIT_EXT = 0x400;
 inline constexpr VkFlags64 VK_PIPELINE_CREATE_2_DESCRIPTOR_HEAP_BIT_EXT = 0x1000000000;
+SPVGUARD_STRUCTURE_TYPE(PUSH_DATA_INFO_EXT, 1000135004);
+SPVGUARD_STRUCTURE_TYPE(DESCRIPTOR_SET_AND_BINDING_MAPPING_EXT, 1000135005);
 SPVGUARD_STRUCTURE_TYPE(SHADER_DESCRIPTOR_SET_AND_BINDING_MAPPING_INFO_EXT, 1000135006);
 
 enum VkDescriptorMappingSourceEXT : uint32_t {
@@ -120,6 +122,7 @@ union VkDescriptorMappingSourceDataEXT {
   uint32_t pushDataOffset;
   uint32_t pushAddressOffset;
   VkDescriptorMappingSourceIndirectAddressEXT indirectAddress;
+  uint32_t shaderRecordAddressOffset;
 };
 
 struct VkDescriptorSetAndBindingMappingEXT {
@@ -139,6 +142,20 @@ struct VkShaderDescriptorSetAndBindingMappingInfoEXT {
   uint32_t mappingCount;
   const VkDescriptorSetAndBindingMappingEXT* pMappings;
 };
+
+struct VkHostAddressRangeConstEXT {
+  const void* address;
+  size_t size;
+};
+
+struct VkPushDataInfoEXT {
+  VkStructureType sType;
+  const void* pNext;
+  uint32_t offset;
+  VkHostAddressRangeConstEXT data;
+};
+
+using PFN_vkCmdPushDataEXT = void(VKAPI_PTR*)(VkCommandBuffer, const VkPushDataInfoEXT*);
 #endif
 
 #ifndef VK_EXT_shader_64bit_indexing

@@ -43,8 +43,14 @@ void read_route(Directive& directive, Draft& draft) {
 }
 
 void read_descriptors(Directive& directive, Draft& draft) {
-  static constexpr auto kChoices = std::to_array<std::string_view>({"sets", "buffers"});
-  draft.job.descriptor_buffers = directive.choose("word", directive.take_word("sets or buffers"), kChoices) == 1;
+  static constexpr auto kChoices =
+      std::to_array<std::string_view>({"sets", "buffers", "push_addresses", "indirect_addresses", "record_addresses"});
+  Job& job = draft.job;
+  job.descriptors =
+      static_cast<Descriptors>(directive.choose("word", directive.take_word("sets or buffers"), kChoices));
+  if (job.descriptors == Descriptors::RecordAddresses && job.kind != PipelineKind::Rays) {
+    directive.fail("only ray tracing stages have a shader record");
+  }
 }
 
 void read_set(Directive& directive, Draft& draft) {
@@ -240,6 +246,25 @@ void check_max_count(Directive directive, const Job& job) {
   if (elements > *most) directive.fail("the array has more elements than max_count");
 }
 
+// Whether the resource that the directive declares can be given to the shaders in the job's way.
+void check_descriptor(Directive directive, const Job& job) {
+  if (std::ranges::count(kResourceKindNames, directive.keyword()) == 0) return;
+  const Resource& resource = job.resources[*job.find(directive.take_word("a name"))];
+  if (!resource.has_descriptor()) return;
+  const auto shares_binding = [&](const Resource& other) {
+    return other.has_descriptor() && other.set == resource.set && other.binding == resource.binding;
+  };
+  const bool is_whole_and_alone = !resource.null && !resource.range && !resource.max_count &&
+                                  std::ranges::count_if(job.resources, shares_binding) == 1;
+  if (resource.is_inline && (job.descriptors != Descriptors::Sets || !is_whole_and_alone || resource.size % 4 != 0)) {
+    directive.fail("an inline block needs descriptor sets, a binding of its own, whole words and no range");
+  }
+  const bool is_block = resource.kind == ResourceKind::StorageBuffer || resource.kind == ResourceKind::UniformBuffer;
+  if (job.uses_heap_mappings() && !(is_block && is_whole_and_alone)) {
+    directive.fail("only a storage or uniform buffer with a binding of its own and no range is mapped by address");
+  }
+}
+
 }  // namespace
 
 std::vector<Case> read_case(const std::string& name, const Job& job, const std::vector<Directive>& directives,
@@ -260,6 +285,7 @@ std::vector<Case> read_case(const std::string& name, const Job& job, const std::
   for (const Directive& directive : directives) {
     check_addresses(directive, draft.job);
     check_max_count(directive, draft.job);
+    check_descriptor(directive, draft.job);
   }
 
   if (route) draft.routes.assign(can_take(job.kind, *route) ? 1 : 0, *route);

@@ -69,8 +69,10 @@ void read_descriptor(Directive& directive, Resource& resource) {
   if (resource.set >= 32) directive.fail("no device has set " + std::to_string(resource.set));
   resource.max_count = directive.take_number("max_count", 1);
   if (directive.has_words() && resource.kind != ResourceKind::Sampler) {
-    directive.choose("word", directive.take_word("null"), std::to_array<std::string_view>({"null"}));
-    resource.null = true;
+    std::vector<std::string_view> words{"null"};
+    if (resource.kind == ResourceKind::UniformBuffer) words.emplace_back("inline");
+    resource.is_inline = directive.choose("word", directive.take_word("null"), words) == 1;
+    resource.null = !resource.is_inline;
   }
 }
 

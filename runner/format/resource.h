@@ -53,6 +53,7 @@ struct Resource {
 
   uint32_t set = 0, binding = 0;
   bool null = false;
+  bool is_inline = false;             // A uniform buffer's bytes are in the set, as an inline uniform block.
   std::optional<uint32_t> max_count;  // The layout's count, where the binding's count is variable.
   std::optional<uint32_t> range;      // The bytes that the descriptor covers, if not all.
   uint32_t location = 0;              // Of a vertex buffer.
@@ -75,7 +76,7 @@ struct Resource {
     return kind == ResourceKind::UniformTexelBuffer || kind == ResourceKind::StorageTexelBuffer;
   }
   bool is_buffer() const { return !is_image() && !has_sampler() && kind != ResourceKind::AccelerationStructure; }
-  bool can_be_read_back() const { return !null && (is_buffer() || (is_image() && samples == 1)); }
+  bool can_be_read_back() const { return !null && !is_inline && (is_buffer() || (is_image() && samples == 1)); }
 
   // An image's texels lie level by level, then layer by layer, then in z, y, x order.
   VkExtent3D extent_of(uint32_t level) const;

@@ -97,7 +97,7 @@ bool Job::uses_addresses() const {
   const auto has_address = [](const Values& values) {
     return std::ranges::any_of(values, [](const Value& value) { return !value.address_of.empty(); });
   };
-  return descriptor_buffers || kind == PipelineKind::Rays || has_address(push_constants) ||
+  return descriptors != Descriptors::Sets || kind == PipelineKind::Rays || has_address(push_constants) ||
          std::ranges::any_of(resources, [&](const Resource& resource) {
            return resource.kind == ResourceKind::AccelerationStructure || has_address(resource.data);
          });

@@ -24,6 +24,9 @@ enum class Route : uint8_t { Module, Chained, PipelineLibrary, ShaderObject, Lin
 inline constexpr auto kRouteNames = std::to_array<std::string_view>(
     {"module", "chained", "pipeline_library", "shader_object", "linked_shader_objects", "deferred"});
 
+// How the resources reach the shaders. With the last three, VK_EXT_descriptor_heap maps each buffer by its address.
+enum class Descriptors : uint8_t { Sets, Buffers, PushAddresses, IndirectAddresses, RecordAddresses };
+
 constexpr std::string_view name(Route route) { return kRouteNames[static_cast<size_t>(route)]; }
 bool can_take(PipelineKind kind, Route route);
 
@@ -33,7 +36,7 @@ struct Job {
   std::vector<Shader> shaders;
   PipelineKind kind = PipelineKind::Compute;
   Route route = Route::Module;
-  bool descriptor_buffers = false;
+  Descriptors descriptors = Descriptors::Sets;
   std::vector<std::string> requirements;  // Features and extensions; `a|b` is the first that the device has.
 
   std::vector<Resource> resources;
@@ -47,6 +50,8 @@ struct Job {
   bool has(Stage stage) const;
   bool draws() const { return kind == PipelineKind::Vertices || kind == PipelineKind::Meshes; }
   bool uses_shader_objects() const { return route == Route::ShaderObject || route == Route::LinkedShaderObjects; }
+  bool uses_descriptor_buffers() const { return descriptors == Descriptors::Buffers; }
+  bool uses_heap_mappings() const { return descriptors >= Descriptors::PushAddresses; }
   bool uses_addresses() const;
   std::optional<size_t> find(std::string_view resource) const;
 };

@@ -21,9 +21,15 @@ std::vector<Set> group_into_sets(const Objects& objects) {
 }
 
 VkDescriptorType type_of(const Object& object) {
+  if (object.resource->is_inline) return VK_DESCRIPTOR_TYPE_INLINE_UNIFORM_BLOCK;
   const ResourceKind kind = object.resource->kind;
   return kind == ResourceKind::AccelerationStructure ? VK_DESCRIPTOR_TYPE_ACCELERATION_STRUCTURE_KHR
                                                      : static_cast<VkDescriptorType>(kind);
+}
+
+// Vulkan counts an inline block in bytes.
+uint32_t descriptors_in(const Object& object) {
+  return object.resource->is_inline ? static_cast<uint32_t>(object.resource->size) : 1;
 }
 
 VkPipelineBindPoint bind_point_of(const Job& job) {
@@ -43,7 +49,8 @@ std::optional<uint32_t> max_count_of(const Set& set) {
 std::vector<VkDescriptorSetLayoutBinding> bindings_of(const Set& set) {
   std::vector<VkDescriptorSetLayoutBinding> bindings;
   for (const auto& [binding, elements] : set) {
-    bindings.push_back({binding, type_of(*elements.front()), count_of(elements), VK_SHADER_STAGE_ALL});
+    const Object& first = *elements.front();
+    bindings.push_back({binding, type_of(first), count_of(elements) * descriptors_in(first), VK_SHADER_STAGE_ALL});
   }
   if (const std::optional<uint32_t> most = max_count_of(set)) bindings.back().descriptorCount = *most;
   return bindings;
@@ -56,7 +63,7 @@ VkDescriptorSetLayout make_set_layout(Device& device, const Job& job, const Set&
       VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_BINDING_FLAGS_CREATE_INFO, nullptr, count_of(flags), flags.data()};
   VkDescriptorSetLayoutCreateInfo info{VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_CREATE_INFO, nullptr, 0,
                                        count_of(bindings), bindings.data()};
-  if (job.descriptor_buffers) info.flags = VK_DESCRIPTOR_SET_LAYOUT_CREATE_DESCRIPTOR_BUFFER_BIT_EXT;
+  if (job.uses_descriptor_buffers()) info.flags = VK_DESCRIPTOR_SET_LAYOUT_CREATE_DESCRIPTOR_BUFFER_BIT_EXT;
   if (max_count_of(set)) {
     flags.back() = VK_DESCRIPTOR_BINDING_VARIABLE_DESCRIPTOR_COUNT_BIT;
     info.pNext = &flags_info;
@@ -67,9 +74,14 @@ VkDescriptorSetLayout make_set_layout(Device& device, const Job& job, const Set&
 VkDescriptorSet allocate_set(Device& device, const Set& set, VkDescriptorSetLayout layout) {
   std::vector<VkDescriptorPoolSize> sizes;
   for (const auto& binding : bindings_of(set)) sizes.push_back({binding.descriptorType, binding.descriptorCount});
+  const VkDescriptorPoolInlineUniformBlockCreateInfo blocks{
+      VK_STRUCTURE_TYPE_DESCRIPTOR_POOL_INLINE_UNIFORM_BLOCK_CREATE_INFO, nullptr,
+      static_cast<uint32_t>(
+          std::ranges::count(sizes, VK_DESCRIPTOR_TYPE_INLINE_UNIFORM_BLOCK, &VkDescriptorPoolSize::type))};
+  const void* chain = blocks.maxInlineUniformBlockBindings != 0 ? &blocks : nullptr;
   VkDescriptorPool pool =
       device.create("a descriptor pool", vkCreateDescriptorPool, vkDestroyDescriptorPool,
-                    {VK_STRUCTURE_TYPE_DESCRIPTOR_POOL_CREATE_INFO, nullptr, 0, 1, count_of(sizes), sizes.data()});
+                    {VK_STRUCTURE_TYPE_DESCRIPTOR_POOL_CREATE_INFO, chain, 0, 1, count_of(sizes), sizes.data()});
   const uint32_t last_count = count_of(set.rbegin()->second);
   const VkDescriptorSetVariableDescriptorCountAllocateInfo variable{
       VK_STRUCTURE_TYPE_DESCRIPTOR_SET_VARIABLE_DESCRIPTOR_COUNT_ALLOCATE_INFO, nullptr, 1, &last_count};
@@ -85,13 +97,16 @@ void write_to_set(const Device& device, VkDescriptorSet set, uint32_t element, c
   const VkDescriptorBufferInfo buffer{object.buffer.handle, 0, range_of(object)};
   const VkWriteDescriptorSetAccelerationStructureKHR structure{
       VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET_ACCELERATION_STRUCTURE_KHR, nullptr, 1, &object.structure};
+  const VkWriteDescriptorSetInlineUniformBlock block{VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET_INLINE_UNIFORM_BLOCK,
+                                                     nullptr, descriptors_in(object), object.buffer.bytes};
+  const void* chain = object.resource->is_inline ? &block : nullptr;
   const VkWriteDescriptorSet write{
       .sType = VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET,
-      .pNext = object.resource->kind == ResourceKind::AccelerationStructure ? &structure : nullptr,
+      .pNext = object.resource->kind == ResourceKind::AccelerationStructure ? &structure : chain,
       .dstSet = set,
       .dstBinding = object.resource->binding,
       .dstArrayElement = element,
-      .descriptorCount = 1,
+      .descriptorCount = descriptors_in(object),
       .descriptorType = type_of(object),
       .pImageInfo = &image,
       .pBufferInfo = &buffer,
@@ -198,7 +213,7 @@ Layout bind_objects(Device& device, const Job& job, const Objects& objects) {
                                   {VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO, nullptr, 0, count_of(layout.sets),
                                    layout.sets.data(), count_of(layout.push_constants), layout.push_constants.data()});
 
-  if (!sets.empty()) (job.descriptor_buffers ? bind_descriptor_buffer : bind_sets)(device, job, sets, layout);
+  if (!sets.empty()) (job.uses_descriptor_buffers() ? bind_descriptor_buffer : bind_sets)(device, job, sets, layout);
   if (!constants.empty()) {
     vkCmdPushConstants(device.commands(), layout.pipeline, VK_SHADER_STAGE_ALL, 0, count_of(constants),
                        constants.data());

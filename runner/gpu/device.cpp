@@ -21,6 +21,7 @@ VKAPI_ATTR VkBool32 VKAPI_CALL note_error(VkDebugUtilsMessageSeverityFlagBitsEXT
 
 void add_resource_requirements(const Resource& resource, std::vector<std::string>& names) {
   if (resource.null) names.emplace_back("nullDescriptor");
+  if (resource.is_inline) names.emplace_back("inlineUniformBlock");
   if (resource.max_count) names.emplace_back("descriptorBindingVariableDescriptorCount");
   if (resource.kind == ResourceKind::AccelerationStructure) names.emplace_back("accelerationStructure");
   if (resource.view_type == VK_IMAGE_VIEW_TYPE_CUBE_ARRAY) names.emplace_back("imageCubeArray");
@@ -46,7 +47,9 @@ std::vector<std::string> requirements_of(const Job& job) {
   add_if(library, job.draws() ? "graphicsPipelineLibrary" : "VK_KHR_pipeline_library");
   add_if(job.uses_shader_objects(), "shaderObject");
   add_if(job.uses_shader_objects() && job.draws(), "dynamicRendering");
-  add_if(job.descriptor_buffers, "descriptorBuffer");
+  add_if(job.uses_descriptor_buffers(), "descriptorBuffer");
+  add_if(job.uses_heap_mappings(), "descriptorHeap");
+  add_if(job.uses_heap_mappings(), "maintenance5");
   add_if(job.uses_addresses(), "bufferDeviceAddress");
   add_if(job.target.vulkan == VK_API_VERSION_1_1 && job.target.spirv_minor == 4, "VK_KHR_spirv_1_4");
   for (const Resource& resource : job.resources) add_resource_requirements(resource, names);
@@ -122,7 +125,8 @@ Instance::~Instance() {
 }
 
 uint32_t api_version_of(const Job& job) {
-  if (job.uses_shader_objects() || job.descriptor_buffers) return std::max(job.target.vulkan, VK_API_VERSION_1_3);
+  if (job.uses_shader_objects() || job.descriptors != Descriptors::Sets)
+    return std::max(job.target.vulkan, VK_API_VERSION_1_3);
   return job.uses_addresses() ? std::max(job.target.vulkan, VK_API_VERSION_1_2) : job.target.vulkan;
 }
 

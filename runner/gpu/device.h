@@ -95,6 +95,12 @@ class Device {
   VkCommandBuffer commands() const { return commands_; }
 
   // Makes everything recorded so far visible to all that follows, the host included.
+  // For a function that is newer than Debian 12's volk.
+  template <class Function>
+  Function load(const char* name) const {
+    return reinterpret_cast<Function>(vkGetDeviceProcAddr(handle_, name));
+  }
+
   void barrier() const;
   void submit_and_wait();
 

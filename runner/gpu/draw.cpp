@@ -62,7 +62,9 @@ VkRenderPass begin_render_pass(Device& device, const Scene& scene) {
   return pass;
 }
 
-VkPipeline create_pipeline(Device& device, const VkGraphicsPipelineCreateInfo& info) {
+VkPipeline create_pipeline(Device& device, VkGraphicsPipelineCreateInfo info) {
+  VkPipelineCreateFlags2CreateInfoKHR wide_flags{};
+  info = with_heap_flag(info, wide_flags);
   VkPipeline pipeline = VK_NULL_HANDLE;
   check(vkCreateGraphicsPipelines(device.handle(), VK_NULL_HANDLE, 1, &info, nullptr, &pipeline),
         "vkCreateGraphicsPipelines");
@@ -134,7 +136,7 @@ struct FixedState {
 };
 
 void bind_pipeline(Device& device, const Job& job, const Layout& layout, const Scene& scene, VkRenderPass pass) {
-  const PipelineStages stages(device, job);
+  const PipelineStages stages(device, job, layout);
   const FixedState state(job, scene);
   const bool vertices = job.kind == PipelineKind::Vertices;
   const VkGraphicsPipelineCreateInfo info{

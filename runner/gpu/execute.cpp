@@ -11,7 +11,7 @@ void execute(const Job& job, const std::string& wanted_device, Executed& result)
   const Objects objects = make_objects(device, job);
   device.barrier();
 
-  const Layout layout = bind_objects(device, job, objects);
+  const Layout layout = (job.uses_heap_mappings() ? map_objects : bind_objects)(device, job, objects);
   if (job.draws()) {
     record_draw(device, job, layout, objects);
   } else {

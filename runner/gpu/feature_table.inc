@@ -180,6 +180,7 @@ constexpr FeatureStruct kFeatureStructs[] = {
     {1000635000, 99, "VK_EXT_shader_long_vector", "longVector"},
     {1000642000, 99, "VK_EXT_shader_uniform_buffer_unsized_array", "shaderUniformBufferUnsizedArray"},
     {1000662000, 99, "VK_EXT_shader_subgroup_partitioned", "shaderSubgroupPartitioned"},
+    {1000555000, 99, "VK_NV_raw_access_chains", "shaderRawAccessChains"},
 };
 constexpr Extension kExtensions[] = {
     {"VK_KHR_display_swapchain", 99, "VK_KHR_swapchain"},

@@ -51,9 +51,9 @@ def main() -> None:
     print(f'    {{0, 0, "", "{members(types["VkPhysicalDeviceFeatures"])}"}},')
     for minor in range(1, 5):
         print_struct(types[f"VkPhysicalDeviceVulkan1{minor}Features"], max(minor, 2), "")
-    for vendor in ("KHR", "EXT"):
+    for prefix in ("VK_KHR_", "VK_EXT_", "VK_NV_raw_access_chains"):
         for name, extension in extensions.items():
-            for required in extension.iter("type") if name.startswith(f"VK_{vendor}_") else []:
+            for required in extension.iter("type") if name.startswith(prefix) else []:
                 struct = types.get(required.attrib["name"])
                 while struct is not None and "alias" in struct.attrib:
                     struct = types[struct.attrib["alias"]]

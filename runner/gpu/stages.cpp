@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "layer/vulkan_compat.h"
-
 namespace spvguard::runner {
 namespace {
 
@@ -16,12 +14,6 @@ VkShaderStageFlagBits bit_of(Stage stage) {
     case Stage::Miss: return VK_SHADER_STAGE_MISS_BIT_KHR;
     default: return static_cast<VkShaderStageFlagBits>(1U << static_cast<unsigned>(stage));
   }
-}
-
-// The volk of Debian 12 is older than shader objects.
-template <class Function>
-Function load(const Device& device, const char* name) {
-  return reinterpret_cast<Function>(vkGetDeviceProcAddr(device.handle(), name));
 }
 
 std::vector<VkShaderCreateInfoEXT> shader_infos(const Job& job, const Layout& layout,
@@ -59,16 +51,20 @@ Specialization::Specialization(const Job& job) {
   info_ = {count_of(entries_), entries_.data(), data_.size(), data_.data()};
 }
 
-PipelineStages::PipelineStages(Device& device, const Job& job) : specialization_(job) {
+PipelineStages::PipelineStages(Device& device, const Job& job, const Layout& layout)
+    : specialization_(job), mappings_(layout.mapping_info()) {
+  const void* chain = job.uses_heap_mappings() ? &mappings_ : nullptr;
   code_.reserve(job.shaders.size());
   for (const Shader& shader : job.shaders) {
     code_.push_back({VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO, nullptr, 0, WordSpan(shader.code).size_bytes(),
                      shader.code.data()});
     VkPipelineShaderStageCreateInfo info{.sType = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO,
+                                         .pNext = chain,
                                          .stage = bit_of(shader.stage),
                                          .pName = shader.entry_point.c_str(),
                                          .pSpecializationInfo = specialization_.info()};
     if (job.route == Route::Chained) {
+      code_.back().pNext = chain;
       info.pNext = &code_.back();
     } else {
       info.module = device.create("a shader module", vkCreateShaderModule, vkDestroyShaderModule, code_.back());
@@ -78,18 +74,24 @@ PipelineStages::PipelineStages(Device& device, const Job& job) : specialization_
 }
 
 VkPipelineCreateFlags pipeline_flags(const Job& job) {
-  return job.descriptor_buffers ? VkPipelineCreateFlags{VK_PIPELINE_CREATE_DESCRIPTOR_BUFFER_BIT_EXT} : 0;
+  return job.uses_descriptor_buffers() ? VkPipelineCreateFlags{VK_PIPELINE_CREATE_DESCRIPTOR_BUFFER_BIT_EXT} : 0;
 }
 
 void bind_shader_objects(Device& device, const Job& job, const Layout& layout) {
   const Specialization specialization(job);
-  const std::vector<VkShaderCreateInfoEXT> infos = shader_infos(job, layout, specialization);
+  std::vector<VkShaderCreateInfoEXT> infos = shader_infos(job, layout, specialization);
+  const VkShaderDescriptorSetAndBindingMappingInfoEXT mappings = layout.mapping_info();
+  for (VkShaderCreateInfoEXT& info : infos) {
+    if (!job.uses_heap_mappings()) continue;
+    info.pNext = &mappings;
+    info.flags |= VK_SHADER_CREATE_DESCRIPTOR_HEAP_BIT_EXT;
+  }
   std::vector<VkShaderEXT> shaders(infos.size());
-  check(load<PFN_vkCreateShadersEXT>(device, "vkCreateShadersEXT")(device.handle(), count_of(infos), infos.data(),
-                                                                   nullptr, shaders.data()),
+  check(device.load<PFN_vkCreateShadersEXT>("vkCreateShadersEXT")(device.handle(), count_of(infos), infos.data(),
+                                                                  nullptr, shaders.data()),
         "vkCreateShadersEXT");
 
-  const auto bind = load<PFN_vkCmdBindShadersEXT>(device, "vkCmdBindShadersEXT");
+  const auto bind = device.load<PFN_vkCmdBindShadersEXT>("vkCmdBindShadersEXT");
   if (job.draws()) {
     // A stage that the device has and the draw does not use must be bound to nothing.
     for (const Stage stage : {Stage::Vertex, Stage::TessellationControl, Stage::TessellationEvaluation, Stage::Geometry,
@@ -99,7 +101,7 @@ void bind_shader_objects(Device& device, const Job& job, const Layout& layout) {
     }
   }
   for (size_t i = 0; i < shaders.size(); ++i) {
-    device.own(shaders[i], load<PFN_vkDestroyShaderEXT>(device, "vkDestroyShaderEXT"));
+    device.own(shaders[i], device.load<PFN_vkDestroyShaderEXT>("vkDestroyShaderEXT"));
     bind(device.commands(), 1, &infos[i].stage, &shaders[i]);
   }
 }

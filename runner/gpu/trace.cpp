@@ -43,7 +43,9 @@ VkResult finish(const Device& device, VkDeferredOperationKHR operation) {
   return vkGetDeferredOperationResultKHR(device.handle(), operation);
 }
 
-VkPipeline create_pipeline(Device& device, const VkRayTracingPipelineCreateInfoKHR& info, bool deferred = false) {
+VkPipeline create_pipeline(Device& device, VkRayTracingPipelineCreateInfoKHR info, bool deferred = false) {
+  VkPipelineCreateFlags2CreateInfoKHR wide_flags{};
+  info = with_heap_flag(info, wide_flags);
   VkDeferredOperationKHR operation = VK_NULL_HANDLE;
   if (deferred) {
     check(vkCreateDeferredOperationKHR(device.handle(), nullptr, &operation), "vkCreateDeferredOperationKHR");
@@ -73,10 +75,12 @@ VkPipeline link_library(Device& device, VkRayTracingPipelineCreateInfoKHR whole)
 }
 
 std::array<VkStridedDeviceAddressRegionKHR, kRegionCount> make_binding_table(Device& device, VkPipeline pipeline,
-                                                                             const Groups& groups) {
+                                                                             const Groups& groups,
+                                                                             const Bytes& record) {
   const auto properties = device.properties<VkPhysicalDeviceRayTracingPipelinePropertiesKHR>(
       VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_RAY_TRACING_PIPELINE_PROPERTIES_KHR);
-  const VkDeviceSize stride = round_up(properties.shaderGroupHandleSize, properties.shaderGroupBaseAlignment);
+  const VkDeviceSize stride =
+      round_up(properties.shaderGroupHandleSize + record.size(), properties.shaderGroupBaseAlignment);
   const Buffer table = device.make_aligned_buffer(stride * kRegionCount, VK_BUFFER_USAGE_SHADER_BINDING_TABLE_BIT_KHR,
                                                   properties.shaderGroupBaseAlignment);
   std::array<VkStridedDeviceAddressRegionKHR, kRegionCount> regions{};
@@ -84,6 +88,7 @@ std::array<VkStridedDeviceAddressRegionKHR, kRegionCount> make_binding_table(Dev
     check(vkGetRayTracingShaderGroupHandlesKHR(device.handle(), pipeline, i, 1, properties.shaderGroupHandleSize,
                                                table.bytes + i * stride),
           "vkGetRayTracingShaderGroupHandlesKHR");
+    record.copy(table.bytes + i * stride + properties.shaderGroupHandleSize, record.size());
     regions[groups.regions[i]] = {table.address + i * stride, stride, stride};
   }
   return regions;
@@ -92,7 +97,7 @@ std::array<VkStridedDeviceAddressRegionKHR, kRegionCount> make_binding_table(Dev
 }  // namespace
 
 void record_trace(Device& device, const Job& job, const Layout& layout) {
-  const PipelineStages stages(device, job);
+  const PipelineStages stages(device, job, layout);
   const Groups groups = groups_of(job);
   const VkRayTracingPipelineCreateInfoKHR info{.sType = VK_STRUCTURE_TYPE_RAY_TRACING_PIPELINE_CREATE_INFO_KHR,
                                                .flags = pipeline_flags(job),
@@ -105,7 +110,7 @@ void record_trace(Device& device, const Job& job, const Layout& layout) {
   VkPipeline pipeline = job.route == Route::PipelineLibrary
                             ? link_library(device, info)
                             : create_pipeline(device, info, job.route == Route::Deferred);
-  const auto table = make_binding_table(device, pipeline, groups);
+  const auto table = make_binding_table(device, pipeline, groups, layout.shader_record);
   vkCmdBindPipeline(device.commands(), VK_PIPELINE_BIND_POINT_RAY_TRACING_KHR, pipeline);
   vkCmdTraceRaysKHR(device.commands(), &table[kGeneration], &table[kMiss], &table[kHit], &table[kCallable],
                     job.counts[0], job.counts[1], job.counts[2]);

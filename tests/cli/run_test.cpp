@@ -151,6 +151,24 @@ TEST_F(Running, ABaselineAcceptsItsOwnSitesWhateverTheirCounts) {
   }
 }
 
+TEST_F(Running, ABaselineThatCountedOnlyEmittedChecksStillMatches) {
+  // The third index of an access whose first two were proven, as version 1 has been written before and after.
+  const std::string site = R"({"version":1,"shader":"0000000000000abc","operation":"write","offset":9,)";
+  const std::string description =
+      R"("memory":"storage","axis":"index","variable":"data","index":9,"length":4,"hits":2,)";
+  set_program(site + description + R"("member":"a[][]","check":2,"emitted_as":0})" + "\n");
+  for (const auto& [entry, status] : {std::pair{description + R"("member":"a[][]","check":0})", 0},
+                                      {description + R"("member":"a[][]","check":1})", 0},
+                                      {description + R"("member":"a[]","check":0})", 1},
+                                      {R"("check":0})", 0},
+                                      {R"("check":3})", 1},
+                                      {R"("check":2,"emitted_as":1})", 0},
+                                      {R"("check":0,"emitted_as":0})", 1}}) {
+    put("known.jsonl", site + entry);
+    EXPECT_EQ(run("--fail-on-findings --baseline known.jsonl").status, status) << entry;
+  }
+}
+
 TEST_F(Running, AnEditedBaselineMatchesOnTheFieldsThatItKeeps) {
   set_program(finding_line(1, "lights") + finding_line(2, "lights"));
   for (const auto& [baseline, status] : {std::pair{R"({"variable": "lights", "comment": "known"})", 0},

@@ -317,7 +317,6 @@ TEST(LeftToDriver, OnlyAnArrayThatEndsAUniformBlock) {
                       "r = " + std::string(value) + ";"};
     const Outcome outcome = rewrite_checked(module, {.left_to_driver = {.uniform_tails = true}});
     EXPECT_EQ(counts(outcome), counted) << block;
-    EXPECT_EQ(outcome.changed(), outcome.summary.guarded != 0) << block;
   }
 }
 

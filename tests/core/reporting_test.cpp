@@ -158,5 +158,18 @@ TEST(Reporting, WithNoSlotsLeftItStillGuards) {
   EXPECT_EQ(counts(outcome), "guarded 1");
 }
 
+TEST(Sites, KeepTheirNumberWhenAnEarlierIndexIsProvenOrLeftOut) {
+  const auto inner_site = [](const std::string& row, const Options& options) {
+    const Glsl module{"layout(binding = 0) buffer B { uint a[4][8]; } b[2];", "b[j].a[" + row + "][s] = 1;"};
+    return rewrite_checked(module, reporting(options)).sites.back();
+  };
+  Options no_descriptors;
+  no_descriptors.bounds[MemoryClass::Descriptor] = Policy::Off;
+  const auto numbers = [](const Site& site) { return std::pair{site.ordinal, site.emitted_ordinal}; };
+  EXPECT_EQ(numbers(inner_site("i", {})), std::pair(2U, 2U));
+  EXPECT_EQ(numbers(inner_site("i & 3", {})), std::pair(2U, 1U));
+  EXPECT_EQ(numbers(inner_site("i & 3", no_descriptors)), std::pair(2U, 0U));
+}
+
 }  // namespace
 }  // namespace spvguard::test
