@@ -102,6 +102,8 @@ struct Options {
   bool keep_non_writable = false;
   // The pipeline or shader object has VK_EXT_shader_64bit_indexing's flag. An entry point may also ask for that itself.
   bool indexing_64_bit = false;
+  // The driver's atomics on buffers ignore NonUniform, as RADV's do, so such an access must stay plain.
+  bool atomics_ignore_non_uniform = false;
   uint32_t max_uniform_range = UINT32_MAX;  // The device's maxUniformBufferRange.
 };
 

@@ -49,6 +49,7 @@ PhysicalDevice::PhysicalDevice(const Instance& owner, VkPhysicalDevice physical)
 
   settings::Context context = instance.context;
   context.device = matching_facts(*this);
+  driver_id = context.device->driver_id;
   settings = settings::Settings{instance.configuration, context};
 
   // Code that reports holds addresses, which mean nothing to a later instance.

@@ -23,6 +23,7 @@ struct PhysicalDevice {
   const Instance& instance;
   VkPhysicalDevice handle;
   VkPhysicalDeviceProperties properties{};
+  uint32_t driver_id = 0;    // A VkDriverId; zero if the device does not say.
   uint32_t api_version = 0;  // The lower of the device's and the instance's.
   std::vector<VkExtensionProperties> extensions;
   settings::Settings settings;

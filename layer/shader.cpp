@@ -97,6 +97,7 @@ class Preparation {
     options.features = device_.features.for_shaders;
     options.descriptor_indexing = device_.features.descriptor_indexing;
     options.array_length_ignores_non_uniform = device_.features.array_length_ignores_non_uniform;
+    options.atomics_ignore_non_uniform = device_.physical.driver_id == VK_DRIVER_ID_MESA_RADV;
     options.max_uniform_range = device_.physical.properties.limits.maxUniformBufferRange;
     options.descriptor_counts = context_.descriptor_counts;
     options.rangeless_buffers = context_.rangeless_buffers;

@@ -44,6 +44,8 @@ constexpr auto kWordings = std::to_array<Wording>({
     {Remark::UntrackedAtomic, "untracked_atomic",
      "it stays plain: its pointer, or an atomic's, cannot be followed to a buffer or workgroup variable"},
     {Remark::NoAtomicForm, "no_atomic_form", "it stays plain: its instruction has no atomic form"},
+    {Remark::NonUniformAtomic, "non_uniform_atomic",
+     "it stays plain: the driver's atomics would use one invocation's buffer for all"},
     {Remark::ClampedPointer, "clamped_pointer", "clamped, not zeroed, because its pointer or descriptor is passed on"},
     {Remark::ClampedWithoutZero, "clamped_without_zero", "clamped, not zeroed, because its type has no usable zero"},
     {Remark::RoundedLength, "rounded_length",

@@ -37,6 +37,7 @@ enum class Remark : uint8_t {
   MissingAtomicFeature,
   UntrackedAtomic,
   NoAtomicForm,
+  NonUniformAtomic,
 
   // How a guard differs from what its policy says.
   ClampedPointer,

@@ -62,6 +62,19 @@ TEST_F(RuntimeArrays, WithNoLayoutLeaveTheOtherAccessesGuarded) {
   EXPECT_EQ(log(), "");
 }
 
+// The test driver says that it is RADV.
+TEST_F(TestDriverTest, OnRadvOnlyAUniformlyChosenBufferIsPromoted) {
+  Gpu gpu;
+  for (const auto& [choice, atomic_loads] : {std::pair{"index", 1}, {"nonuniformEXT(index)", 0}}) {
+    const Words module = shader("result = counters[" + std::string(choice) + "].n; atomicAdd(counters[0].n, 1);",
+                                "#extension GL_EXT_nonuniform_qualifier : require\n"
+                                "layout(binding = 1) buffer Counter { uint n; } counters[2];",
+                                "comp", "vulkan1.2");
+    EXPECT_EQ(count(driver.code_of(gpu.module(module)).at(0), "OpAtomicLoad"), atomic_loads);
+    EXPECT_EQ(count(guarded(module), "OpAtomicLoad"), 1);
+  }
+}
+
 class BindingCheck : public TestDriverTest {
  protected:
   static constexpr auto kStorage = VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, kUniform = VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER,

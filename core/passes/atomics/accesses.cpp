@@ -183,6 +183,10 @@ void AtomicAccesses::promote(const Function& function, Instruction& access, cons
       path.storage_class == spv::StorageClassTaskPayloadWorkgroupEXT) {
     return context_.remarks.add(Remark::UntrackedAtomic);
   }
+  if (path.non_uniform && context_.options.atomics_ignore_non_uniform &&
+      path.storage_class != spv::StorageClassWorkgroup) {
+    return context_.remarks.add(Remark::NonUniformAtomic);
+  }
   const Prospect outcome =
       prospect(module.type(path.pointee), footprint, path.storage_class == spv::StorageClassWorkgroup);
   context_.remarks.add(outcome.obstacle);
