@@ -74,7 +74,7 @@ void read_modules(const Job& job, const fs::path& dump, Run& run) {
     if (const std::optional<std::string> bytes = read_whole_file(stem + ".out.spv")) {
       module.resize(bytes->size() / sizeof(Word));
       std::memcpy(module.data(), bytes->data(), WordSpan(module).size_bytes());
-      const std::string error = validation_error(module, job.target);
+      const std::string error = shader.is_newer_than_validator ? "" : validation_error(module, job.target);
       if (!error.empty()) run.problems.push_back(("the layer made " + which).append(" invalid: ").append(error));
     } else if (run.finished() && !fs::exists(stem + ".in.spv")) {
       run.problems.push_back("the layer never saw " + which);

@@ -146,9 +146,9 @@ Shader compile_shader(const std::string& file, const Section* common, Section& s
 
   shader.code = flags.spirv ? assemble(file, section, target)
                             : compile_glsl(file, common, section, shader.stage, target, flags.debug);
-  if (const std::string error = validation_error(shader.code, target); !error.empty()) {
-    header.fail("the shader is not valid: " + error);
-  }
+  const std::string error = validation_error(shader.code, target);
+  shader.is_newer_than_validator = error.starts_with("Invalid capability operand");
+  if (!error.empty() && !shader.is_newer_than_validator) header.fail("the shader is not valid: " + error);
   if (flags.optimize) shader.code = optimize(section, shader.code, target);
   if (std::ranges::count(identify(shader.code).entry_points, EntryPointName{shader.entry_point, shader.stage}) == 0) {
     header.fail("the shader has no " + header.keyword() + " entry point named '" + shader.entry_point + "'");

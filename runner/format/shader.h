@@ -27,6 +27,7 @@ struct Shader {
   Stage stage = Stage::Compute;
   std::string entry_point = "main";
   Words code;
+  bool is_newer_than_validator = false;  // It gives a capability by a number that SPIRV-Tools does not know.
 };
 
 // In pipeline order. A lone fragment shader gets a vertex shader that covers the target. Throws BadTest with the

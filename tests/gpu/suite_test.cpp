@@ -37,7 +37,7 @@ TEST(ShippedShaders, LoseNothingUnderAnyPolicy) {
   for (const FoundTest& found : find_tests(SUITE)) {
     for (const Case& each : load_test(found.file).cases) {
       for (const Shader& shader : each.job.shaders) {
-        if (!seen.insert(shader.code).second) continue;
+        if (shader.is_newer_than_validator || !seen.insert(shader.code).second) continue;
         for (const test::PolicyError& error : test::check_every_policy(shader.code, test::kQuickVariants).errors) {
           ADD_FAILURE() << found.name << ", " << each.name << " [" << error.options << "] " << error.text;
         }
