@@ -29,27 +29,31 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LES
   add_compile_options(-Wno-restrict)
 endif()
 include_directories(${PROJECT_SOURCE_DIR})
-include(cmake/dependencies.cmake)
+include(scripts/cmake/dependencies.cmake)
 
-# Lists every source file under the current folder, so that adding a file needs no edit here.
+# Lists every source file under the current folder, so that adding a file needs no edit here. Further arguments are
+# subfolders to leave out.
 function(spvguard_sources variable)
-  file(GLOB_RECURSE found CONFIGURE_DEPENDS *.cpp)
+  file(GLOB_RECURSE found CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
+  foreach(folder IN LISTS ARGN)
+    list(FILTER found EXCLUDE REGEX "^${folder}/")
+  endforeach()
   set(${variable} ${found} PARENT_SCOPE)
 endfunction()
 
-foreach(part IN ITEMS core settings findings layer)
-  add_subdirectory(${part})
-endforeach()
+add_subdirectory(core)
+add_subdirectory(layer)
 if(SPVGUARD_LAYER_ONLY)
   return()
 endif()
 
 if(SPVGUARD_32_BIT)
-  include(cmake/layer_32.cmake)
+  include(scripts/cmake/layer_32.cmake)
 endif()
-foreach(part IN ITEMS manifests runner cli library packaging)
-  add_subdirectory(${part})
-endforeach()
+add_subdirectory(manifests)
+add_subdirectory(cli)
+add_subdirectory(scripts/packaging)
+include(scripts/cmake/install_library.cmake)
 
 if(SPVGUARD_TESTS)
   enable_testing()

@@ -1,12 +1,17 @@
 find_package(CLI11 REQUIRED)
 find_package(ZLIB REQUIRED)
 
-spvguard_sources(sources)
-add_executable(spvguard ${sources})
+add_library(spvguard_junit STATIC common/junit.cpp)
+target_link_libraries(spvguard_junit PUBLIC spvguard_os)
+add_subdirectory(vulkan)
+add_subdirectory(test)
+
+spvguard_sources(sources test vulkan)
+list(REMOVE_ITEM sources common/junit.cpp)
+add_executable(spvguard ${sources} test/command.cpp)
 target_compile_definitions(spvguard PRIVATE SPVGUARD_VERSION="${PROJECT_VERSION}")
 target_link_libraries(spvguard PRIVATE
-  spvguard_core spvguard_settings $<TARGET_NAME_IF_EXISTS:spvguard_runner>
-  spvguard_findings $<TARGET_NAME_IF_EXISTS:volk>
+  spvguard_core spvguard_settings spvguard_findings spvguard_runner volk
   CLI11::CLI11 nlohmann_json::nlohmann_json spirv_tools ZLIB::ZLIB Threads::Threads)
 target_precompile_headers(spvguard PRIVATE <CLI/CLI.hpp> <nlohmann/json.hpp> <filesystem>)
 
@@ -14,6 +19,6 @@ target_precompile_headers(spvguard PRIVATE <CLI/CLI.hpp> <nlohmann/json.hpp> <fi
 target_compile_options(spvguard PRIVATE -O0)
 
 # This one decodes gigabytes of archive a byte at a time.
-set_source_files_properties(fossilize.cpp PROPERTIES COMPILE_OPTIONS -O1 SKIP_PRECOMPILE_HEADERS ON)
+set_source_files_properties(modules/fossilize.cpp PROPERTIES COMPILE_OPTIONS -O1 SKIP_PRECOMPILE_HEADERS ON)
 
 install(TARGETS spvguard)

@@ -1,11 +1,11 @@
 // spvguard check
 #include <memory>
 
-#include "cli/console.h"
-#include "cli/json.h"
-#include "cli/rewriter.h"
-#include "cli/set_option.h"
-#include "settings/text.h"
+#include "cli/common/console.h"
+#include "cli/common/json.h"
+#include "cli/common/set_option.h"
+#include "cli/modules/rewriter.h"
+#include "layer/os/text.h"
 
 namespace spvguard::cli {
 namespace {

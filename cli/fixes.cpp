@@ -1,10 +1,10 @@
 // spvguard fixes
-#include "core/fixes.h"
+#include <spvguard/fixes.h>
 
-#include "cli/console.h"
-#include "cli/json.h"
-#include "cli/rewriter.h"
-#include "settings/text.h"
+#include "cli/common/console.h"
+#include "cli/common/json.h"
+#include "cli/modules/rewriter.h"
+#include "layer/os/text.h"
 
 namespace spvguard::cli {
 namespace {

@@ -5,8 +5,8 @@
 #include <utility>
 
 #include "cli/command.h"
-#include "cli/console.h"
-#include "settings/text.h"
+#include "cli/common/console.h"
+#include "layer/os/text.h"
 
 namespace spvguard::cli {
 namespace {

@@ -4,14 +4,14 @@
 #include <iostream>
 #include <memory>
 
-#include "cli/console.h"
-#include "cli/files.h"
-#include "cli/launch.h"
-#include "cli/rewriter.h"
-#include "cli/set_option.h"
-#include "cli/spirv_tools.h"
-#include "findings/file.h"
-#include "settings/text.h"
+#include "cli/common/console.h"
+#include "cli/common/files.h"
+#include "cli/common/set_option.h"
+#include "cli/launch/launch.h"
+#include "cli/modules/rewriter.h"
+#include "cli/modules/spirv_tools.h"
+#include "layer/os/locked_file.h"
+#include "layer/os/text.h"
 
 namespace spvguard::cli {
 namespace {

@@ -1,5 +1,4 @@
-#include "core/identity.h"
-
+#include <spvguard/identity.h>
 #include <xxhash.h>
 
 #include <algorithm>

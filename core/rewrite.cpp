@@ -1,8 +1,8 @@
-#include "core/rewrite.h"
+#include <spvguard/fixes.h>
+#include <spvguard/rewrite.h>
 
 #include <algorithm>
 
-#include "core/fixes.h"
 #include "core/passes/atomics/helper_loads.h"
 #include "core/passes/atomics/promotion.h"
 #include "core/passes/bounds/bounds.h"

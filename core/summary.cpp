@@ -1,4 +1,4 @@
-#include "core/summary.h"
+#include <spvguard/summary.h>
 
 #include <algorithm>
 

@@ -1,4 +1,8 @@
-spvguard_sources(sources)
+add_subdirectory(os)
+add_subdirectory(settings)
+add_subdirectory(findings)
+
+spvguard_sources(sources os settings findings)
 add_library(spvguard_layer MODULE ${sources})
 set_target_properties(spvguard_layer PROPERTIES OUTPUT_NAME VkLayer_spvguard LINK_DEPENDS
                                                 ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)

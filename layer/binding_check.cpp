@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "layer/layouts.h"
 #include "layer/shader.h"
+#include "layer/state/layouts.h"
 
 namespace spvguard::layer {
 namespace {

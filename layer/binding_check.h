@@ -1,11 +1,11 @@
 // Warns where a layout does not fit the shader that is used with it. Drivers crash on that, or read the wrong resource.
 #pragma once
 
+#include <spvguard/reflect.h>
+#include <vulkan_compat.h>
+
 #include <string>
 #include <vector>
-
-#include "core/reflect.h"
-#include "layer/vulkan_compat.h"
 
 namespace spvguard::layer {
 

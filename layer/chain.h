@@ -1,12 +1,12 @@
 // Reading pNext chains, and editing them without writing to the application's structs.
 #pragma once
 
+#include <vulkan_compat.h>
+
 #include <cstddef>
 #include <memory>
 #include <span>
 #include <vector>
-
-#include "layer/vulkan_compat.h"
 
 namespace spvguard::layer {
 

@@ -2,13 +2,13 @@
 
 #include <utility>
 
-#include "findings/status.h"
 #include "layer/digest.h"
+#include "layer/findings/status.h"
 #include "layer/hooks.h"
 #include "layer/loader_chain.h"
+#include "layer/os/text.h"
 #include "layer/report/coverage.h"
 #include "layer/results.h"
-#include "settings/text.h"
 
 namespace spvguard::layer {
 namespace {

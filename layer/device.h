@@ -6,9 +6,9 @@
 #include <set>
 #include <string>
 
-#include "findings/status.h"
 #include "layer/device_features.h"
 #include "layer/dispatch.h"
+#include "layer/findings/status.h"
 #include "layer/hooks.h"
 #include "layer/instance.h"
 #include "layer/report/reporter.h"

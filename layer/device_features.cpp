@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "findings/recovery.h"
+#include "layer/findings/recovery.h"
 
 namespace spvguard::layer {
 namespace {

@@ -1,10 +1,11 @@
 // Which features the settings need, and what a device that was created with or without them can do.
 #pragma once
 
+#include <spvguard/options.h>
+
 #include <string>
 #include <vector>
 
-#include "core/options.h"
 #include "layer/device_request.h"
 
 namespace spvguard::layer {

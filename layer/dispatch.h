@@ -1,7 +1,7 @@
 // The functions of the next layer, or of the driver. Those that it lacks are null.
 #pragma once
 
-#include "layer/vulkan_compat.h"
+#include <vulkan_compat.h>
 
 namespace spvguard::layer {
 

@@ -7,7 +7,7 @@
 #include <cerrno>
 #include <system_error>
 
-#include "settings/system.h"
+#include "layer/os/system.h"
 
 namespace spvguard::layer {
 namespace {

@@ -1,10 +1,11 @@
 // The files of `dump_dir` and `replace_dir`.
 #pragma once
 
+#include <spvguard/words.h>
+
 #include <string>
 
-#include "core/words.h"
-#include "settings/settings.h"
+#include "layer/settings/settings.h"
 
 namespace spvguard::layer {
 

@@ -1,12 +1,12 @@
 // The functions that the layer intercepts. Each file that has some lists them.
 #pragma once
 
+#include <vulkan_compat.h>
+
 #include <exception>
 #include <span>
 #include <string_view>
 #include <type_traits>
-
-#include "layer/vulkan_compat.h"
 
 namespace spvguard::layer {
 

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "findings/status.h"
 #include "layer/device.h"
+#include "layer/findings/status.h"
 #include "layer/hooks.h"
 #include "layer/layer_settings.h"
 #include "layer/loader_chain.h"

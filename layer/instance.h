@@ -7,7 +7,7 @@
 #include "layer/dispatch.h"
 #include "layer/handle_map.h"
 #include "layer/physical_device.h"
-#include "settings/settings.h"
+#include "layer/settings/settings.h"
 
 namespace spvguard::layer {
 

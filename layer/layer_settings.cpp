@@ -1,10 +1,11 @@
 #include "layer/layer_settings.h"
 
+#include <spvguard/identity.h>
+
 #include <charconv>
 
-#include "core/identity.h"
 #include "layer/chain.h"
-#include "settings/schema.h"
+#include "layer/settings/schema.h"
 
 namespace spvguard::layer {
 namespace {

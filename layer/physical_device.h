@@ -1,10 +1,11 @@
 #pragma once
 
+#include <vulkan_compat.h>
+
 #include <string_view>
 #include <vector>
 
-#include "layer/vulkan_compat.h"
-#include "settings/settings.h"
+#include "layer/settings/settings.h"
 
 namespace spvguard::layer {
 

@@ -1,8 +1,8 @@
 #pragma once
 
-#include <string>
+#include <vulkan_compat.h>
 
-#include "layer/vulkan_compat.h"
+#include <string>
 
 namespace spvguard::layer {
 

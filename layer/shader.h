@@ -1,11 +1,12 @@
 // What every route does with the application's code: apply the settings to it, dump it, and say what happened.
 #pragma once
 
+#include <spvguard/rewrite.h>
+
 #include <memory>
 #include <string>
 #include <vector>
 
-#include "core/rewrite.h"
 #include "layer/binding_check.h"
 #include "layer/device.h"
 #include "layer/shader_context.h"

@@ -2,7 +2,7 @@
 
 #include "layer/chain.h"
 #include "layer/digest.h"
-#include "layer/layouts.h"
+#include "layer/state/layouts.h"
 
 namespace spvguard::layer {
 namespace {

@@ -1,9 +1,9 @@
 // What a rewrite depends on that may differ between the pipelines of one device.
 #pragma once
 
-#include <vector>
+#include <spvguard/options.h>
 
-#include "core/options.h"
+#include <vector>
 
 namespace spvguard::layer {
 

@@ -1,10 +1,11 @@
 // Writes a manifest for the Vulkan loader, with the settings described as vkconfig reads them.
+#include <spvguard/fixes.h>
+
 #include <fstream>
 #include <iostream>
 #include <nlohmann/json.hpp>
 
-#include "core/fixes.h"
-#include "settings/schema.h"
+#include "layer/settings/schema.h"
 
 namespace spvguard::settings {
 namespace {

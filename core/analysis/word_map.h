@@ -1,11 +1,11 @@
 #pragma once
 
+#include <spvguard/words.h>
+
 #include <array>
 #include <bit>
 #include <utility>
 #include <vector>
-
-#include "core/words.h"
 
 namespace spvguard {
 

@@ -4,6 +4,8 @@
 // found, and instructions that we do not know never need their operands rewritten.
 #pragma once
 
+#include <spvguard/identity.h>
+
 #include <array>
 #include <deque>
 #include <functional>
@@ -12,7 +14,6 @@
 #include <string_view>
 #include <vector>
 
-#include "core/identity.h"
 #include "core/ir/annotations.h"
 #include "core/ir/instruction.h"
 #include "core/ir/limits.h"

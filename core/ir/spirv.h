@@ -3,11 +3,10 @@
 
 #include <spirv/unified1/GLSL.std.450.h>
 #include <spirv/unified1/NonSemanticShaderDebugInfo100.h>
+#include <spvguard/words.h>
 
 #include <spirv/unified1/spirv.hpp>
 #include <stdexcept>
-
-#include "core/words.h"
 
 namespace spvguard {
 

@@ -1,12 +1,13 @@
 // What every pass is handed.
 #pragma once
 
+#include <spvguard/rewrite.h>
+
 #include <string>
 
 #include "core/ir/builder.h"
 #include "core/passes/remarks.h"
 #include "core/passes/reporting.h"
-#include "core/rewrite.h"
 
 namespace spvguard {
 

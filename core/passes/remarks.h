@@ -1,10 +1,10 @@
 // What a summary can say about an access.
 #pragma once
 
+#include <spvguard/summary.h>
+
 #include <array>
 #include <cstdint>
-
-#include "core/summary.h"
 
 namespace spvguard {
 

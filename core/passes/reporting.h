@@ -1,12 +1,13 @@
 // Counts failed checks on the GPU, in one FindingSlot a site, reached by device address.
 #pragma once
 
+#include <spvguard/sites.h>
+
 #include <unordered_map>
 #include <vector>
 
 #include "core/analysis/source_lines.h"
 #include "core/ir/builder.h"
-#include "core/sites.h"
 
 namespace spvguard {
 

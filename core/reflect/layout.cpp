@@ -1,8 +1,8 @@
+#include <spvguard/reflect.h>
+
 #include <algorithm>
 #include <map>
 #include <set>
-
-#include "core/reflect.h"
 
 namespace spvguard {
 namespace {

@@ -1,6 +1,6 @@
 #include "core/reflect/names.h"
 
-#include "core/reflect.h"
+#include <spvguard/reflect.h>
 
 namespace spvguard {
 namespace {

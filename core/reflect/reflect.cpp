@@ -1,4 +1,4 @@
-#include "core/reflect.h"
+#include <spvguard/reflect.h>
 
 #include <algorithm>
 #include <bit>

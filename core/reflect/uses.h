@@ -1,12 +1,13 @@
 // What a set of functions does with the module's variables and constants.
 #pragma once
 
+#include <spvguard/reflect.h>
+
 #include <unordered_map>
 #include <unordered_set>
 #include <vector>
 
 #include "core/ir/module.h"
-#include "core/reflect.h"
 
 namespace spvguard {
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "findings/status.h"
+#include "layer/findings/status.h"
 #include "layer/shader.h"
 
 namespace spvguard::layer {

@@ -7,11 +7,11 @@
 #include <map>
 #include <utility>
 
-#include "findings/status.h"
 #include "layer/device.h"
 #include "layer/digest.h"
+#include "layer/findings/status.h"
+#include "layer/os/system.h"
 #include "layer/report/messengers.h"
-#include "settings/system.h"
 
 namespace spvguard::layer {
 namespace {

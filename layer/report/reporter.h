@@ -8,7 +8,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "findings/report.h"
+#include "layer/findings/report.h"
 #include "layer/handle_map.h"
 #include "layer/hooks.h"
 #include "layer/report/host_barriers.h"

@@ -2,13 +2,14 @@
 // the driver will import one, so that the counts outlast the process.
 #pragma once
 
+#include <spvguard/sites.h>
+
 #include <deque>
 #include <optional>
 #include <span>
 
-#include "core/sites.h"
-#include "findings/recovery.h"
 #include "layer/dispatch.h"
+#include "layer/findings/recovery.h"
 #include "layer/report/free_ranges.h"
 
 namespace spvguard::layer {

@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "layer/chain.h"
-#include "layer/layouts.h"
 #include "layer/shader.h"
+#include "layer/state/layouts.h"
 
 namespace spvguard::layer {
 

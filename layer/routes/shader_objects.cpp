@@ -3,10 +3,10 @@
 #include <cstring>
 
 #include "layer/hooks.h"
-#include "layer/layouts.h"
 #include "layer/report/coverage.h"
 #include "layer/results.h"
 #include "layer/shader.h"
+#include "layer/state/layouts.h"
 
 namespace spvguard::layer {
 namespace {

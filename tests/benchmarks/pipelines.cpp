@@ -2,12 +2,13 @@
 //
 // The layer's own work is too small to see beside the noise of compiling. So it is timed with pipelines that ask the
 // driver not to compile, and compared with the time that compiling takes.
+#include <spvguard/reflect.h>
+#include <spvguard/rewrite.h>
+
 #include <algorithm>
 #include <string>
 
-#include "core/reflect.h"
-#include "core/rewrite.h"
-#include "runner/device_choice.h"
+#include "cli/vulkan/device_choice.h"
 #include "tests/benchmarks/timing.h"
 
 namespace spvguard::bench {

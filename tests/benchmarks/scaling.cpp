@@ -1,12 +1,12 @@
 // How the core's time and peak memory grow with the number of guarded accesses, in four shapes of module.
 #include <malloc.h>
+#include <spvguard/rewrite.h>
 
 #include <algorithm>
 #include <cstdlib>
 #include <spirv-tools/libspirv.hpp>
 #include <string>
 
-#include "core/rewrite.h"
 #include "tests/benchmarks/timing.h"
 
 namespace {

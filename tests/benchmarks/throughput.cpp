@@ -1,9 +1,10 @@
 // The core's throughput beside spirv-opt's, on the modules of a folder that spirv-opt accepts.
+#include <spvguard/rewrite.h>
+
 #include <algorithm>
 #include <spirv-tools/optimizer.hpp>
 #include <string>
 
-#include "core/rewrite.h"
 #include "tests/benchmarks/timing.h"
 
 namespace spvguard::bench {

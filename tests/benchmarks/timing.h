@@ -1,11 +1,11 @@
 #pragma once
 
+#include <spvguard/words.h>
+
 #include <cstdio>
 #include <ctime>
 #include <filesystem>
 #include <fstream>
-
-#include "core/words.h"
 
 namespace spvguard::bench {
 

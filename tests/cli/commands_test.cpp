@@ -1,6 +1,7 @@
 // What rewrite, check, reflect and fixes make of a module.
-#include "core/fixes.h"
-#include "core/rewrite.h"
+#include <spvguard/fixes.h>
+#include <spvguard/rewrite.h>
+
 #include "tests/cli/fixture.h"
 
 namespace spvguard::test {

@@ -3,10 +3,10 @@
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
+#include <spvguard/identity.h>
 
 #include <nlohmann/json.hpp>
 
-#include "core/identity.h"
 #include "tests/support/files.h"
 #include "tests/support/spirv.h"
 

@@ -1,5 +1,5 @@
 // spvguard run, with a shell script that writes what the layer would.
-#include "findings/finding.h"
+#include "layer/findings/finding.h"
 #include "tests/cli/fixture.h"
 
 namespace spvguard::test {

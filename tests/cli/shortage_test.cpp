@@ -27,7 +27,7 @@ TEST_F(Shortage, OfMemoryForOneFileStopsNoOther) {
 TEST_F(Shortage, OfMemoryForOneTestStopsNoOther) {
   put("in/a_large.spvtest", "spvtest 1\n");
   std::filesystem::resize_file(path("in/a_large.spvtest"), 200 << 20);
-  std::filesystem::copy(PROJECT_ROOT "/suite/demo.spvtest", path("in/demo.spvtest"));
+  std::filesystem::copy(PROJECT_ROOT "/tests/shaders/demo.spvtest", path("in/demo.spvtest"));
   const Finished done = shell("ulimit -d 100000 && spvguard test in --list");
   EXPECT_EQ(done.status, 2);
   EXPECT_THAT(done.err, HasSubstr("a_large.spvtest: there is not enough memory"));
@@ -36,7 +36,7 @@ TEST_F(Shortage, OfMemoryForOneTestStopsNoOther) {
 
 TEST_F(Shortage, OfRoomForTheOutputIsAnErrorOfEveryCommand) {
   put("in.spv", plain_module());
-  const std::string demo = " " + quote(PROJECT_ROOT "/suite/demo.spvtest");
+  const std::string demo = " " + quote(PROJECT_ROOT "/tests/shaders/demo.spvtest");
   for (const std::string& command : std::vector<std::string>{
            "--help", "--version", "test --help", "test" + demo, "test --list" + demo, "test --list-devices", "fixes",
            "doctor", "check in.spv", "reflect in.spv", "rewrite in.spv -o -", "rewrite in.spv -o /dev/full",

@@ -1,12 +1,12 @@
 // Past each limit the core refuses, and says which. Up to them it needs little stack.
 #include <pthread.h>
+#include <spvguard/fixes.h>
+#include <spvguard/reflect.h>
 #include <sys/resource.h>
 
 #include <cstdio>
 #include <functional>
 
-#include "core/fixes.h"
-#include "core/reflect.h"
 #include "tests/core/shaders.h"
 
 namespace spvguard::test {

@@ -6,10 +6,10 @@
 // and types are left out, and a value that depends on itself appears there as "...".
 #pragma once
 
+#include <spvguard/words.h>
+
 #include <string>
 #include <vector>
-
-#include "core/words.h"
 
 namespace spvguard::test {
 

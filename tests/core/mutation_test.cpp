@@ -1,10 +1,11 @@
 // Whatever words it is given, a rewrite gives a module or an error: it never crashes, throws or hangs. A mutant that
 // is still valid loses nothing.
+#include <spvguard/fixes.h>
+#include <spvguard/reflect.h>
+
 #include <cstdlib>
 #include <random>
 
-#include "core/fixes.h"
-#include "core/reflect.h"
 #include "tests/core/shaders.h"
 #include "tests/support/checker/checker.h"
 

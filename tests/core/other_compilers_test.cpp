@@ -1,5 +1,6 @@
 // Valid modules of kinds that glslang never writes.
-#include "core/reflect.h"
+#include <spvguard/reflect.h>
+
 #include "tests/core/shaders.h"
 
 namespace spvguard::test {

@@ -1,2 +1,2 @@
 spvguard_test(findings)
-target_link_libraries(findings_tests PRIVATE spvguard_findings)
+target_link_libraries(findings_tests PRIVATE spvguard_findings spvguard_junit)

@@ -6,10 +6,10 @@
 #include <csignal>
 #include <thread>
 
-#include "findings/file.h"
-#include "findings/junit.h"
-#include "findings/report.h"
-#include "findings/status.h"
+#include "cli/common/junit.h"
+#include "layer/findings/report.h"
+#include "layer/findings/status.h"
+#include "layer/os/locked_file.h"
 #include "tests/support/files.h"
 
 namespace spvguard::test {

@@ -1,4 +1,4 @@
-// What these fixes compute is tested on a driver, by the shaders in suite/fixes.
+// What these fixes compute is tested on a driver, by the shaders in tests/shaders/fixes.
 #include <gtest/gtest.h>
 
 #include <sstream>

@@ -1,8 +1,8 @@
 #include <gtest/gtest.h>
+#include <spvguard/fixes.h>
 
 #include <algorithm>
 
-#include "core/fixes.h"
 #include "tests/fixes/fixing.h"
 #include "tests/support/checker/checker.h"
 

@@ -18,10 +18,10 @@ spvguard_fuzzer(spirv spvguard_core)
 spvguard_fuzzer(settings spvguard_settings)
 spvguard_fuzzer(foz nlohmann_json::nlohmann_json ZLIB::ZLIB)
 target_sources(fuzz_spirv PRIVATE spirv_mutator.cpp)
-target_sources(fuzz_foz PRIVATE ${PROJECT_SOURCE_DIR}/cli/fossilize.cpp)
+target_sources(fuzz_foz PRIVATE ${PROJECT_SOURCE_DIR}/cli/modules/fossilize.cpp)
 
 if(SPVGUARD_FUZZ)
   # Tracing each comparison in the search for the nearest name would take most of the settings target's time.
-  set_source_files_properties(${PROJECT_SOURCE_DIR}/settings/text.cpp TARGET_DIRECTORY spvguard_settings
+  set_source_files_properties(${PROJECT_SOURCE_DIR}/layer/os/text.cpp TARGET_DIRECTORY spvguard_os
                               PROPERTIES COMPILE_OPTIONS -fno-sanitize-coverage=trace-cmp)
 endif()

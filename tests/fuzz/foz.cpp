@@ -9,7 +9,7 @@
 #include <sstream>
 #include <vector>
 
-#include "cli/fossilize.h"
+#include "cli/modules/fossilize.h"
 #include "tests/fuzz/fuzzer.h"
 
 namespace spvguard::fuzz {

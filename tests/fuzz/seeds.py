@@ -42,12 +42,12 @@ def modules_of(test: Path, debug: list[str], folder: Path) -> Iterator[bytes]:
 
 def spirv(folder: Path) -> Iterator[bytes]:
     """The shaders of the suite, as compiled and optimized, and some with debug information."""
-    for number, test in enumerate(sorted(ROOT.glob("suite/**/*.spvtest"))):
+    for number, test in enumerate(sorted(ROOT.glob("tests/shaders/**/*.spvtest"))):
         for module in modules_of(test, ["-g"] if number % 4 == 0 else [], folder):
             yield module
             optimized = compiled(["spirv-opt", "-O", "--skip-validation", "-"], module, folder)
             yield optimized[:16] + struct.pack("<I", number) + optimized[20:]  # Other options; see spirv.h.
-    yield from modules_of(ROOT / "suite/local/function_parameters.spvtest", ["-gVS"], folder)
+    yield from modules_of(ROOT / "tests/shaders/local/function_parameters.spvtest", ["-gVS"], folder)
 
 
 def settings(_: Path) -> Iterator[bytes]:

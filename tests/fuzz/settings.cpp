@@ -1,13 +1,13 @@
 // Settings from every source, and matching them. An input is a file's bytes, which go to every parser. After them may
 // come a shader's name and a program's arguments, each behind a record separator.
-#include "settings/settings.h"
+#include "layer/settings/settings.h"
 
 #include <algorithm>
 #include <set>
 
-#include "settings/files.h"
-#include "settings/profile.h"
-#include "settings/text.h"
+#include "layer/os/text.h"
+#include "layer/settings/files.h"
+#include "layer/settings/profile.h"
 #include "tests/fuzz/fuzzer.h"
 
 namespace spvguard::fuzz {

@@ -1,14 +1,15 @@
 // The SPIR-V reader, with every pass, reflection and identity behind it.
 #include "tests/fuzz/spirv.h"
 
+#include <spvguard/fixes.h>
+#include <spvguard/identity.h>
+#include <spvguard/reflect.h>
+#include <spvguard/rewrite.h>
+
 #include <algorithm>
 #include <cstring>
 #include <utility>
 
-#include "core/fixes.h"
-#include "core/identity.h"
-#include "core/reflect.h"
-#include "core/rewrite.h"
 #include "tests/fuzz/fuzzer.h"
 
 namespace spvguard::fuzz {

@@ -1,9 +1,9 @@
 // The format of shader tests. Nothing here needs a device.
 #include <gmock/gmock.h>
 
-#include "runner/compare.h"
-#include "runner/device_choice.h"
-#include "runner/format/test_file.h"
+#include "cli/test/compare.h"
+#include "cli/test/format/test_file.h"
+#include "cli/vulkan/device_choice.h"
 
 namespace spvguard::runner {
 namespace {

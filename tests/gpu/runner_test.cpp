@@ -4,7 +4,7 @@
 
 #include <csignal>
 
-#include "runner/child.h"
+#include "cli/test/child.h"
 #include "tests/gpu/command.h"
 
 namespace spvguard::test {

@@ -5,7 +5,7 @@
 #include <set>
 #include <sstream>
 
-#include "runner/format/test_file.h"
+#include "cli/test/format/test_file.h"
 #include "tests/gpu/command.h"
 #include "tests/support/checker/every_policy.h"
 

@@ -1,13 +1,12 @@
 #include "tests/layer/fixture.h"
 
 #include <dlfcn.h>
+#include <spvguard/identity.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <atomic>
 #include <cstdlib>
-
-#include "core/identity.h"
 
 namespace spvguard::test {
 namespace {

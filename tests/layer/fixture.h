@@ -2,12 +2,12 @@
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
+#include <spvguard/rewrite.h>
 
 #include <map>
 #include <optional>
 #include <string>
 
-#include "core/rewrite.h"
 #include "tests/layer/driver/driver.h"
 #include "tests/layer/gpu.h"
 #include "tests/support/files.h"

@@ -7,7 +7,7 @@
 #include <ranges>
 #include <stdexcept>
 
-#include "runner/device_choice.h"
+#include "cli/vulkan/device_choice.h"
 
 namespace spvguard::test {
 namespace {

@@ -1,15 +1,14 @@
 // A small Vulkan application, for tests of what the layer does to one. Whatever fails unexpectedly throws.
 #pragma once
 
+#include <spvguard/words.h>
 #include <volk.h>
+#include <vulkan_compat.h>
 
 #include <functional>
 #include <mutex>
 #include <string>
 #include <vector>
-
-#include "core/words.h"
-#include "layer/vulkan_compat.h"
 
 namespace spvguard::test {
 

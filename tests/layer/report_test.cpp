@@ -1,5 +1,5 @@
 // Findings: where they go, when they are read, and how long their slots last.
-#include "findings/report.h"
+#include "layer/findings/report.h"
 
 #include <sys/wait.h>
 #include <unistd.h>
@@ -7,8 +7,8 @@
 #include <algorithm>
 #include <future>
 
-#include "findings/recovery.h"
-#include "findings/status.h"
+#include "layer/findings/recovery.h"
+#include "layer/findings/status.h"
 #include "tests/layer/fixture.h"
 
 namespace spvguard::test {

@@ -1,6 +1,6 @@
 #include "tests/layer_faults/fixture.h"
 
-#include "findings/report.h"
+#include "layer/findings/report.h"
 
 namespace spvguard::test {
 

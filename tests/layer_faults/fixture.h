@@ -1,6 +1,6 @@
 #pragma once
 
-#include "findings/status.h"
+#include "layer/findings/status.h"
 #include "tests/layer/fixture.h"
 #include "tests/layer_faults/meter.h"
 #include "tests/layer_faults/workloads.h"

@@ -4,7 +4,7 @@ target_link_libraries(run_shader PRIVATE volk)
 
 # The tests build this from outside. Here it gets the project's warnings and the linter.
 add_library(bake_in_tree OBJECT engine/bake.cpp)
-target_include_directories(bake_in_tree PRIVATE ${PROJECT_BINARY_DIR}/include)
+target_include_directories(bake_in_tree PRIVATE ${PROJECT_SOURCE_DIR}/core/include)
 
 add_custom_command(OUTPUT overrun.spv
   COMMAND ${GLSLANG} --quiet -V ${CMAKE_CURRENT_SOURCE_DIR}/overrun.comp -o overrun.spv DEPENDS overrun.comp VERBATIM)

@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "settings/text.h"
+#include "layer/os/text.h"
 #include "tests/tools/built.h"
 
 namespace spvguard::test {

@@ -3,6 +3,7 @@
 // It serves one driver at a time. With $WITNESS_ECHO it also names each file on stderr, among the program's output.
 #include <unistd.h>
 #include <vulkan/vk_layer.h>
+#include <vulkan_compat.h>
 
 #include <atomic>
 #include <cstdio>
@@ -13,8 +14,6 @@
 #include <span>
 #include <string>
 #include <string_view>
-
-#include "layer/vulkan_compat.h"
 
 namespace {
 

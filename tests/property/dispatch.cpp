@@ -3,8 +3,8 @@
 #include <cstring>
 #include <stdexcept>
 
-#include "runner/device_choice.h"
-#include "runner/gpu/work.h"
+#include "cli/test/gpu/work.h"
+#include "cli/vulkan/device_choice.h"
 #include "tests/support/spirv.h"
 
 namespace spvguard::property {

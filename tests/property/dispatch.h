@@ -1,10 +1,11 @@
 // Runs one module on many inputs, with one pipeline.
 #pragma once
 
+#include <spvguard/sites.h>
+
 #include <functional>
 #include <vector>
 
-#include "core/sites.h"
 #include "tests/property/model.h"
 
 namespace spvguard::property {

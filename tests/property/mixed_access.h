@@ -1,8 +1,8 @@
 #pragma once
 
-#include <string>
+#include <spvguard/words.h>
 
-#include "core/words.h"
+#include <string>
 
 namespace spvguard::property {
 

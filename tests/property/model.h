@@ -1,11 +1,12 @@
 // What a program must do under a policy, by interpreting its tree. It shares no code with the rewrite.
 #pragma once
 
+#include <spvguard/options.h>
+
 #include <map>
 #include <optional>
 #include <vector>
 
-#include "core/options.h"
 #include "tests/property/program.h"
 
 namespace spvguard::property {

@@ -1,12 +1,12 @@
 // A compute shader as a typed tree. Expressions have no side effects, so their order of evaluation never matters.
 #pragma once
 
+#include <spvguard/words.h>
+
 #include <array>
 #include <deque>
 #include <string>
 #include <vector>
-
-#include "core/words.h"
 
 namespace spvguard::property {
 

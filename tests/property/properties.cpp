@@ -1,14 +1,15 @@
 #include "tests/property/properties.h"
 
+#include <spvguard/rewrite.h>
+
 #include <algorithm>
 #include <iostream>
 #include <set>
 #include <spirv/unified1/spirv.hpp>
 #include <sstream>
 
-#include "core/rewrite.h"
-#include "runner/child.h"
-#include "runner/format/shader.h"
+#include "cli/test/child.h"
+#include "cli/test/format/shader.h"
 #include "tests/property/dispatch.h"
 #include "tests/property/glsl.h"
 #include "tests/property/mixed_access.h"

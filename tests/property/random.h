@@ -1,10 +1,10 @@
 #pragma once
 
+#include <spvguard/words.h>
+
 #include <initializer_list>
 #include <iterator>
 #include <random>
-
-#include "core/words.h"
 
 namespace spvguard::property {
 

@@ -1,12 +1,12 @@
 // Builds and runs a real pipeline knowing nothing of its shader but what reflection says.
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
+#include <spvguard/reflect.h>
 
 #include <map>
 #include <numeric>
 
-#include "core/reflect.h"
-#include "runner/device_choice.h"
+#include "cli/vulkan/device_choice.h"
 #include "tests/support/spirv.h"
 
 namespace spvguard::test {

@@ -1,7 +1,6 @@
-#include "core/reflect.h"
-
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
+#include <spvguard/reflect.h>
 #include <volk.h>
 
 #include <random>

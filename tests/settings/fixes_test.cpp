@@ -1,7 +1,6 @@
-#include "core/fixes.h"
-
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
+#include <spvguard/fixes.h>
 
 #include "tests/settings/home.h"
 

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "settings/settings.h"
+#include "layer/settings/settings.h"
 #include "tests/support/files.h"
 
 namespace spvguard::test {

@@ -1,5 +1,5 @@
 // No file of settings may use up the memory, the time or the stack of the program that the layer is in.
-#include "settings/limits.h"
+#include "layer/settings/limits.h"
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>

@@ -2,8 +2,8 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
-#include "settings/profile.h"
-#include "settings/text.h"
+#include "layer/os/text.h"
+#include "layer/settings/profile.h"
 #include "tests/support/files.h"
 
 namespace spvguard::settings {

@@ -1,12 +1,12 @@
 // Where a profile may have the layer write.
-#include "settings/output.h"
+#include "layer/os/output.h"
 
 #include <fcntl.h>
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 #include <sys/stat.h>
 
-#include "settings/system.h"
+#include "layer/os/system.h"
 #include "tests/settings/home.h"
 
 namespace spvguard::settings {

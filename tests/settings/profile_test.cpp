@@ -1,4 +1,4 @@
-#include "settings/profile.h"
+#include "layer/settings/profile.h"
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
@@ -6,7 +6,7 @@
 
 #include <random>
 
-#include "settings/version.h"
+#include "layer/settings/version.h"
 #include "tests/settings/home.h"
 
 namespace spvguard::settings {

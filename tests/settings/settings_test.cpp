@@ -6,7 +6,7 @@
 #include <set>
 #include <thread>
 
-#include "settings/text.h"
+#include "layer/os/text.h"
 #include "tests/settings/home.h"
 
 namespace spvguard::settings {

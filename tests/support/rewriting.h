@@ -1,8 +1,8 @@
 #pragma once
 
-#include <string>
+#include <spvguard/rewrite.h>
 
-#include "core/rewrite.h"
+#include <string>
 
 namespace spvguard::test {
 

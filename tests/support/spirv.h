@@ -1,10 +1,10 @@
 // Makes and inspects modules for tests. Whatever cannot be assembled or compiled throws.
 #pragma once
 
+#include <spvguard/words.h>
+
 #include <string>
 #include <string_view>
-
-#include "core/words.h"
 
 namespace spvguard::test {
 

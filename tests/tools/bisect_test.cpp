@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <set>
 
-#include "cli/bisect_search.h"
+#include "cli/bisect/search.h"
 #include "tests/tools/built.h"
 
 namespace spvguard::cli {

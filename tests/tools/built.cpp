@@ -2,9 +2,9 @@
 
 #include <stdexcept>
 
-#include "settings/context.h"
-#include "settings/files.h"
-#include "settings/text.h"
+#include "layer/os/text.h"
+#include "layer/settings/context.h"
+#include "layer/settings/files.h"
 
 namespace spvguard::test {
 

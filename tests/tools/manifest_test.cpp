@@ -4,8 +4,8 @@
 
 #include <nlohmann/json.hpp>
 
-#include "settings/settings.h"
-#include "settings/text.h"
+#include "layer/os/text.h"
+#include "layer/settings/settings.h"
 #include "tests/tools/built.h"
 
 namespace spvguard::test {

@@ -5,7 +5,7 @@
 #include <array>
 #include <stdexcept>
 
-#include "runner/device_choice.h"
+#include "cli/vulkan/device_choice.h"
 
 namespace spvguard::test {
 

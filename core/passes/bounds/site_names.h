@@ -1,8 +1,9 @@
 // Names the memory of a check as its author would know it.
 #pragma once
 
+#include <spvguard/sites.h>
+
 #include "core/analysis/pointer_paths.h"
-#include "core/sites.h"
 
 namespace spvguard::bounds {
 

@@ -1,7 +1,7 @@
 // The fixes, in the order in which they run. A row's function is `fix_<name>`, in the file of that name.
-#include <array>
+#include <spvguard/fixes.h>
 
-#include "core/fixes.h"
+#include <array>
 
 namespace spvguard::fixes {
 

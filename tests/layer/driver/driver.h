@@ -2,16 +2,16 @@
 // software driver does, it fails on request, and it shows a test what reached it.
 #pragma once
 
+#include <spvguard/sites.h>
+#include <spvguard/words.h>
+#include <vulkan_compat.h>
+
 #include <functional>
 #include <map>
 #include <mutex>
 #include <set>
 #include <string>
 #include <vector>
-
-#include "core/sites.h"
-#include "core/words.h"
-#include "layer/vulkan_compat.h"
 
 namespace spvguard::test {
 

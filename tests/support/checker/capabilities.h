@@ -1,9 +1,9 @@
 // What SPIRV-Headers' grammar says of capabilities.
 #pragma once
 
-#include <string>
+#include <spvguard/words.h>
 
-#include "core/words.h"
+#include <string>
 
 namespace spvguard::test::checker {
 

@@ -1,10 +1,10 @@
 // Finds what a rewrite lost that the validator does not notice. It shares no code with the core.
 #pragma once
 
+#include <spvguard/rewrite.h>
+
 #include <string>
 #include <vector>
-
-#include "core/rewrite.h"
 
 namespace spvguard::test {
 

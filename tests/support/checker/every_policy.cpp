@@ -1,9 +1,10 @@
 #include "tests/support/checker/every_policy.h"
 
+#include <spvguard/fixes.h>
+
 #include <set>
 #include <tuple>
 
-#include "core/fixes.h"
 #include "tests/support/checker/checker.h"
 #include "tests/support/spirv.h"
 

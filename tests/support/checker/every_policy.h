@@ -1,10 +1,10 @@
 // Takes a module through the rewrite, the validator and the checker under many options.
 #pragma once
 
+#include <spvguard/rewrite.h>
+
 #include <string>
 #include <vector>
-
-#include "core/rewrite.h"
 
 namespace spvguard::test {
 

@@ -1,13 +1,13 @@
 // A module as SPIRV-Tools' parser sees it, with decoration groups applied.
 #pragma once
 
+#include <spvguard/words.h>
+
 #include <map>
 #include <optional>
 #include <spirv/unified1/spirv.hpp>
 #include <string>
 #include <vector>
-
-#include "core/words.h"
 
 namespace spvguard::test::checker {
 

@@ -1,0 +1,298 @@
+// spvguard bisect
+#include <memory>
+
+#include "cli/bisect/search.h"
+#include "cli/bisect/trials.h"
+#include "cli/common/console.h"
+#include "cli/common/files.h"
+#include "cli/common/set_option.h"
+#include "layer/os/text.h"
+#include "layer/settings/files.h"
+#include "layer/settings/profile.h"
+#include "layer/settings/settings.h"
+
+namespace spvguard::cli {
+namespace {
+
+namespace fs = std::filesystem;
+using settings::Assignment;
+using settings::Key;
+using settings::Rule;
+using Assignments = std::vector<Assignment>;
+
+constexpr const char* kExamples =
+    R"(Give settings that cure the program. It is run again and again, to find first the fewest of those fixes and
+settings and then the fewest shaders that are enough. Exit status 0 means cured, unless you judge with --ask. Each
+trial takes the place of your profiles. To resume after Ctrl-C, give the same command in the same folder.
+
+Examples:
+  spvguard bisect --ask --set fixes=zero_locals,nan_output,invariant_position -- ./game
+  spvguard bisect --set fixes=loop_limit -- timeout 60 ./hangs
+  spvguard bisect -- ./tests                 which shader needs the default checks?
+  spvguard bisect --set bounds=off -- ./game   which shader do they spoil?
+
+)";
+
+struct Arguments {
+  std::vector<std::string> command, sets;
+  std::string state, output;
+  bool ask = false, restart = false, undo = false;
+};
+
+// What bisection does with a setting.
+enum class Role : uint8_t {
+  Remedy,    // It may be part of the cure.
+  Constant,  // It shapes the code of every trial, and stays in the result.
+  PassedOn,
+  Reserved,  // Bisection sets it.
+};
+
+Role role_of(Key key) {
+  switch (key) {
+    case Key::LoopLimit:
+    case Key::Only:
+    case Key::Skip: return Role::Constant;
+    case Key::Report:
+    case Key::VerifyProofs:
+    case Key::Strict: return Role::PassedOn;
+    case Key::DumpDir:
+    case Key::Profile:
+    case Key::Log:
+    case Key::LogFile: return Role::Reserved;
+    default: return Role::Remedy;
+  }
+}
+
+struct Plan {
+  Assignments remedies;  // Each fix is one.
+  Assignments constants;
+  Environment environment;
+};
+
+void add_to_plan(Plan& plan, Assignment assignment) {
+  const std::string name{settings::setting(assignment.key).name};
+  if (settings::names_a_path(assignment)) assignment.value = fs::absolute(assignment.value);
+  switch (role_of(assignment.key)) {
+    case Role::Reserved: throw Error("bisect sets " + name + " itself");
+    case Role::PassedOn: return export_setting(plan.environment, assignment.key, assignment.value);
+    case Role::Constant: return plan.constants.push_back(assignment);
+    case Role::Remedy:
+      if (assignment.key != Key::Fixes) return plan.remedies.push_back(assignment);
+      for (const std::string& fix : settings::expand_fixes(assignment.value))
+        plan.remedies.push_back({Key::Fixes, fix});
+  }
+}
+
+// A trial is a profile, so that the one printed at the end is the one that was tried. Nothing may override it.
+void refuse_overrides() {
+  settings::Sources sources = settings::current_sources();
+  sources.command_line = {"profile=none"};
+  for (const Assignment& assignment : settings::gather(sources).assignments) {
+    if (role_of(assignment.key) != Role::Remedy && role_of(assignment.key) != Role::Constant) continue;
+    throw Error(assignment.origin + " sets " + std::string(settings::setting(assignment.key).name) +
+                ", which would override every trial; remove it, and use --set");
+  }
+}
+
+Plan make_plan(const std::vector<std::string>& sets) {
+  const settings::Settings given{gather_or_throw({.command_line = sets})};
+  Plan plan{.environment = current_environment()};
+  for (const settings::Setting& described : settings::all_settings()) {
+    if (given[described.key].source == settings::Source::CommandLine) add_to_plan(plan, given[described.key]);
+  }
+  refuse_overrides();
+  enable_layer(plan.environment);
+  return plan;
+}
+
+template <typename Item>
+std::vector<Item> pick(const std::vector<Item>& items, const Subset& subset) {
+  std::vector<Item> picked;
+  picked.reserve(subset.size());
+  for (const size_t index : subset) picked.push_back(items[index]);
+  return picked;
+}
+
+// With the fixes in one list again.
+Assignments merged(const Assignments& remedies) {
+  Assignments assignments;
+  for (const Assignment& remedy : remedies) {
+    if (!assignments.empty() && assignments.back().key == remedy.key) {
+      assignments.back().value += "," + remedy.value;
+    } else {
+      assignments.push_back(remedy);
+    }
+  }
+  return assignments;
+}
+
+std::string in_words(const Assignments& remedies) {
+  std::vector<std::string> items;
+  for (const Assignment& assignment : merged(remedies)) {
+    items.push_back(std::string(settings::setting(assignment.key).name) + "=" + assignment.value);
+  }
+  return items.empty() ? "the default checks" : settings::join(items, " ");
+}
+
+settings::Condition condition(settings::Subject subject, const std::vector<std::string>& values) {
+  std::vector<std::string> problems;
+  const auto parsed = settings::Condition::parse(subject, values, problems);
+  if (!parsed) throw Error(settings::join(problems, "; "));
+  return *parsed;
+}
+
+class Bisection {
+ public:
+  Bisection(const Plan& plan, Trials& trials) : plan_(plan), trials_(trials) {}
+
+  // Gives the exit status.
+  int run() {
+    if (!cures_all_shaders(plan_.remedies)) {
+      return give_up("it is not cured by " + in_words(plan_.remedies) +
+                     ", so there is nothing to narrow down. `spvguard fixes` lists the fixes to try with --set.");
+    }
+    const auto cures = [&](const Subset& subset) { return cures_all_shaders(pick(plan_.remedies, subset)); };
+    const std::optional<Subset> needed = smallest_cure(plan_.remedies.size(), cures, true);
+    if (!needed) return give_up("the answers contradict each other. Does the fault come and go?");
+    remedies_ = pick(plan_.remedies, *needed);
+    if (remedies_.empty() && trials_.cure(rules_for({}), "no shader rewritten")) {
+      return give_up("the fault does not show even with no shader rewritten, so there is nothing to find");
+    }
+    return narrow_shaders();
+  }
+
+  // Empty if there is no cure.
+  const std::string& profile() const { return profile_; }
+
+ private:
+  static int give_up(const std::string& why) {
+    say(why);
+    return kExitFindings;
+  }
+
+  std::vector<Rule> rules_for_all(const Assignments& remedies) const {
+    Rule rule{.assignments = merged(remedies)};
+    rule.assignments.insert(rule.assignments.end(), plan_.constants.begin(), plan_.constants.end());
+    return rule.assignments.empty() ? std::vector<Rule>{} : std::vector{rule};
+  }
+
+  // Where the default checks are the cure, what is narrowed is which shaders are rewritten at all.
+  std::vector<Rule> rules_for(const std::vector<SeenShader>& shaders) const {
+    std::vector<std::string> hashes(shaders.size());
+    std::ranges::transform(shaders, hashes.begin(), &SeenShader::hash);
+    if (remedies_.empty())
+      return {{.assignments = {{Key::Only, hashes.empty() ? "none" : settings::join(hashes, ",")}}}};
+    std::vector<Rule> rules = rules_for_all({});
+    rules.push_back({.conditions = {condition(settings::Subject::Shader, hashes)}, .assignments = merged(remedies_)});
+    return rules;
+  }
+
+  bool cures_all_shaders(const Assignments& remedies) {
+    return trials_.cure(rules_for_all(remedies), in_words(remedies) + " on every shader");
+  }
+
+  // Fixes and checks do nothing for a shader that they leave as it is. Another setting may cure by leaving it so.
+  std::vector<SeenShader> suspects() const {
+    const bool only_fixes = std::ranges::all_of(plan_.remedies, [](const auto& one) { return one.key == Key::Fixes; });
+    std::vector<SeenShader> shaders = trials_.journal().shaders;
+    if (only_fixes) std::erase_if(shaders, [](const SeenShader& shader) { return !shader.changed; });
+    return shaders;
+  }
+
+  int narrow_shaders() {
+    const std::vector<SeenShader> shaders = suspects();
+    const auto cures = [&](const Subset& subset) {
+      return trials_.cure(
+          rules_for(pick(shaders, subset)),
+          in_words(remedies_) + " on " + std::to_string(subset.size()) + " of " + counted(shaders.size(), "shader"));
+    };
+    const std::optional<Subset> needed = smallest_cure(shaders.size(), cures, false);
+    if (!needed) {
+      if (!remedies_.empty()) write_profile(rules_for_all(remedies_), {});
+      return give_up(
+          "it was cured by " + in_words(remedies_) +
+          " on every shader, but not on the shaders of the first run alone. Either the fault comes and goes, "
+          "or the shaders differ from run to run.");
+    }
+    write_profile(rules_for(pick(shaders, *needed)), pick(shaders, *needed));
+    say("found in " + counted(trials_.journal().answers.size(), "run") + ": " + in_words(remedies_) + " on " +
+        counted(needed->size(), "shader"));
+    if (remedies_.empty()) say("the layer cures it with no profile; this one leaves every other shader as it is");
+    return kExitFine;
+  }
+
+  void write_profile(std::vector<Rule> rules, const std::vector<SeenShader>& shaders) {
+    const auto executable = condition(settings::Subject::Executable, trials_.journal().executables);
+    for (Rule& rule : rules) rule.conditions.insert(rule.conditions.begin(), executable);
+    profile_ = settings::profile_text(rules);
+    for (const SeenShader& shader : shaders)
+      profile_ += "# " + shader.hash + ": " + settings::printable(shader.label) + '\n';
+  }
+
+  const Plan& plan_;
+  Trials& trials_;
+  Assignments remedies_;  // Those that are needed.
+  std::string profile_;
+};
+
+void deliver(const std::string& profile, const std::string& output, const std::string& executable) {
+  if (output.empty()) {
+    const fs::path folder = settings::profile_folders(current_environment()).at(0);
+    say("save this as " + (folder / (fs::path(executable).stem().string() + ".toml")).string());
+  }
+  print(profile);
+  if (output.empty()) return;
+  // The rules that the file has already stay.
+  std::vector<std::string> problems;
+  const std::optional<std::string> before = fs::exists(output) ? settings::read_text(output, problems) : "";
+  if (!before) throw Error(problems.at(0));
+  const std::string rule = profile.substr(profile.find('\n'));
+  if (before->find(rule) == std::string::npos) write_file(output, before->empty() ? profile : *before + rule);
+  say("saved in " + output);
+}
+
+int bisect(const Arguments& arguments) {
+  const Plan plan = make_plan(arguments.sets);
+  require_program(arguments.command[0]);
+  std::vector<std::string> question{fs::current_path(), in_words(plan.remedies), in_words(plan.constants),
+                                    arguments.ask ? "ask" : "status"};
+  question.insert(question.end(), arguments.command.begin(), arguments.command.end());
+  const fs::path state = arguments.state.empty() ? journal_path(question) : fs::path(arguments.state);
+
+  Journal journal = load_journal(state, question);
+  if (arguments.restart) journal = {.question = question};
+  if (arguments.undo && !journal.answers.empty()) journal.answers.pop_back();
+  if (!journal.answers.empty())
+    say("resuming after " + counted(journal.answers.size(), "run") + "; --restart starts again");
+  Trials trials{arguments.command, plan.environment, arguments.ask, std::move(journal), state};
+  Bisection bisection{plan, trials};
+  try {
+    const int status = bisection.run();
+    if (!bisection.profile().empty())
+      deliver(bisection.profile(), arguments.output, trials.journal().executables.at(0));
+    fs::remove(state);
+    return status;
+  } catch (const BisectionPaused&) {
+    say("stopped; the same command resumes from " + state.string());
+    return kExitFindings;
+  }
+}
+
+Action define(CLI::App& app) {
+  const auto arguments = std::make_shared<Arguments>();
+  add_program_operand(app, arguments->command);
+  add_set_option(app, arguments->sets);
+  app.add_flag("--ask", arguments->ask, "Ask after each run whether the fault was gone");
+  app.add_option("-o,--output", arguments->output, "Also add the profile to this file")->type_name("FILE");
+  app.add_option("--state", arguments->state, "Keep the answers here, not in ~/.local/state/spvguard")
+      ->type_name("FILE");
+  app.add_flag("--undo", arguments->undo, "Forget the last answer before resuming");
+  app.add_flag("--restart", arguments->restart, "Forget all the answers");
+  app.footer(kExamples + settings::help_text());
+  return [arguments] { return bisect(*arguments); };
+}
+
+const Command kBisect{70, "bisect", "Find the fixes and shaders that cure a program, and print a profile", define};
+
+}  // namespace
+}  // namespace spvguard::cli

@@ -1,0 +1,35 @@
+#include "cli/bisect/search.h"
+
+#include <numeric>
+
+namespace spvguard::cli {
+
+// The shortest run of first items that cures, together with those known to be needed, ends in another that is needed.
+// The items after it are not.
+std::optional<Subset> smallest_cure(size_t count, const Cures& cures, bool may_be_empty) {
+  Subset needed;
+  const auto cures_with_first = [&](size_t length) {
+    Subset subset(length);
+    std::iota(subset.begin(), subset.end(), size_t{0});
+    subset.insert(subset.end(), needed.begin(), needed.end());
+    return cures(subset);
+  };
+  for (size_t low = may_be_empty ? 0 : 1, high = count; low <= high; low = 1, --high) {
+    while (low < high) {
+      const size_t middle = (low + high) / 2;
+      if (cures_with_first(middle)) {
+        high = middle;
+      } else {
+        low = middle + 1;
+      }
+    }
+    // Only where every answer was no is this a new question.
+    if (!cures_with_first(high)) return std::nullopt;
+    if (high == 0) return needed;
+    needed.insert(needed.begin(), high - 1);
+    if (cures_with_first(0)) return needed;
+  }
+  return std::nullopt;
+}
+
+}  // namespace spvguard::cli

@@ -1,0 +1,21 @@
+// The --set option that several subcommands share.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "cli/command.h"
+#include "layer/settings/configuration.h"
+
+namespace spvguard::cli {
+
+// Adds an option that may be repeated and takes one value each time, so that operands may follow it.
+CLI::Option* add_repeated_option(CLI::App& app, const std::string& name, std::vector<std::string>& values,
+                                 const std::string& description);
+
+void add_set_option(CLI::App& app, std::vector<std::string>& sets);
+
+// A mistake that the layer would go on after is an Error here, where the user is at hand to correct it.
+settings::Configuration gather_or_throw(const settings::Sources& sources);
+
+}  // namespace spvguard::cli

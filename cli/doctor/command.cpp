@@ -1,0 +1,251 @@
+// spvguard doctor
+#include <cstdlib>
+#include <memory>
+
+#include "cli/common/console.h"
+#include "cli/common/files.h"
+#include "cli/common/set_option.h"
+#include "cli/doctor/loader.h"
+#include "cli/launch/launch.h"
+#include "cli/launch/manifests.h"
+#include "layer/os/text.h"
+#include "layer/settings/files.h"
+#include "layer/settings/settings.h"
+
+namespace spvguard::cli {
+namespace {
+
+namespace fs = std::filesystem;
+using settings::Context;
+using settings::Rule;
+using settings::Subject;
+
+constexpr const char* kExamples =
+    R"(The program is not run, and need not exist. Exit status 1 means that something is wrong.
+
+Examples:
+  spvguard doctor
+  spvguard doctor Game.exe --engine DXVK --steam-app-id 374320
+  spvguard doctor -- wine 'C:\Games\Game.exe'
+)";
+
+struct Arguments {
+  std::vector<std::string> command, sets;
+  std::string application, engine;
+  uint64_t steam_app_id = 0;
+};
+
+void line(const std::string& text) { print(settings::printable(text) + '\n'); }
+
+std::string padded(std::string text, size_t width) {
+  text.resize(std::max(width, text.size() + 1), ' ');
+  return text;
+}
+
+std::string in_words(const settings::Assignment& assignment) {
+  return std::string(settings::setting(assignment.key).name) + " = " + assignment.value;
+}
+
+const char* effect_of(settings::OutputKind kind) {
+  switch (kind) {
+    case settings::OutputKind::Log: return "appends the log";
+    case settings::OutputKind::Report: return "adds findings";
+    default: return "writes HASH.in.spv and HASH.out.spv there for each shader";
+  }
+}
+
+// What only the running program can say, unless an option did.
+bool is_unknown(Subject subject, const Context& context) {
+  switch (subject) {
+    case Subject::Executable: return context.executables.empty();
+    case Subject::SteamAppId: return context.steam_app_id.empty();
+    case Subject::Application: return context.application->name.empty();
+    case Subject::Engine: return context.application->engine.empty();
+    case Subject::ApplicationVersion:
+    case Subject::EngineVersion: return true;
+    default: return false;
+  }
+}
+
+bool is_undecided(const Rule& rule, const Context& context) {
+  return std::ranges::any_of(rule.conditions, [&](const auto& one) { return is_unknown(one.subject(), context); });
+}
+
+std::string fate_of(const Rule& rule, const Context& context) {
+  std::vector<std::string> unknown;
+  for (const settings::Condition& condition : rule.conditions) {
+    if (is_unknown(condition.subject(), context)) {
+      unknown.push_back(condition.text());
+    } else if (!condition.holds(context)) {
+      return "does not apply: it needs " + condition.text();
+    }
+  }
+  return unknown.empty() ? "applies" : "would apply with " + settings::join(unknown, " and ");
+}
+
+class Doctor {
+ public:
+  explicit Doctor(const Arguments& arguments) : sources_(settings::current_sources()) {
+    gather_or_throw({.command_line = arguments.sets});
+    sources_.command_line = arguments.sets;
+    configuration_ = settings::gather(sources_);
+    context_ = settings::program_context(arguments.command, sources_.environment);
+    context_.application = settings::Application{arguments.application, arguments.engine};
+    if (arguments.steam_app_id) context_.steam_app_id = std::to_string(arguments.steam_app_id);
+  }
+
+  int examine() {
+    // The layer is about to be loaded into this process, where it would say the same as we do.
+    setenv(settings::variable_name(settings::Key::Log).c_str(), "off", 1);
+    const LoaderReport loader = ask_loader();
+    show_layer(loader);
+    show_devices(loader);
+    show_files();
+    show_outputs();
+    check_temporary_folder();
+    for (const ListedDevice& device : loader.devices) show_settings(device.facts, " on " + device.name);
+    if (loader.devices.empty()) show_settings(std::nullopt, "");
+
+    problems_.insert(problems_.end(), configuration_.problems.begin(), configuration_.problems.end());
+    print(problems_.empty() ? "\nNo problems found.\n" : "\nProblems\n");
+    for (const std::string& problem : problems_) line("  " + problem);
+    return problems_.empty() ? kExitFine : kExitFindings;
+  }
+
+ private:
+  void show_layer(const LoaderReport& loader) {
+    const Manifests manifests = find_manifests(sources_.environment);
+    problems_ = manifests.problems;
+    line("Layer");
+    line(padded("  Vulkan loader", 20) + (loader.version.empty() ? "not found" : loader.version));
+    for (const int bits : {64, 32}) {
+      line(padded("  " + std::to_string(bits) + "-bit programs", 20) + state_for(bits, manifests, loader));
+      const FoundLayer* taken = layer_for(bits, manifests);
+      if (taken && taken->bits != bits && std::ranges::count(manifests.layers, bits, &FoundLayer::bits) != 0) {
+        problems_.push_back(taken->manifest.string() + " can hide the layer for " + std::to_string(bits) +
+                            "-bit programs; remove it, or install this version in its place");
+      }
+    }
+    const bool disabled = sources_.environment.contains("DISABLE_SPVGUARD");
+    line(padded("  SPVGUARD=1", 20) + (manifests.implicit.empty() ? "does nothing: there is no implicit manifest"
+                                       : disabled                 ? "does nothing: DISABLE_SPVGUARD is set"
+                                                  : "turns it on, through " + manifests.implicit.string()));
+    if (loader.version.empty()) {
+      problems_.emplace_back("there is no Vulkan loader; on Debian it is in the package libvulkan1");
+    } else if (!loader.lists_layer) {
+      problems_.push_back("the loader does not find the layer. " + advice_on_finding_it());
+    } else if (!loader.loads_layer && !loader.devices.empty()) {
+      problems_.emplace_back("the loader finds the layer but cannot load it; VK_LOADER_DEBUG=error,warn says why");
+    }
+  }
+
+  std::string state_for(int bits, const Manifests& manifests, const LoaderReport& loader) const {
+    const FoundLayer* layer = layer_for(bits, manifests);
+    const bool tried = bits == sizeof(void*) * 8;
+    if (!layer) return tried && loader.loads_layer ? "loads" : "not found";
+    const std::string files = ": " + layer->library.string() + ", through " + layer->manifest.string();
+    if (layer->bits == 0) return "missing" + files;
+    if (layer->bits != bits) return "found, but it is " + std::to_string(layer->bits) + "-bit" + files;
+    if (tried) return (loader.loads_layer ? "loads" : "found, but did not load") + files;
+    return (has_loader(bits, sources_.environment) ? "found" : "found, but there is no loader of that size") + files;
+  }
+
+  std::string advice_on_finding_it() const {
+    if (sources_.environment.contains("VK_LAYER_PATH")) return "VK_LAYER_PATH is set, which hides the usual folders.";
+    const fs::path prefix = install_prefix();
+    const std::string remedy = fs::exists(prefix / "CMakeCache.txt")
+                                   ? "install it: cmake --install " + prefix.string() + " --prefix ~/.local"
+                                   : "install it: " + (prefix / "bin/spvguard-setup").string() + " install";
+    return "Start programs with `spvguard run`, or " + remedy;
+  }
+
+  void show_devices(const LoaderReport& loader) {
+    print("\nDevices\n");
+    for (size_t index = 0; index < loader.devices.size(); ++index) {
+      const ListedDevice& device = loader.devices[index];
+      line("  " + std::to_string(index) + ": " + device.name + ", Vulkan " + device.api_version + ", " +
+           device.driver_info);
+      line("     " + settings::describe(Context{.device = device.facts}));
+    }
+    if (!loader.devices.empty()) return;
+    line("  none");
+    problems_.emplace_back("there is no Vulkan device; on Debian, drivers are in the package mesa-vulkan-drivers");
+  }
+
+  void show_files() const {
+    print("\nFiles read\n");
+    for (const std::string& file : configuration_.files) line("  " + file);
+    if (configuration_.files.empty()) line("  none");
+    line("  Your own profiles go in " + settings::profile_folders(sources_.environment).at(0).string());
+  }
+
+  // Of every rule, since a profile is best examined before its game runs.
+  void show_outputs() {
+    print("\nFiles that profiles write\n");
+    bool any = false;
+    for (const Rule& rule : configuration_.rules) {
+      for (const settings::Assignment& assignment : rule.assignments) {
+        const std::optional<settings::OutputKind> kind = settings::output_kind(assignment);
+        if (!kind) continue;
+        any = true;
+        const std::string refusal = settings::refusal_of(assignment.value, assignment.allowed, *kind);
+        line("  " + in_words(assignment) + " (" + assignment.origin +
+             "): " + (refusal.empty() ? effect_of(*kind) : "refused"));
+        if (refusal.empty()) continue;
+        problems_.push_back(assignment.origin + ": a profile may not write " + assignment.value + ": " + refusal);
+      }
+    }
+    if (!any) line("  none");
+  }
+
+  void check_temporary_folder() {
+    try {
+      TemporaryFolder{}.require_room();
+    } catch (const std::runtime_error& error) {
+      problems_.push_back(std::string("run, test and bisect need a temporary folder: ") + error.what());
+    }
+  }
+
+  void show_settings(const std::optional<settings::Device>& device, const std::string& place) const {
+    Context context = context_;
+    context.device = device;
+    print("\n");
+    line("Settings for " + (context.executables.empty() ? "any program" : context.executables.front()) + place);
+    settings::Configuration decided = configuration_;
+    std::erase_if(decided.rules, [&](const Rule& rule) { return is_undecided(rule, context); });
+    const settings::Settings in_force{decided, context};
+    for (const settings::Setting& described : settings::all_settings()) {
+      line(padded("  " + in_words(in_force[described.key]), 34) + in_force[described.key].origin);
+    }
+    for (const Rule& rule : in_force.shader_rules()) {
+      std::vector<std::string> conditions;
+      conditions.reserve(rule.conditions.size());
+      for (const settings::Condition& condition : rule.conditions) conditions.push_back(condition.text());
+      line("  With " + settings::join(conditions, " and ") + ":");
+      for (const auto& assignment : rule.assignments)
+        line(padded("    " + in_words(assignment), 34) + assignment.origin);
+    }
+    for (const Rule& rule : configuration_.rules) line("  The rule at " + rule.origin + " " + fate_of(rule, context));
+  }
+
+  settings::Sources sources_;
+  settings::Configuration configuration_;
+  Context context_;
+  std::vector<std::string> problems_;
+};
+
+Action define(CLI::App& app) {
+  const auto arguments = std::make_shared<Arguments>();
+  app.add_option("PROGRAM", arguments->command, "The program, or its whole command line after --");
+  add_set_option(app, arguments->sets);
+  app.add_option("--application", arguments->application, "The name that the program gives Vulkan")->type_name("NAME");
+  app.add_option("--engine", arguments->engine, "Its engine's name, such as DXVK or vkd3d")->type_name("NAME");
+  app.add_option("--steam-app-id", arguments->steam_app_id, "Its number in Steam")->type_name("NUMBER");
+  app.footer(kExamples);
+  return [arguments] { return Doctor{*arguments}.examine(); };
+}
+
+const Command kDoctor{80, "doctor", "Check the set-up, and show which settings a program would get", define};
+
+}  // namespace
+}  // namespace spvguard::cli

@@ -1,0 +1,76 @@
+#include "cli/doctor/loader.h"
+
+#include <algorithm>
+
+#include "cli/vulkan/device_choice.h"
+#include "layer/settings/schema.h"
+#include "layer/settings/version.h"
+
+namespace spvguard::cli {
+namespace {
+
+std::string version_text(uint32_t packed) { return settings::version_text(settings::unpack_version(packed)); }
+
+bool lists_layer() {
+  uint32_t count = 0;
+  vkEnumerateInstanceLayerProperties(&count, nullptr);
+  std::vector<VkLayerProperties> layers(count);
+  vkEnumerateInstanceLayerProperties(&count, layers.data());
+  return std::ranges::any_of(layers, [](const auto& layer) { return settings::kLayerName == layer.layerName; });
+}
+
+VkInstance create_instance(uint32_t api_version, bool with_layer) {
+  const std::string name{settings::kLayerName};
+  const char* layer = name.c_str();
+  const VkApplicationInfo application{
+      .sType = VK_STRUCTURE_TYPE_APPLICATION_INFO, .pApplicationName = "spvguard doctor", .apiVersion = api_version};
+  const VkInstanceCreateInfo info{.sType = VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO,
+                                  .pApplicationInfo = &application,
+                                  .enabledLayerCount = with_layer ? 1U : 0U,
+                                  .ppEnabledLayerNames = &layer};
+  VkInstance instance = VK_NULL_HANDLE;
+  if (vkCreateInstance(&info, nullptr, &instance) != VK_SUCCESS) return VK_NULL_HANDLE;
+  volkLoadInstance(instance);
+  return instance;
+}
+
+bool has_driver_properties(VkPhysicalDevice device) {
+  uint32_t count = 0;
+  vkEnumerateDeviceExtensionProperties(device, nullptr, &count, nullptr);
+  std::vector<VkExtensionProperties> extensions(count);
+  vkEnumerateDeviceExtensionProperties(device, nullptr, &count, extensions.data());
+  return std::ranges::any_of(extensions, [](const auto& extension) {
+    return std::string_view{VK_KHR_DRIVER_PROPERTIES_EXTENSION_NAME} == extension.extensionName;
+  });
+}
+
+ListedDevice describe_device(VkPhysicalDevice device) {
+  VkPhysicalDeviceDriverProperties driver{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DRIVER_PROPERTIES};
+  VkPhysicalDeviceProperties2 all{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2, &driver};
+  const VkPhysicalDeviceProperties& basic = all.properties;
+  vkGetPhysicalDeviceProperties(device, &all.properties);
+  if (vkGetPhysicalDeviceProperties2 && (basic.apiVersion >= VK_API_VERSION_1_2 || has_driver_properties(device))) {
+    vkGetPhysicalDeviceProperties2(device, &all);
+  }
+  return {basic.deviceName,
+          version_text(basic.apiVersion),
+          driver.driverInfo,
+          {basic.vendorID, static_cast<uint32_t>(driver.driverID), basic.driverVersion, driver.driverName}};
+}
+
+}  // namespace
+
+LoaderReport ask_loader() {
+  if (volkInitialize() != VK_SUCCESS) return {};
+  const uint32_t version = volkGetInstanceVersion(), api_version = std::min(version, VK_API_VERSION_1_2);
+  LoaderReport report{.version = version_text(version), .lists_layer = lists_layer()};
+  VkInstance instance = report.lists_layer ? create_instance(api_version, true) : VK_NULL_HANDLE;
+  report.loads_layer = instance != VK_NULL_HANDLE;
+  if (!report.loads_layer) instance = create_instance(api_version, false);
+  if (instance == VK_NULL_HANDLE) return report;
+  for (VkPhysicalDevice device : runner::physical_devices(instance)) report.devices.push_back(describe_device(device));
+  vkDestroyInstance(instance, nullptr);
+  return report;
+}
+
+}  // namespace spvguard::cli

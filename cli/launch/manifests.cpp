@@ -1,0 +1,209 @@
+#include "cli/launch/manifests.h"
+
+#include <elf.h>
+
+#include <array>
+#include <fstream>
+#include <set>
+
+#include "cli/common/json.h"
+#include "layer/os/text.h"
+#include "layer/settings/files.h"
+#include "layer/settings/schema.h"
+
+namespace spvguard::cli {
+namespace {
+
+namespace fs = std::filesystem;
+using settings::Environment;
+using settings::variable;
+
+std::vector<fs::path> path_list(const std::string& list) {
+  const std::vector<std::string> items = settings::split(list, ":");
+  return {items.begin(), items.end()};
+}
+
+// The loader's order: the configuration folders, /etc, then the data folders. One variable replaces them all, and
+// another comes before them.
+std::vector<fs::path> search_path(const Environment& environment, const std::string& kind, const char* replacing,
+                                  const char* adding) {
+  if (!variable(environment, replacing).empty()) return path_list(variable(environment, replacing));
+  const auto list_or = [&](const char* name, const char* fallback) {
+    return variable(environment, name).empty() ? fallback : variable(environment, name);
+  };
+  const std::array<std::string, 5> bases{settings::user_folder(environment, "XDG_CONFIG_HOME", ".config"),
+                                         list_or("XDG_CONFIG_DIRS", "/etc/xdg"), "/etc",
+                                         settings::user_folder(environment, "XDG_DATA_HOME", ".local/share"),
+                                         list_or("XDG_DATA_DIRS", "/usr/local/share:/usr/share")};
+  std::vector<fs::path> places = path_list(variable(environment, adding));
+  for (const fs::path& base : path_list(settings::join(bases, ":")))
+    places.push_back(base / "vulkan" / (kind + "_layer.d"));
+  return places;
+}
+
+std::vector<fs::path> json_files(const std::vector<fs::path>& places) {
+  std::vector<fs::path> files;
+  std::error_code ignored;
+  for (const fs::path& place : places) {
+    std::set<fs::path> found{place};
+    for (const fs::directory_entry& entry : fs::directory_iterator(place, ignored)) found.insert(entry.path());
+    for (const fs::path& file : found) {
+      const bool is_json = file.extension() == ".json" && fs::is_regular_file(file, ignored);
+      if (is_json && std::ranges::count(files, file) == 0) files.push_back(file);
+    }
+  }
+  return files;
+}
+
+int elf_bits(const fs::path& library) {
+  std::array<char, EI_NIDENT> header{};
+  std::ifstream{library, std::ios::binary}.read(header.data(), header.size());
+  if (std::string_view{header.data(), SELFMAG} != ELFMAG) return 0;
+  return header[EI_CLASS] == ELFCLASS32 ? 32 : 64;
+}
+
+// The libraries that a bare name stands for: one for each size of program.
+std::vector<fs::path> libraries_named(const fs::path& name, const Environment& environment) {
+  std::vector<fs::path> folders = path_list(variable(environment, "LD_LIBRARY_PATH")), found;
+  std::error_code ignored;
+  for (const fs::path prefix : {"/usr/local", "/usr"}) {
+    for (const char* folder : {"lib", "lib32", "lib64"}) folders.push_back(prefix / folder);
+    for (const fs::directory_entry& entry : fs::directory_iterator(prefix / "lib", ignored)) {
+      if (settings::matches_pattern("*-linux-*", entry.path().filename().string())) folders.push_back(entry.path());
+    }
+  }
+  std::set<int> sizes{0};
+  for (const fs::path& folder : folders) {
+    if (sizes.insert(elf_bits(folder / name)).second) found.push_back(folder / name);
+  }
+  return found;
+}
+
+// The string at layer.<key>, or an empty one.
+std::string field(const Json& manifest, const std::string& key) {
+  const Json::json_pointer pointer{"/layer/" + key};
+  return manifest.contains(pointer) && manifest[pointer].is_string() ? manifest[pointer].get<std::string>() : "";
+}
+
+Json read_manifest(const fs::path& file, std::vector<std::string>& problems) {
+  Json manifest = Json::parse(std::ifstream{file}, nullptr, /*allow_exceptions=*/false);
+  if (manifest.is_discarded() && settings::matches_pattern("*spvguard*", file.filename().string())) {
+    problems.push_back(file.string() + " cannot be read as JSON");
+  }
+  return manifest;
+}
+
+// The same file by a path without "..", which leads elsewhere than it reads if it follows a symbolic link.
+fs::path simplified(const fs::path& path) {
+  std::error_code ignored;
+  const fs::path physical = fs::weakly_canonical(path, ignored), lexical = path.lexically_normal();
+  return physical.empty() || physical == fs::weakly_canonical(lexical, ignored) ? lexical : physical;
+}
+
+std::vector<FoundLayer> layers_of(const fs::path& file, const Json& manifest, const Environment& environment) {
+  const fs::path named = field(manifest, "library_path");
+  const std::string arch = field(manifest, "library_arch");
+  const int declared_bits = arch == "32" ? 32 : arch == "64" ? 64 : 0;
+  std::vector<fs::path> libraries{simplified(file.parent_path() / named)};
+  if (!named.has_parent_path()) libraries = libraries_named(named, environment);
+  if (libraries.empty()) libraries = {named};
+  std::vector<FoundLayer> layers;
+  layers.reserve(libraries.size());
+  for (const fs::path& library : libraries) layers.push_back({file, library, elf_bits(library), declared_bits});
+  return layers;
+}
+
+void check_library(const FoundLayer& layer, std::vector<std::string>& problems) {
+  if (layer.bits != 0) return;
+  problems.push_back(layer.manifest.string() + " names a library that is not there: " + layer.library.string());
+}
+
+std::vector<fs::path> explicit_search_path(const Environment& environment) {
+  return search_path(environment, "explicit", "VK_LAYER_PATH", "VK_ADD_LAYER_PATH");
+}
+
+bool have_one_library(const FoundLayer& one, const FoundLayer& other) {
+  std::error_code ignored;
+  return fs::equivalent(one.library, other.library, ignored);
+}
+
+void check_for_second_install(const FoundLayer& layer, Manifests& manifests) {
+  for (const FoundLayer& earlier : manifests.layers) {
+    if (layer.bits == 0 || layer.bits != earlier.bits || have_one_library(layer, earlier)) continue;
+    manifests.problems.push_back("the layer is installed twice, and loaders differ in which they take; remove " +
+                                 earlier.manifest.string() + " or " + layer.manifest.string() + " with its install");
+    return;
+  }
+}
+
+Manifests explicit_manifests(const Environment& environment) {
+  Manifests manifests;
+  for (const fs::path& file : json_files(explicit_search_path(environment))) {
+    const Json manifest = read_manifest(file, manifests.problems);
+    if (field(manifest, "name") != settings::kLayerName) continue;
+    for (const FoundLayer& layer : layers_of(file, manifest, environment)) {
+      check_library(layer, manifests.problems);
+      check_for_second_install(layer, manifests);
+      manifests.layers.push_back(layer);
+    }
+  }
+  return manifests;
+}
+
+}  // namespace
+
+Manifests find_manifests(const Environment& environment) {
+  Manifests manifests = explicit_manifests(environment);
+  for (const fs::path& file :
+       json_files(search_path(environment, "implicit", "VK_IMPLICIT_LAYER_PATH", "VK_ADD_IMPLICIT_LAYER_PATH"))) {
+    const Json manifest = read_manifest(file, manifests.problems);
+    if (field(manifest, "name") != settings::kImplicitLayerName) continue;
+    if (!field(manifest, "library_path").empty()) {
+      for (const FoundLayer& layer : layers_of(file, manifest, environment)) check_library(layer, manifests.problems);
+    } else {
+      manifests.problems.push_back(
+          file.string() +
+          " is from an older install, and stops programs that enable every "
+          "instance extension, such as vulkaninfo; remove it, or install this version in its place");
+    }
+    const bool is_for_others = field(manifest, "library_arch") == (sizeof(void*) == 8 ? "32" : "64");
+    if (!is_for_others && manifests.implicit.empty()) manifests.implicit = file;
+  }
+  return manifests;
+}
+
+void hide_other_installs(Environment& environment, const fs::path& folder) {
+  const std::vector<FoundLayer> ours = explicit_manifests({{"VK_LAYER_PATH", folder}}).layers;
+  std::set<fs::path> others;
+  for (const FoundLayer& layer : explicit_manifests(environment).layers) {
+    const auto is_same = [&](const FoundLayer& own) {
+      return own.manifest == layer.manifest || have_one_library(own, layer);
+    };
+    if (std::ranges::none_of(ours, is_same)) others.insert(layer.manifest);
+  }
+  if (others.empty()) return;
+
+  std::vector<std::string> kept;
+  for (const fs::path& place : explicit_search_path(environment)) {
+    std::vector<fs::path> files = json_files({place});
+    if (std::erase_if(files, [&](const fs::path& file) { return others.contains(file); }) == 0) files = {place};
+    kept.insert(kept.end(), files.begin(), files.end());
+  }
+  environment["VK_LAYER_PATH"] = settings::join(kept, ":");
+}
+
+const FoundLayer* layer_for(int bits, const Manifests& manifests) {
+  const FoundLayer* taken = nullptr;
+  for (const FoundLayer& layer : manifests.layers) {
+    if (layer.declared_bits != 0 && layer.declared_bits != bits) continue;
+    // One manifest with a bare name stands for a library of each size.
+    if (!taken || (layer.manifest == taken->manifest && layer.bits == bits)) taken = &layer;
+  }
+  return taken;
+}
+
+bool has_loader(int bits, const Environment& environment) {
+  return std::ranges::count(libraries_named("libvulkan.so.1", environment), bits, elf_bits) != 0;
+}
+
+}  // namespace spvguard::cli

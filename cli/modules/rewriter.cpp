@@ -1,0 +1,183 @@
+#include "cli/modules/rewriter.h"
+
+#include <algorithm>
+
+#include "cli/common/console.h"
+#include "cli/common/files.h"
+#include "cli/common/set_option.h"
+#include "layer/os/text.h"
+#include "layer/settings/files.h"
+
+namespace spvguard::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+FeatureSet features_without(const std::vector<std::string>& lists) {
+  FeatureSet features = FeatureSet::all();
+  for (const std::string& pattern : settings::split(settings::join(lists, ","), ",")) {
+    bool known = false;
+    for (size_t index = 0; index < kFeatureNames.size(); ++index) {
+      if (pattern != "all" && !settings::matches_pattern(pattern, kFeatureNames[index])) continue;
+      features.remove(static_cast<Feature>(index));
+      known = true;
+    }
+    if (!known) throw Error("--without-feature: " + settings::unknown_name("feature", pattern, kFeatureNames));
+  }
+  return features;
+}
+
+DescriptorCount parse_count(std::string_view text, bool variable) {
+  const size_t colon = text.find(':'), equals = text.find('=');
+  const auto wrong = [&] {
+    return Error("the descriptor count '" + settings::printable(text) + "' is not SET:BINDING=COUNT, as in 0:2=64");
+  };
+  const auto number = [&](std::string_view digits) {
+    const std::optional<uint64_t> value = settings::parse_number(settings::trim(digits));
+    if (!value || *value > UINT32_MAX) throw wrong();
+    return static_cast<uint32_t>(*value);
+  };
+  if (equals == std::string_view::npos || colon > equals) throw wrong();
+  return {number(text.substr(0, colon)), number(text.substr(colon + 1, equals - colon - 1)),
+          number(text.substr(equals + 1)), variable};
+}
+
+std::vector<DescriptorCount> descriptor_counts(const RewriterArguments& arguments) {
+  std::vector<DescriptorCount> counts;
+  for (const bool variable : {false, true}) {
+    const std::string list = settings::join(variable ? arguments.variable_counts : arguments.counts, ",");
+    for (const std::string& text : settings::split(list, ",")) {
+      const DescriptorCount count = parse_count(text, variable);
+      std::erase(counts, count);
+      if (std::ranges::any_of(counts,
+                              [&](auto& old) { return old.set == count.set && old.binding == count.binding; })) {
+        throw Error("the descriptor count '" + settings::printable(text) + "' contradicts an earlier one");
+      }
+      counts.push_back(count);
+    }
+  }
+  return counts;
+}
+
+// Takes what the layer takes: a binary module that has all of the original's entry points.
+Words read_replacement(const fs::path& path, const Identity& original) {
+  const std::string bytes = read_file(path);
+  Words words = decode_module(bytes).words;
+  if (settings::decode_text(bytes)) throw Error("it is assembly text, and the layer needs a binary module");
+  const std::vector<EntryPointName> offered = identify(words).entry_points;
+  for (const EntryPointName& entry : original.entry_points) {
+    if (std::ranges::count(offered, entry) > 0) continue;
+    throw Error("it lacks the " + std::string(name(entry.stage)) + " entry point '" + entry.name + "'");
+  }
+  return words;
+}
+
+// Fills in the outcome and gives true if the replacement folder has a usable stand-in.
+bool rewrite_replacement(const settings::ShaderSettings& shader, Outcome& outcome) {
+  const fs::path path = fs::path(shader.replace_dir) / (hash_text(outcome.identity.hash) + ".spv");
+  std::error_code ignored;
+  if (shader.replace_dir.empty() || !fs::exists(fs::symlink_status(path, ignored))) return false;
+  try {
+    Words words = read_replacement(path, outcome.identity);
+    Rewritten rewritten = rewrite(words, shader.options);
+    if (!rewritten.ok()) throw Error(rewritten.error);
+    outcome.replacement = std::move(words);
+    outcome.rewritten = std::move(rewritten);
+    return true;
+  } catch (const Error& error) {
+    const std::string problem = "cannot use the replacement " + path.string() + ": " + error.what();
+    if (shader.strict) throw Error(problem);
+    say(problem + "; using the original");
+    return false;
+  }
+}
+
+}  // namespace
+
+void RewriterArguments::add_to(CLI::App& app) {
+  app.add_option("IN", input, "A module, assembly text, a Fossilize archive, a folder, or - for standard input")
+      ->required()
+      ->type_name("");
+  add_set_option(app, sets);
+  add_repeated_option(app, "--without-feature", absent_features,
+                      "A feature that the device lacks, such as shaderBufferInt64Atomics, '*Float*' or all")
+      ->type_name("NAME");
+  add_repeated_option(app, "--descriptor-count", counts, "The length of a runtime descriptor array in the layout")
+      ->type_name("SET:BINDING=COUNT");
+  add_repeated_option(app, "--variable-descriptor-count", variable_counts,
+                      "The same for a binding of variable count, where it is only an upper bound")
+      ->type_name("SET:BINDING=COUNT");
+}
+
+Rewriter::Rewriter(const RewriterArguments& arguments)
+    : settings_(gather_or_throw({.command_line = arguments.sets, .environment = settings::current_environment()})),
+      features_(features_without(arguments.absent_features)),
+      counts_(descriptor_counts(arguments)) {
+  if (settings_[settings::Key::Report].source == settings::Source::CommandLine && !settings_.report().empty()) {
+    say("report has no effect here, as it needs a device; see spvguard run");
+  }
+  const std::string& replacements = settings_.general().replace_dir;
+  if (std::error_code ignored; !replacements.empty() && !fs::is_directory(replacements, ignored)) {
+    say("replace_dir is " + replacements + ", which is not a folder");
+  }
+}
+
+Outcome Rewriter::process(const Input& input) const {
+  Outcome outcome{identify(input.module.words)};
+  settings::ShaderSettings shader = settings_.for_shader(outcome.identity);
+  shader.options.features = features_;
+  shader.options.descriptor_counts = counts_;
+  const auto dump = [&](const char* ending, WordSpan words) {
+    if (shader.dump_dir.empty()) return;
+    const std::string name = hash_text(outcome.identity.hash) + ending;
+    const std::string error = settings::write_dump(shader.dump_dir, shader.allowed_dump_dirs, name, as_bytes(words));
+    if (!error.empty()) throw Error("dump_dir: cannot write to " + shader.dump_dir + ": " + error);
+  };
+
+  dump(".in.spv", input.module.words);
+  outcome.skipped = !shader.selected;
+  if (shader.selected && !rewrite_replacement(shader, outcome)) {
+    outcome.rewritten = rewrite(input.module.words, shader.options);
+  }
+  if (!outcome.rewritten.ok()) throw Error(outcome.rewritten.error);
+  if (outcome.changed()) dump(".out.spv", outcome.result(input));
+  return outcome;
+}
+
+void Totals::add(const Outcome& outcome) {
+  ++modules;
+  changed += outcome.changed();
+  skipped += outcome.skipped;
+  replaced += outcome.replacement.has_value();
+  lacks_counts |= !outcome.rewritten.missing_counts.empty();
+  summary += outcome.rewritten.summary;
+}
+
+std::string describe_modules(const Totals& totals, size_t failures) {
+  std::string text = counted(totals.modules, "module") + ", " + std::to_string(totals.changed) + " changed";
+  if (totals.skipped) text += ", " + std::to_string(totals.skipped) + " skipped";
+  if (totals.replaced) text += ", " + std::to_string(totals.replaced) + " replaced";
+  if (failures) text += ", " + counted(failures, "other input") + " failed";
+  return text;
+}
+
+std::vector<std::string> advice(const Totals& totals) {
+  std::vector<std::string> lines;
+  if (!totals.summary.features.empty()) {
+    lines.push_back("the output needs " + settings::join(feature_names(totals.summary.features), ", ") +
+                    "; for a device that lacks one, give --without-feature");
+  }
+  if (totals.summary.left_to_driver) lines.emplace_back("accesses left to the driver need its robustness turned on");
+  if (totals.lacks_counts) lines.emplace_back("to guard runtime descriptor arrays, give --descriptor-count");
+  return lines;
+}
+
+std::vector<std::string_view> feature_names(FeatureSet features) {
+  std::vector<std::string_view> names;
+  for (size_t index = 0; index < kFeatureNames.size(); ++index) {
+    if (features.has(static_cast<Feature>(index))) names.push_back(kFeatureNames[index]);
+  }
+  return names;
+}
+
+}  // namespace spvguard::cli

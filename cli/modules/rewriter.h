@@ -1,0 +1,66 @@
+// What `rewrite` and `check` share: the layer's treatment of a module, with options in place of a device.
+#pragma once
+
+#include <spvguard/rewrite.h>
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "cli/command.h"
+#include "cli/modules/inputs.h"
+#include "layer/settings/settings.h"
+
+namespace spvguard::cli {
+
+struct RewriterArguments {
+  std::string input;
+  std::vector<std::string> sets, absent_features, counts, variable_counts;
+
+  void add_to(CLI::App& app);
+};
+
+struct Outcome {
+  Identity identity;
+  bool skipped = false;              // By `only` or `skip`.
+  std::optional<Words> replacement;  // From `replace_dir`. It is what was rewritten.
+  Rewritten rewritten;
+
+  bool changed() const { return replacement || rewritten.changed(); }
+  WordSpan source(const Input& input) const { return replacement ? *replacement : input.module.words; }
+  WordSpan result(const Input& input) const { return rewritten.changed() ? rewritten.words : source(input); }
+};
+
+class Rewriter {
+ public:
+  // Throws Error if an argument or a setting is wrong.
+  explicit Rewriter(const RewriterArguments& arguments);
+
+  // Throws Error if the module cannot be read.
+  Outcome process(const Input& input) const;
+
+  const settings::Settings& settings() const { return settings_; }
+
+ private:
+  settings::Settings settings_;
+  FeatureSet features_;
+  std::vector<DescriptorCount> counts_;
+};
+
+struct Totals {
+  size_t modules = 0, changed = 0, skipped = 0, replaced = 0;
+  bool lacks_counts = false;
+  Summary summary;
+
+  void add(const Outcome& outcome);
+};
+
+// "12 modules, 3 changed, 1 skipped".
+std::string describe_modules(const Totals& totals, size_t failures);
+
+// What the outputs need of a device, and what would let more be guarded. A line each.
+std::vector<std::string> advice(const Totals& totals);
+
+std::vector<std::string_view> feature_names(FeatureSet features);
+
+}  // namespace spvguard::cli

@@ -1,0 +1,89 @@
+#include "cli/modules/spirv_tools.h"
+
+#include <optional>
+#include <spirv-tools/libspirv.hpp>
+
+#include "cli/command.h"
+#include "layer/os/text.h"
+
+namespace spvguard::cli {
+namespace {
+
+constexpr size_t kVersionWord = 1;
+constexpr Word kNewestMinorVersion = 6;
+
+constexpr Word version_word(Word minor) { return 1U << 16 | minor << 8; }
+
+// Keeps the first line of the first message.
+struct Tools : spvtools::SpirvTools {
+  explicit Tools(spv_target_env environment) : SpirvTools(environment) {
+    SetMessageConsumer([this](spv_message_level_t level, const char*, const spv_position_t& at, std::string_view text) {
+      if (level > SPV_MSG_ERROR || !message.empty()) return;
+      message = settings::printable(text.substr(0, text.find('\n')));
+      position = at;
+    });
+  }
+  std::string message;
+  spv_position_t position{};
+};
+
+std::string complaint(WordSpan module, spv_target_env environment) {
+  spvtools::ValidatorOptions options;
+  options.SetScalarBlockLayout(true);
+  options.SetWorkgroupScalarBlockLayout(true);
+  options.SetAllowLocalSizeId(true);
+  const Tools tools(environment);
+  if (tools.Validate(module.data(), module.size(), options)) return "";
+  return tools.message.empty() ? "rejected without a reason" : tools.message;
+}
+
+std::optional<Word> declared_minor_version(const std::string& text) {
+  constexpr std::string_view kComment = "; Version: 1.";
+  const size_t found = text.find(kComment);
+  if (found == std::string::npos || found > text.find("OpMemoryModel")) return std::nullopt;
+  const Word minor = text[found + kComment.size()] - '0';
+  return minor <= kNewestMinorVersion ? std::optional(minor) : std::nullopt;
+}
+
+// The version decides what a rewrite may emit, and which devices take the result.
+void set_oldest_valid_version(Words& module) {
+  for (Word minor = 0; minor <= kNewestMinorVersion; ++minor) {
+    module[kVersionWord] = version_word(minor);
+    if (complaint(module, SPV_ENV_UNIVERSAL_1_6).empty()) return;
+  }
+}
+
+}  // namespace
+
+Words assemble(const std::string& text) {
+  const Tools tools(SPV_ENV_UNIVERSAL_1_6);
+  Words module;
+  if (!tools.Assemble(text, &module)) {
+    throw Error("cannot assemble line " + std::to_string(tools.position.line + 1) + ", column " +
+                std::to_string(tools.position.column + 1) + ": " + tools.message);
+  }
+  if (const std::optional<Word> minor = declared_minor_version(text)) {
+    module[kVersionWord] = version_word(*minor);
+  } else {
+    set_oldest_valid_version(module);
+  }
+  return module;
+}
+
+std::string disassemble(WordSpan module) {
+  const Tools tools(SPV_ENV_UNIVERSAL_1_6);
+  std::string text;
+  if (!tools.Disassemble(module.data(), module.size(), &text, SPV_BINARY_TO_TEXT_OPTION_FRIENDLY_NAMES)) {
+    throw Error(tools_version() + " cannot disassemble it: " + tools.message);
+  }
+  return text;
+}
+
+std::string validation_error(WordSpan module) {
+  spv_target_env newest{};
+  return complaint(module, spvParseTargetEnv("vulkan1.4", &newest) ? newest : SPV_ENV_VULKAN_1_3);
+}
+
+std::string tools_version() { return std::string("SPIRV-Tools ") + spvSoftwareVersionString(); }
+
+}  // namespace spvguard::cli

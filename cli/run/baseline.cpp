@@ -1,0 +1,122 @@
+#include "cli/run/baseline.h"
+
+#include <algorithm>
+#include <array>
+#include <sstream>
+
+#include "cli/command.h"
+#include "cli/common/files.h"
+#include "layer/os/text.h"
+#include "layer/settings/files.h"
+
+namespace spvguard::cli {
+namespace {
+
+using Names = std::vector<std::string_view>;
+
+const Names kSiteFields{"shader", "offset", "check", "operation"};
+const Names kTextFields{"shader", "name",     "stage",  "entry_point", "operation",
+                        "memory", "variable", "member", "file",        "axis"};
+const Names kNumberFields{"set", "binding", "line", "offset", "check"};
+
+// What may differ from run to run, and a place for the user's own words.
+const Names kIgnoredFields{"version", "also_in", "emitted_as", "proven", "index", "length", "hits", "comment"};
+
+bool has(const Names& names, std::string_view key) { return std::ranges::count(names, key) > 0; }
+
+Json checked_value(const std::string& key, const Json& value) {
+  if (has(kNumberFields, key)) {
+    if (!value.is_number()) throw Error("\"" + key + "\" must be a number");
+    return value;
+  }
+  if (!has(kTextFields, key)) {
+    Names known = kTextFields;
+    for (const Names& more : {kNumberFields, kIgnoredFields}) known.insert(known.end(), more.begin(), more.end());
+    throw Error(settings::unknown_name("field", key, known));
+  }
+  if (!value.is_string()) throw Error("\"" + key + "\" must be a string");
+  if (key != "shader") return value;
+  const std::string digits = settings::lower_case(value.get<std::string>());
+  const std::optional<uint64_t> hash = settings::parse_number(digits.starts_with("0x") ? digits : "0x" + digits);
+  if (!hash) throw Error("\"shader\" must be a hash of 16 hexadecimal digits");
+  return hash_text(*hash);
+}
+
+bool names_a_site(const Json& entry) {
+  return std::ranges::all_of(kSiteFields, [&](auto key) { return entry.contains(std::string(key)); });
+}
+
+// An entry with no `emitted_as` may be from a release whose `check` counted only the checks that were emitted. If it
+// still has its description, that says which index of the access it means.
+bool is_older_check_of(const Json& entry, const Json& finding) {
+  const auto agrees = [&](const char* key) { return !entry.contains(key) || entry[key] == finding.value(key, Json()); };
+  if (names_a_site(entry) && entry.contains("axis") && entry.contains("memory")) {
+    // An image and its sampler are two descriptors of one access. A path that is left out is empty.
+    const Json member = entry.value("member", Json(""));
+    return agrees("axis") && agrees("memory") && member.is_string() &&
+           depth_of(member.get<std::string>()) == depth_of(finding.value("member", "")) &&
+           (finding["memory"] != "descriptor" || (agrees("set") && agrees("binding")));
+  }
+  // Any check before this one may have been proven then and not now, or now and not then.
+  const auto [least, most] = std::minmax(finding["check"], finding["emitted_as"]);
+  return least <= entry["check"] && entry["check"] <= most;
+}
+
+Json fields_to_match(const Json& entry) {
+  if (!entry.is_object()) throw Error("an entry must be a JSON object, like a line of a report");
+  const Json version = entry.value("version", Json(kReportVersion));
+  if (!version.is_number()) throw Error("\"version\" must be a number");
+  if (version > Json(kReportVersion)) throw Error("this entry is of a version that needs a newer spvguard");
+  // With the site known exactly, the rest only describes it, and another release may describe it differently.
+  const bool exact = names_a_site(entry);
+  Json fields = Json::object();
+  for (const auto& [key, value] : entry.items()) {
+    if (exact ? has(kSiteFields, key) : !has(kIgnoredFields, key)) fields[key] = checked_value(key, value);
+  }
+  if (fields.empty()) throw Error("this entry names nothing, so it would accept every finding");
+  return fields;
+}
+
+}  // namespace
+
+// Values may span lines, and may be arrays of entries, since that is what jq makes of a report.
+Baseline::Baseline(const std::filesystem::path& path) {
+  const std::optional<std::string> text = settings::decode_text(read_file(path));
+  if (!text) throw Error(path.string() + ": a baseline must be text, in JSON Lines");
+  for (std::istringstream stream(*text); !(stream >> std::ws).eof();) {
+    const std::streamoff start = stream.tellg();
+    const auto error_here = [&](const std::string& message) {
+      const auto line = std::count(text->begin(), text->begin() + start, '\n') + 1;
+      return Error(path.string() + ":" + std::to_string(line) + ": " + message);
+    };
+    try {
+      Json value;
+      stream >> value;
+      if (!value.is_array()) value = Json::array({std::move(value)});
+      for (const Json& entry : value) entries_.push_back({fields_to_match(entry), entry});
+    } catch (const Json::exception&) {
+      throw error_here("this is not valid JSON; a baseline is a report, with one object for each finding");
+    } catch (const Error& error) {
+      throw error_here(error.what());
+    }
+  }
+}
+
+bool Baseline::accepts(const Finding& finding) {
+  const Json actual = Json::parse(to_json_line(finding));
+  bool accepted = false;
+  for (Entry& entry : entries_) {
+    const auto is_shared = [&](const auto& field) {
+      if (field.key() == "check" && !entry.written.contains("emitted_as"))
+        return is_older_check_of(entry.written, actual);
+      return actual.value(field.key(), Json()) == field.value();
+    };
+    const auto fields = entry.fields.items();
+    if (std::all_of(fields.begin(), fields.end(), is_shared)) accepted = entry.used = true;
+  }
+  return accepted;
+}
+
+size_t Baseline::unused() const { return std::ranges::count(entries_, false, &Entry::used); }
+
+}  // namespace spvguard::cli

@@ -1,0 +1,33 @@
+// The temporary files through which the layer tells `spvguard run` how it fared. Each constructor adds a variable to
+// the program's environment, and throws Error if the temporary folder cannot be written.
+#pragma once
+
+#include <optional>
+
+#include "cli/common/files.h"
+#include "cli/launch/launch.h"
+#include "layer/findings/recovery.h"
+#include "layer/findings/status.h"
+
+namespace spvguard::cli {
+
+class StatusChannel {
+ public:
+  explicit StatusChannel(Environment& environment);
+  RunStatus read() const;
+
+ private:
+  TemporaryFolder folder_;
+};
+
+class RecoveryChannel {
+ public:
+  explicit RecoveryChannel(Environment& environment);
+  Recovered read() const { return recover_findings(folder_ / ""); }
+
+ private:
+  TemporaryFolder folder_;
+  std::optional<TemporaryFolder> shared_memory_;
+};
+
+}  // namespace spvguard::cli

@@ -1,0 +1,32 @@
+// Runs a function in a process of its own, so that a hang or a crash ends nothing else.
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "layer/settings/context.h"
+
+namespace spvguard::runner {
+
+enum class Ending : uint8_t {
+  Finished,
+  Unsupported,  // The device lacks what the reason names.
+  Failed,       // A call did.
+  Crashed,
+  TimedOut,
+};
+
+struct ChildResult {
+  Ending ending = Ending::Finished;
+  std::string reason;
+  std::vector<std::string> fields;  // What the function had put there, also if it threw.
+  std::string output;               // Its standard output and error.
+};
+
+// The caller must have no other threads, and must not have loaded a Vulkan driver. `log` is overwritten.
+ChildResult run_in_child(const std::function<void(std::vector<std::string>& fields)>& work,
+                         const settings::Environment& environment, double seconds, const std::filesystem::path& log);
+
+}  // namespace spvguard::runner

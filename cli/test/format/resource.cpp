@@ -1,0 +1,209 @@
+#include "cli/test/format/resource.h"
+
+#include <algorithm>
+#include <bit>
+#include <vector>
+
+#include "layer/os/text.h"
+
+namespace spvguard::runner {
+namespace {
+
+constexpr size_t kMostBytes = size_t{1} << 28;
+constexpr uint32_t kLongestSide = 1U << 14;
+
+// Named as GLSL's layout qualifiers name them.
+constexpr auto kFormats = std::to_array<Format>({
+    {"r32ui", VK_FORMAT_R32_UINT, Type::U32, 1},
+    {"rg32ui", VK_FORMAT_R32G32_UINT, Type::U32, 2},
+    {"rgba32ui", VK_FORMAT_R32G32B32A32_UINT, Type::U32, 4},
+    {"r32i", VK_FORMAT_R32_SINT, Type::I32, 1},
+    {"rg32i", VK_FORMAT_R32G32_SINT, Type::I32, 2},
+    {"rgba32i", VK_FORMAT_R32G32B32A32_SINT, Type::I32, 4},
+    {"r32f", VK_FORMAT_R32_SFLOAT, Type::F32, 1},
+    {"rg32f", VK_FORMAT_R32G32_SFLOAT, Type::F32, 2},
+    {"rgba32f", VK_FORMAT_R32G32B32A32_SFLOAT, Type::F32, 4},
+    {"r16ui", VK_FORMAT_R16_UINT, Type::U16, 1},
+    {"rgba16ui", VK_FORMAT_R16G16B16A16_UINT, Type::U16, 4},
+    {"r16f", VK_FORMAT_R16_SFLOAT, Type::F16, 1},
+    {"rgba16f", VK_FORMAT_R16G16B16A16_SFLOAT, Type::F16, 4},
+    {"r8ui", VK_FORMAT_R8_UINT, Type::U8, 1},
+    {"rgba8ui", VK_FORMAT_R8G8B8A8_UINT, Type::U8, 4},
+    {"r8", VK_FORMAT_R8_UNORM, Type::U8, 1, true},
+    {"rgba8", VK_FORMAT_R8G8B8A8_UNORM, Type::U8, 4, true},
+    {"r64ui", VK_FORMAT_R64_UINT, Type::U64, 1},
+    {"r64i", VK_FORMAT_R64_SINT, Type::I64, 1},
+    {"d32f", VK_FORMAT_D32_SFLOAT, Type::F32, 1},
+});
+
+// Each in the order of its Vulkan enumeration.
+constexpr auto kViewTypes =
+    std::to_array<std::string_view>({"1d", "2d", "3d", "cube", "1d_array", "2d_array", "cube_array"});
+constexpr auto kFilters = std::to_array<std::string_view>({"nearest", "linear"});
+constexpr auto kAddressModes =
+    std::to_array<std::string_view>({"repeat", "mirrored_repeat", "clamp_to_edge", "clamp_to_border"});
+constexpr auto kCompareOps = std::to_array<std::string_view>(
+    {"never", "less", "equal", "less_or_equal", "greater", "not_equal", "greater_or_equal", "always"});
+constexpr auto kGeometries = std::to_array<std::string_view>({"triangles", "boxes"});
+
+Format format_named(const Directive& directive, std::string_view name) {
+  std::vector<std::string_view> names(kFormats.size());
+  std::ranges::transform(kFormats, names.begin(), &Format::name);
+  return kFormats[directive.choose("format", name, names)];
+}
+
+void read_format(Directive& directive, Resource& resource) {
+  if (resource.kind == ResourceKind::DepthTarget) {
+    resource.format = format_named(directive, "d32f");
+    return;
+  }
+  const char* usual = resource.has_descriptor() ? "r32ui" : "rgba32f";
+  resource.format = format_named(directive, directive.take_option("format").value_or(usual));
+}
+
+void read_descriptor(Directive& directive, Resource& resource) {
+  const std::optional<uint32_t> binding = directive.take_number("binding");
+  if (!binding) directive.fail("'" + directive.keyword() + "' needs binding=N");
+  resource.binding = *binding;
+  resource.set = directive.take_number("set").value_or(0);
+  if (resource.set >= 32) directive.fail("no device has set " + std::to_string(resource.set));
+  resource.max_count = directive.take_number("max_count", 1);
+  if (directive.has_words() && resource.kind != ResourceKind::Sampler) {
+    std::vector<std::string_view> words{"null"};
+    if (resource.kind == ResourceKind::UniformBuffer) words.emplace_back("inline");
+    resource.is_inline = directive.choose("word", directive.take_word("null"), words) == 1;
+    resource.null = !resource.is_inline;
+  }
+}
+
+void read_extent(Directive& directive, Resource& image, size_t dimensions) {
+  const std::optional<std::string> size = directive.take_option("size");
+  if (!size) return;
+  const std::vector<std::string> sides = settings::split(*size, "x");
+  if (sides.size() != dimensions) {
+    directive.fail("this image's size has " + std::to_string(dimensions) + " numbers, joined by 'x'");
+  }
+  const std::array fields{&image.extent.width, &image.extent.height, &image.extent.depth};
+  for (size_t i = 0; i < dimensions; ++i) {
+    *fields[i] = directive.number(sides[i], 1);
+    if (*fields[i] > kLongestSide) directive.fail("a side is at most " + std::to_string(kLongestSide));
+  }
+}
+
+void read_image_shape(Directive& directive, Resource& image) {
+  image.view_type = directive.take_choice("dim", kViewTypes, VK_IMAGE_VIEW_TYPE_2D);
+  const std::string_view dim = kViewTypes[image.view_type];
+  const bool cube = dim.starts_with("cube");
+  read_extent(directive, image, cube ? 2 : static_cast<size_t>(dim.front() - '0'));
+
+  const uint32_t faces = cube ? 6 : 1;
+  image.layers = directive.take_number("layers", 1).value_or(faces);
+  image.levels = directive.take_number("levels", 1).value_or(1);
+  image.samples = directive.take_number("samples", 1).value_or(1);
+  image.view_layers = directive.take_number("view_layers", 1).value_or(image.layers);
+  image.view_levels = directive.take_number("view_levels", 1).value_or(image.levels);
+
+  const auto [width, height, depth] = image.extent;
+  if (image.layers > kLongestSide) directive.fail("too many layers");
+  if (image.levels > static_cast<uint32_t>(std::bit_width(std::max({width, height, depth})))) {
+    directive.fail("an image of this size cannot have " + std::to_string(image.levels) + " levels");
+  }
+  if (image.view_layers > image.layers || image.view_levels > image.levels) {
+    directive.fail("the view is larger than the image");
+  }
+  if (cube && (width != height || image.view_layers % 6 != 0)) directive.fail("a cube is square, with 6 layers each");
+  if ((!dim.ends_with("array") && image.view_layers != faces) || (dim == "3d" && image.layers != 1)) {
+    directive.fail("dim=" + std::string(dim) + " is not an array, and cannot have these layers");
+  }
+  if (!std::has_single_bit(image.samples) || image.samples > 64) directive.fail("samples is a power of two up to 64");
+  if (image.samples > 1 && (!dim.starts_with("2d") || image.levels > 1 || image.format.name == "d32f")) {
+    directive.fail("only a 2d or 2d_array colour image with one level can have samples");
+  }
+}
+
+void size_image(const Directive& directive, Resource& image) {
+  const size_t given = size_of(image.data), texel = image.format.texel_size();
+  image.size = image.offset_of(image.levels);
+  if (given == 0 || given == texel) return;
+  if (image.samples > 1) directive.fail("a multisampled image takes one texel, which fills it");
+  if (given != image.size) {
+    directive.fail("the values take " + std::to_string(given) + " bytes; give one texel (" + std::to_string(texel) +
+                   ") or all of them (" + std::to_string(image.size) + ")");
+  }
+}
+
+void size_buffer(Directive& directive, Resource& buffer) {
+  const size_t given = size_of(buffer.data);
+  buffer.size = directive.take_number("size", 1).value_or(given);
+  if (buffer.size < given) directive.fail("the values take " + std::to_string(given) + " bytes, more than the size");
+  if (buffer.size == 0 && !buffer.null) directive.fail("a buffer needs values after a colon, or size=BYTES");
+  if (!buffer.has_descriptor()) return;
+  buffer.range = directive.take_number("range", 1);
+  if (buffer.range > buffer.size) directive.fail("the range is larger than the buffer");
+  if (buffer.is_texel_buffer() && buffer.range.value_or(buffer.size) % buffer.format.texel_size() != 0) {
+    directive.fail("a texel buffer holds whole texels");
+  }
+}
+
+void read_geometry(Directive& directive, Resource& structure) {
+  structure.boxes = directive.take_choice("geometry", kGeometries, 0) == 1;
+  structure.data = read_inputs(directive, Type::F32);
+  structure.size = size_of(structure.data);
+  if (!structure.null && (structure.size == 0 || structure.size % (sizeof(float) * (structure.boxes ? 6 : 9)) != 0)) {
+    directive.fail("give 9 numbers for each triangle, or 6 for each box");
+  }
+}
+
+}  // namespace
+
+VkExtent3D Resource::extent_of(uint32_t level) const {
+  const auto shrink = [&](uint32_t side) { return std::max(side >> level, 1U); };
+  return {shrink(extent.width), shrink(extent.height), shrink(extent.depth)};
+}
+
+size_t Resource::offset_of(uint32_t level, uint32_t layer) const {
+  size_t texels = 0;
+  for (uint32_t i = 0; i <= level; ++i) {
+    const auto [width, height, depth] = extent_of(i);
+    texels += size_t{width} * height * depth * (i < level ? layers : layer);
+  }
+  return texels * format.texel_size();
+}
+
+Bytes Resource::initial_bytes() const {
+  Bytes bytes = to_bytes(data);
+  while (is_image() && !bytes.empty() && bytes.size() < size) bytes += bytes;
+  bytes.resize(size);
+  return bytes;
+}
+
+Resource read_resource(ResourceKind kind, Directive& directive) {
+  Resource resource{kind, directive.take_word("a name")};
+  if (resource.has_descriptor()) read_descriptor(directive, resource);
+  if (resource.has_sampler()) {
+    resource.filter = directive.take_choice("filter", kFilters, resource.filter);
+    resource.address_mode = directive.take_choice("address_mode", kAddressModes, resource.address_mode);
+  }
+  if (resource.is_image() || resource.is_texel_buffer() || kind == ResourceKind::VertexBuffer) {
+    read_format(directive, resource);
+  }
+  if (kind == ResourceKind::VertexBuffer) resource.location = directive.take_number("location").value_or(0);
+  if (kind == ResourceKind::DepthTarget) {
+    resource.depth_compare = directive.take_choice("compare", kCompareOps, resource.depth_compare);
+  }
+
+  if (kind == ResourceKind::AccelerationStructure) {
+    read_geometry(directive, resource);
+  } else if (resource.is_image()) {
+    resource.is_target() ? read_extent(directive, resource, 2) : read_image_shape(directive, resource);
+    resource.data = read_inputs(directive, resource.format.component);
+    size_image(directive, resource);
+  } else if (resource.is_buffer()) {
+    resource.data = read_inputs(directive, resource.format.component);
+    size_buffer(directive, resource);
+  }
+  if (resource.size > kMostBytes) directive.fail("a resource holds at most " + std::to_string(kMostBytes) + " bytes");
+  return resource;
+}
+
+}  // namespace spvguard::runner

@@ -1,0 +1,22 @@
+// Acts as a Vulkan application, in the calling process, with whatever layers its environment names.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "cli/test/format/test_file.h"
+
+namespace spvguard::runner {
+
+struct Executed {
+  std::vector<Bytes> contents;  // Of each resource afterwards; empty for one that cannot be read back.
+  std::vector<std::string> validation_errors;
+};
+
+// `device` is as `choose_device` takes it. Throws Unsupported, or std::runtime_error if a call fails.
+void execute(const Job& job, const std::string& device, Executed& result);
+
+// Each device's name and then its description, in the loader's order.
+std::vector<std::string> describe_devices();
+
+}  // namespace spvguard::runner

@@ -1,0 +1,107 @@
+#include "cli/test/gpu/features.h"
+
+#include <algorithm>
+#include <optional>
+
+#include "layer/os/text.h"
+
+namespace spvguard::runner {
+namespace {
+
+// A minor version of 99 means never.
+struct FeatureStruct {
+  int type;
+  uint32_t core_since_minor;
+  std::string_view extension, members;
+};
+
+struct Extension {
+  std::string_view name;
+  uint32_t core_since_minor;
+  std::string_view needs;
+};
+
+// A core struct comes before the extension structs that it replaces, which Vulkan forbids chaining with it.
+#include "cli/test/gpu/feature_table.inc"
+
+// VkPhysicalDeviceFeatures has no type of its own.
+constexpr auto kOriginalFeatures = static_cast<VkStructureType>(0);
+
+std::optional<size_t> position(const FeatureStruct& row, std::string_view name) {
+  if (row.members.find(name) == std::string_view::npos) return std::nullopt;
+  const std::vector<std::string> members = settings::split(row.members, " ");
+  const auto found = std::ranges::find(members, name);
+  return found == members.end() ? std::nullopt : std::optional<size_t>(found - members.begin());
+}
+
+}  // namespace
+
+bool is_feature(std::string_view name) {
+  return std::ranges::any_of(kFeatureStructs,
+                             [&](const FeatureStruct& row) { return position(row, name).has_value(); });
+}
+
+DeviceFeatures::DeviceFeatures(VkPhysicalDevice device, uint32_t api_version)
+    : device_(device), minor_version_(VK_API_VERSION_MINOR(api_version)) {
+  uint32_t count = 0;
+  vkEnumerateDeviceExtensionProperties(device, nullptr, &count, nullptr);
+  std::vector<VkExtensionProperties> extensions(count);
+  vkEnumerateDeviceExtensionProperties(device, nullptr, &count, extensions.data());
+  for (const VkExtensionProperties& extension : extensions) available_.insert(extension.extensionName);
+}
+
+bool DeviceFeatures::enable(const std::string& name) {
+  if (name.starts_with("VK_")) return enable_extension(name);
+  for (const FeatureStruct& row : kFeatureStructs) {
+    const std::optional<size_t> member = position(row, name);
+    const bool core = row.core_since_minor <= minor_version_;
+    if (!member || !(core || available_.contains(std::string(row.extension)))) continue;
+
+    const auto type = static_cast<VkStructureType>(row.type);
+    if (supported(type).members[*member] == VK_FALSE) return false;
+    if (!core) enable_extension(std::string(row.extension));
+    structs_.try_emplace(type, Struct{type}).first->second.members[*member] = VK_TRUE;
+    enabled_.insert(name);
+    return true;
+  }
+  return false;
+}
+
+bool DeviceFeatures::enable_extension(const std::string& name) {
+  const auto* row = std::ranges::find(kExtensions, name, &Extension::name);
+  const bool listed = row != std::end(kExtensions);
+  if (enabled(name) || (listed && row->core_since_minor <= minor_version_)) return true;
+  if (!available_.contains(name)) return false;
+  extensions_.push_back(enabled_.insert(name).first->c_str());
+  // Some of these are alternatives, so a missing one is no failure.
+  for (const std::string& needed : settings::split(listed ? row->needs : "", " ")) enable_extension(needed);
+  return true;
+}
+
+DeviceFeatures::Struct DeviceFeatures::supported(VkStructureType type) const {
+  Struct result{type};
+  if (type == kOriginalFeatures) {
+    vkGetPhysicalDeviceFeatures(device_, reinterpret_cast<VkPhysicalDeviceFeatures*>(result.members));
+  } else {
+    VkPhysicalDeviceFeatures2 features{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2, &result};
+    (minor_version_ == 0 ? vkGetPhysicalDeviceFeatures2KHR : vkGetPhysicalDeviceFeatures2)(device_, &features);
+  }
+  return result;
+}
+
+void DeviceFeatures::fill(VkDeviceCreateInfo& info) {
+  info.enabledExtensionCount = static_cast<uint32_t>(extensions_.size());
+  info.ppEnabledExtensionNames = extensions_.data();
+  void* chain = nullptr;
+  for (auto& [type, features] : structs_) {
+    if (type == kOriginalFeatures) {
+      info.pEnabledFeatures = reinterpret_cast<const VkPhysicalDeviceFeatures*>(features.members);
+    } else {
+      features.next = chain;
+      chain = &features;
+    }
+  }
+  info.pNext = chain;
+}
+
+}  // namespace spvguard::runner

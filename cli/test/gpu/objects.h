@@ -1,0 +1,35 @@
+// A job's resources as Vulkan objects.
+#pragma once
+
+#include <vector>
+
+#include "cli/test/gpu/device.h"
+
+namespace spvguard::runner {
+
+struct Object {
+  const Resource* resource = nullptr;
+  Buffer buffer;  // An image's texels pass through it, in and out.
+  VkBufferView buffer_view = VK_NULL_HANDLE;
+  VkImage image = VK_NULL_HANDLE;  // Always in the general layout.
+  VkImageView image_view = VK_NULL_HANDLE;
+  VkSampler sampler = VK_NULL_HANDLE;
+  VkAccelerationStructureKHR structure = VK_NULL_HANDLE;
+  VkDeviceAddress structure_address = 0;
+};
+
+using Objects = std::vector<Object>;
+
+// One for each of the job's resources. Records the commands that fill them.
+Objects make_objects(Device& device, const Job& job);
+
+// Puts the buffers' addresses into `bytes`, which were packed from `values`.
+void add_addresses(const Job& job, const Objects& objects, const Values& values, char* bytes);
+
+// Records the commands that copy every image into its buffer.
+void read_images_back(const Device& device, const Objects& objects);
+
+// Builds one instance of the geometry in `object`'s buffer.
+void build_acceleration_structure(Device& device, Object& object);
+
+}  // namespace spvguard::runner

@@ -1,0 +1,12 @@
+// Each of these makes a job's pipeline or shader objects, and records its one command.
+#pragma once
+
+#include "cli/test/gpu/descriptors.h"
+
+namespace spvguard::runner {
+
+void record_dispatch(Device& device, const Job& job, const Layout& layout);
+void record_draw(Device& device, const Job& job, const Layout& layout, const Objects& objects);
+void record_trace(Device& device, const Job& job, const Layout& layout);
+
+}  // namespace spvguard::runner

@@ -1,0 +1,135 @@
+#include "cli/test/judge.h"
+
+#include <algorithm>
+#include <chrono>
+
+#include "layer/os/text.h"
+
+namespace spvguard::runner {
+namespace {
+
+void append(std::vector<std::string>& to, const std::vector<std::string>& lines, const std::string& prefix = "") {
+  for (const std::string& line : lines) to.push_back(prefix + line);
+}
+
+Problems problems_of(const Case& test, const Run& run, Mode mode) {
+  Problems problems;
+  if (run.finished()) {
+    problems = compare_values(test, run.contents);
+    append(problems,
+           mode == Mode::Reporting ? compare_findings(test, run.findings) : compare_counts(test, run.modules));
+  } else {
+    problems.push_back(run.reason);
+  }
+  append(problems, run.problems);
+  return problems;
+}
+
+struct NamedRun {
+  std::string label;
+  const Run* run;
+};
+
+std::vector<std::string> details_of(const Case& test, const std::vector<NamedRun>& runs) {
+  std::vector<LabelledRun> finished;
+  std::vector<std::string> notes;
+  for (const auto& [label, run] : runs) {
+    if (run->finished()) {
+      finished.push_back({label, &run->contents});
+    } else {
+      notes.push_back(label + ": " + run->reason);
+    }
+    for (const Finding& finding : run->findings) notes.push_back("finding: " + describe(finding));
+    // The output of a run that went well repeats its findings, or is a driver's chatter.
+    if (run->finished()) continue;
+    std::vector<std::string> output = settings::split(run->output, "\n");
+    output.erase(std::unique(output.begin(), output.end()), output.end());
+    append(notes, output, "  ");
+  }
+  std::vector<std::string> lines = tabulate_values(test, finished);
+  append(lines, notes);
+  return lines;
+}
+
+}  // namespace
+
+std::string full_name(const std::string& test, const Case& each) {
+  return each.name.empty() ? test : test + ":" + each.name;
+}
+
+CaseResult FileRunner::run(const std::string& name, const Case& test) {
+  const auto start = std::chrono::steady_clock::now();
+  CaseResult result{name};
+  const Run guarded = run_once(test, Mode::Guarded, options_);
+  if (guarded.ending == Ending::Unsupported) return {name, Verdict::Skipped, Bare::NotRun, "", {guarded.reason}};
+  result.problems = problems_of(test, guarded, Mode::Guarded);
+
+  std::vector<NamedRun> runs{{"with the layer", &guarded}};
+  Run reporting;
+  if (test.findings && guarded.finished()) {
+    reporting = run_once(test, Mode::Reporting, options_);
+    Problems more = problems_of(test, reporting, Mode::Reporting);
+    std::erase_if(more, [&](const std::string& problem) { return std::ranges::count(result.problems, problem) != 0; });
+    append(result.problems, more, "with report on, ");
+    runs.push_back({"with report on", &reporting});
+  }
+  if (options_.run_bare) {
+    judge_bare(test, result);
+    runs.insert(runs.begin(), {"without the layer", &run_bare(test)});
+  }
+  if (options_.require_control && !has_control(test)) {
+    result.problems.emplace_back("no control: this case would pass if the layer did nothing");
+  }
+
+  if (!result.problems.empty()) result.verdict = Verdict::Failed;
+  if (!file_.about.empty()) result.details.push_back(file_.about);
+  append(result.details, details_of(test, runs));
+  result.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  return result;
+}
+
+const Run& FileRunner::run_bare(const Case& test) {
+  const auto [entry, is_new] = bare_runs_.try_emplace(test.job_key);
+  if (is_new) entry->second = run_once(test, Mode::Bare, options_);
+  return entry->second;
+}
+
+void FileRunner::judge_bare(const Case& test, CaseResult& result) {
+  const Run& run = run_bare(test);
+  const auto fits = [&](const Case& other) {
+    // A case that leaves the shader alone may well expect the overrun.
+    if (&other != &test && (other.same_without_layer || other.job_key != test.job_key)) return false;
+    return !other.values.empty() && compare_values(other, run.contents).empty();
+  };
+  if (!run.finished()) {
+    result.bare = run.ending == Ending::TimedOut  ? Bare::TimedOut
+                  : run.ending == Ending::Crashed ? Bare::Crashed
+                                                  : Bare::Failed;
+  } else if (test.values.empty()) {
+    result.bare = Bare::NoValues;
+  } else if (fits(test)) {
+    result.bare = Bare::Right;
+  } else if (const auto other = std::ranges::find_if(file_.cases, fits); other != file_.cases.end()) {
+    result.bare = Bare::AsOtherCase;
+    result.other_case = other->name.substr(0, other->name.find(':'));
+  } else {
+    result.bare = Bare::Wrong;
+  }
+}
+
+bool FileRunner::is_control(const Case& test) {
+  std::vector<Words> untouched(test.job.shaders.size());
+  std::ranges::transform(test.job.shaders, untouched.begin(), &Shader::code);
+  if ((test.findings && !test.findings->empty()) || !compare_counts(test, untouched).empty()) return true;
+  const Run& run = run_bare(test);
+  return run.finished() ? !compare_values(test, run.contents).empty() : run.ending != Ending::Unsupported;
+}
+
+// A case that shows that the layer leaves something alone says so, and relies on another case to show it at work.
+bool FileRunner::has_control(const Case& test) {
+  if (is_control(test)) return true;
+  return test.same_without_layer &&
+         std::ranges::any_of(file_.cases, [&](const Case& each) { return is_control(each); });
+}
+
+}  // namespace spvguard::runner

@@ -1,0 +1,59 @@
+// Runs the cases of a test file without the layer and with it, and judges them.
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "cli/test/run.h"
+
+namespace spvguard::runner {
+
+enum class Verdict : uint8_t { Passed, Failed, Skipped, BadFile };
+
+// What the driver does with a case when there is no layer.
+enum class Bare : uint8_t {
+  NotRun,
+  NoValues,  // The case expects none.
+  Right,
+  AsOtherCase,  // It gives what a case with other settings expects: zero, say, where this case clamps.
+  Wrong,
+  Failed,
+  Crashed,
+  TimedOut,
+};
+
+struct CaseResult {
+  std::string name;
+  Verdict verdict = Verdict::Passed;
+  Bare bare = Bare::NotRun;
+  std::string other_case;             // For Bare::AsOtherCase.
+  std::vector<std::string> problems;  // Why it failed, or what the device lacks.
+  std::vector<std::string> details;   // The purpose, values, findings and output, as lines for people.
+  double seconds = 0;
+
+  bool went_wrong_bare() const { return bare >= Bare::Wrong; }
+};
+
+// "folder/file", or "folder/file:case".
+std::string full_name(const std::string& test, const Case& each);
+
+class FileRunner {
+ public:
+  // Keeps references to both.
+  FileRunner(const TestFile& file, const RunOptions& options) : file_(file), options_(options) {}
+
+  CaseResult run(const std::string& name, const Case& test);
+
+ private:
+  const Run& run_bare(const Case& test);
+  void judge_bare(const Case& test, CaseResult& result);
+  bool has_control(const Case& test);
+  bool is_control(const Case& test);
+
+  const TestFile& file_;
+  const RunOptions& options_;
+  std::map<std::string, Run> bare_runs_;  // By the job's key.
+};
+
+}  // namespace spvguard::runner

@@ -1,0 +1,128 @@
+#include "cli/test/run.h"
+
+#include <cstring>
+#include <fstream>
+
+#include "cli/test/files.h"
+#include "cli/test/gpu/execute.h"
+#include "layer/findings/report.h"
+#include "layer/findings/status.h"
+#include "layer/os/locked_file.h"
+
+namespace spvguard::runner {
+namespace {
+
+namespace fs = std::filesystem;
+using settings::Key;
+
+void make_empty(const fs::path& folder) {
+  fs::remove_all(folder);
+  fs::create_directories(folder);
+}
+
+settings::Environment environment_of(const Case& test, Mode mode, const RunOptions& options) {
+  if (mode == Mode::Bare) return options.bare;
+  settings::Environment environment = options.guarded;
+  for (const auto& [key, value] : test.settings) environment.try_emplace(variable_name(key), value);
+  // A shader that went to the driver as it came would pass wherever the driver hides the overrun.
+  environment.try_emplace(variable_name(Key::Strict), "on");
+  // A test describes itself, so the user's profiles and vk_layer_settings.txt must not fill its gaps.
+  environment.try_emplace(variable_name(Key::Profile), settings::kNone);
+  for (const settings::Setting& each : settings::all_settings()) {
+    if (!each.default_value.empty()) environment.try_emplace(variable_name(each.key), each.default_value);
+  }
+  environment[variable_name(Key::DumpDir)] = options.scratch / "dump";
+  environment[variable_name(Key::Report)] = settings::kNone;
+  if (mode == Mode::Reporting) {
+    environment[variable_name(Key::Report)] = options.scratch / "report";
+    environment[kStatusFileVariable] = options.scratch / "status";
+    std::ofstream{options.scratch / "status"}.close();
+  }
+  return environment;
+}
+
+// The fields are the contents of every resource, and then the validation errors.
+void execute_into_fields(const Job& job, const std::string& device, std::vector<std::string>& fields) {
+  Executed executed;
+  const auto keep = [&] {
+    fields = std::move(executed.contents);
+    fields.resize(job.resources.size());
+    fields.insert(fields.end(), executed.validation_errors.begin(), executed.validation_errors.end());
+  };
+  try {
+    execute(job, device, executed);
+  } catch (...) {
+    keep();
+    throw;
+  }
+  keep();
+}
+
+// The layer's dumps and status are the evidence that it was at work, so a full disk would look like a failed test.
+void require_room(const Job& job, const fs::path& folder) {
+  constexpr size_t kMostGrowth = 8;  // Of a shader, in all but odd cases.
+  size_t bytes = size_t{16} << 10;
+  for (const Shader& shader : job.shaders) bytes = std::max(bytes, kMostGrowth * WordSpan(shader.code).size_bytes());
+  if (const std::string lack = lack_of_room(folder, bytes); !lack.empty()) throw std::runtime_error(lack);
+}
+
+void read_modules(const Job& job, const fs::path& dump, Run& run) {
+  for (const Shader& shader : job.shaders) {
+    const std::string stem = dump / hash_text(hash_words(shader.code));
+    const std::string which = "the " + std::string(name(shader.stage)) + " shader";
+    Words& module = run.modules.emplace_back(shader.code);
+    if (const std::optional<std::string> bytes = read_whole_file(stem + ".out.spv")) {
+      module.resize(bytes->size() / sizeof(Word));
+      std::memcpy(module.data(), bytes->data(), WordSpan(module).size_bytes());
+      const std::string error = shader.is_newer_than_validator ? "" : validation_error(module, job.target);
+      if (!error.empty()) run.problems.push_back(("the layer made " + which).append(" invalid: ").append(error));
+    } else if (run.finished() && !fs::exists(stem + ".in.spv")) {
+      run.problems.push_back("the layer never saw " + which);
+    }
+  }
+}
+
+void read_findings(const fs::path& folder, Run& run) {
+  const RunStatus status = read_status(folder / "status");
+  if (!status.error.empty()) throw std::runtime_error(status.error);
+  if (status.reporting_devices.empty() && status.gaps.empty()) run.problems.emplace_back("the layer did not report");
+  run.problems.insert(run.problems.end(), status.gaps.begin(), status.gaps.end());
+  if (!fs::exists(folder / "report")) return;
+  ReportContents report = read_report(folder / "report");
+  if (!report.error.empty()) run.problems.push_back(report.error);
+  run.findings = std::move(report.findings);
+}
+
+}  // namespace
+
+Run run_once(const Case& test, Mode mode, const RunOptions& options) {
+  make_empty(options.scratch);
+  const Job& job = test.job;
+  ChildResult child = run_in_child([&](auto& fields) { execute_into_fields(job, options.device, fields); },
+                                   environment_of(test, mode, options), test.time_limit.value_or(options.time_limit),
+                                   options.scratch / "output");
+  Run run{child.ending, child.reason, child.output};
+  for (size_t i = job.resources.size(); i < child.fields.size(); ++i) {
+    run.problems.push_back("validation error " + child.fields[i]);
+  }
+  child.fields.resize(job.resources.size());
+  run.contents = std::move(child.fields);
+  if (mode == Mode::Bare) return run;
+  require_room(job, options.scratch);
+  read_modules(job, options.scratch / "dump", run);
+  if (mode == Mode::Reporting && run.finished()) read_findings(options.scratch, run);
+  return run;
+}
+
+std::vector<DeviceDescription> list_devices(const RunOptions& options) {
+  make_empty(options.scratch);
+  // A short limit is meant for tests, and loading every driver can take a while.
+  const ChildResult child = run_in_child([](auto& fields) { fields = describe_devices(); }, options.bare,
+                                         std::max(options.time_limit, 30.0), options.scratch / "output");
+  if (child.ending != Ending::Finished) throw std::runtime_error("cannot list the devices: " + child.reason);
+  std::vector<DeviceDescription> devices;
+  for (size_t i = 0; i + 1 < child.fields.size(); i += 2) devices.push_back({child.fields[i], child.fields[i + 1]});
+  return devices;
+}
+
+}  // namespace spvguard::runner

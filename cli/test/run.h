@@ -1,0 +1,47 @@
+// One run of a case's job, in a child process.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "cli/test/child.h"
+#include "cli/test/compare.h"
+#include "layer/settings/context.h"
+
+namespace spvguard::runner {
+
+struct RunOptions {
+  settings::Environment bare;     // Must not turn the layer on.
+  settings::Environment guarded;  // Turns it on. A setting here overrides the test's.
+  std::filesystem::path scratch;  // A folder that the runner may make and remove.
+  std::string device;             // As `choose_device` takes it.
+  double time_limit = 30;         // Seconds for each run of a case that sets none.
+  bool run_bare = true;
+  bool require_control = false;  // Fail a case that would pass if the layer did nothing.
+};
+
+// Reporting changes the code that the layer makes, so it is a run of its own.
+enum class Mode : uint8_t { Bare, Guarded, Reporting };
+
+struct Run {
+  Ending ending = Ending::Finished;
+  std::string reason, output;
+  std::vector<Bytes> contents;  // Of each resource, if the run finished.
+  std::vector<Words> modules;   // What the driver got for each shader.
+  std::vector<Finding> findings;
+  Problems problems;  // Validation errors, invalid modules, and signs that the layer was not at work.
+
+  bool finished() const { return ending == Ending::Finished; }
+};
+
+// Throws std::runtime_error if the scratch folder is full.
+Run run_once(const Case& test, Mode mode, const RunOptions& options);
+
+struct DeviceDescription {
+  std::string name, driver;
+};
+
+// In the loader's order. Throws std::runtime_error.
+std::vector<DeviceDescription> list_devices(const RunOptions& options);
+
+}  // namespace spvguard::runner

@@ -1,0 +1,31 @@
+// The catalogue of fixes: rewrites that are off until someone names them.
+#pragma once
+
+#include <spvguard/features.h>
+
+#include <span>
+#include <string_view>
+
+namespace spvguard {
+
+struct PassContext;
+
+struct Fix {
+  std::string_view name;
+  std::string_view symptom;  // What a player or developer sees that it cures.
+  std::string_view effect;   // What it does to the shader.
+  void (*apply)(PassContext&);
+  FeatureSet features;  // What it can make use of. The layer turns these on where the device has them.
+};
+
+struct Preset {
+  std::string_view name;
+  std::string_view purpose;
+  std::span<const std::string_view> fixes;
+};
+
+// In the order in which they run.
+std::span<const Fix> all_fixes();
+std::span<const Preset> all_presets();
+
+}  // namespace spvguard

@@ -1,0 +1,59 @@
+// How people and profiles tell one shader from another.
+#pragma once
+
+#include <spvguard/words.h>
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace spvguard {
+
+enum class Stage : uint8_t {
+  Vertex,
+  TessellationControl,
+  TessellationEvaluation,
+  Geometry,
+  Fragment,
+  Compute,
+  Task,
+  Mesh,
+  RayGeneration,
+  Intersection,
+  AnyHit,
+  ClosestHit,
+  Miss,
+  Callable,
+  Other,
+};
+
+// As settings and reports spell it: vertex, tessellation_control, ray_generation.
+std::string_view name(Stage stage);
+std::optional<Stage> stage_named(std::string_view name);
+Stage stage_of_execution_model(Word model);
+
+struct EntryPointName {
+  std::string name;
+  Stage stage = Stage::Other;
+  bool operator==(const EntryPointName&) const = default;
+};
+
+struct Identity {
+  uint64_t hash = 0;
+  // The name that the producer embedded, as DXVK and vkd3d-proton do, or else the source file's. May be empty.
+  std::string name;
+  std::vector<EntryPointName> entry_points;
+};
+
+// Reads no further than the module's debug section. Words that are no module still get their hash.
+Identity identify(WordSpan module);
+
+// XXH3-64 of the words.
+uint64_t hash_words(WordSpan words);
+
+// Sixteen lower-case hexadecimal digits.
+std::string hash_text(uint64_t hash);
+
+}  // namespace spvguard

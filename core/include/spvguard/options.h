@@ -1,0 +1,110 @@
+// What a rewrite is asked to do.
+#pragma once
+
+#include <spvguard/features.h>
+
+#include <array>
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace spvguard {
+
+enum class Policy : uint8_t {
+  Zero,    // An out-of-bounds read or atomic gives zero, and a write does nothing.
+  Clamp,   // The index becomes the last valid one.
+  Driver,  // The access stays as it is, for the device's robustness to handle. Reporting still counts it.
+  Off,
+};
+
+enum class MemoryClass : uint8_t { Storage, Uniform, Image, Descriptor, Local };
+
+inline constexpr auto kPolicyNames = std::to_array<std::string_view>({"zero", "clamp", "driver", "off"});
+inline constexpr auto kMemoryClassNames =
+    std::to_array<std::string_view>({"storage", "uniform", "image", "descriptor", "local"});
+
+constexpr std::string_view name(Policy policy) { return kPolicyNames[static_cast<size_t>(policy)]; }
+constexpr std::string_view name(MemoryClass memory) { return kMemoryClassNames[static_cast<size_t>(memory)]; }
+
+// A policy for each class of memory.
+class Policies {
+ public:
+  constexpr Policies() : Policies(Policy::Zero) {}
+  constexpr explicit Policies(Policy all) { by_class_.fill(all); }
+  constexpr Policy& operator[](MemoryClass memory) { return by_class_[static_cast<size_t>(memory)]; }
+  constexpr Policy operator[](MemoryClass memory) const { return by_class_[static_cast<size_t>(memory)]; }
+  constexpr bool operator==(const Policies&) const = default;
+
+ private:
+  std::array<Policy, kMemoryClassNames.size()> by_class_{};
+};
+
+// Accesses whose out-of-bounds result the application asked the device to define. They are checked only for what the
+// device would miss.
+struct LeftToDriver {
+  bool uniform_tails = false;  // An array that ends a uniform block: any buffer robustness.
+  bool images = false;         // robustImageAccess2.
+  bool texel_buffers = false;  // robustBufferAccess2.
+  // robustBufferAccess2: the element in which a storage buffer's range ends, and raw access chains that ask for it.
+  bool storage_ends = false;
+  bool operator==(const LeftToDriver&) const = default;
+};
+
+// The length of a runtime descriptor array, which only the pipeline's layout knows.
+struct DescriptorCount {
+  uint32_t set = 0, binding = 0, count = 0;
+  bool variable = false;  // Each descriptor set chooses its own count, so this one is an upper bound.
+  bool operator==(const DescriptorCount&) const = default;
+};
+
+// A buffer binding that has no descriptor with a range: an inline uniform block, or a buffer that a descriptor heap
+// maps by address or onto other data. No robustness covers it, and a shader may not ask its length.
+struct RangelessBuffer {
+  uint32_t set = 0, binding = 0;
+  // A heap may map each kind of buffer at one binding in its own way.
+  bool uniform = true, read_only_storage = true, writable_storage = true;
+  uint32_t size = 0;  // In bytes, if the layout says.
+  bool operator==(const RangelessBuffer&) const = default;
+};
+
+// Gives the device address of `count` consecutive zeroed FindingSlots, or nothing if there is no room.
+using SlotAllocator = std::function<std::optional<uint64_t>(uint32_t count)>;
+
+struct Options {
+  Policies bounds;
+  LeftToDriver left_to_driver;
+  std::vector<DescriptorCount> descriptor_counts;
+  bool atomics = true;
+
+  // Names from the table of fixes. Their order does not matter.
+  std::vector<std::string> fixes;
+  uint32_t loop_limit = 1U << 20;
+
+  // The features that are enabled on the device.
+  FeatureSet features = FeatureSet::all();
+  // The device has Vulkan 1.2 or VK_EXT_descriptor_indexing, so a module older than SPIR-V 1.5 may say NonUniform too.
+  bool descriptor_indexing = false;
+  // The driver's OpArrayLength gives one invocation's answer to all, even for a NonUniform descriptor, as lavapipe's
+  // does. It must have subgroup ballots in every stage.
+  bool array_length_ignores_non_uniform = false;
+
+  // Set to count failed checks. It is called at most once, and only for a module that has sites. The output then
+  // needs bufferDeviceAddress, and stores and atomics in its stages.
+  SlotAllocator allocate_slots;
+  // For testing spvguard itself, with reporting on: keeps each check that was proven, only to count its failures.
+  bool verify_proofs = false;
+
+  std::vector<RangelessBuffer> rangeless_buffers;
+  // A descriptor heap's mappings tell read-only buffers from writable ones, so NonWritable must stay where it is.
+  bool keep_non_writable = false;
+  // The pipeline or shader object has VK_EXT_shader_64bit_indexing's flag. An entry point may also ask for that itself.
+  bool indexing_64_bit = false;
+  // The driver's atomics on buffers ignore NonUniform, as RADV's do, so such an access must stay plain.
+  bool atomics_ignore_non_uniform = false;
+  uint32_t max_uniform_range = UINT32_MAX;  // The device's maxUniformBufferRange.
+};
+
+}  // namespace spvguard

@@ -1,3 +1,0 @@
-spvguard_sources(sources)
-add_library(spvguard_findings STATIC ${sources})
-target_link_libraries(spvguard_findings PUBLIC spvguard_core PRIVATE spvguard_settings nlohmann_json::nlohmann_json Threads::Threads)

@@ -1,0 +1,85 @@
+#include "layer/findings/finding.h"
+
+#include "layer/os/text.h"
+
+namespace spvguard {
+namespace {
+
+std::string indexed_thing(const Site& site) {
+  const bool needs_dot = !site.variable.empty() && !site.member.empty() && site.member.front() != '[';
+  return site.variable + (needs_dot ? "." : "") + site.member;
+}
+
+std::string_view limit_name(Axis axis) {
+  switch (axis) {
+    case Axis::X: return "width";
+    case Axis::Y: return "height";
+    case Axis::Z: return "depth";
+    case Axis::Layer: return "layer count";
+    case Axis::Level: return "level count";
+    case Axis::Sample: return "sample count";
+    default: return "length";
+  }
+}
+
+std::string what_failed(const Finding& finding) {
+  const std::string length = std::to_string(finding.length);
+  if (finding.site.operation == Operation::Loop) return "loop stopped at its limit of " + length + " iterations";
+  return "out-of-bounds " + describe_access(finding) + ": " + std::string(name(finding.site.axis)) + " " +
+         finding.index_text() + ", " + std::string(limit_name(finding.site.axis)) + " " + length;
+}
+
+std::string where(const Finding& finding) {
+  const Site& site = finding.site;
+  std::string text = "shader " + hash_text(finding.shader);
+  if (!finding.shader_name.empty()) text += " (" + finding.shader_name + ")";
+  for (const EntryPointName& entry : site.entry_points) {
+    text += (&entry == &site.entry_points.front() ? ", " : " or ") + std::string(name(entry.stage)) + " " + entry.name;
+  }
+  if (site.line == 0) return text + ", at word " + std::to_string(site.offset);
+  return text + ", at " + (site.file.empty() ? "line " : site.file + ":") + std::to_string(site.line);
+}
+
+}  // namespace
+
+uint32_t depth_of(std::string_view member) {
+  uint32_t depth = 0;
+  for (size_t at = member.find("[]"); at != std::string_view::npos; at = member.find("[]", at + 2)) ++depth;
+  return depth;
+}
+
+std::string Finding::index_text() const {
+  return negative_index() ? std::to_string(static_cast<int64_t>(index)) : std::to_string(index);
+}
+
+std::optional<Finding> make_finding(const Identity& shader, const Site& site, const FindingSlot& slot,
+                                    uint32_t hits_reported) {
+  const uint32_t new_hits = slot.hits - hits_reported;  // Right across a wrap of the counter, too.
+  if (new_hits == 0 || !slot.recorded) return std::nullopt;
+  const uint64_t index = uint64_t{slot.index_high} << 32 | slot.index_low;
+  const uint64_t length = uint64_t{slot.recorded >> 1} << 32 | slot.length;
+  return Finding{shader.hash, shader.name, site, index, length, new_hits};
+}
+
+std::string describe_access(const Finding& finding) {
+  const Site& site = finding.site;
+  if (site.operation == Operation::Loop) return "loop";
+  std::string text = std::string(name(site.memory)) + " " + std::string(name(site.operation));
+  if (const std::string thing = indexed_thing(site); !thing.empty()) {
+    text += site.operation == Operation::Read ? " of " : site.operation == Operation::Write ? " to " : " on ";
+    text += settings::printable(thing);
+  }
+  if (site.set && site.binding) {
+    text += " (set " + std::to_string(*site.set) + ", binding " + std::to_string(*site.binding) + ")";
+  }
+  return text;
+}
+
+std::string describe(const Finding& finding) {
+  return what_failed(finding) + "; " + std::to_string(finding.hits) + (finding.hits == 1 ? " hit; " : " hits; ") +
+         settings::printable(where(finding)) +
+         (finding.site.proven ? "; spvguard had proven this access in bounds, so this is also a fault in spvguard"
+                              : "");
+}
+
+}  // namespace spvguard

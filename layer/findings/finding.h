@@ -1,0 +1,61 @@
+// A check that failed on the device, and its forms as text and as JSON.
+#pragma once
+
+#include <spvguard/identity.h>
+#include <spvguard/sites.h>
+
+#include <compare>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace spvguard {
+
+// The number of indices before the site's own, as its `member` shows them.
+uint32_t depth_of(std::string_view member);
+
+// The same in every process and every run, for as long as the shader's words stay the same. The axis and depth keep a
+// line that an older release wrote, with the checks numbered differently, from being taken for another index's.
+struct SiteKey {
+  uint64_t shader = 0;
+  uint32_t offset = 0, ordinal = 0;
+  Operation operation = Operation::Read;
+  Axis axis = Axis::Index;
+  uint32_t depth = 0;
+  auto operator<=>(const SiteKey&) const = default;
+};
+
+struct Finding {
+  uint64_t shader = 0;  // Its hash.
+  std::string shader_name;
+  Site site;
+  uint64_t index = 0;  // Of the first hit. Two's complement if the site's index is signed.
+  uint64_t length = 0;
+  uint64_t hits = 0;
+
+  SiteKey key() const { return {shader, site.offset, site.ordinal, site.operation, site.axis, depth_of(site.member)}; }
+  Stage stage() const { return site.entry_points.empty() ? Stage::Other : site.entry_points.front().stage; }
+  bool negative_index() const { return site.signed_index && static_cast<int64_t>(index) < 0; }
+  std::string index_text() const;
+};
+
+// The hits that a copy of a slot has beyond `hits_reported`, which is its count at the last reading. Gives nothing if
+// there are none, or while the first hit has yet to record its index.
+std::optional<Finding> make_finding(const Identity& shader, const Site& site, const FindingSlot& slot,
+                                    uint32_t hits_reported = 0);
+
+// Which access it is: "storage write to lights.colors (set 0, binding 1)". Printable.
+std::string describe_access(const Finding& finding);
+
+// All of the finding on one line. Printable.
+std::string describe(const Finding& finding);
+
+// The version of the JSON form. Adding a field does not change it.
+inline constexpr int kReportVersion = 1;
+
+// One line of a report: ASCII, with no line end. Bytes of a name that are not UTF-8 become U+FFFD.
+std::string to_json_line(const Finding& finding);
+std::optional<Finding> from_json_line(std::string_view line);
+
+}  // namespace spvguard

@@ -1,0 +1,197 @@
+// A finding's JSON form. docs/findings.md describes the fields.
+// Only scalars become Json values. Destroying an array or an object takes memory, and ends the program if there is
+// none; copying one recurses as deep as the file says.
+#include <charconv>
+#include <map>
+#include <nlohmann/json.hpp>
+#include <span>
+#include <stdexcept>
+
+#include "layer/findings/finding.h"
+
+namespace spvguard {
+namespace {
+
+using Json = nlohmann::json;
+
+// An object's members. One that is no scalar is null.
+struct Fields : std::map<std::string, Json> {
+  template <typename Value>
+  Value value(const std::string& key, const Value& otherwise) const {
+    return contains(key) ? at(key).get<Value>() : otherwise;
+  }
+  std::string text(const std::string& key) const { return value(key, std::string{}); }
+};
+
+class LineReader final : public nlohmann::json_sax<Json> {
+ public:
+  Fields top;
+  std::vector<Fields> also_in;
+
+  bool null() override { return store(nullptr); }
+  bool boolean(bool value) override { return store(value); }
+  bool number_integer(number_integer_t value) override { return store(value); }
+  bool number_unsigned(number_unsigned_t value) override { return store(value); }
+  bool number_float(number_float_t value, const string_t& /*text*/) override { return store(value); }
+  bool string(string_t& value) override { return store(value); }
+  bool binary(binary_t& /*value*/) override { return false; }
+  bool start_object(size_t /*size*/) override { return enter(); }
+  bool start_array(size_t /*size*/) override { return enter(); }
+  bool end_object() override { return leave(); }
+  bool end_array() override { return leave(); }
+  bool parse_error(size_t /*at*/, const std::string& /*token*/, const Json::exception& /*error*/) override {
+    return false;
+  }
+
+  bool key(string_t& name) override {
+    (depth_ == 1 ? top_key_ : inner_key_) = name;
+    return true;
+  }
+
+ private:
+  bool store(Json value) {
+    const bool in_list = top_key_ == "also_in";
+    if (depth_ == 1)
+      top[top_key_] = std::move(value);
+    else if (depth_ == 2 && in_list)
+      also_in.emplace_back();
+    else if (depth_ == 3 && in_list)
+      also_in.back()[inner_key_] = std::move(value);
+    return true;
+  }
+
+  bool enter() {
+    store(nullptr);
+    ++depth_;
+    return true;
+  }
+
+  bool leave() {
+    --depth_;
+    return true;
+  }
+
+  size_t depth_ = 0;
+  std::string top_key_, inner_key_;
+};
+
+class ObjectWriter {
+ public:
+  void add(const char* key, const Json& scalar) {
+    add_json(key, scalar.dump(-1, ' ', /*ensure_ascii=*/true, Json::error_handler_t::replace));
+  }
+  void add_text(const char* key, const std::string& text) {
+    if (!text.empty()) add(key, text);
+  }
+  void add_json(const char* key, const std::string& json) {
+    members_.append(members_.empty() ? "\"" : ",\"").append(key).append("\":").append(json);
+  }
+
+  std::string json() const { return '{' + members_ + '}'; }
+
+ private:
+  std::string members_;
+};
+
+std::string entry_points_json(std::span<const EntryPointName> entries) {
+  std::string list;
+  for (const EntryPointName& entry : entries) {
+    ObjectWriter object;
+    object.add("stage", name(entry.stage));
+    object.add("entry_point", entry.name);
+    list.append(list.empty() ? "" : ",").append(object.json());
+  }
+  return '[' + list + ']';
+}
+
+// The enumerator up to `last` that has the given name.
+template <typename Enum>
+Enum named(const std::string& text, Enum last) {
+  for (int value = 0; value <= static_cast<int>(last); ++value) {
+    if (name(static_cast<Enum>(value)) == text) return static_cast<Enum>(value);
+  }
+  throw std::invalid_argument(text);
+}
+
+uint64_t hash_from(const std::string& text) {
+  uint64_t hash = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), hash, 16);
+  if (error != std::errc{} || end != text.data() + text.size()) throw std::invalid_argument(text);
+  return hash;
+}
+
+EntryPointName entry_point_from(const Fields& json) {
+  return {json.text("entry_point"), named(json.at("stage"), Stage::Other)};
+}
+
+Site site_from(const Fields& json, std::span<const Fields> also_in) {
+  Site site{.operation = named(json.at("operation"), Operation::Loop),
+            .memory = named(json.at("memory"), MemoryClass::Local),
+            .axis = named(json.value<std::string>("axis", "index"), Axis::Iteration),
+            .signed_index = !json.at("index").is_number_unsigned(),
+            .offset = json.at("offset"),
+            .ordinal = json.at("check"),
+            .entry_points = {entry_point_from(json)},
+            .variable = json.text("variable"),
+            .member = json.text("member"),
+            .file = json.text("file"),
+            .line = json.value("line", 0U)};
+  for (const Fields& other : also_in) site.entry_points.push_back(entry_point_from(other));
+  site.emitted_ordinal = json.value("emitted_as", site.ordinal);
+  site.proven = json.value("proven", false);
+  if (json.contains("set")) site.set = json.at("set").get<uint32_t>();
+  if (json.contains("binding")) site.binding = json.at("binding").get<uint32_t>();
+  return site;
+}
+
+}  // namespace
+
+std::string to_json_line(const Finding& finding) {
+  const Site& site = finding.site;
+  ObjectWriter json;
+  json.add("version", kReportVersion);
+  json.add("shader", hash_text(finding.shader));
+  json.add_text("name", finding.shader_name);
+  json.add("stage", name(finding.stage()));
+  if (!site.entry_points.empty()) json.add_text("entry_point", site.entry_points.front().name);
+  if (site.entry_points.size() > 1)
+    json.add_json("also_in", entry_points_json(std::span{site.entry_points}.subspan(1)));
+  json.add("operation", name(site.operation));
+  json.add("memory", name(site.memory));
+  json.add_text("variable", site.variable);
+  json.add_text("member", site.member);
+  if (site.set) json.add("set", *site.set);
+  if (site.binding) json.add("binding", *site.binding);
+  json.add_text("file", site.file);
+  if (site.line != 0) json.add("line", site.line);
+  json.add("offset", site.offset);
+  json.add("check", site.ordinal);
+  json.add("emitted_as", site.emitted_ordinal);
+  if (site.proven) json.add("proven", true);
+  json.add("axis", name(site.axis));
+  json.add("index", finding.negative_index() ? Json(static_cast<int64_t>(finding.index)) : Json(finding.index));
+  json.add("length", finding.length);
+  json.add("hits", finding.hits);
+  return json.json();
+}
+
+std::optional<Finding> from_json_line(std::string_view line) {
+  LineReader reader;
+  if (!Json::sax_parse(line, &reader)) return std::nullopt;
+  const Fields& json = reader.top;
+  try {
+    if (json.value("version", kReportVersion) > kReportVersion) return std::nullopt;
+    return Finding{hash_from(json.at("shader")),
+                   json.text("name"),
+                   site_from(json, reader.also_in),
+                   json.at("index"),
+                   json.at("length"),
+                   json.at("hits")};
+  } catch (const Json::exception&) {
+    return std::nullopt;
+  } catch (const std::logic_error&) {
+    return std::nullopt;
+  }
+}
+
+}  // namespace spvguard

@@ -1,0 +1,154 @@
+#include "layer/findings/recovery.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <cerrno>
+#include <cstdlib>
+#include <cstring>
+#include <new>
+#include <system_error>
+
+#include "layer/os/locked_file.h"
+#include "layer/os/system.h"
+#include "layer/os/text.h"
+
+namespace spvguard {
+namespace {
+
+constexpr size_t kBytesPerSlot = sizeof(FindingSlot) + sizeof(uint32_t);
+
+// Null on failure, with the cause in errno. The zeros are written, since touching a hole on a full disk is a SIGBUS.
+void* map_new_file(const std::string& path, size_t size) {
+  const std::string zeros(size, '\0');
+  const settings::Descriptor file{open(path.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600)};
+  if (!file.is_open()) return nullptr;
+  if (settings::write_all(file.number(), zeros)) {
+    void* mapped = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED, file.number(), 0);
+    if (mapped != MAP_FAILED) return mapped;
+  }
+  const int cause = errno;
+  unlink(path.c_str());
+  errno = cause;
+  return nullptr;
+}
+
+// A file that stays for want of memory goes with its folder.
+template <typename Path>
+void try_to_remove(Path path) noexcept {
+  try {
+    unlink(path().c_str());
+  } catch (const std::bad_alloc&) {
+    return;
+  }
+}
+
+template <typename Value>
+std::optional<Value> read_value(const LockedFile& file, uint64_t offset) {
+  const std::optional<std::string> bytes = file.read_at(offset, sizeof(Value));
+  if (!bytes || bytes->size() != sizeof(Value)) return std::nullopt;
+  Value value{};
+  std::memcpy(&value, bytes->data(), sizeof value);
+  return value;
+}
+
+void recover_shader(const std::string& sites_path, const std::string& slots_path, uint64_t first,
+                    std::vector<Finding>& findings) {
+  const LockedFile slots(slots_path, O_RDONLY);
+  const uint64_t reported_start = slots.size().value_or(0) / kBytesPerSlot * sizeof(FindingSlot);
+  const std::string lines = LockedFile(sites_path, O_RDONLY).read_all().value_or("");
+  for (uint64_t next = first; const std::string_view line : split_lines(lines)) {
+    const uint64_t number = next++;
+    const auto slot = read_value<FindingSlot>(slots, number * sizeof(FindingSlot));
+    if (!slot || slot->hits == 0) continue;
+    const auto reported = read_value<uint32_t>(slots, reported_start + number * sizeof(uint32_t));
+    const std::optional<Finding> blank = from_json_line(line);
+    if (!reported || !blank) continue;
+    if (auto finding = make_finding({blank->shader, blank->shader_name}, blank->site, *slot, *reported)) {
+      findings.push_back(std::move(*finding));
+    }
+  }
+}
+
+}  // namespace
+
+bool RecoveryFiles::wanted() { return secure_getenv(kRecoveryFolderVariable) != nullptr; }
+
+RecoveryFiles::RecoveryFiles(uint64_t id) {
+  const char* folder = secure_getenv(kRecoveryFolderVariable);
+  if (folder == nullptr) return;
+  folder_ = folder;
+  id_ = hash_text(id);
+  state_path_ = folder_ + "/" + id_ + ".unread";
+  unread_ = static_cast<uint32_t*>(map_new_file(state_path_, sizeof *unread_));
+  if (unread_ != nullptr) return;
+  const std::string cause = std::generic_category().message(errno);
+  error_ = "cannot write in the temporary folder " + folder_ + ": " + cause;
+}
+
+void RecoveryFiles::set_unread(bool unread) const noexcept {
+  if (unread_ != nullptr) std::atomic_ref{*unread_}.store(unread ? 1 : 0);
+}
+
+SharedSlots RecoveryFiles::share_slots(uint32_t buffer, uint32_t count) const {
+  if (unread_ == nullptr) return {};
+  auto* slots = static_cast<FindingSlot*>(map_new_file(slots_path(buffer), count * kBytesPerSlot));
+  if (slots == nullptr) return {};
+  return {{slots, count}, {reinterpret_cast<uint32_t*>(slots + count), count}};
+}
+
+void RecoveryFiles::remove_slots(uint32_t buffer, SharedSlots shared) const noexcept {
+  if (shared.slots.empty()) return;
+  munmap(shared.slots.data(), shared.slots.size() * kBytesPerSlot);
+  try_to_remove([&] { return slots_path(buffer); });
+}
+
+bool RecoveryFiles::describe(uint32_t buffer, uint32_t first, const Identity& shader,
+                             std::span<const Site> sites) const {
+  std::string lines;
+  // The JSON form shows that an index is signed only by a negative one.
+  for (const Site& site : sites) lines += to_json_line({shader.hash, shader.name, site, UINT64_MAX}) + '\n';
+  if (LockedFile(sites_path(buffer, first), O_WRONLY | O_CREAT | O_TRUNC).write(lines)) return true;
+  forget(buffer, first);
+  return false;
+}
+
+void RecoveryFiles::forget(uint32_t buffer, uint32_t first) const noexcept {
+  try_to_remove([&] { return sites_path(buffer, first); });
+}
+
+void RecoveryFiles::remove_state() noexcept {
+  if (unread_ == nullptr) return;
+  munmap(unread_, sizeof *unread_);
+  unread_ = nullptr;
+  unlink(state_path_.c_str());
+}
+
+std::string RecoveryFiles::slots_path(uint32_t buffer) const {
+  return folder_ + "/" + kSharedFolderName + "/" + id_ + "-" + std::to_string(buffer);
+}
+
+std::string RecoveryFiles::sites_path(uint32_t buffer, uint32_t first) const {
+  return folder_ + "/" + id_ + "-" + std::to_string(buffer) + "." + std::to_string(first) + ".sites";
+}
+
+Recovered recover_findings(const std::string& folder) {
+  Recovered recovered;
+  std::error_code error;
+  const std::filesystem::path root = folder;
+  for (const std::string& name : settings::names_in(root, error)) {
+    const std::vector<std::string> parts = settings::split(name, ".");
+    if (name.ends_with(".unread")) {
+      recovered.has_unread_work |= read_value<uint32_t>(LockedFile(root / name, O_RDONLY), 0).value_or(0) != 0;
+    } else if (parts.size() == 3 && parts[2] == "sites") {
+      recover_shader(root / name, root / kSharedFolderName / parts[0], settings::parse_number(parts[1]).value_or(0),
+                     recovered.findings);
+    }
+  }
+  if (error) recovered.has_unread_work = true;
+  return recovered;
+}
+
+}  // namespace spvguard

@@ -1,0 +1,69 @@
+#include "layer/findings/status.h"
+
+#include <fcntl.h>
+
+#include <array>
+#include <cstdlib>
+#include <new>
+#include <set>
+
+#include "layer/os/locked_file.h"
+#include "layer/os/text.h"
+
+namespace spvguard {
+namespace {
+
+std::string_view prefix(StatusEvent event) {
+  constexpr auto kPrefixes = std::to_array<std::string_view>(
+      {"loaded ", "reporting ", "incomplete ", "shader ", "bounds_off ", "all_left_out "});
+  return kPrefixes[static_cast<size_t>(event)];
+}
+
+bool write_event(const LockedFile& file, StatusEvent event, std::string_view detail) noexcept {
+  try {
+    return file.write(std::string(prefix(event)) + settings::printable(detail) + '\n');
+  } catch (const std::bad_alloc&) {
+    return file.write(prefix(event == StatusEvent::Shader ? StatusEvent::Incomplete : event)) &&
+           file.write("(the layer ran out of memory)\n");
+  }
+}
+
+}  // namespace
+
+bool status_is_wanted() noexcept { return secure_getenv(kStatusFileVariable) != nullptr; }
+
+void post_status(StatusEvent event, std::string_view detail) noexcept {
+  const char* path = secure_getenv(kStatusFileVariable);
+  if (!path) return;
+  const LockedFile file(path, O_WRONLY | O_APPEND);
+  if (file.is_open() && !write_event(file, event, detail)) file.set_flag();
+}
+
+RunStatus read_status(const std::string& path) {
+  const LockedFile file(path, O_RDONLY);
+  const std::string text = file.read_all().value_or("");
+  RunStatus status;
+  if (!file.is_open()) status.error = "the temporary file " + settings::printable(path) + " is gone";
+  if (file.has_flag()) {
+    status.error = "the layer could not write to " + settings::printable(path) +
+                   ": the temporary folder is full, or the program limits the size of its files";
+  }
+  std::set<std::string_view> seen;
+  for (const std::string_view line : split_lines(text)) {
+    if (!seen.insert(line).second) continue;
+    const auto collect = [&](StatusEvent event, std::vector<std::string>& details) {
+      if (line.starts_with(prefix(event))) details.push_back(settings::printable(line.substr(prefix(event).size())));
+    };
+    status.loaded |= line.starts_with(prefix(StatusEvent::Loaded));
+    status.bounds_off |= line.starts_with(prefix(StatusEvent::BoundsOff));
+    status.all_left_out |= line.starts_with(prefix(StatusEvent::AllLeftOut));
+    if (const std::string_view start = prefix(StatusEvent::Shader); line.starts_with(start)) {
+      if (auto coverage = coverage_from_text(line.substr(start.size()))) status.shaders.push_back(std::move(*coverage));
+    }
+    collect(StatusEvent::Reporting, status.reporting_devices);
+    collect(StatusEvent::Incomplete, status.gaps);
+  }
+  return status;
+}
+
+}  // namespace spvguard

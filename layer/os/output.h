@@ -1,0 +1,35 @@
+// Opens the files that the layer writes. A profile may come from a stranger, so a path that it gives is confined: it
+// must be an ordinary name in an ordinary folder, and a file that is there already must be one that spvguard wrote.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace spvguard::settings {
+
+// The folders in and beneath which a path may lie. Null for a path that the user gave, which is not confined.
+using AllowedFolders = std::shared_ptr<const std::vector<std::filesystem::path>>;
+
+enum class OutputKind : uint8_t { Log, Report, Dumps };
+
+struct OpenedOutput {
+  int descriptor = -1;  // The caller closes it.
+  std::string refusal;  // Why a profile may not write there. After any other failure, errno has the cause.
+};
+
+// Opens a log or a report, and makes it if need be. `flags` are those of open(2).
+OpenedOutput open_output(const std::string& path, const AllowedFolders& allowed, OutputKind kind, int flags);
+
+// Makes the folder, and writes the file so that no reader ever sees a part of it. Gives the cause of a failure, or an
+// empty string.
+std::string write_dump(const std::string& folder, const AllowedFolders& allowed, const std::string& name,
+                       std::string_view bytes);
+
+// Why those two would refuse the path now, or an empty string. It changes nothing.
+std::string refusal_of(const std::string& path, const AllowedFolders& allowed, OutputKind kind);
+
+}  // namespace spvguard::settings

@@ -1,0 +1,176 @@
+#include "layer/settings/files.h"
+
+#include <algorithm>
+#include <cerrno>
+#include <fstream>
+#include <set>
+
+#include "layer/os/system.h"
+#include "layer/os/text.h"
+#include "layer/settings/limits.h"
+
+namespace spvguard::settings {
+namespace {
+
+namespace fs = std::filesystem;
+
+bool is_present(const fs::path& path) {
+  std::error_code ignored;
+  return fs::exists(path, ignored);
+}
+
+// Throws fs::filesystem_error at half a surrogate pair.
+std::string from_utf16(std::string_view bytes, bool big_endian) {
+  std::u16string units;
+  for (size_t at = 0; at + 1 < bytes.size(); at += 2) {
+    const auto first = static_cast<unsigned char>(bytes[at]), second = static_cast<unsigned char>(bytes[at + 1]);
+    units += static_cast<char16_t>(big_endian ? first << 8 | second : second << 8 | first);
+  }
+  return fs::path{units}.string();
+}
+
+std::string decode(std::string_view bytes) {
+  if (bytes.starts_with("\xff\xfe")) return from_utf16(bytes.substr(2), false);
+  if (bytes.starts_with("\xfe\xff")) return from_utf16(bytes.substr(2), true);
+  return std::string(bytes.substr(bytes.starts_with("\xef\xbb\xbf") ? 3 : 0));
+}
+
+std::string with_plain_line_ends(std::string_view text) {
+  std::string plain;
+  for (size_t at = 0; at < text.size(); ++at) {
+    if (text.substr(at, 2) != "\r\n") plain += text[at] == '\r' ? '\n' : text[at];
+  }
+  return plain;
+}
+
+// At least as many as the keys, values, list items and tables that any parser could make of the text.
+size_t count_words(std::string_view text) {
+  size_t words = 0;
+  for (bool in_word = false; const char c : text) {
+    const bool separates = std::string_view(" \t\n,.=[{\\").find(c) != std::string_view::npos;
+    words += c == '[' || c == '{' || (!separates && !in_word) ? 1 : 0;
+    in_word = !separates;
+  }
+  return words;
+}
+
+}  // namespace
+
+std::string variable(const Environment& environment, std::string_view name) {
+  const auto found = environment.find(name);
+  return found == environment.end() ? "" : found->second;
+}
+
+fs::path user_folder(const Environment& environment, std::string_view name, std::string_view under_home) {
+  if (fs::path folder = variable(environment, name); folder.is_absolute()) return folder;
+  const fs::path home = variable(environment, "HOME");
+  return home.empty() ? fs::path{} : home / under_home;
+}
+
+std::vector<fs::path> base_folders(const Environment& environment) {
+  const std::vector<fs::path> of_user{user_folder(environment, "XDG_CONFIG_HOME", ".config"),
+                                      user_folder(environment, "XDG_DATA_HOME", ".local/share")};
+  std::vector<fs::path> folders;
+  const auto add = [&](const fs::path& folder) {
+    if (folder.is_absolute() && std::ranges::count(folders, folder / "") == 0) folders.push_back(folder / "");
+  };
+  std::ranges::for_each(of_user, add);
+  for (const auto& [name, fallback] :
+       {std::pair{"XDG_CONFIG_DIRS", "/etc/xdg"}, std::pair{"XDG_DATA_DIRS", "/usr/local/share:/usr/share"}}) {
+    const std::string list = variable(environment, name);
+    std::ranges::for_each(split(list.empty() ? fallback : list, ":"), add);
+  }
+  return folders;
+}
+
+std::vector<fs::path> profile_folders(const Environment& environment) {
+  std::vector<fs::path> folders = base_folders(environment);
+  for (fs::path& folder : folders) folder /= "spvguard/profiles";
+  return folders;
+}
+
+std::vector<fs::path> profiles_in(const std::vector<fs::path>& folders, std::vector<std::string>& problems) {
+  std::vector<fs::path> profiles;
+  std::set<std::string> names;
+  for (const fs::path& folder : folders) {
+    std::vector<fs::path> found;
+    std::error_code error;
+    for (const std::string& name : names_in(folder, error)) {
+      if (name.starts_with('.')) continue;
+      if (matches_pattern("*.toml", name) && names.insert(name).second) found.push_back(folder / name);
+      if (matches_pattern("*.toml.txt", name)) {
+        problems.push_back(printable((folder / name).string()) + ": not read, because a profile's name ends in .toml");
+      }
+    }
+    if (error && is_present(folder)) problems.push_back(printable(folder.string()) + ": " + error.message());
+    profiles.insert(profiles.begin(), found.begin(), found.end());
+  }
+  return profiles;
+}
+
+std::optional<fs::path> find_settings_file(const Environment& environment, std::vector<std::string>& problems) {
+  constexpr std::string_view kName = "vk_layer_settings.txt";
+  std::error_code ignored;
+  const fs::path data = user_folder(environment, "XDG_DATA_HOME", ".local/share");
+  if (fs::path from_vkconfig = data / "vulkan/settings.d" / kName; !data.empty() && is_present(from_vkconfig)) {
+    return from_vkconfig;
+  }
+  fs::path file = kName;
+  if (const fs::path named = variable(environment, "VK_LAYER_SETTINGS_PATH"); is_present(named)) {
+    file = fs::is_directory(named, ignored) ? named / kName : named;
+  } else if (!named.empty()) {
+    problems.push_back("VK_LAYER_SETTINGS_PATH: " + printable(named.string()) + " does not exist");
+  }
+  return is_present(file) ? std::optional{fs::absolute(file, ignored)} : std::nullopt;
+}
+
+std::optional<std::string> decode_text(std::string_view bytes) {
+  try {
+    std::string text = with_plain_line_ends(decode(bytes));
+    if (text.find('\0') != std::string::npos) return std::nullopt;
+    return text;
+  } catch (const fs::filesystem_error&) {
+    return std::nullopt;
+  }
+}
+
+std::optional<std::string> read_text(const fs::path& file, std::vector<std::string>& problems) {
+  const auto fail = [&](const std::string& reason) {
+    problems.push_back(printable(file.string()) + ": cannot be read: " + reason);
+    return std::nullopt;
+  };
+  std::error_code error;
+  if (fs::canonical(file, error) == "/dev/null") return "";
+  // Only a regular file has a size, so this also keeps the application from waiting on a pipe.
+  const uintmax_t size = fs::file_size(file, error);
+  if (error) return fail(error == std::errc::not_supported ? "it is not a regular file" : error.message());
+  if (size > kMaxFileBytes) return fail("it is larger than " + std::to_string(kMaxFileBytes >> 20) + " MiB");
+  std::string bytes(static_cast<size_t>(size), '\0');
+  if (!std::ifstream{file, std::ios::binary}.read(bytes.data(), static_cast<std::streamsize>(size))) {
+    return fail(std::generic_category().message(errno));
+  }
+  std::optional<std::string> text = decode_text(bytes);
+  if (!text) return fail("it is not text in UTF-8, or in UTF-16 with a byte-order mark");
+  if (count_words(*text) > kMaxFileWords) return fail("it has more than " + std::to_string(kMaxFileWords) + " words");
+  return text;
+}
+
+AllowedFolders folders_allowed_to(const fs::path& profile, const Environment& environment) {
+  std::vector<fs::path> folders{profile.parent_path(),
+                                variable(environment, "HOME"),
+                                variable(environment, "TMPDIR"),
+                                user_folder(environment, "XDG_CACHE_HOME", ".cache"),
+                                user_folder(environment, "XDG_STATE_HOME", ".local/state"),
+                                user_folder(environment, "XDG_CONFIG_HOME", ".config") / "spvguard",
+                                user_folder(environment, "XDG_DATA_HOME", ".local/share") / "spvguard",
+                                "/tmp",
+                                "/var/tmp",
+                                "/mnt",
+                                "/media",
+                                "/run/media"};
+  // Some system users have / as their home.
+  std::erase_if(folders, [](const fs::path& folder) { return !folder.is_absolute() || !folder.has_relative_path(); });
+  return std::make_shared<const std::vector<fs::path>>(std::move(folders));
+}
+
+}  // namespace spvguard::settings

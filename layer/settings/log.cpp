@@ -1,0 +1,72 @@
+#include "layer/settings/log.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+#include <xxhash.h>
+
+#include <array>
+#include <atomic>
+#include <cerrno>
+#include <new>
+#include <system_error>
+
+#include "layer/os/system.h"
+#include "layer/os/text.h"
+#include "layer/settings/schema.h"
+
+namespace spvguard::settings {
+namespace {
+
+// A table of fixed size needs no lock and no destructor, so it is safe while the process exits, and it cannot grow.
+// Where it is crowded, a message is repeated rather than lost.
+bool is_new(std::string_view text) {
+  constexpr size_t kProbes = 32;
+  static std::array<std::atomic<uint64_t>, 8192> seen;
+  const uint64_t hash = XXH3_64bits(text.data(), text.size()) | 1;
+  for (size_t probe = 0; probe < kProbes; ++probe) {
+    uint64_t held = 0;
+    if (seen[(hash / 2 + probe) % seen.size()].compare_exchange_strong(held, hash)) return true;
+    if (held == hash) return false;
+  }
+  return true;
+}
+
+}  // namespace
+
+Logger::Logger(Level level, const std::string& file, const AllowedFolders& allowed) : level_(level) {
+  if (file.empty() || level == Level::Off) return;
+  const OpenedOutput opened = open_output(file, allowed, OutputKind::Log, O_WRONLY | O_APPEND);
+  file_ = opened.descriptor;
+  if (file_ >= 0) return;
+  const std::string reason = opened.refusal.empty() ? std::generic_category().message(errno) : opened.refusal;
+  const std::string text = (opened.refusal.empty() ? "log_file: cannot open " : "log_file: a profile may not write ") +
+                           file + " (" + reason + "), so the log goes to stderr";
+  // Also at the level `error`, where nothing else would explain the missing file.
+  if (is_new(text)) write_line(Level::Warning, text);
+}
+
+Logger::~Logger() {
+  if (file_ >= 0) close(file_);
+}
+
+void Logger::write(Level level, std::string_view text) const noexcept {
+  if (enabled(level)) write_line(level, text);
+}
+
+void Logger::write_line(Level level, std::string_view text) const noexcept {
+  const int file = file_ >= 0 ? file_ : STDERR_FILENO;
+  const int applications_errno = errno;
+  try {
+    const std::string label{setting(Key::Log).choices[static_cast<size_t>(level)].name};
+    write_all(file, "spvguard: " + label + ": " + printable(text) + "\n");
+  } catch (const std::bad_alloc&) {
+    write_all(file, "spvguard: error: out of memory\n");
+  }
+  errno = applications_errno;
+}
+
+void Logger::once(Level level, std::string_view text) const noexcept {
+  if (enabled(level) && is_new(text)) write(level, text);
+}
+
+}  // namespace spvguard::settings

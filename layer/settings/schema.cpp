@@ -1,0 +1,225 @@
+#include "layer/settings/schema.h"
+
+#include <spvguard/fixes.h>
+
+#include <algorithm>
+#include <array>
+
+#include "layer/os/text.h"
+#include "layer/settings/shader_list.h"
+
+namespace spvguard::settings {
+namespace {
+
+constexpr Choice kZero{"zero", "An out-of-bounds read gives zero, and a write does nothing."};
+constexpr Choice kClamp{"clamp", "An out-of-bounds index becomes the last valid one."};
+constexpr Choice kDriver{"driver", "No check in the shader; the device's strongest robustness feature is turned on."};
+constexpr Choice kUnchecked{"off", "No check."};
+constexpr Choice kAsBounds{kInherit, "As the setting bounds says."};
+constexpr std::array kPolicies{kZero, kClamp, kUnchecked};
+constexpr std::array kShaderPolicies{kZero, kClamp, kUnchecked, kAsBounds};
+constexpr std::array kAllPolicies{kZero, kClamp, kDriver, kUnchecked, kAsBounds};
+constexpr auto kLevels = std::to_array<Choice>({{"off", "Nothing."},
+                                                {"error", "What failed."},
+                                                {"warning", "Also what is wrong but was worked around."},
+                                                {"info", "Also that the layer is active, and what it did."},
+                                                {"debug", "Everything."}});
+
+constexpr auto kSettings = std::to_array<Setting>({
+    {Key::Bounds, "bounds", "Bounds checks", Kind::Choice, "zero", "What an out-of-bounds access does.", kPolicies},
+    {Key::BoundsStorage, "bounds_storage", "Storage buffers", Kind::Choice, kInherit,
+     "In place of bounds, for storage buffers.", kAllPolicies},
+    {Key::BoundsUniform, "bounds_uniform", "Uniform buffers", Kind::Choice, kInherit,
+     "In place of bounds, for uniform buffers.", kAllPolicies},
+    {Key::BoundsImage, "bounds_image", "Images", Kind::Choice, kInherit,
+     "In place of bounds, for images and texel buffers.", kAllPolicies},
+    {Key::BoundsDescriptor, "bounds_descriptor", "Descriptor arrays", Kind::Choice, kInherit,
+     "In place of bounds, for arrays of descriptors.", kShaderPolicies},
+    {Key::BoundsLocal, "bounds_local", "Other memory", Kind::Choice, kInherit,
+     "In place of bounds, for workgroup, private and function memory, push constants, stage inputs and outputs, "
+     "payloads and "
+     "vector values.",
+     kShaderPolicies},
+    {Key::Atomics, "atomics", "Atomic promotion", Kind::Switch, "on",
+     "Make plain loads and stores atomic where an atomic operation touches the same location."},
+    {Key::Fixes, "fixes", "Fixes", Kind::Fixes, kNone, "The fixes and presets to apply."},
+    {Key::LoopLimit, "loop_limit", "Loop limit", Kind::Count, "1048576",
+     "The most iterations that the fix of the same name allows."},
+    {Key::Report, "report", "Report", Kind::File, kNone,
+     "Count failed checks, and report them to this file or stderr."},
+    {Key::DumpDir, "dump_dir", "Dump folder", Kind::Folder, kNone,
+     "Gets HASH.in.spv for every module, and HASH.out.spv for each that changed."},
+    {Key::ReplaceDir, "replace_dir", "Replacement folder", Kind::Folder, kNone,
+     "HASH.spv there stands in for the application's module."},
+    {Key::Only, "only", "Only these shaders", Kind::Shaders, "all",
+     "Rewrite only these shaders: hashes, hash ranges and names."},
+    {Key::Skip, "skip", "Skip these shaders", Kind::Shaders, kNone, "Leave these shaders as they are."},
+    {Key::Profile, "profile", "Profile", Kind::Profile, "auto",
+     "A profile's file, folder or name, to use in place of those in the usual folders."},
+    {Key::Log, "log", "Log level", Kind::Choice, "warning", "How much the layer says.", kLevels},
+    {Key::LogFile, "log_file", "Log file", Kind::File, "stderr", "Where it says it. A file is appended to."},
+    {Key::Strict, "strict", "Strict", Kind::Switch, "off",
+     "Fail the creation of a shader that cannot be rewritten, instead of passing it on."},
+    {Key::VerifyProofs, "verify_proofs", "Verify proofs", Kind::Switch, "off",
+     "For testing spvguard itself, with report: keep the checks that were proven, and report any that fails."},
+});
+static_assert(kSettings.size() == kKeyCount && std::ranges::is_sorted(kSettings, {}, &Setting::key));
+
+template <typename Items>
+std::vector<std::string_view> names_of(const Items& items) {
+  std::vector<std::string_view> names;
+  names.reserve(items.size());
+  for (const auto& item : items) names.push_back(item.name);
+  return names;
+}
+
+template <typename Items>
+bool contains(const Items& items, std::string_view item) {
+  return std::ranges::find(items, item) != std::end(items);
+}
+
+std::string plain_switch(std::string_view text) {
+  std::string word = lower_case(text);
+  if (word == "true" || word == "yes" || word == "1") return "on";
+  if (word == "false" || word == "no" || word == "0") return "off";
+  return word;
+}
+
+Parsed parse_choice(std::string_view text, std::span<const std::string_view> choices) {
+  if (const std::string word = lower_case(text); contains(choices, word)) return {word};
+  return {std::nullopt, {unknown_name("value", text, choices)}};
+}
+
+Parsed parse_count(std::string_view text) {
+  const std::optional<uint64_t> count = parse_number(text);
+  if (count && *count >= 1 && *count <= UINT32_MAX) return {std::to_string(*count)};
+  return {std::nullopt, {"'" + printable(text) + "' is not a whole number from 1 to 4294967295"}};
+}
+
+Parsed parse_fixes(std::string_view text) {
+  const std::vector<std::string_view> choices = fix_and_preset_names();
+  std::vector<std::string> names;
+  Parsed parsed;
+  for (const std::string& item : split(text, ", \t\n")) {
+    if (gives_up(parsed.problems)) break;
+    const std::string name = as_identifier(item);
+    if (name != kNone && !contains(choices, name)) {
+      parsed.problems.push_back(unknown_name("fix", item, choices));
+    } else if (name != kNone && !contains(names, name)) {
+      names.push_back(name);
+    }
+  }
+  if (!names.empty() || parsed.problems.empty()) parsed.value = names.empty() ? std::string(kNone) : join(names, ",");
+  return parsed;
+}
+
+Parsed parse_shaders(std::string_view text) {
+  Parsed parsed;
+  const ShaderList list{text, &parsed.problems};
+  if (!list.empty() || parsed.problems.empty()) parsed.value = list.text();
+  return parsed;
+}
+
+Parsed parse_path(const Setting& described, std::string_view text) {
+  if (text.empty()) return {std::string(described.default_value)};
+  const std::string word = lower_case(text);
+  if (word == kNone || plain_switch(word) == "off")
+    return {std::string(described.key == Key::LogFile ? "stderr" : kNone)};
+  // These would quietly make a file or folder of that name.
+  if (plain_switch(word) == "on" || (word == "stderr" && described.kind != Kind::File)) {
+    return {std::nullopt,
+            {"'" + word + "' is not " + value_syntax(described) + "; for a path of that name, write ./" + word}};
+  }
+  return {word == "stderr" || word == described.default_value ? word : std::string(text)};
+}
+
+Parsed parse_by_kind(const Setting& described, std::string_view text) {
+  switch (described.kind) {
+    case Kind::Choice: return parse_choice(text, names_of(described.choices));
+    case Kind::Switch: return parse_choice(plain_switch(text), std::to_array<std::string_view>({"on", "off"}));
+    case Kind::Count: return parse_count(text);
+    case Kind::Fixes: return parse_fixes(text);
+    case Kind::Shaders: return parse_shaders(trim(text).empty() ? described.default_value : text);
+    default: return parse_path(described, text);
+  }
+}
+
+// Breaks text into indented lines that fit a terminal.
+std::string wrapped(std::string_view text) {
+  constexpr size_t kWidth = 80;
+  const std::string indent(5, ' ');
+  std::string lines, line = indent;
+  for (const std::string& word : split(text, " ")) {
+    if (line.size() + 1 + word.size() > kWidth) {
+      lines += line + '\n';
+      line = indent;
+    }
+    line += ' ' + word;
+  }
+  return lines + line + '\n';
+}
+
+}  // namespace
+
+std::span<const Setting> all_settings() { return kSettings; }
+
+const Setting& setting(Key key) { return kSettings[static_cast<size_t>(key)]; }
+
+std::optional<Key> key_named(std::string_view name) {
+  const auto* found = std::ranges::find(kSettings, as_identifier(name), &Setting::name);
+  if (found == kSettings.end()) return std::nullopt;
+  return found->key;
+}
+
+std::string unknown_setting(std::string_view name) { return unknown_name("setting", name, names_of(kSettings)); }
+
+std::string variable_name(Key key) { return "VK_SPVGUARD_" + upper_case(setting(key).name); }
+
+std::vector<std::string_view> fix_and_preset_names() {
+  std::vector<std::string_view> names = names_of(all_fixes());
+  for (const Preset& preset : all_presets()) names.push_back(preset.name);
+  return names;
+}
+
+std::vector<std::string> expand_fixes(std::string_view value) {
+  std::vector<std::string> named = split(value, ",");
+  for (const Preset& preset : all_presets()) {
+    if (contains(named, preset.name)) named.insert(named.end(), preset.fixes.begin(), preset.fixes.end());
+  }
+  std::vector<std::string> fixes;
+  for (const Fix& fix : all_fixes()) {
+    if (contains(named, fix.name)) fixes.emplace_back(fix.name);
+  }
+  return fixes;
+}
+
+Parsed parse_value(Key key, std::string_view text) {
+  Parsed parsed = parse_by_kind(setting(key), trim(text));
+  for (std::string& problem : parsed.problems) problem.insert(0, std::string(setting(key).name) + ": ");
+  return parsed;
+}
+
+std::string value_syntax(const Setting& described) {
+  switch (described.kind) {
+    case Kind::Choice: return join(names_of(described.choices), "|");
+    case Kind::Switch: return "on|off";
+    case Kind::Count: return "NUMBER";
+    case Kind::Fixes: return "FIX,...";
+    case Kind::Shaders: return "SHADER,...";
+    case Kind::File: return "FILE|stderr";
+    case Kind::Folder: return "FOLDER";
+    case Kind::Profile: return "PATH|NAME|auto|none";
+  }
+  return {};
+}
+
+std::string help_text() {
+  std::string text = "Settings:\n";
+  for (const Setting& described : kSettings) {
+    text.append("  ").append(described.name).append("=").append(value_syntax(described));
+    text.append("  (default: ").append(described.default_value).append(")\n").append(wrapped(described.meaning));
+  }
+  return text;
+}
+
+}  // namespace spvguard::settings

@@ -1,0 +1,186 @@
+#include "layer/settings/settings.h"
+
+#include <spvguard/fixes.h>
+
+#include <algorithm>
+
+#include "layer/os/text.h"
+
+namespace spvguard::settings {
+namespace {
+
+using Values = std::array<Assignment, kKeyCount>;
+
+const std::string& value(const Values& values, Key key) { return values[static_cast<size_t>(key)].value; }
+
+Key key_of(MemoryClass memory) {
+  return static_cast<Key>(static_cast<size_t>(Key::BoundsStorage) + static_cast<size_t>(memory));
+}
+
+std::string path_or_empty(const std::string& path) { return path == kNone ? "" : path; }
+
+Policy policy_named(std::string_view text) {
+  return static_cast<Policy>(std::ranges::find(kPolicyNames, text) - kPolicyNames.begin());
+}
+
+ShaderSettings interpret(const Values& values) {
+  ShaderSettings shader;
+  for (size_t index = 0; index < shader.named.size(); ++index) {
+    const auto memory = static_cast<MemoryClass>(index);
+    shader.named[index] = value(values, key_of(memory)) != kInherit;
+    shader.options.bounds[memory] = policy_named(value(values, shader.named[index] ? key_of(memory) : Key::Bounds));
+  }
+  shader.options.atomics = value(values, Key::Atomics) == "on";
+  shader.options.fixes = expand_fixes(value(values, Key::Fixes));
+  shader.options.loop_limit = static_cast<uint32_t>(parse_number(value(values, Key::LoopLimit)).value());
+  shader.options.verify_proofs = value(values, Key::VerifyProofs) == "on";
+  shader.report = value(values, Key::Report) != kNone;
+  shader.strict = value(values, Key::Strict) == "on";
+  shader.dump_dir = path_or_empty(value(values, Key::DumpDir));
+  shader.allowed_dump_dirs = values[static_cast<size_t>(Key::DumpDir)].allowed;
+  shader.replace_dir = path_or_empty(value(values, Key::ReplaceDir));
+  return shader;
+}
+
+void apply(Values& values, const Assignment& assignment) {
+  Assignment& current = values[static_cast<size_t>(assignment.key)];
+  if (assignment.source < current.source) return;
+  // A rule for one shader adds to the fixes of a rule for the whole game.
+  const bool adds = assignment.key == Key::Fixes && assignment.source == Source::Profile && assignment.value != kNone &&
+                    current.value != kNone;
+  if (adds) {
+    current.value = parse_value(Key::Fixes, current.value + "," + assignment.value).value.value();
+    current.origin += ", " + assignment.origin;
+  } else {
+    current = assignment;
+  }
+}
+
+// There is one log, whichever shaders the rule that sets it picks.
+bool is_for_whole_program(Key key) { return key == Key::Log || key == Key::LogFile; }
+
+}  // namespace
+
+Options ShaderSettings::options_on(LeftToDriver defined_by_application) const {
+  const auto follows_bounds = [&](MemoryClass memory) { return !named[static_cast<size_t>(memory)]; };
+  Options result = options;
+  result.left_to_driver = {
+      .uniform_tails = defined_by_application.uniform_tails && follows_bounds(MemoryClass::Uniform),
+      .images = defined_by_application.images && follows_bounds(MemoryClass::Image),
+      .texel_buffers = defined_by_application.texel_buffers && follows_bounds(MemoryClass::Image),
+      .storage_ends = defined_by_application.storage_ends && follows_bounds(MemoryClass::Storage)};
+  return result;
+}
+
+Settings::Settings(const Configuration& configuration, const Context& context) : context_(settings::describe(context)) {
+  for (const Setting& described : all_settings()) {
+    apply(values_, {described.key, std::string(described.default_value), Source::Default, "default"});
+  }
+  for (const Assignment& assignment : configuration.assignments) apply(values_, assignment);
+  for (const Rule& rule : configuration.rules) {
+    if (rule.applies_to(context)) add(rule);
+  }
+  general_ = interpret(values_);
+  only_ = ShaderList{value(values_, Key::Only)};
+  skip_ = ShaderList{value(values_, Key::Skip)};
+}
+
+void Settings::add(const Rule& rule) {
+  Rule for_shaders{rule.origin};
+  for (const Assignment& assignment : rule.assignments) {
+    if (!rule.picks_shaders() || is_for_whole_program(assignment.key)) {
+      apply(values_, assignment);
+    } else if ((*this)[assignment.key].source <= assignment.source) {
+      for_shaders.assignments.push_back(assignment);
+    }
+  }
+  if (for_shaders.assignments.empty()) return;
+  std::ranges::copy_if(rule.conditions, std::back_inserter(for_shaders.conditions), &Condition::picks_shaders);
+  shader_rules_.push_back(std::move(for_shaders));
+}
+
+ShaderSettings Settings::for_shader(const Identity& shader) const {
+  std::optional<Values> own;
+  for (const Rule& rule : shader_rules_) {
+    if (!rule.applies_to(shader)) continue;
+    if (!own) own = values_;
+    for (const Assignment& assignment : rule.assignments) apply(*own, assignment);
+  }
+  const auto is_in = [&](Key key, const ShaderList& usual) {
+    if (!own || value(*own, key) == value(values_, key)) return usual.contains(shader);
+    return ShaderList{value(*own, key)}.contains(shader);
+  };
+  ShaderSettings result = own ? interpret(*own) : general_;
+  result.selected = is_in(Key::Only, only_) && !is_in(Key::Skip, skip_);
+  return result;
+}
+
+std::vector<std::string> Settings::possible(Key key) const {
+  std::vector<std::string> found{value(values_, key)};
+  for (const Rule& rule : shader_rules_) {
+    for (const Assignment& assignment : rule.assignments) {
+      if (assignment.key == key) found.push_back(assignment.value);
+    }
+  }
+  return found;
+}
+
+bool Settings::may_use(MemoryClass memory, Policy policy) const {
+  const auto may_be = [&](Key key, std::string_view text) { return std::ranges::count(possible(key), text) != 0; };
+  return may_be(key_of(memory), name(policy)) ||
+         (may_be(key_of(memory), kInherit) && may_be(Key::Bounds, name(policy)));
+}
+
+bool Settings::may_promote() const { return std::ranges::count(possible(Key::Atomics), "on") != 0; }
+
+std::vector<std::string> Settings::possible_fixes() const { return expand_fixes(join(possible(Key::Fixes), ",")); }
+
+FeatureSet Settings::fix_features() const {
+  const std::vector<std::string> names = possible_fixes();
+  FeatureSet features;
+  for (const Fix& fix : all_fixes()) {
+    if (std::ranges::count(names, fix.name)) features.add(fix.features);
+  }
+  return features;
+}
+
+const Assignment& Settings::report_assignment() const {
+  const Assignment& general = (*this)[Key::Report];
+  if (general.value != kNone) return general;
+  for (const Rule& rule : shader_rules_) {
+    for (const Assignment& assignment : rule.assignments) {
+      if (assignment.key == Key::Report && assignment.value != kNone) return assignment;
+    }
+  }
+  return general;
+}
+
+std::string Settings::report() const { return path_or_empty(report_assignment().value); }
+
+Level Settings::log_level() const {
+  const std::span<const Choice> levels = setting(Key::Log).choices;
+  return static_cast<Level>(std::ranges::find(levels, value(values_, Key::Log), &Choice::name) - levels.begin());
+}
+
+std::string Settings::log_file() const {
+  const std::string& file = value(values_, Key::LogFile);
+  return file == "stderr" ? "" : file;
+}
+
+Logger Settings::open_log() const { return Logger{log_level(), log_file(), (*this)[Key::LogFile].allowed}; }
+
+std::string Settings::describe() const {
+  std::vector<std::string> items;
+  for (const Assignment& assignment : values_) {
+    const std::string item = std::string(setting(assignment.key).name) + "=" + assignment.value;
+    if (assignment.source != Source::Default) {
+      items.push_back(item + " (" + assignment.origin + ")");
+    } else if (assignment.key == Key::Bounds || assignment.key == Key::Atomics) {
+      items.push_back(item);
+    }
+  }
+  for (const Rule& rule : shader_rules_) items.push_back("a rule for some shaders (" + rule.origin + ")");
+  return printable(join(items, ", ")) + (context_.empty() ? "" : std::string(kContextLead) + context_);
+}
+
+}  // namespace spvguard::settings

@@ -1,0 +1,100 @@
+#include "layer/settings/shader_list.h"
+
+#include <algorithm>
+#include <optional>
+
+#include "layer/os/text.h"
+
+namespace spvguard::settings {
+namespace {
+
+constexpr size_t kHashDigits = 16;
+
+bool has_prefix(std::string_view text) { return text.starts_with("0x") || text.starts_with("0X"); }
+
+bool is_hexadecimal(std::string_view text) {
+  return !text.empty() && text.find_first_not_of("0123456789abcdefABCDEF") == std::string_view::npos;
+}
+
+std::optional<uint64_t> parse_digits(std::string_view text) {
+  return parse_number(has_prefix(text) ? std::string(text) : "0x" + std::string(text));
+}
+
+// Without 0x, only a full sixteen digits tell a hash from a name.
+std::optional<uint64_t> parse_hash(std::string_view text) {
+  return has_prefix(text) || text.size() == kHashDigits ? parse_digits(text) : std::nullopt;
+}
+
+bool is_mistyped_hash(std::string_view text) {
+  return has_prefix(text) || (is_hexadecimal(text) && text.size() + 2 >= kHashDigits && text.size() <= kHashDigits + 2);
+}
+
+// Commas separate all items. Spaces separate hashes too, but may be part of a name.
+std::vector<std::string> items_of(std::string_view text) {
+  std::vector<std::string> items;
+  for (const std::string& item : split(text, ",\n")) {
+    const std::vector<std::string> words = split(item, " \t");
+    if (std::ranges::all_of(words, [](const std::string& word) { return parse_hash(word).has_value(); })) {
+      items.insert(items.end(), words.begin(), words.end());
+    } else {
+      items.push_back(item);
+    }
+  }
+  return items;
+}
+
+}  // namespace
+
+ShaderList::ShaderList(std::string_view text, std::vector<std::string>* problems) {
+  for (const std::string& item : items_of(text)) {
+    if (problems && gives_up(*problems)) break;
+    std::string problem = add(item);
+    if (problems && !problem.empty()) problems->push_back(std::move(problem));
+  }
+}
+
+std::string ShaderList::add(const std::string& item) {
+  const std::vector<std::string> ends = split(item, "-");
+  if (const std::optional<uint64_t> hash = parse_hash(item)) {
+    ranges_.emplace_back(*hash, *hash);
+  } else if (ends.size() == 2 && (parse_hash(ends[0]) || parse_hash(ends[1]))) {
+    const std::optional<uint64_t> low = parse_digits(ends[0]), high = parse_digits(ends[1]);
+    if (!low || !high || *low > *high) return "'" + printable(item) + "' is not a range from a lower hash to a higher";
+    ranges_.emplace_back(*low, *high);
+  } else if (is_mistyped_hash(item)) {
+    return "'" + printable(item) + "' is not a hash, which has 16 hexadecimal digits";
+  } else if (lower_case(item) == "all") {
+    ranges_.emplace_back(0, UINT64_MAX);
+  } else if (lower_case(item) != "none") {
+    names_.push_back(item);
+  }
+  return {};
+}
+
+bool ShaderList::contains(const Identity& shader) const {
+  const std::string_view file = base_name(shader.name);
+  const std::string_view stem = file.substr(0, file.rfind('.'));
+
+  // vkd3d-proton names a shader by a hash of its own, as in 0123456789abcdef.dxil, and people quote just the digits.
+  const std::optional<uint64_t> named_hash = stem.size() == kHashDigits ? parse_hash(stem) : std::nullopt;
+  const auto in_range = [&](const auto& range) {
+    const auto [low, high] = range;
+    return (low <= shader.hash && shader.hash <= high) || (low == high && named_hash == low);
+  };
+  const auto is_named = [&](const std::string& pattern) {
+    return matches_pattern(pattern, shader.name) || matches_pattern(pattern, file) || matches_pattern(pattern, stem);
+  };
+  return std::ranges::any_of(ranges_, in_range) || std::ranges::any_of(names_, is_named);
+}
+
+std::string ShaderList::text() const {
+  std::vector<std::string> items;
+  for (const auto& [low, high] : ranges_) {
+    if (low == 0 && high == UINT64_MAX) return "all";
+    items.push_back(low == high ? hash_text(low) : hash_text(low) + "-" + hash_text(high));
+  }
+  items.insert(items.end(), names_.begin(), names_.end());
+  return items.empty() ? "none" : join(items, ",");
+}
+
+}  // namespace spvguard::settings
