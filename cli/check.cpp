@@ -86,7 +86,7 @@ std::string json_ending(const Totals& totals, const std::vector<InputFailure>& f
   return "\n],\n\"errors\":" + json_text(errors) + ",\n\"total\":" + json_text(total) + "}\n";
 }
 
-std::string indented(const std::string& line) { return "  " + settings::printable(line) + '\n'; }
+std::string indented(const std::string& line) { return "  " + printable(line) + '\n'; }
 
 std::string summary_text(const Summary& summary) {
   std::string counts = std::to_string(summary.proven) + " proven, " + std::to_string(summary.guarded) + " guarded, " +
@@ -108,12 +108,12 @@ std::string module_text(const Input& input, const Outcome& outcome) {
   for (const EntryPointName& entry : outcome.identity.entry_points) {
     title += ", " + std::string(name(entry.stage)) + " " + entry.name;
   }
-  std::string text = settings::printable(title) + '\n';
+  std::string text = printable(title) + '\n';
   if (outcome.skipped) return text + indented("skipped, so nothing in it is protected");
   if (outcome.replacement) text += indented("replaced from replace_dir");
   const Summary& summary = outcome.rewritten.summary;
   text += summary_text(summary);
-  if (!summary.features.empty()) text += indented("needs " + settings::join(feature_names(summary.features), ", "));
+  if (!summary.features.empty()) text += indented("needs " + join(feature_names(summary.features), ", "));
   for (const DescriptorBinding& array : outcome.rewritten.missing_counts) {
     text +=
         indented("needs --descriptor-count " + std::to_string(array.set) + ":" + std::to_string(array.binding) + "=N");
@@ -139,7 +139,7 @@ int run(const Arguments& arguments) {
     if (totals.modules + failures.size() > 1) {
       print("\nIn all: " + describe_modules(totals, failures.size()) + '\n' + summary_text(totals.summary));
     }
-    print("Settings: " + settings::printable(rewriter.settings().describe()) + '\n');
+    print("Settings: " + printable(rewriter.settings().describe()) + '\n');
   }
   return failures.empty() ? kExitFine : kExitBadInput;
 }

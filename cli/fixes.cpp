@@ -33,12 +33,12 @@ std::string as_text() {
   std::string text;
   for (const Fix& fix : all_fixes()) {
     text.append(fix.name).append("\n  Cures: ").append(fix.symptom).append("\n  Does:  ").append(fix.effect);
-    if (!fix.features.empty()) text.append("\n  Uses:  ").append(settings::join(feature_names(fix.features), ", "));
+    if (!fix.features.empty()) text.append("\n  Uses:  ").append(join(feature_names(fix.features), ", "));
     text.append("\n\n");
   }
   for (const Preset& preset : all_presets()) {
     text.append(preset.name).append(" (preset)\n  For:   ").append(preset.purpose);
-    text.append("\n  Fixes: ").append(settings::join(preset.fixes, ", ")).append("\n\n");
+    text.append("\n  Fixes: ").append(join(preset.fixes, ", ")).append("\n\n");
   }
   return text + "Each is off until you name it, as in --set fixes=NAME,NAME or VK_SPVGUARD_FIXES=NAME,NAME.\n";
 }

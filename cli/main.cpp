@@ -23,7 +23,7 @@ void require_known_command(const std::string& word) {
   if (word.starts_with('-') || std::ranges::count(commands(), word, &Command::name) > 0) return;
   std::vector<std::string_view> names(commands().size());
   std::ranges::transform(commands(), names.begin(), &Command::name);
-  throw Error(settings::unknown_name("command", word, names));
+  throw Error(unknown_name("command", word, names));
 }
 
 void parse(CLI::App& app, const std::vector<std::string>& words) {
@@ -37,7 +37,7 @@ void parse(CLI::App& app, const std::vector<std::string>& words) {
   std::vector<std::string>& command = *operand->second;
   const bool intact = std::ranges::all_of(command, [&](auto& word) { return std::ranges::count(words, word) > 0; });
   if (!command.empty() && (dashes != words.end() || !intact)) {
-    throw Error("put -- in front of the program to run; '" + settings::printable(command[0]) + "' is not after it");
+    throw Error("put -- in front of the program to run; '" + printable(command[0]) + "' is not after it");
   }
   if (dashes != words.end()) command.assign(dashes + 1, words.end());
   if (command.empty()) throw Error("no program to run; the form is spvguard " + words[0] + " [OPTIONS] -- COMMAND...");

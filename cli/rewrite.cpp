@@ -39,7 +39,7 @@ std::string printable_assembly(WordSpan module) {
   std::string text;
   for (const std::string_view line : split_lines(assembly)) {
     const bool in_header = text.empty() && line.starts_with(';');
-    if (!in_header) text += settings::printable(line) + '\n';
+    if (!in_header) text += printable(line) + '\n';
   }
   return text;
 }
@@ -58,7 +58,7 @@ void show_diff(const Input& input, WordSpan result) {
   write_file(folder / "before", before);
   write_file(folder / "after", after);
   clear_progress();
-  const std::string label = settings::printable(input.label());
+  const std::string label = printable(input.label());
   const Ended diff = run_program(
       {"diff", "-u", "--label", label, "--label", label + " (rewritten)", folder / "before", folder / "after"},
       current_environment());

@@ -30,7 +30,7 @@ VkLayerDeviceCreateInfo* loader_info(const VkDeviceCreateInfo& info, VkLayerFunc
 
 // `first` is the driver's answer to the extended request.
 void announce(const Device& device, const DeviceRequest& extended, VkResult first) {
-  const std::string name = device.physical.properties.deviceName, added = settings::join(extended.added(), ", ");
+  const std::string name = device.physical.properties.deviceName, added = join(extended.added(), ", ");
   if (first != VK_SUCCESS) {
     device.log.warning("the driver gave " + result_name(first) + " for a device with " + added +
                        ", so it was created as the application asked");
@@ -56,8 +56,7 @@ void start_reporting(Device& device, const VkDeviceCreateInfo& info) {
       unchecked.push_back(kMemoryClassNames[memory]);
   }
   if (!unchecked.empty()) {
-    device.log.once(Level::Warning,
-                    "overruns are not reported where bounds checks are off: " + settings::join(unchecked, ", "));
+    device.log.once(Level::Warning, "overruns are not reported where bounds checks are off: " + join(unchecked, ", "));
   }
   const auto* loader = loader_info(info, VK_LOADER_DATA_CALLBACK);
   device.reporter = std::make_unique<Reporter>(device, loader != nullptr ? loader->u.pfnSetDeviceLoaderData : nullptr);

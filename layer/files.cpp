@@ -15,8 +15,6 @@ namespace {
 constexpr Word kMagic = 0x07230203;
 constexpr off_t kMaxReplacementBytes = off_t{256} << 20;
 
-using settings::Descriptor;
-
 std::string last_error() { return std::generic_category().message(errno); }
 
 bool read_all(const Descriptor& file, std::span<std::byte> bytes) {
@@ -33,7 +31,7 @@ bool read_all(const Descriptor& file, std::span<std::byte> bytes) {
 
 std::string write_module(const settings::ShaderSettings& in_force, const std::string& name, WordSpan words) {
   const std::string_view bytes{reinterpret_cast<const char*>(words.data()), words.size_bytes()};
-  return settings::write_dump(in_force.dump_dir, in_force.allowed_dump_dirs, name, bytes);
+  return write_dump(in_force.dump_dir, in_force.allowed_dump_dirs, name, bytes);
 }
 
 Replacement read_replacement(const std::string& path) {

@@ -131,13 +131,13 @@ std::string in_words(const Assignments& remedies) {
   for (const Assignment& assignment : merged(remedies)) {
     items.push_back(std::string(settings::setting(assignment.key).name) + "=" + assignment.value);
   }
-  return items.empty() ? "the default checks" : settings::join(items, " ");
+  return items.empty() ? "the default checks" : join(items, " ");
 }
 
 settings::Condition condition(settings::Subject subject, const std::vector<std::string>& values) {
   std::vector<std::string> problems;
   const auto parsed = settings::Condition::parse(subject, values, problems);
-  if (!parsed) throw Error(settings::join(problems, "; "));
+  if (!parsed) throw Error(join(problems, "; "));
   return *parsed;
 }
 
@@ -180,8 +180,7 @@ class Bisection {
   std::vector<Rule> rules_for(const std::vector<SeenShader>& shaders) const {
     std::vector<std::string> hashes(shaders.size());
     std::ranges::transform(shaders, hashes.begin(), &SeenShader::hash);
-    if (remedies_.empty())
-      return {{.assignments = {{Key::Only, hashes.empty() ? "none" : settings::join(hashes, ",")}}}};
+    if (remedies_.empty()) return {{.assignments = {{Key::Only, hashes.empty() ? "none" : join(hashes, ",")}}}};
     std::vector<Rule> rules = rules_for_all({});
     rules.push_back({.conditions = {condition(settings::Subject::Shader, hashes)}, .assignments = merged(remedies_)});
     return rules;
@@ -225,8 +224,7 @@ class Bisection {
     const auto executable = condition(settings::Subject::Executable, trials_.journal().executables);
     for (Rule& rule : rules) rule.conditions.insert(rule.conditions.begin(), executable);
     profile_ = settings::profile_text(rules);
-    for (const SeenShader& shader : shaders)
-      profile_ += "# " + shader.hash + ": " + settings::printable(shader.label) + '\n';
+    for (const SeenShader& shader : shaders) profile_ += "# " + shader.hash + ": " + printable(shader.label) + '\n';
   }
 
   const Plan& plan_;

@@ -16,9 +16,7 @@ namespace {
 constexpr int kJournalVersion = 1;
 
 // Arguments need not be UTF-8, which JSON's strings are.
-std::string fingerprint(const std::vector<std::string>& question) {
-  return hash_of_text(settings::join(question, "\n"));
-}
+std::string fingerprint(const std::vector<std::string>& question) { return hash_of_text(join(question, "\n")); }
 
 }  // namespace
 

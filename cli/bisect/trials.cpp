@@ -23,7 +23,7 @@ std::string label_of(const fs::path& module) {
   try {
     const Identity identity = identify(decode_module(read_file(module)).words);
     const std::string stage{identity.entry_points.empty() ? "no stage" : name(identity.entry_points[0].stage)};
-    return identity.name.empty() ? stage : stage + ", " + settings::printable(identity.name);
+    return identity.name.empty() ? stage : stage + ", " + printable(identity.name);
   } catch (const Error&) {
     return "not SPIR-V";
   }
@@ -54,7 +54,7 @@ std::optional<std::string> executable_with_device(const std::string& log_line) {
 std::optional<bool> ask_user() {
   for (std::string line;
        std::cerr << "Was the fault gone? [y]es, [n]o, run it [a]gain, [q]uit: " && std::getline(std::cin, line);) {
-    const std::string word = settings::lower_case(settings::trim(line));
+    const std::string word = lower_case(trim(line));
     if (word == "y" || word == "yes") return true;
     if (word == "n" || word == "no") return false;
     if (word == "a" || word == "again") return std::nullopt;
@@ -117,12 +117,12 @@ std::optional<bool> Trials::run(const std::string& profile) {
 void Trials::read_log(const std::string& log, const Ended& ended) {
   constexpr std::string_view kDumpFailure = "spvguard: warning: dump_dir: ";
   bool had_device = false;
-  for (const std::string& line : settings::split(log, "\n")) {
+  for (const std::string& line : split(log, "\n")) {
     if (line.starts_with(kDumpFailure)) {
       throw Error("the shaders cannot be listed in the temporary folder: " + line.substr(kDumpFailure.size()));
     }
     if (!line.starts_with("spvguard: info: ")) {
-      if (relayed_.insert(line).second) std::cerr << settings::printable(line) << '\n';
+      if (relayed_.insert(line).second) std::cerr << printable(line) << '\n';
     } else if (const std::optional<std::string> executable = executable_with_device(line)) {
       had_device = true;
       if (std::ranges::count(journal_.executables, *executable) == 0) journal_.executables.push_back(*executable);

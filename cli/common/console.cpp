@@ -28,7 +28,7 @@ void print(std::string_view text) {
 
 void say(std::string_view text) {
   clear_progress();
-  std::cerr << "spvguard: " + settings::printable(text) + '\n';
+  std::cerr << "spvguard: " + printable(text) + '\n';
 }
 
 void show_progress(std::string_view text) {

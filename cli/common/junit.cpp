@@ -23,7 +23,7 @@ std::string escaped(std::string_view bytes) {
       {"\ufffe", R"(\xef\xbf\xbe)"},
       {"\uffff", R"(\xef\xbf\xbf)"},
   });
-  const std::string printable = settings::printable(bytes);
+  const std::string printable = printable(bytes);
   std::string text;
   for (std::string_view rest = printable; !rest.empty();) {
     const auto* escape = std::ranges::find_if(kEscapes, [&](const auto& each) { return rest.starts_with(each.first); });

@@ -18,7 +18,7 @@ void add_set_option(CLI::App& app, std::vector<std::string>& sets) {
 
 settings::Configuration gather_or_throw(const settings::Sources& sources) {
   settings::Configuration configuration = settings::gather(sources);
-  if (!configuration.problems.empty()) throw Error(settings::join(configuration.problems, "\nspvguard: "));
+  if (!configuration.problems.empty()) throw Error(join(configuration.problems, "\nspvguard: "));
   return configuration;
 }
 

@@ -35,7 +35,7 @@ struct Arguments {
   uint64_t steam_app_id = 0;
 };
 
-void line(const std::string& text) { print(settings::printable(text) + '\n'); }
+void line(const std::string& text) { print(printable(text) + '\n'); }
 
 std::string padded(std::string text, size_t width) {
   text.resize(std::max(width, text.size() + 1), ' ');
@@ -46,10 +46,10 @@ std::string in_words(const settings::Assignment& assignment) {
   return std::string(settings::setting(assignment.key).name) + " = " + assignment.value;
 }
 
-const char* effect_of(settings::OutputKind kind) {
+const char* effect_of(OutputKind kind) {
   switch (kind) {
-    case settings::OutputKind::Log: return "appends the log";
-    case settings::OutputKind::Report: return "adds findings";
+    case OutputKind::Log: return "appends the log";
+    case OutputKind::Report: return "adds findings";
     default: return "writes HASH.in.spv and HASH.out.spv there for each shader";
   }
 }
@@ -80,7 +80,7 @@ std::string fate_of(const Rule& rule, const Context& context) {
       return "does not apply: it needs " + condition.text();
     }
   }
-  return unknown.empty() ? "applies" : "would apply with " + settings::join(unknown, " and ");
+  return unknown.empty() ? "applies" : "would apply with " + join(unknown, " and ");
 }
 
 class Doctor {
@@ -185,10 +185,10 @@ class Doctor {
     bool any = false;
     for (const Rule& rule : configuration_.rules) {
       for (const settings::Assignment& assignment : rule.assignments) {
-        const std::optional<settings::OutputKind> kind = settings::output_kind(assignment);
+        const std::optional<OutputKind> kind = settings::output_kind(assignment);
         if (!kind) continue;
         any = true;
-        const std::string refusal = settings::refusal_of(assignment.value, assignment.allowed, *kind);
+        const std::string refusal = refusal_of(assignment.value, assignment.allowed, *kind);
         line("  " + in_words(assignment) + " (" + assignment.origin +
              "): " + (refusal.empty() ? effect_of(*kind) : "refused"));
         if (refusal.empty()) continue;
@@ -221,7 +221,7 @@ class Doctor {
       std::vector<std::string> conditions;
       conditions.reserve(rule.conditions.size());
       for (const settings::Condition& condition : rule.conditions) conditions.push_back(condition.text());
-      line("  With " + settings::join(conditions, " and ") + ":");
+      line("  With " + join(conditions, " and ") + ":");
       for (const auto& assignment : rule.assignments)
         line(padded("    " + in_words(assignment), 34) + assignment.origin);
     }

@@ -91,7 +91,7 @@ fs::path layer_manifest_folder() {
   fs::path folder = install_prefix() / "share/vulkan/explicit_layer.d";
   std::error_code ignored;
   for (const fs::directory_entry& entry : fs::directory_iterator(folder, ignored)) {
-    if (settings::lower_case(entry.path().filename().string()).find("spvguard") != std::string::npos) return folder;
+    if (lower_case(entry.path().filename().string()).find("spvguard") != std::string::npos) return folder;
   }
   throw Error("the layer's manifest is not in " + folder.string() + "; build or install the layer with this command");
 }
@@ -127,7 +127,7 @@ void export_settings(Environment& environment, const std::vector<std::string>& s
   // A mistake in one of the layer's variables is for the layer to mention. The others say where files are.
   settings::Sources sources{.command_line = sets, .environment = environment};
   std::erase_if(sources.environment,
-                [](const auto& variable) { return settings::upper_case(variable.first).starts_with("VK_SPVGUARD_"); });
+                [](const auto& variable) { return upper_case(variable.first).starts_with("VK_SPVGUARD_"); });
   for (const settings::Assignment& assignment : gather_or_throw(sources).assignments) {
     if (assignment.source == settings::Source::CommandLine)
       export_setting(environment, assignment.key, assignment.value);

@@ -19,7 +19,7 @@ using settings::Environment;
 using settings::variable;
 
 std::vector<fs::path> path_list(const std::string& list) {
-  const std::vector<std::string> items = settings::split(list, ":");
+  const std::vector<std::string> items = split(list, ":");
   return {items.begin(), items.end()};
 }
 
@@ -36,8 +36,7 @@ std::vector<fs::path> search_path(const Environment& environment, const std::str
                                          settings::user_folder(environment, "XDG_DATA_HOME", ".local/share"),
                                          list_or("XDG_DATA_DIRS", "/usr/local/share:/usr/share")};
   std::vector<fs::path> places = path_list(variable(environment, adding));
-  for (const fs::path& base : path_list(settings::join(bases, ":")))
-    places.push_back(base / "vulkan" / (kind + "_layer.d"));
+  for (const fs::path& base : path_list(join(bases, ":"))) places.push_back(base / "vulkan" / (kind + "_layer.d"));
   return places;
 }
 
@@ -69,7 +68,7 @@ std::vector<fs::path> libraries_named(const fs::path& name, const Environment& e
   for (const fs::path prefix : {"/usr/local", "/usr"}) {
     for (const char* folder : {"lib", "lib32", "lib64"}) folders.push_back(prefix / folder);
     for (const fs::directory_entry& entry : fs::directory_iterator(prefix / "lib", ignored)) {
-      if (settings::matches_pattern("*-linux-*", entry.path().filename().string())) folders.push_back(entry.path());
+      if (matches_pattern("*-linux-*", entry.path().filename().string())) folders.push_back(entry.path());
     }
   }
   std::set<int> sizes{0};
@@ -87,7 +86,7 @@ std::string field(const Json& manifest, const std::string& key) {
 
 Json read_manifest(const fs::path& file, std::vector<std::string>& problems) {
   Json manifest = Json::parse(std::ifstream{file}, nullptr, /*allow_exceptions=*/false);
-  if (manifest.is_discarded() && settings::matches_pattern("*spvguard*", file.filename().string())) {
+  if (manifest.is_discarded() && matches_pattern("*spvguard*", file.filename().string())) {
     problems.push_back(file.string() + " cannot be read as JSON");
   }
   return manifest;
@@ -189,7 +188,7 @@ void hide_other_installs(Environment& environment, const fs::path& folder) {
     if (std::erase_if(files, [&](const fs::path& file) { return others.contains(file); }) == 0) files = {place};
     kept.insert(kept.end(), files.begin(), files.end());
   }
-  environment["VK_LAYER_PATH"] = settings::join(kept, ":");
+  environment["VK_LAYER_PATH"] = join(kept, ":");
 }
 
 const FoundLayer* layer_for(int bits, const Manifests& manifests) {

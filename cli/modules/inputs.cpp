@@ -60,7 +60,7 @@ class Walk {
       folders.pop_back();
       std::error_code error, ignored;
       for (fs::directory_iterator entry(folder, error); !error && entry != end(entry); entry.increment(error)) {
-        const std::string extension = settings::lower_case(entry->path().extension().string());
+        const std::string extension = lower_case(entry->path().extension().string());
         if (entry->is_directory(ignored)) {
           if (!entry->is_symlink(ignored) && !fs::equivalent(*entry, excluded_, ignored)) folders.push_back(*entry);
         } else if ((extension == ".spv" || extension == ".foz") && !entry->is_other(ignored)) {

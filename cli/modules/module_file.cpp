@@ -75,7 +75,7 @@ bool is_assembly(const std::string& text) {
   if (contains(text, "OpMemoryModel")) return true;
   std::istringstream lines(text);
   for (std::string line; std::getline(lines, line);) {
-    const std::string_view code = settings::trim(line);
+    const std::string_view code = trim(line);
     if (code.empty() || code.starts_with(';')) continue;
     return code.starts_with('%') || (code.starts_with("Op") && code.size() > 2 && code[2] >= 'A' && code[2] <= 'Z');
   }
@@ -87,7 +87,7 @@ std::string_view other_text_format(std::string_view text) {
     return std::ranges::any_of(clues, [&](std::string_view clue) { return contains(text, clue); });
   };
   constexpr std::string_view kGlsl = "GLSL source, not SPIR-V; compile it first, as with glslangValidator -V";
-  if (settings::trim(text).empty()) return "the file is empty but for white space";
+  if (trim(text).empty()) return "the file is empty but for white space";
   if (has_any({"#version"})) return kGlsl;
   if (has_any({"dx.op.", "!dx."})) return "disassembled DXIL, not SPIR-V";
   if (has_any({"@compute", "@vertex", "@fragment"})) return "WGSL source, not SPIR-V; compile it first";

@@ -15,14 +15,14 @@ namespace fs = std::filesystem;
 
 FeatureSet features_without(const std::vector<std::string>& lists) {
   FeatureSet features = FeatureSet::all();
-  for (const std::string& pattern : settings::split(settings::join(lists, ","), ",")) {
+  for (const std::string& pattern : split(join(lists, ","), ",")) {
     bool known = false;
     for (size_t index = 0; index < kFeatureNames.size(); ++index) {
-      if (pattern != "all" && !settings::matches_pattern(pattern, kFeatureNames[index])) continue;
+      if (pattern != "all" && !matches_pattern(pattern, kFeatureNames[index])) continue;
       features.remove(static_cast<Feature>(index));
       known = true;
     }
-    if (!known) throw Error("--without-feature: " + settings::unknown_name("feature", pattern, kFeatureNames));
+    if (!known) throw Error("--without-feature: " + unknown_name("feature", pattern, kFeatureNames));
   }
   return features;
 }
@@ -30,10 +30,10 @@ FeatureSet features_without(const std::vector<std::string>& lists) {
 DescriptorCount parse_count(std::string_view text, bool variable) {
   const size_t colon = text.find(':'), equals = text.find('=');
   const auto wrong = [&] {
-    return Error("the descriptor count '" + settings::printable(text) + "' is not SET:BINDING=COUNT, as in 0:2=64");
+    return Error("the descriptor count '" + printable(text) + "' is not SET:BINDING=COUNT, as in 0:2=64");
   };
   const auto number = [&](std::string_view digits) {
-    const std::optional<uint64_t> value = settings::parse_number(settings::trim(digits));
+    const std::optional<uint64_t> value = parse_number(trim(digits));
     if (!value || *value > UINT32_MAX) throw wrong();
     return static_cast<uint32_t>(*value);
   };
@@ -45,13 +45,13 @@ DescriptorCount parse_count(std::string_view text, bool variable) {
 std::vector<DescriptorCount> descriptor_counts(const RewriterArguments& arguments) {
   std::vector<DescriptorCount> counts;
   for (const bool variable : {false, true}) {
-    const std::string list = settings::join(variable ? arguments.variable_counts : arguments.counts, ",");
-    for (const std::string& text : settings::split(list, ",")) {
+    const std::string list = join(variable ? arguments.variable_counts : arguments.counts, ",");
+    for (const std::string& text : split(list, ",")) {
       const DescriptorCount count = parse_count(text, variable);
       std::erase(counts, count);
       if (std::ranges::any_of(counts,
                               [&](auto& old) { return old.set == count.set && old.binding == count.binding; })) {
-        throw Error("the descriptor count '" + settings::printable(text) + "' contradicts an earlier one");
+        throw Error("the descriptor count '" + printable(text) + "' contradicts an earlier one");
       }
       counts.push_back(count);
     }
@@ -130,7 +130,7 @@ Outcome Rewriter::process(const Input& input) const {
   const auto dump = [&](const char* ending, WordSpan words) {
     if (shader.dump_dir.empty()) return;
     const std::string name = hash_text(outcome.identity.hash) + ending;
-    const std::string error = settings::write_dump(shader.dump_dir, shader.allowed_dump_dirs, name, as_bytes(words));
+    const std::string error = write_dump(shader.dump_dir, shader.allowed_dump_dirs, name, as_bytes(words));
     if (!error.empty()) throw Error("dump_dir: cannot write to " + shader.dump_dir + ": " + error);
   };
 
@@ -164,7 +164,7 @@ std::string describe_modules(const Totals& totals, size_t failures) {
 std::vector<std::string> advice(const Totals& totals) {
   std::vector<std::string> lines;
   if (!totals.summary.features.empty()) {
-    lines.push_back("the output needs " + settings::join(feature_names(totals.summary.features), ", ") +
+    lines.push_back("the output needs " + join(feature_names(totals.summary.features), ", ") +
                     "; for a device that lacks one, give --without-feature");
   }
   if (totals.summary.left_to_driver) lines.emplace_back("accesses left to the driver need its robustness turned on");

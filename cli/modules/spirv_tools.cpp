@@ -19,7 +19,7 @@ struct Tools : spvtools::SpirvTools {
   explicit Tools(spv_target_env environment) : SpirvTools(environment) {
     SetMessageConsumer([this](spv_message_level_t level, const char*, const spv_position_t& at, std::string_view text) {
       if (level > SPV_MSG_ERROR || !message.empty()) return;
-      message = settings::printable(text.substr(0, text.find('\n')));
+      message = printable(text.substr(0, text.find('\n')));
       position = at;
     });
   }

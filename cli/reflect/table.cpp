@@ -24,7 +24,7 @@ std::string table(const std::vector<Row>& rows) {
     for (size_t column = 0; column < row.size(); ++column) {
       line += "  " + row[column] + std::string(widths[column] - row[column].size(), ' ');
     }
-    text += settings::printable(line.erase(line.find_last_not_of(' ') + 1)) + '\n';
+    text += printable(line.erase(line.find_last_not_of(' ') + 1)) + '\n';
   }
   return text;
 }
@@ -48,7 +48,7 @@ std::string details(const ReflectedBinding& binding) {
     words.push_back(image->format == "unknown" ? image->sample_type : image->format);
   }
   if (binding.input_attachment_index) words.push_back("index " + to_string(*binding.input_attachment_index));
-  return settings::join(words, " ");
+  return join(words, " ");
 }
 
 std::string bindings_table(const std::vector<ReflectedBinding>& bindings) {
@@ -87,13 +87,13 @@ std::string range_text(const PushConstantRange& range) {
 }
 
 std::string entry_point_text(const std::string& file, const ReflectedEntryPoint& entry) {
-  std::string text = settings::printable(file + ": " + std::string(name(entry.stage)) + " " + entry.name) + '\n';
+  std::string text = printable(file + ": " + std::string(name(entry.stage)) + " " + entry.name) + '\n';
   if (entry.workgroup_size) {
     std::vector<std::string> sizes;
     for (const auto& [size, constant_id] : *entry.workgroup_size) {
       sizes.push_back(number_or_unknown(size) + (constant_id ? " (constant " + to_string(*constant_id) + ")" : ""));
     }
-    text += "  Workgroup size: " + settings::join(sizes, " x ") + '\n';
+    text += "  Workgroup size: " + join(sizes, " x ") + '\n';
     text += "  Workgroup memory: " + number_or_unknown(entry.workgroup_memory) + " bytes\n";
   }
   if (entry.push_constants) text += range_text(*entry.push_constants) + '\n';
@@ -105,15 +105,15 @@ std::string layout_text(const DefaultLayout& layout) {
   if (layout.sets.empty() && layout.push_constants.empty()) return "Default pipeline layout: empty\n";
   std::string text = "Default pipeline layout\n";
   for (const PushConstantRange& range : layout.push_constants) {
-    text += range_text(range) + ", for " + settings::join(names_of(range.stages), ", ") + '\n';
+    text += range_text(range) + ", for " + join(names_of(range.stages), ", ") + '\n';
   }
   std::vector<Row> rows{{"SET", "BINDING", "TYPE", "COUNT", "STAGES"}};
   for (const LayoutSet& set : layout.sets) {
     for (const LayoutBinding& each : set.bindings) {
       std::string type(name(each.type));
-      if (!each.mutable_types.empty()) type += " (" + settings::join(names_of(each.mutable_types), ", ") + ")";
+      if (!each.mutable_types.empty()) type += " (" + join(names_of(each.mutable_types), ", ") + ")";
       rows.push_back({to_string(set.set), to_string(each.binding), type, count_text(each.count, each.runtime_array),
-                      settings::join(names_of(each.stages), ", ")});
+                      join(names_of(each.stages), ", ")});
     }
   }
   return text + table(rows);

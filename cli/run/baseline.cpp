@@ -32,12 +32,12 @@ Json checked_value(const std::string& key, const Json& value) {
   if (!has(kTextFields, key)) {
     Names known = kTextFields;
     for (const Names& more : {kNumberFields, kIgnoredFields}) known.insert(known.end(), more.begin(), more.end());
-    throw Error(settings::unknown_name("field", key, known));
+    throw Error(unknown_name("field", key, known));
   }
   if (!value.is_string()) throw Error("\"" + key + "\" must be a string");
   if (key != "shader") return value;
-  const std::string digits = settings::lower_case(value.get<std::string>());
-  const std::optional<uint64_t> hash = settings::parse_number(digits.starts_with("0x") ? digits : "0x" + digits);
+  const std::string digits = lower_case(value.get<std::string>());
+  const std::optional<uint64_t> hash = parse_number(digits.starts_with("0x") ? digits : "0x" + digits);
   if (!hash) throw Error("\"shader\" must be a hash of 16 hexadecimal digits");
   return hash_text(*hash);
 }

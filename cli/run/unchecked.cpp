@@ -38,7 +38,7 @@ std::string why_nothing_was_checked(const RunStatus& status) {
   std::vector<std::string_view> causes;
   if (status.bounds_off || any(State::BoundsOff)) causes.emplace_back("bounds checks are off");
   if (status.all_left_out || any(State::LeftOut)) causes.emplace_back("only or skip left the shaders out");
-  return settings::join(causes, ", and ");
+  return join(causes, ", and ");
 }
 
 }  // namespace
@@ -77,7 +77,7 @@ Unchecked unchecked_in(const RunStatus& status) {
   std::vector<std::string> totals;
   if (unprotected != 0) totals.push_back(accesses(unprotected, "unprotected "));
   if (left_out + not_rewritten != 0) totals.push_back(counted(left_out + not_rewritten, "whole shader"));
-  unchecked.total = settings::join(totals, " and ");
+  unchecked.total = join(totals, " and ");
   return unchecked;
 }
 

@@ -23,7 +23,7 @@ std::string headline(const Verdict& verdict) {
   const char* none = verdict.gaps.empty() ? "no findings" : "nothing reported";
   std::string text = verdict.findings.empty() ? none : counted(verdict.findings.size(), "finding");
   if (!verdict.accepted.empty()) text += " besides " + std::to_string(verdict.accepted.size()) + " in the baseline";
-  if (!verdict.devices.empty()) text += " on " + settings::join(verdict.devices, " and ");
+  if (!verdict.devices.empty()) text += " on " + join(verdict.devices, " and ");
   if (!verdict.gaps.empty()) return text + ", but the run was not fully checked";
   return verdict.unchecked.total.empty() ? text : text + ", but " + verdict.unchecked.total + " went unchecked";
 }
@@ -71,7 +71,7 @@ std::string junit_xml(const Verdict& verdict) {
       {"spvguard", "the program succeeds", verdict.ended.status == 0 ? Result::Passed : Result::Failed,
        verdict.program + " " + describe(verdict.ended)},
       {"spvguard", "failed checks can be reported", verdict.gaps.empty() ? Result::Passed : Result::Error,
-       verdict.gaps.empty() ? "" : verdict.gaps.front(), settings::join(verdict.gaps, "\n")}};
+       verdict.gaps.empty() ? "" : verdict.gaps.front(), join(verdict.gaps, "\n")}};
   for (const Unchecked::Reason& reason : verdict.unchecked.reasons) {
     cases.push_back({"spvguard.unchecked", reason.id, Result::Skipped, "unchecked: " + reason.text});
   }

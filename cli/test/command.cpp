@@ -41,14 +41,14 @@ struct Loaded {
 Environment bare_environment() {
   Environment environment = current_environment();
   std::erase_if(environment, [](const auto& variable) {
-    const std::string name = settings::upper_case(variable.first);
+    const std::string name = upper_case(variable.first);
     return name.starts_with("VK_SPVGUARD_") || name == "SPVGUARD" || name == kStatusFileVariable ||
            name == kRecoveryFolderVariable;
   });
   for (const auto& [variable, separator] : {std::pair{"VK_INSTANCE_LAYERS", ":"}, {"VK_LOADER_LAYERS_ENABLE", ","}}) {
-    std::vector<std::string> layers = settings::split(environment[variable], separator);
-    std::erase_if(layers, [](const auto& layer) { return settings::matches_pattern(layer, settings::kLayerName); });
-    environment[variable] = settings::join(layers, separator);
+    std::vector<std::string> layers = split(environment[variable], separator);
+    std::erase_if(layers, [](const auto& layer) { return matches_pattern(layer, settings::kLayerName); });
+    environment[variable] = join(layers, separator);
     if (layers.empty()) environment.erase(variable);
   }
   return environment;
@@ -83,14 +83,14 @@ std::vector<runner::FoundTest> find_all(std::vector<std::string> paths) {
 
 bool is_chosen(const std::string& name, const std::vector<std::string>& filters) {
   return filters.empty() || std::ranges::any_of(filters, [&](const std::string& filter) {
-           return settings::matches_pattern("*" + filter + "*", name);
+           return matches_pattern("*" + filter + "*", name);
          });
 }
 
 std::optional<runner::Route> route_named(const std::string& name) {
   if (name.empty()) return std::nullopt;
   const auto* found = std::ranges::find(runner::kRouteNames, name);
-  if (found == runner::kRouteNames.end()) throw Error(settings::unknown_name("route", name, runner::kRouteNames));
+  if (found == runner::kRouteNames.end()) throw Error(unknown_name("route", name, runner::kRouteNames));
   return static_cast<runner::Route>(found - runner::kRouteNames.begin());
 }
 
@@ -120,17 +120,15 @@ std::vector<Loaded> load_all(const Arguments& arguments) {
 int list_tests(const std::vector<Loaded>& tests) {
   int status = kExitFine;
   for (const Loaded& test : tests) {
-    for (const size_t i : test.chosen) print(settings::printable(full_name(test.name, test.file.cases[i])) + '\n');
+    for (const size_t i : test.chosen) print(printable(full_name(test.name, test.file.cases[i])) + '\n');
     if (test.error.empty()) continue;
-    std::cerr << "spvguard: " << settings::printable(test.error) << '\n';
+    std::cerr << "spvguard: " << printable(test.error) << '\n';
     status = kExitBadInput;
   }
   return status;
 }
 
-std::string describe(const runner::DeviceDescription& device) {
-  return settings::printable(device.name + ", " + device.driver);
-}
+std::string describe(const runner::DeviceDescription& device) { return printable(device.name + ", " + device.driver); }
 
 int print_devices(const runner::RunOptions& options) {
   const std::vector<runner::DeviceDescription> devices = runner::list_devices(options);
@@ -218,7 +216,7 @@ Action define(CLI::App& app) {
       ->capture_default_str();
   app.add_option("--junit", arguments->junit, "Write the results as JUnit XML")->type_name("FILE");
   app.add_flag("-v,--verbose", arguments->verbose, "Show the values and findings of passing tests too");
-  app.add_option("--route", arguments->route, "Send every test this way: " + settings::join(runner::kRouteNames, ", "))
+  app.add_option("--route", arguments->route, "Send every test this way: " + join(runner::kRouteNames, ", "))
       ->type_name("ROUTE");
   add_set_option(app, arguments->sets);
   CLI::Option* no_bare = app.add_flag("--no-bare", arguments->no_bare, "Leave out the runs without the layer");

@@ -46,7 +46,7 @@ bool matches(const ExpectedFinding& expected, const Finding& finding) {
     const auto found = json.find(field.first);
     if (found == json.end()) return false;
     const std::string text = found->is_string() ? found->template get<std::string>() : found->dump();
-    return std::ranges::count(settings::split(field.second, "|"), text) != 0;
+    return std::ranges::count(split(field.second, "|"), text) != 0;
   });
 }
 

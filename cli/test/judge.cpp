@@ -42,7 +42,7 @@ std::vector<std::string> details_of(const Case& test, const std::vector<NamedRun
     for (const Finding& finding : run->findings) notes.push_back("finding: " + describe(finding));
     // The output of a run that went well repeats its findings, or is a driver's chatter.
     if (run->finished()) continue;
-    std::vector<std::string> output = settings::split(run->output, "\n");
+    std::vector<std::string> output = split(run->output, "\n");
     output.erase(std::unique(output.begin(), output.end()), output.end());
     append(notes, output, "  ");
   }

@@ -42,7 +42,7 @@ std::string indented(const std::vector<std::string>& texts) {
   for (const std::string& text : texts) {
     for (size_t start = 0; start < text.size();) {
       const size_t end = std::min(text.find('\n', start), text.size());
-      block += "    " + settings::printable(text.substr(start, end - start)) + "\n";
+      block += "    " + printable(text.substr(start, end - start)) + "\n";
       start = end + 1;
     }
   }
@@ -56,9 +56,8 @@ std::string table_heading(size_t width) {
 }
 
 std::string table_row(const CaseResult& result, size_t width, bool verbose) {
-  std::string row = padded(settings::printable(result.name), width) +
-                    padded(settings::printable(bare_text(result)), kBareWidth) +
-                    settings::printable(verdict_text(result)) + "\n";
+  std::string row = padded(printable(result.name), width) + padded(printable(bare_text(result)), kBareWidth) +
+                    printable(verdict_text(result)) + "\n";
   if (result.verdict == Verdict::Skipped || (result.verdict == Verdict::Passed && !verbose)) return row;
   return row + indented(result.problems) + indented(result.details);
 }

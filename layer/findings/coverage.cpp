@@ -31,21 +31,21 @@ std::string to_text(const ShaderCoverage& coverage) {
 }
 
 std::optional<ShaderCoverage> coverage_from_text(std::string_view text) {
-  const std::vector<std::string> parts = settings::split(text, "|");
+  const std::vector<std::string> parts = split(text, "|");
   if (parts.empty()) return std::nullopt;
   std::string_view head = parts.front();
-  const std::optional<uint64_t> hash = settings::parse_number(take_word(head));
+  const std::optional<uint64_t> hash = parse_number(take_word(head));
   const auto* state = std::ranges::find(kStateNames, take_word(head));
-  const std::optional<uint64_t> covered = settings::parse_number(head);
+  const std::optional<uint64_t> covered = parse_number(head);
   if (!hash || state == kStateNames.end() || !covered) return std::nullopt;
 
   ShaderCoverage coverage{*hash, static_cast<ShaderCoverage::State>(state - kStateNames.begin()),
                           static_cast<uint32_t>(*covered)};
   for (std::string_view reason : std::span{parts}.subspan(1)) {
-    const std::optional<uint64_t> count = settings::parse_number(take_word(reason));
+    const std::optional<uint64_t> count = parse_number(take_word(reason));
     if (!count) return std::nullopt;
     const std::string id{take_word(reason)};
-    coverage.unprotected.push_back({id, settings::printable(reason), static_cast<uint32_t>(*count)});
+    coverage.unprotected.push_back({id, printable(reason), static_cast<uint32_t>(*count)});
   }
   return coverage;
 }

@@ -67,7 +67,7 @@ std::string describe_access(const Finding& finding) {
   std::string text = std::string(name(site.memory)) + " " + std::string(name(site.operation));
   if (const std::string thing = indexed_thing(site); !thing.empty()) {
     text += site.operation == Operation::Read ? " of " : site.operation == Operation::Write ? " to " : " on ";
-    text += settings::printable(thing);
+    text += printable(thing);
   }
   if (site.set && site.binding) {
     text += " (set " + std::to_string(*site.set) + ", binding " + std::to_string(*site.binding) + ")";
@@ -77,7 +77,7 @@ std::string describe_access(const Finding& finding) {
 
 std::string describe(const Finding& finding) {
   return what_failed(finding) + "; " + std::to_string(finding.hits) + (finding.hits == 1 ? " hit; " : " hits; ") +
-         settings::printable(where(finding)) +
+         printable(where(finding)) +
          (finding.site.proven ? "; spvguard had proven this access in bounds, so this is also a fault in spvguard"
                               : "");
 }

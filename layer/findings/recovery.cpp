@@ -23,9 +23,9 @@ constexpr size_t kBytesPerSlot = sizeof(FindingSlot) + sizeof(uint32_t);
 // Null on failure, with the cause in errno. The zeros are written, since touching a hole on a full disk is a SIGBUS.
 void* map_new_file(const std::string& path, size_t size) {
   const std::string zeros(size, '\0');
-  const settings::Descriptor file{open(path.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600)};
+  const Descriptor file{open(path.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600)};
   if (!file.is_open()) return nullptr;
-  if (settings::write_all(file.number(), zeros)) {
+  if (write_all(file.number(), zeros)) {
     void* mapped = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED, file.number(), 0);
     if (mapped != MAP_FAILED) return mapped;
   }
@@ -138,12 +138,12 @@ Recovered recover_findings(const std::string& folder) {
   Recovered recovered;
   std::error_code error;
   const std::filesystem::path root = folder;
-  for (const std::string& name : settings::names_in(root, error)) {
-    const std::vector<std::string> parts = settings::split(name, ".");
+  for (const std::string& name : names_in(root, error)) {
+    const std::vector<std::string> parts = split(name, ".");
     if (name.ends_with(".unread")) {
       recovered.has_unread_work |= read_value<uint32_t>(LockedFile(root / name, O_RDONLY), 0).value_or(0) != 0;
     } else if (parts.size() == 3 && parts[2] == "sites") {
-      recover_shader(root / name, root / kSharedFolderName / parts[0], settings::parse_number(parts[1]).value_or(0),
+      recover_shader(root / name, root / kSharedFolderName / parts[0], parse_number(parts[1]).value_or(0),
                      recovered.findings);
     }
   }

@@ -41,7 +41,7 @@ std::string resolved(const std::string& destination) {
 
 }  // namespace
 
-Report::Report(const std::string& destination, settings::AllowedFolders allowed)
+Report::Report(const std::string& destination, AllowedFolders allowed)
     : path_(resolved(destination)), allowed_(std::move(allowed)) {}
 
 Report::Added Report::add(std::span<const Finding> findings) {
@@ -54,16 +54,16 @@ Report::Added Report::add(std::span<const Finding> findings) {
     failed_ = true;
     const std::string cause = last_error();
     added.refused = !refusal.empty();
-    added.error = settings::printable(added.refused ? "report: a profile may not write " + path_ + " (" + refusal +
-                                                          "), so findings go to stderr"
-                                                    : "cannot write the report " + path_ + ": " + cause);
+    added.error = printable(added.refused ? "report: a profile may not write " + path_ + " (" + refusal +
+                                                "), so findings go to stderr"
+                                          : "cannot write the report " + path_ + ": " + cause);
     post_status(StatusEvent::Incomplete, added.error);
   }
   return added;
 }
 
 bool Report::store(std::span<const Finding> findings, std::span<const Finding> first_seen, std::string& refusal) {
-  settings::OpenedOutput opened = settings::open_output(path_, allowed_, settings::OutputKind::Report, O_RDWR);
+  OpenedOutput opened = open_output(path_, allowed_, OutputKind::Report, O_RDWR);
   const LockedFile file(opened.descriptor);
   refusal = std::move(opened.refusal);
   if (!file.is_open()) return false;
@@ -137,7 +137,7 @@ ReportContents read_report(const std::string& path) {
   const std::optional<std::string> text = LockedFile(path, O_RDONLY).read_all();
   if (!text) {
     const std::string cause = last_error();
-    return {.error = "cannot read the report " + settings::printable(path) + ": " + cause};
+    return {.error = "cannot read the report " + printable(path) + ": " + cause};
   }
   ReportContents contents;
   std::map<SiteKey, size_t> positions;
@@ -152,7 +152,7 @@ ReportContents read_report(const std::string& path) {
         contents.findings[known->second].hits += finding->hits;
       }
     } else if (contents.error.empty() && line.find_first_not_of(" \t\r") != std::string_view::npos) {
-      contents.error = settings::printable(path) + ":" + std::to_string(number) + ": this line is not a finding";
+      contents.error = printable(path) + ":" + std::to_string(number) + ": this line is not a finding";
     }
   }
   return contents;

@@ -25,7 +25,7 @@ inline constexpr std::string_view kReportToStderr = "stderr";
 class Report {
  public:
   // `destination` is the value of the `report` setting. A relative path is resolved now.
-  explicit Report(const std::string& destination, settings::AllowedFolders allowed = {});
+  explicit Report(const std::string& destination, AllowedFolders allowed = {});
 
   struct Added {
     std::vector<Finding> first_seen;  // Sites that are new to this Report: the ones to tell the user about.
@@ -50,7 +50,7 @@ class Report {
   bool replace(const LockedFile& file, Line line, const Finding& finding);
 
   std::string path_;  // Empty for stderr.
-  settings::AllowedFolders allowed_;
+  AllowedFolders allowed_;
   std::mutex mutex_;
   std::set<SiteKey> seen_;
   std::map<SiteKey, Line> lines_;

@@ -21,7 +21,7 @@ std::string_view prefix(StatusEvent event) {
 
 bool write_event(const LockedFile& file, StatusEvent event, std::string_view detail) noexcept {
   try {
-    return file.write(std::string(prefix(event)) + settings::printable(detail) + '\n');
+    return file.write(std::string(prefix(event)) + printable(detail) + '\n');
   } catch (const std::bad_alloc&) {
     return file.write(prefix(event == StatusEvent::Shader ? StatusEvent::Incomplete : event)) &&
            file.write("(the layer ran out of memory)\n");
@@ -43,16 +43,16 @@ RunStatus read_status(const std::string& path) {
   const LockedFile file(path, O_RDONLY);
   const std::string text = file.read_all().value_or("");
   RunStatus status;
-  if (!file.is_open()) status.error = "the temporary file " + settings::printable(path) + " is gone";
+  if (!file.is_open()) status.error = "the temporary file " + printable(path) + " is gone";
   if (file.has_flag()) {
-    status.error = "the layer could not write to " + settings::printable(path) +
+    status.error = "the layer could not write to " + printable(path) +
                    ": the temporary folder is full, or the program limits the size of its files";
   }
   std::set<std::string_view> seen;
   for (const std::string_view line : split_lines(text)) {
     if (!seen.insert(line).second) continue;
     const auto collect = [&](StatusEvent event, std::vector<std::string>& details) {
-      if (line.starts_with(prefix(event))) details.push_back(settings::printable(line.substr(prefix(event).size())));
+      if (line.starts_with(prefix(event))) details.push_back(printable(line.substr(prefix(event).size())));
     };
     status.loaded |= line.starts_with(prefix(StatusEvent::Loaded));
     status.bounds_off |= line.starts_with(prefix(StatusEvent::BoundsOff));

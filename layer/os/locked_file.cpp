@@ -56,7 +56,7 @@ std::optional<std::string> LockedFile::read_at(uint64_t offset, size_t size) con
   return seek(offset) ? read(size) : std::nullopt;
 }
 
-bool LockedFile::write(std::string_view bytes) const { return settings::write_all(descriptor_, bytes); }
+bool LockedFile::write(std::string_view bytes) const { return write_all(descriptor_, bytes); }
 
 bool LockedFile::write_at(uint64_t offset, std::string_view bytes) const { return seek(offset) && write(bytes); }
 

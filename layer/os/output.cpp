@@ -13,7 +13,7 @@
 #include "layer/os/system.h"
 #include "layer/os/text.h"
 
-namespace spvguard::settings {
+namespace spvguard {
 namespace {
 
 namespace fs = std::filesystem;
@@ -207,4 +207,4 @@ std::string refusal_of(const std::string& path, const AllowedFolders& allowed, O
   return opened.refusal;
 }
 
-}  // namespace spvguard::settings
+}  // namespace spvguard

@@ -9,7 +9,7 @@
 #include <string_view>
 #include <vector>
 
-namespace spvguard::settings {
+namespace spvguard {
 
 // The folders in and beneath which a path may lie. Null for a path that the user gave, which is not confined.
 using AllowedFolders = std::shared_ptr<const std::vector<std::filesystem::path>>;
@@ -32,4 +32,4 @@ std::string write_dump(const std::string& folder, const AllowedFolders& allowed,
 // Why those two would refuse the path now, or an empty string. It changes nothing.
 std::string refusal_of(const std::string& path, const AllowedFolders& allowed, OutputKind kind);
 
-}  // namespace spvguard::settings
+}  // namespace spvguard

@@ -7,7 +7,7 @@
 #include <csignal>
 #include <memory>
 
-namespace spvguard::settings {
+namespace spvguard {
 
 Descriptor::~Descriptor() {
   const int cause = errno;
@@ -49,4 +49,4 @@ std::set<std::string> names_in(const std::filesystem::path& folder, std::error_c
   return names;
 }
 
-}  // namespace spvguard::settings
+}  // namespace spvguard

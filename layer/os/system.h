@@ -8,7 +8,7 @@
 #include <system_error>
 #include <utility>
 
-namespace spvguard::settings {
+namespace spvguard {
 
 // Owns a file descriptor, or the -1 of a call that failed. Closing it leaves errno alone.
 class Descriptor {
@@ -35,4 +35,4 @@ bool write_all(int descriptor, std::string_view bytes) noexcept;
 // With `.` and `..`. libstdc++'s directory_iterator would terminate the program if it ran out of memory.
 std::set<std::string> names_in(const std::filesystem::path& folder, std::error_code& error);
 
-}  // namespace spvguard::settings
+}  // namespace spvguard

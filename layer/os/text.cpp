@@ -5,7 +5,7 @@
 
 #include "layer/settings/limits.h"
 
-namespace spvguard::settings {
+namespace spvguard {
 namespace {
 
 char lower(char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c; }
@@ -163,4 +163,4 @@ bool gives_up(std::vector<std::string>& problems, size_t first, const std::strin
   return true;
 }
 
-}  // namespace spvguard::settings
+}  // namespace spvguard

@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-namespace spvguard::settings {
+namespace spvguard {
 
 // These three know ASCII only, so the application's locale cannot change what a setting means.
 std::string lower_case(std::string_view text);
@@ -56,4 +56,4 @@ std::string unknown_name(std::string_view what, std::string_view word, std::span
 // that starts with `origin` and says so.
 bool gives_up(std::vector<std::string>& problems, size_t first = 0, const std::string& origin = {});
 
-}  // namespace spvguard::settings
+}  // namespace spvguard

@@ -27,7 +27,7 @@ constexpr std::chrono::seconds kLongWork{1};
 uint32_t load(uint32_t& word) { return std::atomic_ref{word}.load(std::memory_order_acquire); }
 
 // Not through the log: findings are what the user asked for, whatever `log` and `log_file` say.
-void print_line(const std::string& text) { settings::write_all(STDERR_FILENO, "spvguard: " + text + "\n"); }
+void print_line(const std::string& text) { write_all(STDERR_FILENO, "spvguard: " + text + "\n"); }
 
 // Devices share a report, so that a site is announced once in a process. It is never destroyed, as it is used at exit.
 Report& report_to(const settings::Assignment& destination) {

@@ -109,7 +109,7 @@ TEST(ManPage, HasEveryWordOfTheHelp) {
     for name in $(spvguard --help | sed -n 's/^  \([a-z]*\)   .*/\1/p'); do spvguard $name --help; done)")
                                .out;
   ASSERT_THAT(help, AllOf(HasSubstr("Usage: spvguard doctor"), HasSubstr("--fail-on-findings")));
-  for (const std::string& word : settings::split(help, " \n")) {
+  for (const std::string& word : split(help, " \n")) {
     EXPECT_TRUE(word == "Settings:" || page.find(word) != std::string::npos) << word;
   }
 }
@@ -137,9 +137,8 @@ TEST(InstalledLibrary, NamesNothingButItselfAndTheStandardLibrary) {
   const User user;
   user.install("library");
   const std::string includes = user.run("grep -rh '^#include' .local/include | sed 's/ *\\/\\/.*//'").out;
-  EXPECT_THAT(settings::split(includes, "\n"),
-              AllOf(testing::Contains("#include <spvguard/rewrite.h>"),
-                    testing::Each(testing::MatchesRegex("#include <([a-z_]+|spvguard/.*)>"))));
+  EXPECT_THAT(split(includes, "\n"), AllOf(testing::Contains("#include <spvguard/rewrite.h>"),
+                                           testing::Each(testing::MatchesRegex("#include <([a-z_]+|spvguard/.*)>"))));
   EXPECT_THAT(read_file(user / ".local/lib/cmake/spvguard/spvguard-targets.cmake"),
               testing::Not(testing::ContainsRegex("INTERFACE_LINK_LIBRARIES[^\n]*[a-z]")));
 }

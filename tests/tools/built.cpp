@@ -27,7 +27,7 @@ User::User() {
 Finished User::run(const std::string& command) const {
   std::string script = "unset XDG_CONFIG_HOME XDG_DATA_HOME XDG_STATE_HOME";
   for (const auto& [name, value] : settings::current_environment()) {
-    if (settings::matches_pattern("VK_*LAYER*", name) || name.starts_with("VK_SPVGUARD_") || name == "SPVGUARD") {
+    if (matches_pattern("VK_*LAYER*", name) || name.starts_with("VK_SPVGUARD_") || name == "SPVGUARD") {
       script += " " + name;
     }
   }

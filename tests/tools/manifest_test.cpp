@@ -85,7 +85,7 @@ TEST(Manifest, TheLayerRunsOnceHoweverItIsAskedFor) {
     const Finished finished = user.run(std::string("rm -rf dump; SPVGUARD=1 VK_SPVGUARD_DUMP_DIR=dump ") + start +
                                        " many_shaders 1 0:overrun && ls dump");
     EXPECT_EQ(finished.status, 0) << finished.err;
-    EXPECT_EQ(settings::split(finished.out, "\n").size(), 2U) << start << finished.out;
+    EXPECT_EQ(split(finished.out, "\n").size(), 2U) << start << finished.out;
   }
 }
 
@@ -99,8 +99,7 @@ TEST(ProfileInLayer, MatchesTheRunningProgramAndItsDevice) {
   EXPECT_THAT(user.run("spvguard doctor").out, HasSubstr(facts.substr(facts.find("vendor"))));
 
   write_file(user / ".config/spvguard/profiles/a.toml",
-             settings::join(settings::split(facts, ","), "\n") +
-                 "\nsteam_app_id = 7\nshader = 'shader1'\nfixes = 'integer_division'");
+             join(split(facts, ","), "\n") + "\nsteam_app_id = 7\nshader = 'shader1'\nfixes = 'integer_division'");
   EXPECT_EQ(user.run("SPVGUARD=1 SteamAppId=7 many_shaders 2 1:divide").status, 0);
   EXPECT_EQ(user.run("SPVGUARD=1 SteamAppId=7 many_shaders 2 0:divide").status, 1);
   EXPECT_EQ(user.run("SPVGUARD=1 SteamAppId=8 many_shaders 2 1:divide").status, 1);

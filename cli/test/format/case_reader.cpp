@@ -25,7 +25,7 @@ struct Draft : Case {
 void read_require(Directive& directive, Draft& draft) {
   do {
     const std::string requirement = directive.take_word("the names of features or extensions");
-    for (const std::string& choice : settings::split(requirement, "|")) {
+    for (const std::string& choice : split(requirement, "|")) {
       if (!choice.starts_with("VK_") && !is_feature(choice)) {
         directive.fail("'" + choice + "' is neither a Vulkan feature nor an extension");
       }

@@ -44,7 +44,7 @@ Directive::Directive(const std::string& file, int line, std::string_view text)
     : place_(file + ":" + std::to_string(line)), text_(text), line_(line) {
   const size_t colon = find_values(text);
   if (colon < text.size()) values_ = text.substr(colon + 1);
-  for (std::string& word : settings::split(text.substr(0, colon), " \t")) {
+  for (std::string& word : split(text.substr(0, colon), " \t")) {
     if (keyword_.empty()) {
       keyword_ = std::move(word);
     } else if (const size_t equals = word.find('='); equals != std::string::npos) {
@@ -81,14 +81,14 @@ void Directive::finish() const {
   if (!words_.empty()) fail("unexpected '" + words_.front() + "' in '" + keyword_ + "'");
   if (!options_.empty()) {
     fail("'" + keyword_ + "' has no option '" + options_.front().first + "'" +
-         (known_options_.empty() ? "" : "; it takes " + settings::join(known_options_, ", ")));
+         (known_options_.empty() ? "" : "; it takes " + join(known_options_, ", ")));
   }
   if (!values_.empty()) fail("'" + keyword_ + "' takes no values after a colon");
 }
 
 size_t Directive::choose(std::string_view what, std::string_view word, std::span<const std::string_view> names) const {
   const auto found = std::ranges::find(names, word);
-  if (found == names.end()) fail(settings::unknown_name(what, word, names));
+  if (found == names.end()) fail(unknown_name(what, word, names));
   return static_cast<size_t>(found - names.begin());
 }
 

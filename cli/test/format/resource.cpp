@@ -79,7 +79,7 @@ void read_descriptor(Directive& directive, Resource& resource) {
 void read_extent(Directive& directive, Resource& image, size_t dimensions) {
   const std::optional<std::string> size = directive.take_option("size");
   if (!size) return;
-  const std::vector<std::string> sides = settings::split(*size, "x");
+  const std::vector<std::string> sides = split(*size, "x");
   if (sides.size() != dimensions) {
     directive.fail("this image's size has " + std::to_string(dimensions) + " numbers, joined by 'x'");
   }

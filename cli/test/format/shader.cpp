@@ -64,7 +64,7 @@ std::string numbered_source(const Section& section, std::string& version) {
 [[noreturn]] void fail_to_compile(const Section& section, const std::string& file, const std::string& name,
                                   const std::string& log) {
   const std::string mark = "ERROR: " + name;
-  for (const std::string& line : settings::split(log, "\n")) {
+  for (const std::string& line : split(log, "\n")) {
     if (line.starts_with(mark)) throw BadTest(file + line.substr(mark.size()));
   }
   section.header.fail(log.substr(0, log.find_last_not_of('\n') + 1));
@@ -205,7 +205,7 @@ std::vector<std::string> disassembly_words(WordSpan module) {
   std::string text;
   spvtools::SpirvTools(SPV_ENV_UNIVERSAL_1_6)
       .Disassemble(module.data(), module.size(), &text, SPV_BINARY_TO_TEXT_OPTION_NO_HEADER);
-  return settings::split(text, " \n|");
+  return split(text, " \n|");
 }
 
 }  // namespace spvguard::runner

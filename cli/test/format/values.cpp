@@ -65,7 +65,7 @@ class ValueReader {
       : directive_(directive), type_(type), expected_(expected) {}
 
   Values read(std::string_view text) {
-    for (const std::string& token : settings::split(text, " \t")) read_token(token);
+    for (const std::string& token : split(text, " \t")) read_token(token);
     if (!groups_.empty()) directive_.fail("a '(' is never closed");
     return std::move(values_);
   }
@@ -103,7 +103,7 @@ class ValueReader {
     }
     Value value{type};
     if (item != "_") {
-      for (const std::string& choice : settings::split(item, "|")) value.choices.push_back(bits_of(type, choice));
+      for (const std::string& choice : split(item, "|")) value.choices.push_back(bits_of(type, choice));
       if (value.choices.empty()) directive_.fail("'|' stands between two numbers");
     }
     if (!expected_ && value.choices.size() != 1) directive_.fail("'" + std::string(item) + "' is only for 'expect'");

@@ -13,7 +13,7 @@ VKAPI_ATTR VkBool32 VKAPI_CALL note_error(VkDebugUtilsMessageSeverityFlagBitsEXT
                                           const VkDebugUtilsMessengerCallbackDataEXT* data, void* errors) {
   // A finding of our own layer is no validation error, whatever its type.
   const std::string id = data->pMessageIdName != nullptr ? data->pMessageIdName : "";
-  if (settings::lower_case(id).find("spvguard") == std::string::npos) {
+  if (lower_case(id).find("spvguard") == std::string::npos) {
     static_cast<std::vector<std::string>*>(errors)->push_back(id + ": " + data->pMessage);
   }
   return VK_FALSE;
@@ -70,10 +70,10 @@ DeviceFeatures choose_features(VkPhysicalDevice physical, const Job& job) {
   std::vector<std::string> missing;
   for (const std::string& requirement : requirements_of(job)) {
     const bool found =
-        std::ranges::any_of(settings::split(requirement, "|"), [&](const auto& name) { return features.enable(name); });
+        std::ranges::any_of(split(requirement, "|"), [&](const auto& name) { return features.enable(name); });
     if (!found && std::ranges::count(missing, requirement) == 0) missing.push_back(requirement);
   }
-  if (!missing.empty()) throw Unsupported(settings::join(missing, ", "));
+  if (!missing.empty()) throw Unsupported(join(missing, ", "));
   return features;
 }
 

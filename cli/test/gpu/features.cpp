@@ -29,7 +29,7 @@ constexpr auto kOriginalFeatures = static_cast<VkStructureType>(0);
 
 std::optional<size_t> position(const FeatureStruct& row, std::string_view name) {
   if (row.members.find(name) == std::string_view::npos) return std::nullopt;
-  const std::vector<std::string> members = settings::split(row.members, " ");
+  const std::vector<std::string> members = split(row.members, " ");
   const auto found = std::ranges::find(members, name);
   return found == members.end() ? std::nullopt : std::optional<size_t>(found - members.begin());
 }
@@ -74,7 +74,7 @@ bool DeviceFeatures::enable_extension(const std::string& name) {
   if (!available_.contains(name)) return false;
   extensions_.push_back(enabled_.insert(name).first->c_str());
   // Some of these are alternatives, so a missing one is no failure.
-  for (const std::string& needed : settings::split(listed ? row->needs : "", " ")) enable_extension(needed);
+  for (const std::string& needed : split(listed ? row->needs : "", " ")) enable_extension(needed);
   return true;
 }
 
