@@ -13,12 +13,11 @@ target_compile_definitions(spvguard PRIVATE SPVGUARD_VERSION="${PROJECT_VERSION}
 target_link_libraries(spvguard PRIVATE
   spvguard_core spvguard_settings spvguard_findings spvguard_runner volk
   CLI11::CLI11 nlohmann_json::nlohmann_json spirv_tools ZLIB::ZLIB Threads::Threads)
-target_precompile_headers(spvguard PRIVATE <CLI/CLI.hpp> <nlohmann/json.hpp> <filesystem>)
 
 # The work is done in the libraries. Optimising option parsing would triple this folder's build time.
 target_compile_options(spvguard PRIVATE -O0)
 
 # This one decodes gigabytes of archive a byte at a time.
-set_source_files_properties(modules/fossilize.cpp PROPERTIES COMPILE_OPTIONS -O1 SKIP_PRECOMPILE_HEADERS ON)
+set_source_files_properties(modules/fossilize.cpp PROPERTIES COMPILE_OPTIONS -O1)
 
 install(TARGETS spvguard)

@@ -7,7 +7,7 @@
 #include "cli/modules/rewriter.h"
 #include "layer/os/text.h"
 
-namespace spvguard::cli {
+namespace spvguard::cli::check_command {
 namespace {
 
 constexpr const char* kExamples = R"(Examples:
@@ -155,4 +155,4 @@ Action define(CLI::App& app) {
 const Command kCheck{20, "check", "Say what would be proven, guarded, promoted or left unprotected, and why", define};
 
 }  // namespace
-}  // namespace spvguard::cli
+}  // namespace spvguard::cli::check_command

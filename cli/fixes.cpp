@@ -6,7 +6,7 @@
 #include "cli/modules/rewriter.h"
 #include "layer/os/text.h"
 
-namespace spvguard::cli {
+namespace spvguard::cli::fixes_command {
 namespace {
 
 constexpr const char* kExamples = R"(Examples:
@@ -55,4 +55,4 @@ Action define(CLI::App& app) {
 const Command kFixes{60, "fixes", "List the fixes, with the symptom that each cures", define};
 
 }  // namespace
-}  // namespace spvguard::cli
+}  // namespace spvguard::cli::fixes_command

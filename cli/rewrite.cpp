@@ -13,7 +13,7 @@
 #include "layer/os/locked_file.h"
 #include "layer/os/text.h"
 
-namespace spvguard::cli {
+namespace spvguard::cli::rewrite_command {
 namespace {
 
 namespace fs = std::filesystem;
@@ -151,4 +151,4 @@ Action define(CLI::App& app) {
 const Command kRewrite{10, "rewrite", "Rewrite modules as the layer would", define};
 
 }  // namespace
-}  // namespace spvguard::cli
+}  // namespace spvguard::cli::rewrite_command

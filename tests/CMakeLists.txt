@@ -3,8 +3,6 @@ include(GoogleTest)
 
 # Test code is compiled far more often than it is slow.
 add_compile_options(-O0)
-# A precompiled header serves only code built with its flags, and CMake would give programs -fPIE and libraries -fPIC.
-set(CMAKE_POSITION_INDEPENDENT_CODE OFF)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
 
 add_subdirectory(support)
@@ -14,7 +12,6 @@ function(spvguard_test name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *_test.cpp)
   add_executable(${name}_tests ${sources} ${ARGN})
   target_link_libraries(${name}_tests PRIVATE test_support GTest::gtest_main)
-  target_precompile_headers(${name}_tests REUSE_FROM test_support)
   gtest_discover_tests(${name}_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES
                        PROPERTIES LABELS ${name} TIMEOUT 600)
 endfunction()

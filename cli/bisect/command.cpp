@@ -11,7 +11,7 @@
 #include "layer/settings/profile.h"
 #include "layer/settings/settings.h"
 
-namespace spvguard::cli {
+namespace spvguard::cli::bisect_command {
 namespace {
 
 namespace fs = std::filesystem;
@@ -293,4 +293,4 @@ Action define(CLI::App& app) {
 const Command kBisect{70, "bisect", "Find the fixes and shaders that cure a program, and print a profile", define};
 
 }  // namespace
-}  // namespace spvguard::cli
+}  // namespace spvguard::cli::bisect_command

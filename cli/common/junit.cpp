@@ -23,9 +23,9 @@ std::string escaped(std::string_view bytes) {
       {"\ufffe", R"(\xef\xbf\xbe)"},
       {"\uffff", R"(\xef\xbf\xbf)"},
   });
-  const std::string printable = printable(bytes);
+  const std::string visible = printable(bytes);
   std::string text;
-  for (std::string_view rest = printable; !rest.empty();) {
+  for (std::string_view rest = visible; !rest.empty();) {
     const auto* escape = std::ranges::find_if(kEscapes, [&](const auto& each) { return rest.starts_with(each.first); });
     text += escape == kEscapes.end() ? rest.substr(0, 1) : escape->second;
     rest.remove_prefix(escape == kEscapes.end() ? 1 : escape->first.size());

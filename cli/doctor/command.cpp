@@ -12,7 +12,7 @@
 #include "layer/settings/files.h"
 #include "layer/settings/settings.h"
 
-namespace spvguard::cli {
+namespace spvguard::cli::doctor_command {
 namespace {
 
 namespace fs = std::filesystem;
@@ -248,4 +248,4 @@ Action define(CLI::App& app) {
 const Command kDoctor{80, "doctor", "Check the set-up, and show which settings a program would get", define};
 
 }  // namespace
-}  // namespace spvguard::cli
+}  // namespace spvguard::cli::doctor_command

@@ -9,7 +9,7 @@
 #include "cli/modules/inputs.h"
 #include "cli/reflect/formats.h"
 
-namespace spvguard::cli {
+namespace spvguard::cli::reflect_command {
 namespace {
 
 constexpr const char* kExamples = R"(With several modules, the layout is the one that suits them all.
@@ -61,4 +61,4 @@ Action define(CLI::App& app) {
 const Command kReflect{30, "reflect", "Show what each entry point uses, and the default pipeline layout", define};
 
 }  // namespace
-}  // namespace spvguard::cli
+}  // namespace spvguard::cli::reflect_command

@@ -11,7 +11,7 @@
 #include "layer/findings/report.h"
 #include "layer/settings/settings.h"
 
-namespace spvguard::cli {
+namespace spvguard::cli::run_command {
 namespace {
 
 namespace fs = std::filesystem;
@@ -170,4 +170,4 @@ Action define(CLI::App& app) {
 const Command kRun{40, "run", "Run a program under the layer", define};
 
 }  // namespace
-}  // namespace spvguard::cli
+}  // namespace spvguard::cli::run_command

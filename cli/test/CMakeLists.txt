@@ -7,7 +7,6 @@ target_link_libraries(spvguard_runner
   PUBLIC spvguard_core spvguard_settings spvguard_findings spvguard_junit volk spirv_tools
   PRIVATE $<TARGET_NAME_IF_EXISTS:glslang::SPIRV> glslang::glslang glslang::glslang-default-resource-limits
           SPIRV-Tools-opt nlohmann_json::nlohmann_json)
-target_precompile_headers(spvguard_runner PRIVATE <algorithm> <filesystem> <functional> <map> <sstream> <volk.h>)
 # Its time goes to the compiler and the driver, so optimising it would only slow the build.
 target_compile_options(spvguard_runner PRIVATE -O0)
 

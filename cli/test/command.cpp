@@ -15,7 +15,7 @@
 #include "layer/findings/status.h"
 #include "layer/os/text.h"
 
-namespace spvguard::cli {
+namespace spvguard::cli::test_command {
 namespace {
 
 namespace fs = std::filesystem;
@@ -231,4 +231,4 @@ Action define(CLI::App& app) {
 const Command kTest{50, "test", "Run shader tests on a device, without the layer and with it", define};
 
 }  // namespace
-}  // namespace spvguard::cli
+}  // namespace spvguard::cli::test_command

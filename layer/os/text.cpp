@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <charconv>
 
-#include "layer/settings/limits.h"
-
 namespace spvguard {
 namespace {
 
@@ -154,13 +152,6 @@ std::string unknown_name(std::string_view what, std::string_view word, std::span
   std::string text = "unknown " + std::string(what) + " '" + printable(word.substr(0, kLongestWord)) + "'";
   if (choices.empty()) return text;
   return text + "; did you mean '" + std::string(nearest(word, choices)) + "'? The choices are: " + join(choices, ", ");
-}
-
-bool gives_up(std::vector<std::string>& problems, size_t first, const std::string& origin) {
-  if (problems.size() - first < kMaxMistakes) return false;
-  problems.push_back((origin.empty() ? "" : printable(origin) + ": ") + "the rest is ignored after " +
-                     std::to_string(kMaxMistakes) + " mistakes");
-  return true;
 }
 
 }  // namespace spvguard

@@ -52,8 +52,4 @@ std::string_view nearest(std::string_view word, std::span<const std::string_view
 // "unknown WHAT 'word'; did you mean 'nearest'? The choices are: ..."
 std::string unknown_name(std::string_view what, std::string_view word, std::span<const std::string_view> choices);
 
-// Whether a file or list has so many mistakes, from `first` on, that its reader must stop. If so, it adds a last one
-// that starts with `origin` and says so.
-bool gives_up(std::vector<std::string>& problems, size_t first = 0, const std::string& origin = {});
-
 }  // namespace spvguard

@@ -29,9 +29,9 @@ bool strip_tag(VkShaderCreateInfoEXT& info, uint64_t digest) {
 
 bool is_linked(const VkShaderCreateInfoEXT& info) { return (info.flags & VK_SHADER_CREATE_LINK_STAGE_BIT_EXT) != 0; }
 
-class Batch {
+class ShaderBatch {
  public:
-  Batch(Device& device, std::span<const VkShaderCreateInfoEXT> asked, const VkAllocationCallbacks* allocator,
+  ShaderBatch(Device& device, std::span<const VkShaderCreateInfoEXT> asked, const VkAllocationCallbacks* allocator,
         VkShaderEXT* handles)
       : device_(device), allocator_(allocator), handles_(handles, asked.size()) {
     for (const VkShaderCreateInfoEXT& info : asked) items_.push_back(prepare(info));
@@ -147,7 +147,7 @@ class Batch {
 VkResult create_shaders(VkDevice handle, uint32_t count, const VkShaderCreateInfoEXT* infos,
                         const VkAllocationCallbacks* allocator, VkShaderEXT* shaders) {
   std::fill_n(shaders, count, VkShaderEXT{});  // Before anything can fail.
-  return Batch{device_of(handle), {infos, count}, allocator, shaders}.run();
+  return ShaderBatch{device_of(handle), {infos, count}, allocator, shaders}.run();
 }
 
 VkResult get_shader_binary(VkDevice handle, VkShaderEXT shader, size_t* size, void* data) {

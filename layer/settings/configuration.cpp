@@ -5,6 +5,7 @@
 
 #include "layer/os/text.h"
 #include "layer/settings/files.h"
+#include "layer/settings/limits.h"
 #include "layer/settings/profile.h"
 
 namespace spvguard::settings {

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <cstddef>
+#include <string>
+#include <vector>
 
 namespace spvguard::settings {
 
@@ -18,5 +20,9 @@ inline constexpr size_t kMaxValueNesting = 8, kMaxKeyParts = 8;
 
 // A profile's file-wide conditions, counted once for each rule, since each has a copy.
 inline constexpr size_t kMaxSharedConditionBytes = size_t{4} << 20;
+
+// Whether a file or list has so many mistakes, from `first` on, that its reader must stop. If so, it adds a last one
+// that starts with `origin` and says so.
+bool gives_up(std::vector<std::string>& problems, size_t first = 0, const std::string& origin = {});
 
 }  // namespace spvguard::settings

@@ -4,6 +4,7 @@
 #include <span>
 
 #include "layer/os/text.h"
+#include "layer/settings/limits.h"
 #include "layer/settings/version.h"
 
 namespace spvguard::settings {

@@ -6,6 +6,7 @@
 #include <array>
 
 #include "layer/os/text.h"
+#include "layer/settings/limits.h"
 #include "layer/settings/shader_list.h"
 
 namespace spvguard::settings {

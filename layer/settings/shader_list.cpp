@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "layer/os/text.h"
+#include "layer/settings/limits.h"
 
 namespace spvguard::settings {
 namespace {

@@ -11,13 +11,12 @@ file(GENERATE OUTPUT test_driver.json CONTENT [[{
 add_library(layer_fixture STATIC fixture.cpp gpu.cpp)
 add_dependencies(layer_fixture spvguard_layer spvguard_test_driver)
 target_link_libraries(layer_fixture PRIVATE test_support PUBLIC volk spvguard_findings Threads::Threads)
-target_precompile_headers(layer_fixture REUSE_FROM test_support)
 set(paths
     MANIFEST_FOLDER="${PROJECT_BINARY_DIR}/share/vulkan/explicit_layer.d"
     LAYER_LIBRARY="$<TARGET_FILE:spvguard_layer>"
     TEST_DRIVER_LIBRARY="$<TARGET_FILE:spvguard_test_driver>"
     TEST_DRIVER_MANIFEST="${CMAKE_CURRENT_BINARY_DIR}/test_driver.json")
-set_source_files_properties(fixture.cpp PROPERTIES COMPILE_DEFINITIONS "${paths}")
+target_compile_definitions(layer_fixture PRIVATE ${paths})
 
 spvguard_test(layer ${PROJECT_SOURCE_DIR}/layer/chain.cpp)
 target_link_libraries(layer_tests PRIVATE layer_fixture)
