@@ -2,5 +2,6 @@
 spvguard_sources(sources)
 list(FILTER sources EXCLUDE REGEX "_test.cpp$")
 spvguard_test(property ${sources})
-target_link_libraries(property_tests PRIVATE spvguard_runner)
-set_source_files_properties(model.cpp PROPERTIES COMPILE_OPTIONS -O1 SKIP_PRECOMPILE_HEADERS ON)
+find_package(SPIRV-Tools-link REQUIRED)
+target_link_libraries(property_tests PRIVATE spvguard_runner SPIRV-Tools-link)
+set_source_files_properties(model.cpp program.cpp PROPERTIES COMPILE_OPTIONS -O1 SKIP_PRECOMPILE_HEADERS ON)

@@ -1,10 +1,13 @@
 #include "tests/property/dispatch.h"
 
+#include <algorithm>
 #include <cstring>
 #include <stdexcept>
 
+#include "cli/test/child.h"
 #include "cli/test/gpu/work.h"
 #include "cli/vulkan/device_choice.h"
+#include "tests/support/files.h"
 #include "tests/support/spirv.h"
 
 namespace spvguard::property {
@@ -16,22 +19,67 @@ runner::Values values_of(const Words& words) {
   return values;
 }
 
+const std::vector<std::string> kForRobustness{"robustBufferAccess", "robustBufferAccess2", "robustImageAccess2"};
+const std::vector<std::string> kForImageArrays{"shaderStorageImageArrayDynamicIndexing",
+                                               "shaderSampledImageArrayDynamicIndexing"};
+const std::vector<std::string> kForNonUniform{"runtimeDescriptorArray", "shaderStorageBufferArrayNonUniformIndexing",
+                                              "shaderStorageImageArrayNonUniformIndexing",
+                                              "shaderSampledImageArrayNonUniformIndexing"};
+
+// It takes non-semantic instructions.
+constexpr uint32_t kVulkan = VK_API_VERSION_1_3;
+
+std::vector<std::string> requirements_of(const Traits& traits) {
+  std::vector<std::string> names{"scalarBlockLayout", "shaderInt8", "shaderInt16", "shaderInt64"};
+  const auto add_if = [&](bool needed, const std::vector<std::string>& more) {
+    if (needed) names.insert(names.end(), more.begin(), more.end());
+  };
+  add_if(traits.has(Trait::Robust), kForRobustness);
+  add_if(traits.has(Trait::BufferArray), {"shaderStorageBufferArrayDynamicIndexing"});
+  add_if(traits.has(Trait::ImageArray), kForImageArrays);
+  add_if(traits.has(Trait::NonUniform), kForNonUniform);
+  return names;
+}
+
+runner::ResourceKind kind_of(Space space) {
+  switch (space) {
+    case Space::Storage: return runner::ResourceKind::StorageBuffer;
+    case Space::Uniform: return runner::ResourceKind::UniformBuffer;
+    case Space::TexelBuffer: return runner::ResourceKind::StorageTexelBuffer;
+    case Space::SampledImage: return runner::ResourceKind::CombinedImageSampler;
+    default: return runner::ResourceKind::StorageImage;
+  }
+}
+
+// It has no contents yet.
+runner::Resource resource_for(const Variable& variable, const Words& words) {
+  runner::Resource resource{kind_of(variable.space), variable.name};
+  resource.binding = static_cast<uint32_t>(variable.number);
+  resource.size = WordSpan(words).size_bytes();
+  resource.range = static_cast<uint32_t>(resource.size - kCanaryWords * sizeof(Word));
+  resource.format = {"r32ui", VK_FORMAT_R32_UINT, runner::Type::U32};
+  if (!resource.is_image()) return resource;
+
+  const Type& slice = *variable.type->runtime_array()->parts[0];
+  const Word slices = runtime_length(variable, words.size());
+  if (variable.space == Space::LayeredImage) {
+    resource.view_type = VK_IMAGE_VIEW_TYPE_2D_ARRAY;
+    resource.extent = {slice.parts[0]->length, slice.length, 1};
+    resource.layers = resource.view_layers = slices;
+  } else {
+    resource.extent = {slice.length, slices, 1};
+  }
+  return resource;
+}
+
 runner::Job job_for(const Program& program, const Input& input) {
   runner::Job job;
-  job.requirements = {"scalarBlockLayout", "shaderInt8", "shaderInt16"};
-  job.target.vulkan = VK_API_VERSION_1_3;  // It takes non-semantic instructions.
+  job.requirements = requirements_of(program.traits);
+  job.target.vulkan = kVulkan;
   job.specialization[0] = runner::to_bytes(values_of({program.specialized_length}));
   job.push_constants = values_of(input.arguments);
-  for (const auto& [binding, words] : input.buffers) {
-    const Variable& variable = program.variables[binding];
-    const bool is_uniform = variable.space == Space::Uniform;
-    runner::Resource& buffer = job.resources.emplace_back();
-    buffer.kind = is_uniform ? runner::ResourceKind::UniformBuffer : runner::ResourceKind::StorageBuffer;
-    buffer.name = variable.name;
-    buffer.binding = static_cast<uint32_t>(binding);
-    buffer.data = values_of(words);
-    buffer.size = WordSpan(words).size_bytes();
-    buffer.range = static_cast<uint32_t>(buffer.size - kCanaryWords * sizeof(Word));
+  for (const auto& [key, words] : input.buffers) {
+    job.resources.push_back(resource_for(program.variables[key.first], words));
   }
   return job;
 }
@@ -42,15 +90,54 @@ runner::Job with_addresses(runner::Job job) {
   return job;
 }
 
-Buffers contents_of(const runner::Objects& objects) {
+// The objects are in the order of the input's buffers. An image is filled from its buffer once the commands run.
+void fill(const runner::Objects& objects, const Input& input) {
+  auto object = objects.begin();
+  for (const auto& [key, words] : input.buffers) {
+    std::memcpy(object++->buffer.bytes, words.data(), WordSpan(words).size_bytes());
+  }
+}
+
+Buffers contents_of(const runner::Objects& objects, const Input& input) {
   Buffers buffers;
-  for (const runner::Object& object : objects) {
-    buffers[object.resource->binding] = test::as_words({object.buffer.bytes, object.resource->size});
+  auto object = objects.begin();
+  for (const auto& [key, words] : input.buffers) {
+    buffers[key] = test::as_words({object++->buffer.bytes, WordSpan(words).size_bytes()});
   }
   return buffers;
 }
 
+void ask_device(std::vector<std::string>& answers) {
+  std::vector<std::string> validation_errors;
+  const runner::Instance instance(kVulkan, validation_errors);
+  VkPhysicalDevice device = runner::choose_device(instance.handle());
+  VkPhysicalDeviceProperties properties;
+  vkGetPhysicalDeviceProperties(device, &properties);
+  runner::DeviceFeatures features(device, std::min(kVulkan, properties.apiVersion));
+  const auto has = [&](const std::vector<std::string>& names) -> Word {
+    return std::ranges::all_of(names, [&](const std::string& each) { return features.enable(each); });
+  };
+  for (const Word answer :
+       {has(kForImageArrays), has(kForNonUniform), has(kForRobustness),
+        Word{properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU}, properties.limits.maxUniformBufferRange}) {
+    answers.push_back(std::to_string(answer));
+  }
+}
+
 }  // namespace
+
+Abilities device_abilities() {
+  const test::ScratchFolder folder;
+  const runner::ChildResult child =
+      runner::run_in_child(ask_device, settings::current_environment(), 60, folder / "log");
+  if (child.ending != runner::Ending::Finished) throw std::runtime_error("no device to run on: " + child.reason);
+  const auto answer = [&](size_t place) { return static_cast<Word>(std::stoul(child.fields.at(place))); };
+  return {.image_arrays = answer(0) != 0,
+          .non_uniform = answer(1) != 0,
+          .robustness = answer(2) != 0,
+          .is_software = answer(3) != 0,
+          .max_uniform_range = answer(4)};
+}
 
 Dispatched dispatch(const Program& program, const std::vector<const Input*>& inputs,
                     const std::function<Words(const SlotAllocator&)>& make_module) {
@@ -70,17 +157,21 @@ Dispatched dispatch(const Program& program, const std::vector<const Input*>& inp
   });
 
   std::vector<runner::Objects> objects;
-  for (const runner::Job& job : jobs) {
-    objects.push_back(runner::make_objects(device, job));
-    const runner::Layout layout = runner::bind_objects(device, job, objects.back());
+  for (size_t i = 0; i < jobs.size(); ++i)
+    fill(objects.emplace_back(runner::make_objects(device, jobs[i])), *inputs[i]);
+  device.barrier();
+  for (size_t i = 0; i < jobs.size(); ++i) {
+    const runner::Layout layout = runner::bind_objects(device, jobs[i], objects[i]);
     // The layouts are all alike, so the first job's pipeline serves the others.
-    job.shaders.empty() ? vkCmdDispatch(device.commands(), 1, 1, 1) : runner::record_dispatch(device, job, layout);
+    i == 0 ? runner::record_dispatch(device, jobs[i], layout) : vkCmdDispatch(device.commands(), 1, 1, 1);
   }
+  device.barrier();
+  for (const runner::Objects& each : objects) runner::read_images_back(device, each);
   device.barrier();
   device.submit_and_wait();
   if (!validation_errors.empty()) throw std::runtime_error(validation_errors.front());
 
-  for (const runner::Objects& each : objects) result.buffers.push_back(contents_of(each));
+  for (size_t i = 0; i < jobs.size(); ++i) result.buffers.push_back(contents_of(objects[i], *inputs[i]));
   if (slots.bytes) std::memcpy(result.slots.data(), slots.bytes, result.slots.size() * sizeof(FindingSlot));
   return result;
 }

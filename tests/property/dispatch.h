@@ -10,6 +10,9 @@
 
 namespace spvguard::property {
 
+// Asks the device in a process of its own, so that this one loads no driver.
+Abilities device_abilities();
+
 struct Dispatched {
   std::vector<Buffers> buffers;  // For each input.
   std::vector<FindingSlot> slots;

@@ -19,9 +19,15 @@ Op Expressions::comparison() {
   return random_.pick({Op::Less, Op::Less, Op::LessEqual, Op::Greater, Op::GreaterEqual, Op::Equal, Op::NotEqual});
 }
 
-Expression Expressions::argument() {
+Expression Expressions::push_constant() {
   const auto last = static_cast<Word>(program_.arguments->type->parts.size() - 1);
   return member(whole(program_.arguments), random_.between(kFirstNumber, last));
+}
+
+Expression Expressions::argument() {
+  if (!program_.traits.has(Trait::Crowd) || random_.percent(50)) return push_constant();
+  const Expression lane = element(whole(program_.invocation_id), literal(&kUint, random_.below(2)));
+  return binary(random_.pick({Op::Add, Op::Xor}), push_constant(), lane);
 }
 
 Expression Expressions::subject() {
@@ -128,14 +134,25 @@ Expression Expressions::condition(int depth) {
 Expression Expressions::runtime_array() {
   std::vector<const Variable*> buffers;
   for (const Variable& variable : program_.variables) {
-    if (variable.type->runtime_array()) buffers.push_back(&variable);
+    if (variable.type->is_struct() && variable.type->runtime_array()) buffers.push_back(&variable);
   }
   const Variable* buffer = random_.pick(buffers);
   return member(whole(buffer), buffer->type->parts.size() - 1);
 }
 
+// Without NonUniform, every invocation must choose the same descriptor.
+Expression Expressions::descriptor_index(const Type& array) {
+  Expression index = push_constant();
+  if (program_.traits.has(Trait::NonUniform)) {
+    index = binary(Op::Add, random_.percent(50) ? index : subject(), whole(program_.invocation_index));
+  }
+  if (random_.percent(25)) return index;
+  return binary(Op::Remainder, cast(&kUint, index), array.length + random_.below(2));
+}
+
 Expression Expressions::index_into(const Expression& array, int depth) {
   const Type& type = *array.type;
+  if (type.shape == Shape::Descriptors) return descriptor_index(type);
   const Word choice = random_.below(100);
   // glslang knows only the default of a specialization constant.
   const Word literals = type.sizing == Sizing::Literal   ? type.length
@@ -146,6 +163,9 @@ Expression Expressions::index_into(const Expression& array, int depth) {
   Expression index = value(depth);
   if (is_constant(index)) return argument();
   if (choice < 75) return index;
+  // Software drivers get the length of a chosen buffer wrong, and an image's is no expression here.
+  const bool hides_length = array.variable->is_image() || array.variable->is_descriptor_array();
+  if (type.sizing == Sizing::Runtime && hides_length) return bounded();
 
   // The shader's own check, which is right or off by one.
   const Expression length = length_of(array);

@@ -43,6 +43,8 @@ class Expressions {
   Expression leaf(int depth);
   Expression operand(int depth);
   Expression arithmetic(int depth);
+  Expression push_constant();
+  Expression descriptor_index(const Type& array);
   Expression index_into(const Expression& array, int depth);
 
   const Program& program_;

@@ -8,9 +8,11 @@ namespace spvguard::property {
 namespace {
 
 constexpr int kMaxNesting = 3;
+constexpr std::array kTraitsWithStatements{Trait::BufferArray, Trait::Image,         Trait::Crowd,
+                                           Trait::LongCopy,    Trait::NarrowIndices, Trait::Robust};
 
 bool any_variable(const Variable&) { return true; }
-bool takes_atomics(const Variable& each) { return each.space == Space::Storage || each.space == Space::Workgroup; }
+Expression last_member(const Expression& block) { return member(block, block.type->parts.size() - 1); }
 
 class Generator {
  public:
@@ -24,12 +26,15 @@ class Generator {
     Function main{"main"};
     main.body = nested([&] {
       const Expression chosen = member(whole(program_.arguments), kInvocation);
-      add({Action::If, {binary(Op::NotEqual, whole(program_.invocation_index), chosen)}, {{Action::Return}}});
+      const Expression own = whole(program_.invocation_index);
+      if (!program_.outputs) add({Action::If, {binary(Op::NotEqual, own, chosen)}, {{Action::Return}}});
       add(assign(whole(program_.checksum), Op::Replace, literal(&kUint, 0)));
       for (const Variable* global : globals) fill(global);
       add_call(program_.functions.back());
       for (const Variable* global : globals) read_back(global);
-      add(assign(member(whole(globals[0]), 0), Op::Xor, whole(program_.checksum)));
+      const Expression result =
+          program_.outputs ? element(member(whole(program_.outputs), 0), own) : member(whole(globals[0]), 0);
+      add(assign(result, Op::Xor, whole(program_.checksum)));
     });
     program_.functions.push_back(std::move(main));
   }
@@ -79,7 +84,7 @@ class Generator {
   }
 
   void fill(const Variable* variable) {
-    if (variable->is_buffer()) return;
+    if (variable->has_descriptor()) return;
     const Variable* next = new_local(&kUint);
     add(declare(next, make_.bounded()));
     for_each_scalar(whole(variable), [&](const Expression& scalar) {
@@ -89,7 +94,8 @@ class Generator {
   }
 
   void read_back(const Variable* variable) {
-    if (!variable->is_buffer()) for_each_scalar(whole(variable), [&](const Expression& each) { add(observe(each)); });
+    if (!variable->has_descriptor())
+      for_each_scalar(whole(variable), [&](const Expression& each) { add(observe(each)); });
   }
 
   void add_function(int size, Word parameter_count) {
@@ -109,6 +115,7 @@ class Generator {
         fill(object);
         bring_into_scope(object);
       }
+      if (parameter_count == 0) add_one_for_each_trait();
       while (budget_ > 0) add_statement();
       if (object) read_back(object);
       add({Action::Return, {cast(&kUint, make_.value(1))}});
@@ -137,15 +144,21 @@ class Generator {
     for (int left = op == Op::CompareSwap ? 2 : 1; left > 0; --left) {
       atomic.operands.push_back(cast(place.type, make_.value(1)));
     }
+    if (place.variable->is_constant) {
+      // It changes nothing, and still has the other accesses promoted.
+      atomic.op = Op::Or;
+      atomic.operands = {place, literal(place.type, 0)};
+    }
     add(atomic);
     add(observe(bring_into_scope(atomic.variable)));
   }
 
   void add_access(const Expression& place) {
-    const Word choice = place.variable->is_writable() ? random_.below(100) : 0;
-    if (choice < 45) return add(observe(place));
-    if (choice < 65 && takes_atomics(*place.variable)) return add_atomic(place);
-    const Op op = random_.pick({Op::Replace, Op::Replace, Op::Add, Op::Xor});
+    const Variable& variable = *place.variable;
+    const Word choice = random_.below(100);
+    if (choice >= 45 && choice < 65 && variable.takes_atomics()) return add_atomic(place);
+    if (choice < 45 || !variable.is_writable()) return add(observe(place));
+    const Op op = variable.is_image() ? Op::Replace : random_.pick({Op::Replace, Op::Replace, Op::Add, Op::Xor});
     add(assign(place, op, make_.value(1)));
   }
 
@@ -156,7 +169,7 @@ class Generator {
     const std::optional<Expression> target = make_.place(type, &Variable::is_writable, 1);
     if (!source) return;
     const Expression& touched = target && random_.percent(50) ? *target : *source;
-    if (takes_atomics(*touched.variable) && random_.percent(60)) add_atomic(make_.part_of(touched, nullptr, 0));
+    if (touched.variable->takes_atomics() && random_.percent(60)) add_atomic(make_.part_of(touched, nullptr, 0));
     if (target && random_.percent(75)) return add(assign(*target, Op::Replace, *source));
     add(observe(make_.part_of(add_local(*source), nullptr, 1)));
   }
@@ -176,6 +189,69 @@ class Generator {
     }
     add(call);
     add(observe(whole(call.variable)));
+  }
+
+  // --- Statements for the traits
+
+  // A whole array goes out of a buffer and back, next to an atomic.
+  void add_long_copy() {
+    const auto row = [&] { return *make_.place(program_.long_array, &Variable::has_descriptor, 0); };
+    add_atomic(make_.part_of(row(), nullptr, 0));
+    const Expression copy = add_local(row()), target = row();
+    read_back(copy.variable);
+    if (target.variable->is_writable()) add(assign(target, Op::Replace, copy));
+  }
+
+  // The same low bits as a signed and as an unsigned index. Only the larger of the small inputs set the top one.
+  void add_narrow_reads() {
+    const Expression bits = add_local(binary(Op::Multiply, make_.argument(), 25));
+    const Op narrow = random_.percent(85) ? Op::Cast8 : Op::Cast16;
+    const auto read = [&](const Type* type) {
+      return element(member(whole(program_.bytes), 1), {narrow, type, {cast(type, bits)}});
+    };
+    const bool signed_first = random_.percent(50);
+    add(observe(binary(Op::Subtract, read(signed_first ? &kInt : &kUint), read(signed_first ? &kUint : &kInt))));
+  }
+
+  // Where a device's robustness decides the result: the element in which a range ends, and a uniform block's end.
+  void add_accesses_at_ends() {
+    const Expression items = last_member(whole(&program_.variables[1]));
+    const Expression near_end = binary(Op::Subtract, length_of(items), binary(Op::And, make_.argument(), 1));
+    const Expression part = make_.part_of(element(items, near_end), nullptr, 0);
+    add(observe(part));
+    if (random_.percent(40)) add_access(part);
+    add(observe(element(last_member(whole(program_.constants)), make_.argument())));
+  }
+
+  // The sums come out the same in any order, but what an addition returns does not.
+  void add_to_sums() {
+    const Expression sum = make_.part_of(member(whole(program_.outputs), 1), nullptr, 1);
+    add({.action = Action::Atomic,
+         .operands = {sum, cast(&kUint, make_.value(1))},
+         .op = Op::Add,
+         .variable = new_local(&kUint)});
+  }
+
+  void add_statement_for(Trait trait) {
+    switch (trait) {
+      case Trait::BufferArray:
+        return add_access(
+            make_.part_of(last_member(make_.part_of(whole(program_.bank), program_.bank->resource(), 0)), nullptr, 1));
+      case Trait::Image: return add_access(make_.part_of(whole(program_.image), nullptr, 1));
+      case Trait::Crowd: return add_to_sums();
+      case Trait::LongCopy: return add_long_copy();
+      case Trait::NarrowIndices: return add_narrow_reads();
+      default: return add_accesses_at_ends();
+    }
+  }
+
+  // They come first, where no early return skips them.
+  void add_one_for_each_trait() {
+    for (const Trait trait : kTraitsWithStatements) {
+      if (!program_.traits.has(trait)) continue;
+      --budget_;
+      add_statement_for(trait);
+    }
   }
 
   // --- Control flow
@@ -346,6 +422,8 @@ class Generator {
 
   void add_statement() {
     --budget_;
+    const Trait trait = random_.pick({Trait::Image, Trait::Image, Trait::BufferArray, Trait::Crowd});
+    if (program_.traits.has(trait) && random_.percent(20)) return add_statement_for(trait);
     const Word choice = random_.below(nesting_ <= kMaxNesting && budget_ > 0 ? 100 : 60);
     if (choice < 14) return add_probe(make_.value(2));
     if (choice < 30) return add_access(*make_.place(nullptr, any_variable, 2));
@@ -371,8 +449,9 @@ class Generator {
 
 }  // namespace
 
-Program generate_program(Random& random, int size) {
+Program generate_program(Random& random, int size, Traits traits) {
   Program program;
+  program.traits = traits;
   Generator(program, random).generate(size);
   return program;
 }

@@ -12,10 +12,10 @@ std::vector<const Variable*> generate_globals(Program& program, Random& random);
 const Type* pick_composite(const Program& program, Random& random);
 
 // With no name, it gets one.
-const Variable* add_variable(Program& program, const Type* type, Space space, const std::string& name = "",
-                             const std::string& qualifier = "");
+Variable* add_variable(Program& program, const Type* type, Space space, const std::string& name = "",
+                       const std::string& qualifier = "");
 
 // `size` is about how many statements it has, beside those that fill memory and read it back.
-Program generate_program(Random& random, int size);
+Program generate_program(Random& random, int size, Traits traits);
 
 }  // namespace spvguard::property

@@ -5,6 +5,8 @@ namespace {
 
 // A driver's compiler takes long over large copies.
 constexpr Word kMaxWords = 24;
+// Promotion splits an array of more than 16 in a loop.
+constexpr Word kLongArrayLength = 17;
 
 const Type* add(Program& program, Type type) { return &program.types.emplace_back(std::move(type)); }
 
@@ -23,8 +25,7 @@ const Type* pick_part(const Program& program, Random& random, Word most_words) {
 
 void add_composite(Program& program, Random& random) {
   if (random.percent(55)) {
-    // Promotion splits an array of more than 16 in a loop.
-    const Word length = random.pick({1U, 2U, 2U, 3U, 3U, 4U, 4U, 5U, 7U, 8U, 17U});
+    const Word length = random.pick({1U, 2U, 2U, 3U, 3U, 4U, 4U, 5U, 7U, 8U, kLongArrayLength});
     array_of(program, pick_part(program, random, kMaxWords / length), length);
     return;
   }
@@ -36,13 +37,69 @@ void add_composite(Program& program, Random& random) {
 }
 
 // The scalars between the other members are canaries: the model says what each must hold.
-const Variable* add_buffer(Program& program, Random& random, const std::string& name, const Type* element) {
+const Type* block_ending_in(Program& program, Random& random, const Type* last) {
   std::vector<const Type*> members{&kUint};
   for (Word left = random.between(1, 2); left > 0; --left) {
     members.insert(members.end(), {pick_composite(program, random), &kUint});
   }
-  if (element) members.push_back(array_of(program, element, 0, Sizing::Runtime));
-  return add_variable(program, block_of(program, members), element ? Space::Storage : Space::Uniform, name);
+  if (last) members.push_back(last);
+  return block_of(program, members);
+}
+
+const Type* runtime_array_of(Program& program, const Type* element) {
+  return array_of(program, element, 0, Sizing::Runtime);
+}
+
+const Variable* add_resource(Program& program, Random& random, const Type* type, Space space, const std::string& name,
+                             bool is_array = false) {
+  if (is_array) type = add(program, {Shape::Descriptors, "", {type}, random.between(2, 3)});
+  Variable* variable = add_variable(program, type, space, name);
+  variable->is_constant = program.traits.has(Trait::Crowd);
+  variable->is_non_uniform = is_array && program.traits.has(Trait::NonUniform);
+  variable->is_unsized = variable->is_non_uniform && random.percent(50);
+  return variable;
+}
+
+const Variable* add_image(Program& program, Random& random) {
+  const bool is_array = program.traits.has(Trait::ImageArray);
+  const Space space = !is_array && random.percent(40)
+                          ? Space::TexelBuffer
+                          : random.pick({Space::Image, Space::Image, Space::LayeredImage, Space::SampledImage});
+  const Type* type = &kUint;
+  if (space != Space::TexelBuffer) type = array_of(program, type, random.between(1, 6));
+  if (space == Space::LayeredImage) type = array_of(program, type, random.between(1, 3));
+  type = runtime_array_of(program, type);
+  if (space == Space::SampledImage) type = array_of(program, type, 1);
+  return add_resource(program, random, type, space, "image", is_array);
+}
+
+std::vector<const Variable*> add_buffers(Program& program, Random& random) {
+  const bool is_robust = program.traits.has(Trait::Robust);
+  std::vector<const Variable*> buffers;
+  const auto add_buffer = [&](const std::string& name, const Type* block, Space space, bool is_array = false) {
+    return buffers.emplace_back(add_resource(program, random, block, space, name, is_array));
+  };
+  const auto ending_in_elements = [&](const Type* element) {
+    return block_ending_in(program, random, runtime_array_of(program, element));
+  };
+  add_buffer("numbers", ending_in_elements(&kUint), Space::Storage);
+  // Robustness keeps the part of an element that is in range, so the elements must have parts.
+  const Type* item = is_robust ? pick_composite(program, random) : pick_part(program, random, kMaxWords);
+  add_buffer("items", ending_in_elements(item), Space::Storage);
+  if (is_robust) {
+    const Type* tail = array_of(program, &kUint, random.between(1, 5));
+    program.constants = add_buffer("constants", block_ending_in(program, random, tail), Space::Uniform);
+  } else if (random.percent(30)) {
+    add_buffer("constants", block_ending_in(program, random, nullptr), Space::Uniform);
+  }
+  if (program.traits.has(Trait::BufferArray)) {
+    program.bank = add_buffer("bank", ending_in_elements(pick_part(program, random, 4)), Space::Storage, true);
+  }
+  if (program.traits.has(Trait::LongCopy)) {
+    program.long_array = array_of(program, &kUint, kLongArrayLength);
+    add_buffer("rows", block_of(program, {&kUint, array_of(program, program.long_array, 2), &kUint}), Space::Storage);
+  }
+  return buffers;
 }
 
 void add_fixtures(Program& program) {
@@ -56,6 +113,15 @@ void add_fixtures(Program& program) {
   program.invocation_index = add_variable(program, &kUint, Space::BuiltIn, "gl_LocalInvocationIndex");
   program.spec_length = add_variable(program, &kUint, Space::SpecConstant, "spec_length");
   program.checksum = add_variable(program, &kUint, Space::Private, "checksum");
+  if (program.traits.has(Trait::NarrowIndices)) {
+    const Type* bytes = block_of(program, {margin, array_of(program, &kUint, 252), margin});
+    program.bytes = add_variable(program, bytes, Space::Storage, "bytes");
+  }
+  if (program.traits.has(Trait::Crowd)) {
+    const Type* checksums = array_of(program, &kUint, program.invocations());
+    const Type* outputs = block_of(program, {checksums, array_of(program, &kUint, 6), margin});
+    program.outputs = add_variable(program, outputs, Space::Storage, "outputs");
+  }
 }
 
 }  // namespace
@@ -71,15 +137,18 @@ const Type* pick_composite(const Program& program, Random& random) {
   return random.pick(types);
 }
 
-const Variable* add_variable(Program& program, const Type* type, Space space, const std::string& name,
-                             const std::string& qualifier) {
+Variable* add_variable(Program& program, const Type* type, Space space, const std::string& name,
+                       const std::string& qualifier) {
   const size_t number = program.variables.size();
   return &program.variables.emplace_back(
       Variable{number, name.empty() ? "v" + std::to_string(number) : name, type, space, qualifier});
 }
 
 std::vector<const Variable*> generate_globals(Program& program, Random& random) {
+  // Nothing orders a crowd's accesses, so it has no workgroup memory. It is larger than a subgroup of lavapipe's.
+  const bool is_crowd = program.traits.has(Trait::Crowd);
   program.workgroup_size = {random.between(1, 5), random.between(1, 3), random.between(1, 2)};
+  if (is_crowd) program.workgroup_size = {random.between(5, 6), 2, 1};
   program.default_length = random.between(1, 8);
   program.specialized_length = random.between(1, 8);
 
@@ -87,17 +156,17 @@ std::vector<const Variable*> generate_globals(Program& program, Random& random) 
   add(program, {Shape::Vector, "uvec" + std::to_string(components), {&kUint}, components});
   for (Word left = random.between(3, 5); left > 0; --left) add_composite(program, random);
 
-  std::vector<const Variable*> globals{add_buffer(program, random, "numbers", &kUint),
-                                       add_buffer(program, random, "items", pick_part(program, random, kMaxWords))};
-  if (random.percent(30)) globals.push_back(add_buffer(program, random, "constants", nullptr));
+  std::vector<const Variable*> globals = add_buffers(program, random);
+  if (program.traits.has(Trait::Image)) program.image = add_image(program, random);
   add_fixtures(program);
-  for (const Space space : {Space::Workgroup, Space::Private}) {
+  const Space shared = is_crowd ? Space::Private : Space::Workgroup;
+  for (const Space space : {shared, Space::Private}) {
     if (random.percent(60)) globals.push_back(add_variable(program, pick_composite(program, random), space));
   }
   if (random.percent(40)) {
     const Type* type =
         array_of(program, pick_part(program, random, 3), program.specialized_length, Sizing::SpecConstant);
-    globals.push_back(add_variable(program, type, random.pick({Space::Workgroup, Space::Private})));
+    globals.push_back(add_variable(program, type, random.pick({shared, Space::Private})));
   }
   if (random.percent(30)) globals.push_back(add_variable(program, &kUint, Space::Private));
   return globals;

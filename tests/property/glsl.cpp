@@ -44,7 +44,7 @@ std::string atomic_name(Op op) {
                                                 {Op::Max, "Max"},
                                                 {Op::Replace, "Exchange"},
                                                 {Op::CompareSwap, "CompSwap"}};
-  return "atomic" + kNames.at(op);
+  return kNames.at(op);
 }
 
 std::string declarator(const Type& type, const std::string& name) {
@@ -79,15 +79,41 @@ std::string list_of(std::span<const Expression> operands) {
   return "(" + text + ")";
 }
 
+// The arguments with which an image function finds a texel.
+std::string texel_text(const Expression& texel) {
+  std::vector<std::string> indices;
+  const Expression* image = &texel;
+  for (; image->type != texel.variable->resource(); image = &image->operands[0]) {
+    indices.push_back(text_of(cast(&kInt, image->operands[1])));
+  }
+  const std::string start = text_of(*image) + ", ";
+  if (indices.size() == 1) return start + indices[0];
+  const std::string plane = indices[0] + ", " + indices[1];
+  if (texel.variable->space == Space::LayeredImage) return start + "ivec3(" + plane + ", " + indices[2] + ")";
+  return start + "ivec2(" + plane + ")" + (indices.size() == 3 ? ", " + indices[2] : "");
+}
+
+std::string element_text(const Expression& place) {
+  const Expression& array = place.operands[0];
+  if (array.type->shape == Shape::Descriptors) {
+    const std::string index = text_of(place.operands[1]);
+    return text_of(array) + "[" + (place.variable->is_non_uniform ? "nonuniformEXT(" + index + ")" : index) + "]";
+  }
+  if (!place.variable->is_image()) return text_of(array) + "[" + text_of(place.operands[1]) + "]";
+  return (place.variable->space == Space::SampledImage ? "texelFetch(" : "imageLoad(") + texel_text(place) + ").x";
+}
+
 std::string text_of(const Expression& expression) {
   const auto operand = [&](size_t i) { return text_of(expression.operands[i]); };
   const std::string& type = expression.type->name;
   switch (expression.op) {
     case Op::Variable: return expression.variable->name;
     case Op::Member: return operand(0) + ".m" + to_string(expression.value);
-    case Op::Index: return operand(0) + "[" + operand(1) + "]";
+    case Op::Index: return element_text(expression);
     case Op::Literal: return number_text(expression.type, expression.value);
-    case Op::Length: return operand(0) + ".length()";
+    case Op::Length:
+      // For `.length()` glslang puts in the constant itself, which is unsigned and has its declaration's line.
+      return expression.operands[0].type->sizing == Sizing::Runtime ? operand(0) + ".length()" : "int(spec_length)";
     case Op::Cast: return type + "(" + operand(0) + ")";
     case Op::Cast8: return type + "(" + type + "8_t(" + operand(0) + "))";
     case Op::Cast16: return type + "(" + type + "16_t(" + operand(0) + "))";
@@ -99,7 +125,17 @@ std::string text_of(const Expression& expression) {
   }
 }
 
+std::string atomic_text(const Statement& atomic) {
+  const Expression& place = atomic.operands[0];
+  if (!place.variable->is_image()) return "atomic" + atomic_name(atomic.op) + list_of(atomic.operands);
+  const std::string values = list_of(std::span(atomic.operands).subspan(1)).substr(1);
+  return "imageAtomic" + atomic_name(atomic.op) + "(" + texel_text(place) + ", " + values;
+}
+
 std::string assignment_text(const Statement& assignment) {
+  if (assignment.operands[0].variable->is_image()) {
+    return "imageStore(" + texel_text(assignment.operands[0]) + ", uvec4(" + text_of(assignment.operands[1]) + "))";
+  }
   const std::string op = assignment.op == Op::Replace ? "" : spelling(assignment.op);
   return text_of(assignment.operands[0]) + " " + op + "= " + text_of(assignment.operands[1]);
 }
@@ -111,6 +147,7 @@ class Printer {
   Source print() {
     line("#extension GL_EXT_scalar_block_layout : require");
     line("#extension GL_EXT_shader_explicit_arithmetic_types : require");
+    if (program_.traits.has(Trait::NonUniform)) line("#extension GL_EXT_nonuniform_qualifier : require");
     const auto& [x, y, z] = program_.workgroup_size;
     line("layout(local_size_x = " + to_string(x) + ", local_size_y = " + to_string(y) +
          ", local_size_z = " + to_string(z) + ") in;");
@@ -129,13 +166,23 @@ class Printer {
   }
 
   void print(const Variable& global) {
+    const std::string binding = "binding = " + to_string(global.number);
+    const std::string count = global.is_unsized ? "" : to_string(global.descriptors());
+    const std::string name = global.name + (global.is_descriptor_array() ? "[" + count + "];" : ";");
     const auto block = [&](const std::string& layout, const std::string& kind) {
-      line("layout(scalar, " + layout + ") " + kind + " Block" + to_string(global.number) + members_of(*global.type) +
-           " " + global.name + ";");
+      line("layout(scalar, " + layout + ") " + kind + " Block" + to_string(global.number) +
+           members_of(*global.resource()) + " " + name);
+    };
+    const auto image = [&](const std::string& format, const std::string& type) {
+      line("layout(" + format + binding + ") uniform " + type + " " + name);
     };
     switch (global.space) {
-      case Space::Storage: return block("binding = " + to_string(global.number), "buffer");
-      case Space::Uniform: return block("binding = " + to_string(global.number), "uniform");
+      case Space::Storage: return block(binding, "buffer");
+      case Space::Uniform: return block(binding, "uniform");
+      case Space::TexelBuffer: return image("r32ui, ", "uimageBuffer");
+      case Space::Image: return image("r32ui, ", "uimage2D");
+      case Space::LayeredImage: return image("r32ui, ", "uimage2DArray");
+      case Space::SampledImage: return image("", "usampler2D");
       case Space::PushConstant: return block("push_constant", "uniform");
       case Space::SpecConstant:
         return line("layout(constant_id = 0) const " + declarator(global) + " = " + to_string(program_.default_length) +
@@ -171,8 +218,7 @@ class Printer {
       case Action::Assign: return line(assignment_text(statement) + ";");
       case Action::Observe:
         return line("checksum = checksum * " + to_string(kChecksumFactor) + "u + uint(" + first + ");");
-      case Action::Atomic:
-        return line(declared + " = " + atomic_name(statement.op) + list_of(statement.operands) + ";");
+      case Action::Atomic: return line(declared + " = " + atomic_text(statement) + ";");
       case Action::Call: return line(declared + " = " + statement.callee->name + list_of(statement.operands) + ";");
       case Action::If:
         nest("if (" + first + ") {", statement.body, "");

@@ -8,7 +8,7 @@ namespace spvguard::property {
 
 // One invocation cannot tell a plain access from an atomic one, so this reads the code. Gives a complaint unless the
 // output reaches the locations that the input's atomics touch by atomics alone, and no others by atomics. It follows
-// access chains only, which is all that GLSL makes of pointers to buffers and workgroup memory.
+// access chains and copies only, which is all that the tests make of pointers to buffers and workgroup memory.
 std::string promotion_error(WordSpan input, WordSpan output);
 
 }  // namespace spvguard::property

@@ -55,64 +55,110 @@ Word extract_bits(const Type* type, Word bits, Word offset, Word count) {
 class Interpreter {
  public:
   Interpreter(const Program& program, const Input& input, Policy policy) : program_(program), policy_(policy) {
-    for (const Variable& variable : program.variables) memory_.emplace_back(variable.type->words());
-    for (const auto& [binding, words] : input.buffers) memory_[binding].assign(words.begin(), words.end());
-    const Word invocation = input.arguments[kInvocation], x = program.workgroup_size[0], y = program.workgroup_size[1];
+    for (const Variable& variable : program.variables) {
+      memory_.emplace_back(variable.descriptors(), Cells(variable.resource()->words()));
+    }
+    for (const auto& [key, words] : input.buffers) memory_[key.first][key.second].assign(words.begin(), words.end());
     write(start_of(program.arguments), input.arguments);
-    write(start_of(program.invocation_index), {invocation});
-    write(start_of(program.invocation_id), {invocation % x, invocation / x % y, invocation / x / y});
     write(start_of(program.spec_length), {program.specialized_length});
   }
 
-  Prediction run() {
-    execute(program_.functions.back().body);
-    for (const Variable& variable : program_.variables) {
-      if (!variable.is_buffer()) continue;
-      prediction_.buffers[variable.number] = read(start_of(&variable), memory_[variable.number].size());
+  Prediction run(const Input& input) {
+    if (program_.traits.has(Trait::Crowd)) {
+      for (Word invocation = 0; invocation < program_.invocations(); ++invocation) run_invocation(invocation);
+    } else {
+      run_invocation(input.arguments[kInvocation]);
+    }
+    for (const auto& [key, words] : input.buffers) {
+      prediction_.buffers[key] = read({memory_[key.first][key.second].data(), words.size()}, words.size());
     }
     return std::move(prediction_);
   }
 
  private:
   using Cell = std::optional<Word>;  // Empty until it is written.
+  using Cells = std::vector<Cell>;
   enum class Flow : uint8_t { Next, Break, Continue, Return };
 
-  // --- Memory. Null is where a read gives zero and a write does nothing.
-
-  Cell* start_of(const Variable* variable) { return memory_[variable->number].data(); }
-
-  static Word read(const Cell* cell) {
-    require(!cell || cell->has_value());
-    return cell ? **cell : 0;
+  void run_invocation(Word invocation) {
+    const Word x = program_.workgroup_size[0], y = program_.workgroup_size[1];
+    write(start_of(program_.invocation_index), {invocation});
+    write(start_of(program_.invocation_id), {invocation % x, invocation / x % y, invocation / x / y});
+    steps_ = 0;
+    execute(program_.functions.back().body);
   }
 
-  static Words read(const Cell* cells, size_t count) {
+  // --- Memory
+
+  struct Location {
+    Cell* cells = nullptr;
+    size_t room = 0;  // The words from there to the end of the range. With none, a read is zero and a write is lost.
+    bool is_left_to_device = false;
+
+    Location after(uint64_t words) const {
+      if (words >= room) return {nullptr, 0, is_left_to_device};
+      return {cells + words, static_cast<size_t>(room - words), is_left_to_device};
+    }
+  };
+
+  Location start_of(const Variable* variable, Word descriptor = 0) {
+    Cells& cells = memory_[variable->number][descriptor];
+    return {cells.data(), cells.size() - (variable->has_descriptor() ? kCanaryWords : 0)};
+  }
+
+  static Word read(const Location& place) {
+    require(!place.room || place.cells->has_value());
+    return place.room ? **place.cells : 0;
+  }
+
+  // A device may split an access that crosses the end of a range, or fail all of it.
+  static Words read(const Location& place, size_t count) {
+    require(!place.room || place.room >= count);
     Words words(count);
-    for (size_t i = 0; cells && i < count; ++i) words[i] = read(cells + i);
+    for (size_t i = 0; i < count; ++i) words[i] = read(place.after(i));
     return words;
   }
 
-  static void write(Cell* cells, const Words& words) {
-    if (cells) std::ranges::copy(words, cells);
+  static void write(const Location& place, const Words& words) {
+    require(!place.room || place.room >= words.size());
+    if (place.room) std::ranges::copy(words, place.cells);
   }
 
-  Word length(const Expression& array) const {
-    if (array.type->sizing != Sizing::Runtime) return array.type->length;
-    const size_t range = memory_[array.variable->number].size() - kCanaryWords;
-    return static_cast<Word>((range - array.variable->type->words()) / array.type->parts[0]->words());
+  // `start` is where the array is.
+  static Word length(const Type& array, const Location& start) {
+    return array.sizing == Sizing::Runtime ? static_cast<Word>(start.room / array.parts[0]->words()) : array.length;
   }
 
-  Cell* locate(const Expression& place) {
+  // Whether the device's robustness, and not the policy, says what this bad index does.
+  bool is_left_to_device(const Expression& array, Word index, Word count) const {
+    if (!program_.traits.has(Trait::Robust) || array.type->shape == Shape::Descriptors) return false;
+    if (array.variable->is_image()) return true;
+    if (array.variable->space == Space::Uniform) return array.type == array.variable->type->parts.back();
+    return array.type->sizing == Sizing::Runtime && index == count && policy_ == Policy::Zero &&
+           !array.type->parts[0]->is_scalar();
+  }
+
+  Location locate(const Expression& place) {
     if (place.op == Op::Variable) return start_of(place.variable);
     const Expression& outer = place.operands[0];
-    Cell* start = locate(outer);
-    if (place.op == Op::Member) return start ? start + outer.type->offset_of(place.value) : nullptr;
+    const Location start = locate(outer);
+    if (place.op == Op::Member) return start.after(outer.type->offset_of(place.value));
 
-    const Word index = evaluate(place.operands[1]), count = length(outer);
+    const Expression& chooser = place.operands[1];
+    Word index = evaluate(chooser);
+    const Word count = length(*outer.type, start);
     prediction_.indexings.push_back({&place, statement_, call_path_, index, index >= count});
     prediction_.strayed |= index >= count;
-    if (!start || count == 0 || (index >= count && policy_ == Policy::Zero)) return nullptr;
-    return start + size_t{std::min(index, count - 1)} * place.type->words();
+    prediction_.needs_widening |= chooser.op == Op::Cast8 && chooser.type == &kUint && index > INT8_MAX;
+    if (index >= count && is_left_to_device(outer, index, count)) {
+      Location loose = place.variable->is_image() ? Location{} : start.after(uint64_t{index} * place.type->words());
+      loose.is_left_to_device = true;
+      return loose;
+    }
+    if (index >= count && (count == 0 || policy_ == Policy::Zero)) return {};
+    index = std::min(index, count - 1);
+    if (outer.type->shape == Shape::Descriptors) return start_of(place.variable, index);
+    return start.after(uint64_t{index} * place.type->words());
   }
 
   // --- Expressions
@@ -129,7 +175,7 @@ class Interpreter {
       case Op::Member:
       case Op::Index: return read(locate(expression));
       case Op::Literal: return expression.value;
-      case Op::Length: return length(expression.operands[0]);
+      case Op::Length: return length(*expression.operands[0].type, locate(expression.operands[0]));
       case Op::Cast: return operand(0);
       case Op::Cast8: return extract_bits(type, operand(0), 0, 8);
       case Op::Cast16: return extract_bits(type, operand(0), 0, 16);
@@ -154,7 +200,9 @@ class Interpreter {
   // An assignment or an atomic on a scalar. Gives what it held.
   Word update(const Statement& statement) {
     const Expression& place = statement.operands[0];
-    Cell* cell = locate(place);
+    const Location cell = locate(place);
+    // Robustness does not say what an atomic out of range gives.
+    require(statement.action != Action::Atomic || cell.room || !cell.is_left_to_device);
     const Word old = read(cell), value = evaluate(statement.operands[1]);
     if (statement.op != Op::CompareSwap) {
       write(cell, {static_cast<Word>(calculate(statement.op, place.type, old, value))});
@@ -165,7 +213,7 @@ class Interpreter {
   }
 
   Word call(const Statement& statement) {
-    std::vector<std::pair<Cell*, const Variable*>> results;
+    std::vector<std::pair<Location, const Variable*>> results;
     for (size_t i = 0; i < statement.operands.size(); ++i) {
       const Variable* parameter = statement.callee->parameters[i];
       if (parameter->qualifier == "inout") {
@@ -216,7 +264,7 @@ class Interpreter {
     switch (statement.action) {
       case Action::Declare:
         if (operands.empty()) {
-          std::ranges::fill(memory_[statement.variable->number], std::nullopt);
+          std::ranges::fill(memory_[statement.variable->number][0], std::nullopt);
         } else {
           write(start_of(statement.variable), evaluate_object(operands[0]));
         }
@@ -230,10 +278,11 @@ class Interpreter {
         }
         break;
       case Action::Observe:
-        *start_of(program_.checksum) = read(start_of(program_.checksum)) * kChecksumFactor + evaluate(operands[0]);
+        *start_of(program_.checksum).cells =
+            read(start_of(program_.checksum)) * kChecksumFactor + evaluate(operands[0]);
         break;
-      case Action::Atomic: *start_of(statement.variable) = update(statement); break;
-      case Action::Call: *start_of(statement.variable) = call(statement); break;
+      case Action::Atomic: *start_of(statement.variable).cells = update(statement); break;
+      case Action::Call: *start_of(statement.variable).cells = call(statement); break;
       case Action::If: return execute(evaluate(operands[0]) ? statement.body : statement.tail);
       case Action::For:
       case Action::DoWhile: return loop(statement);
@@ -255,7 +304,7 @@ class Interpreter {
 
   const Program& program_;
   Policy policy_;
-  std::vector<std::vector<Cell>> memory_;  // By variable. Nothing recurses, so each has one instance.
+  std::vector<std::vector<Cells>> memory_;  // By variable and descriptor. Nothing recurses, so one of each will do.
   Prediction prediction_;
   const Statement* statement_ = nullptr;
   size_t call_path_ = 0;
@@ -265,9 +314,14 @@ class Interpreter {
 
 }  // namespace
 
+Word runtime_length(const Variable& variable, size_t words) {
+  const Type& type = *variable.resource();
+  return static_cast<Word>((words - kCanaryWords - type.words()) / type.runtime_array()->parts[0]->words());
+}
+
 std::optional<Prediction> predict(const Program& program, const Input& input, Policy policy) {
   try {
-    return Interpreter(program, input, policy).run();
+    return Interpreter(program, input, policy).run(input);
   } catch (const Undefined&) {
     return std::nullopt;
   }

@@ -11,9 +11,12 @@
 
 namespace spvguard::property {
 
-// By binding. Each buffer ends with kCanaryWords words that its descriptor does not cover.
-using Buffers = std::map<size_t, Words>;
+// The buffers and images, by binding and element. Each ends with kCanaryWords words that its descriptor does not cover.
+using Buffers = std::map<std::pair<size_t, Word>, Words>;
 inline constexpr Word kCanaryWords = 16;
+
+// The length of the runtime array in a buffer or image of so many words.
+Word runtime_length(const Variable& variable, size_t words);
 
 struct Input {
   Words arguments;
@@ -33,6 +36,8 @@ struct Prediction {
   Buffers buffers;
   std::vector<Indexing> indexings;
   bool strayed = false;
+  // A narrow unsigned index had its top bit set. The rewrite widens it, but a driver reads it as negative.
+  bool needs_widening = false;
 };
 
 // Nothing if the input makes the program run long, or do anything undefined other than use a bad index.

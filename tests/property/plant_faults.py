@@ -31,29 +31,33 @@ static bool planted(const char* fault) {
 
 @dataclass
 class Fault:
+    """One wrong expression. Those of one name are planted together."""
+
     name: str
     test: str
     file: str  # Under core/.
     right: str  # An expression between « and », with enough around it to occur once.
     wrong: str
+    needs: str = ""  # A trait that not every device allows.
 
 
 CHAINS, GUARD = "passes/bounds/chains.cpp", "passes/bounds/guard.cpp"
 COPIES, PLANS = "passes/bounds/loop_copies.cpp", "passes/bounds/loop_plans.cpp"
 RANGE, RANGES, VALUES = (f"analysis/{name}.cpp" for name in ("range", "integer_ranges", "values"))
-ACCESSES = "passes/atomics/accesses.cpp"
+ROBUSTNESS, TEXELS = "passes/bounds/robustness.cpp", "passes/bounds/texels.cpp"
+ACCESSES, NON_UNIFORM = "passes/atomics/accesses.cpp", "analysis/non_uniform.cpp"
 
 FAULTS = [
-    Fault("guard/lets_length_through", DEVICE, CHAINS, "b.compare(«spv::OpULessThan», index", "spv::OpULessThanEqual"),
-    Fault("guard/compares_signed", DEVICE, CHAINS, "«b.compare(spv::OpULessThan, index, length)»",
-          "b.compare(spv::OpSLessThan, index, length)"),
-    Fault("guard/clamps_to_length", DEVICE, CHAINS, "b.constant(type, «verdict.length.value - 1»)",
-          "verdict.length.value"),
+    Fault("guard/lets_length_through", DEVICE, CHAINS, "spv::OpULessThanEqual : «spv::OpULessThan»;",
+          "spv::OpULessThanEqual"),
+    Fault("guard/compares_signed", DEVICE, CHAINS, "«b.compare(op, index, against)»",
+          "b.compare(op == spv::OpULessThan ? Op{spv::OpSLessThan} : op, index, against)"),
+    Fault("guard/clamps_to_length", DEVICE, CHAINS, "b.constant(type, «literal - 1»)", "literal"),
     Fault("guard/clamps_signed", DEVICE, CHAINS, "b.glsl(«GLSLstd450UMin»", "GLSLstd450SMin"),
     Fault("guard/clamps_into_empty_array", DEVICE, CHAINS, "«placement != Placement::Clamped») {", "false"),
     Fault("guard/shares_across_branches", CODE, CHAINS,
           "«verdicts_.flow().dominates(shared_[place].block, block_)»", "true"),
-    Fault("guard/shares_across_lengths", DEVICE, CHAINS, "{op, verdict.index_number, «length», 0}", "0"),
+    Fault("guard/shares_across_lengths", DEVICE, CHAINS, "{op, verdict.index_number, «against», ", "0"),
     Fault("guard/keeps_stand_in_value", DEVICE, GUARD, "«b.select(conditions.gate, value, otherwise)»", "value"),
     Fault("loops/span_one_short", DEVICE, COPIES, "«spv::OpUGreaterThan», room", "spv::OpUGreaterThanEqual"),
     Fault("loops/start_unchecked", DEVICE, COPIES, "«b.compare(spv::OpULessThan, first, length)»", "b.boolean(true)"),
@@ -87,6 +91,36 @@ FAULTS = [
     Fault("promotion/every_member", CODE, "analysis/footprints.cpp", "return «index < count» ?", "false"),
     Fault("promotion/store_drops_first_part", DEVICE, ACCESSES, "(Word index = «0»; index < type.length()", "1"),
     Fault("promotion/loop_skips_first_element", DEVICE, ACCESSES, "const Id zero = b.u32(«0»)", "1"),
+    Fault("capabilities/implied_is_ignored", CODE, "ir/module.cpp", "«implications_of(capability)»",
+          "std::span<const Implication>()"),
+    Fault("capabilities/implied_is_ignored", CODE, NON_UNIFORM,
+          "«module.annotations().ids_with(spv::DecorationNonUniform)»;",
+          "module.has_capability(spv::CapabilityShaderNonUniform) ? "
+          "module.annotations().ids_with(spv::DecorationNonUniform) : Words()"),
+    Fault("groups/decoration_repeats", CODE, "ir/annotations.cpp", "«annotation.is(op)» &&", "false"),
+    Fault("copies/non_uniform_is_ignored", CODE, NON_UNIFORM,
+          "«pointer.is(spv::OpCopyObject, spv::OpPhi, spv::OpSelect)»", "false"),
+    Fault("linked/first_size_only", CODE, "analysis/workgroup_size.cpp", "«constant->kind() == Kind::Constant» &&",
+          "sizes.empty() && constant->kind() == Kind::Constant"),
+    Fault("signedness/numbers_without_type", DEVICE, VALUES, "«is_int32(module_.type_of(id))» ? 0", "true"),
+    Fault("signedness/numbers_without_type", DEVICE, CHAINS, "«own_type.width() < width» &&", "false"),
+    Fault("signedness/widens_with_sign", DEVICE, GUARD, "«b.convert(b.int_type(width, type.is_signed()), value)»",
+          "b.emit(spv::OpSConvert, b.int_type(width, true), {value})"),
+    Fault("descriptors/length_of_first", DEVICE, CHAINS, "«b.emit(path.chain_op(), type, path.chain_prefix(), choice)»",
+          "b.emit(path.chain_op(), type, path.chain_prefix(), {b.u32(0)})"),
+    Fault("descriptors/count_one_more", DEVICE, "passes/bounds/verdicts.cpp", "(«known.count», kLongestLiteral)",
+          "known.count + 1", needs="non-uniform descriptors"),
+    Fault("images/clamps_to_zero", DEVICE, TEXELS, "«b.binary(spv::OpISub, length, b.splat(length, 1))»",
+          "b.splat(length, 0)"),
+    Fault("images/height_is_width", DEVICE, TEXELS, "component(size, «axis»)", "0"),
+    Fault("robust/partial_element_is_dropped", DEVICE, ROBUSTNESS, "«element_has_parts(module, step.container)») {",
+          "false", needs="robustness"),
+    Fault("robust/uniform_index_wraps", DEVICE, ROBUSTNESS, "if («prove(as_length, step.index, 0, block)») {", "true",
+          needs="robustness"),
+    Fault("robust/uniform_tail_is_zero", DEVICE, ROBUSTNESS, "«context_.options.left_to_driver.uniform_tails»",
+          "false", needs="robustness"),
+    Fault("crowd/no_turns_for_length", DEVICE, CHAINS, "«b.compare(spv::OpIEqual, first, choice)»", "b.boolean(true)",
+          needs="non-uniform descriptors"),
 ]
 
 
@@ -123,23 +157,30 @@ def build_copy(folder: Path, cmake_arguments: list[str]) -> Path:
     return build / "tests/bin/property_tests"
 
 
-def first_failure(program: Path, test: str, fault: str, seed: int = 0, seconds: int = -1) -> str:
-    """With `seconds`, it is the long mode from `seed` on. Empty if the test passes."""
+Run = subprocess.CompletedProcess[str]
+
+
+def run_test(program: Path, test: str, fault: str, seed: int = 0, seconds: int = -1) -> Run:
+    """With `seconds`, it is the long mode from `seed` on."""
     long_mode = {"SPVGUARD_PROPERTY_SEED": str(seed), "SPVGUARD_PROPERTY_SECONDS": str(seconds)} if seconds >= 0 else {}
-    run = subprocess.run([str(program), "--gtest_filter=" + test, "--gtest_throw_on_failure"], check=False, text=True,
-                         capture_output=True, env={**os.environ, **long_mode, "SPVGUARD_PLANTED_FAULT": fault})
+    return subprocess.run([str(program), "--gtest_filter=" + test, "--gtest_throw_on_failure"], check=False, text=True,
+                          capture_output=True, env={**os.environ, **long_mode, "SPVGUARD_PLANTED_FAULT": fault})
+
+
+def failure_in(run: Run) -> str:
+    """Empty if the test passed."""
     if run.returncode == 0:
         return ""
     failure = re.search(r"^Seed \d+, .*", run.stdout, re.MULTILINE)
     if not failure:
-        sys.exit(f"{test} failed with no seed:\n{run.stdout}{run.stderr}")
+        sys.exit(f"a test failed with no seed:\n{run.stdout}{run.stderr}")
     return failure.group()
 
 
-def later_failure(program: Path, fault: Fault) -> str:
+def later_failure(program: Path, fault: Fault, seconds: int) -> str:
     """For a fault that the quick seeds miss. The seed must pass without it."""
-    failure = first_failure(program, fault.test, fault.name, seed=20, seconds=300)
-    if failure and first_failure(program, fault.test, "none", seed=int(failure.split()[1].rstrip(",")), seconds=0):
+    failure = failure_in(run_test(program, fault.test, fault.name, seed=20, seconds=seconds))
+    if failure and failure_in(run_test(program, fault.test, "none", int(failure.split()[1].rstrip(",")), seconds=0)):
         sys.exit(f"{fault.test} fails with no fault planted: {failure}")
     return failure
 
@@ -148,22 +189,29 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--folder", type=Path, default=ROOT / "build/planted", help="where the copy goes")
     parser.add_argument("--only", default="", metavar="REGEX", help="run the faults whose names match")
+    parser.add_argument("--seconds", type=int, default=300, help="of the long mode, for each fault that needs it")
     parser.add_argument("-D", action="append", default=[], metavar="NAME=VALUE", help="for CMake")
     arguments = parser.parse_args()
-    faults = [fault for fault in FAULTS if re.search(arguments.only, fault.name)]
+    faults = list({fault.name: fault for fault in FAULTS if re.search(arguments.only, fault.name)}.values())
     if not faults:
         parser.error("no fault matches --only")
 
     program = build_copy(arguments.folder, ["-D" + each for each in arguments.D])
-    for test in sorted({fault.test for fault in faults}):
-        if failure := first_failure(program, test, "none"):
+    clean = {test: run_test(program, test, "none") for test in sorted({fault.test for fault in faults})}
+    for test, run in clean.items():
+        if failure := failure_in(run):
             sys.exit(f"{test} fails with no fault planted: {failure}")
-    missed = 0
+    missed = skipped = 0
     for fault in faults:
-        failure = first_failure(program, fault.test, fault.name) or later_failure(program, fault)
+        if fault.needs and f", 0 with {fault.needs}" in clean[fault.test].stdout:
+            skipped += 1
+            print(f"{fault.name:36} SKIPPED: the device lacks {fault.needs}", flush=True)
+            continue
+        failure = failure_in(run_test(program, fault.test, fault.name))
+        failure = failure or later_failure(program, fault, arguments.seconds)
         missed += not failure
         print(f"{fault.name:36} {failure[:100] or 'MISSED'}", flush=True)
-    print(f"{len(faults) - missed} of {len(faults)} caught")
+    print(f"{len(faults) - missed - skipped} of {len(faults)} caught, {skipped} skipped")
     return 1 if missed else 0
 
 

@@ -20,7 +20,16 @@ bool Type::contains(const Type* part) const {
 }
 
 const Type* Type::runtime_array() const {
-  return is_struct() && parts.back()->sizing == Sizing::Runtime ? parts.back() : nullptr;
+  if (sizing == Sizing::Runtime) return this;
+  return is_scalar() ? nullptr : parts.back()->runtime_array();
+}
+
+bool Variable::takes_atomics() const {
+  return space == Space::Storage || space == Space::Workgroup || (is_image() && space != Space::SampledImage);
+}
+
+bool Variable::is_writable() const {
+  return !is_constant && (takes_atomics() || (space >= Space::Private && qualifier != "const in"));
 }
 
 Expression literal(const Type* type, Word value) { return {Op::Literal, type, {}, value}; }

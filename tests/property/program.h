@@ -8,9 +8,11 @@
 #include <string>
 #include <vector>
 
+#include "tests/property/traits.h"
+
 namespace spvguard::property {
 
-enum class Shape : uint8_t { Scalar, Vector, Array, Struct };
+enum class Shape : uint8_t { Scalar, Vector, Array, Struct, Descriptors };
 enum class Sizing : uint8_t { Literal, SpecConstant, Runtime };
 
 // Buffers have the scalar layout, so every object is its scalars in order, with no padding.
@@ -26,22 +28,37 @@ struct Type {
   Word words() const;
   Word offset_of(size_t member) const;
   bool contains(const Type* part) const;
-  const Type* runtime_array() const;  // The member that ends a block, or null.
+  const Type* runtime_array() const;  // The one that it is or ends with, or null.
 };
 
 inline const Type kBool{Shape::Scalar, "bool"}, kUint{Shape::Scalar, "uint"}, kInt{Shape::Scalar, "int"};
 
-enum class Space : uint8_t { Storage, Uniform, PushConstant, BuiltIn, SpecConstant, Workgroup, Private, Function };
+// clang-format off
+enum class Space : uint8_t {
+  Storage, Uniform,
+  // An image is nested arrays of texels, with its last coordinate outermost. A sampled one's level is outside those.
+  TexelBuffer, Image, LayeredImage, SampledImage,
+  PushConstant, BuiltIn, SpecConstant, Workgroup, Private, Function,
+};
+// clang-format on
 
 struct Variable {
   size_t number = 0;  // Its place in Program::variables, and a buffer's binding.
   std::string name;
   const Type* type = nullptr;
   Space space = Space::Function;
-  std::string qualifier;  // Of a parameter.
+  std::string qualifier;        // Of a parameter.
+  bool is_constant = false;     // Many invocations read it, so none may change it.
+  bool is_unsized = false;      // An array of descriptors whose length only the layout has.
+  bool is_non_uniform = false;  // An array of descriptors from which each invocation may choose its own.
 
-  bool is_buffer() const { return space <= Space::Uniform; }
-  bool is_writable() const { return space == Space::Storage || (space >= Space::Workgroup && qualifier != "const in"); }
+  bool has_descriptor() const { return space <= Space::SampledImage; }
+  bool is_image() const { return has_descriptor() && space >= Space::TexelBuffer; }
+  bool is_descriptor_array() const { return type->shape == Shape::Descriptors; }
+  bool takes_atomics() const;
+  bool is_writable() const;
+  Word descriptors() const { return is_descriptor_array() ? type->length : 1; }
+  const Type* resource() const { return is_descriptor_array() ? type->parts[0] : type; }  // What one descriptor has.
 };
 
 // clang-format off
@@ -116,7 +133,7 @@ struct Function {
 
 // The members of the push constants. Numbers for the program's use follow.
 enum Argument : uint8_t {
-  kInvocation,  // The one that runs. The others return at once, so nothing races.
+  kInvocation,  // The one that runs, unless all do. The others return at once, so nothing races.
   kSlack,       // Zero in a calm input.
   kFirstNumber,
 };
@@ -130,12 +147,21 @@ struct Program {
   std::deque<Variable> variables;
   std::deque<Function> functions;  // Callees first, and `main` last.
 
+  Traits traits;
   std::array<Word, 3> workgroup_size{};
+  Word invocations() const { return workgroup_size[0] * workgroup_size[1] * workgroup_size[2]; }
   Word default_length = 0, specialized_length = 0;  // The values of `spec_length`.
 
   const Variable *arguments = nullptr, *invocation_id = nullptr, *invocation_index = nullptr, *spec_length = nullptr;
   const Variable* checksum = nullptr;  // Only Action::Observe adds to it, and nothing branches on it.
   const Variable* table = nullptr;     // Its middle member is the array that probes read.
+
+  // Each is null without its trait.
+  const Variable *bank = nullptr, *image = nullptr;  // `bank` is an array of buffers.
+  const Variable* constants = nullptr;               // With robustness, a uniform block that ends in an array.
+  const Variable* bytes = nullptr;                   // Its middle member is too long for a signed 8-bit index.
+  const Variable* outputs = nullptr;                 // A checksum for each invocation, then sums that all add to.
+  const Type* long_array = nullptr;
 };
 
 inline constexpr Word kTableLength = 128;

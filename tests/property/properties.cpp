@@ -3,6 +3,7 @@
 #include <spvguard/rewrite.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <iostream>
 #include <set>
 #include <spirv/unified1/spirv.hpp>
@@ -10,9 +11,12 @@
 
 #include "cli/test/child.h"
 #include "cli/test/format/shader.h"
+#include "tests/property/dialects.h"
 #include "tests/property/dispatch.h"
 #include "tests/property/glsl.h"
 #include "tests/property/mixed_access.h"
+#include "tests/support/checker/capabilities.h"
+#include "tests/support/checker/checker.h"
 #include "tests/support/files.h"
 #include "tests/support/spirv.h"
 
@@ -63,12 +67,14 @@ void drop_foldable(std::vector<Run>& runs) {
 }
 
 std::string difference(const Program& program, const Buffers& expected, const Buffers& actual) {
-  for (const auto& [binding, words] : expected) {
-    const auto [wanted, found] = std::ranges::mismatch(words, actual.at(binding));
+  for (const auto& [key, words] : expected) {
+    const auto [wanted, found] = std::ranges::mismatch(words, actual.at(key));
     if (wanted == words.end()) continue;
+    const Variable& variable = program.variables[key.first];
+    const std::string name = variable.name + (variable.is_descriptor_array() ? "[" + to_string(key.second) + "]" : "");
     return (words.end() - wanted <= kCanaryWords ? "the canary in word " : "word ") +
-           to_string(wanted - words.begin()) + " of " + program.variables[binding].name + " is " + to_string(*found) +
-           " and not " + to_string(*wanted);
+           to_string(wanted - words.begin()) + " of " + name + " is " + to_string(*found) + " and not " +
+           to_string(*wanted);
   }
   return "";
 }
@@ -83,19 +89,16 @@ class Judge {
     build({trial_.build.target, DebugInformation::Lines, trial_.build.optimize});
     const Policy policy = trial_.seed / 2 % 2 == 0 ? Policy::Zero : Policy::Clamp;
     begin(Blame::Rewrite, "rewriting");
-    rewrite_module({Policies(policy)});
+    rewrite_module(options_for(policy));
     begin(Blame::Rewrite, "comparing the proofs with the model");
-    const Rewritten verified =
-        rewrite(module_,
-                {.bounds = Policies(policy), .allocate_slots = [](uint32_t) { return 0x1000; }, .verify_proofs = true});
-    expect_none(verified.error);
+    const Rewritten verified = rewrite_checked(options_for(policy, [](uint32_t) { return 0x1000; }));
     std::set<std::pair<uint32_t, std::string>> guarded;
     for (const Site& site : verified.sites) {
       if (!site.proven) guarded.emplace(site.line, site.variable);
     }
     for (const Run& run : runs_under(policy)) {
       for (const Indexing& each : run.prediction.indexings) {
-        if (!each.strayed || !keeps_its_line(each)) continue;
+        if (!each.strayed || !keeps_its_line(each) || has_no_length(each)) continue;
         const uint32_t line = source_.lines.at(each.statement);
         if (guarded.contains({line, each.place->variable->name})) continue;
         expect_none("line " + to_string(line) + " has no check on " + each.place->variable->name +
@@ -105,15 +108,17 @@ class Judge {
   }
 
   void check_results(bool guards) {
-    build(trial_.build);
+    Build for_device = trial_.build;
+    if (lacks_chosen_lengths()) for_device.target = "vulkan1.1";
+    build(for_device);
     std::vector<Run> in_bounds = runs_under(Policy::Zero);
-    std::erase_if(in_bounds, [](const Run& run) { return run.prediction.strayed; });
+    std::erase_if(in_bounds, [](const Run& run) { return run.prediction.strayed || run.prediction.needs_widening; });
     begin(Blame::Tools, "running the original");
     compare(in_bounds, [&](const SlotAllocator&) { return module_; });
 
     for (const Policy policy : {Policy::Zero, Policy::Clamp}) {
       begin(Blame::Rewrite, "running under " + std::string(name(policy)));
-      const Words output = rewrite_module({Policies(guards ? policy : Policy::Off)}).words;
+      const Words output = rewrite_module(options_for(guards ? policy : Policy::Off)).words;
       compare(runs_under(policy), [&](const SlotAllocator&) { return Words(output); });
     }
     if (guards) check_findings(trial_.seed / 6 % 2 == 0 ? Policy::Zero : Policy::Clamp);
@@ -127,18 +132,61 @@ class Judge {
 
   void count(const std::string& what, size_t number) { tally_.insert(tally_.end(), {what, to_string(number)}); }
 
-  void build(const Build& build) {
-    begin(Blame::SetUp, "compiling");
-    const std::string flags = build.debug == DebugInformation::None ? "" : "debug";
-    module_ = compile(flags, source_.text, build.target);
-    begin(Blame::Tools, "optimizing and adding debug information");
-    if (build.debug == DebugInformation::NonSemantic) {
-      module_ = test::compile_glsl("#version 460\n#line 1\n" + source_.text, "comp", build.target, "-gV");
-      if (build.optimize) module_ = compile("spirv optimize", test::disassemble(module_), build.target);
-    } else if (build.optimize) {
-      module_ = compile(flags + " optimize", source_.text, build.target);
+  Words compile_as(const Build& build) const {
+    if (build.debug != DebugInformation::NonSemantic) {
+      const std::string flags = build.debug == DebugInformation::None ? "" : "debug";
+      return compile(flags + (build.optimize ? " optimize" : ""), source_.text, build.target);
     }
+    const Words module = test::compile_glsl("#version 460\n#line 1\n" + source_.text, "comp", build.target, "-gV");
+    return build.optimize ? compile("spirv optimize", test::disassemble(module), build.target) : module;
+  }
+
+  void build(const Build& build) {
+    try {
+      begin(Blame::Tools, "compiling");
+      module_ = compile_as(build);
+      expect_none(test::validation_error(module_));
+    } catch (const std::exception&) {
+      begin(Blame::SetUp, "compiling");
+      compile_as({build.target});
+      begin(Blame::Tools, "optimizing and adding debug information");
+      throw;
+    }
+
+    begin(Blame::SetUp, "respelling");
+    Random random(trial_.seed);
+    Traits had = program_.traits;
+    module_ = respell(module_, build.target, had, random);
+    if (const char* path = std::getenv("SPVGUARD_PROPERTY_MODULE")) test::write_file(path, test::as_bytes(module_));
     expect_none(test::validation_error(module_));
+    for (const Trait trait : kTraits) count(tally_name(trait), had.has(trait));
+  }
+
+  // What the layer would ask for on the trial's device. With `allocate`, it also verifies the proofs.
+  Options options_for(Policy policy, const SlotAllocator& allocate = nullptr) const {
+    const bool is_robust = program_.traits.has(Trait::Robust);
+    Options options{.bounds = Policies(policy),
+                    .left_to_driver = {is_robust, is_robust, is_robust, is_robust},
+                    .descriptor_indexing = true,
+                    .array_length_ignores_non_uniform = trial_.abilities.is_software,
+                    .allocate_slots = allocate,
+                    .verify_proofs = allocate != nullptr,
+                    .max_uniform_range = trial_.abilities.max_uniform_range};
+    for (const Variable& each : program_.variables) {
+      if (each.is_unsized) options.descriptor_counts.push_back({0, static_cast<Word>(each.number), each.descriptors()});
+    }
+    return options;
+  }
+
+  // A software driver gives the length of a non-uniformly chosen buffer only with the help of subgroup operations.
+  bool lacks_chosen_lengths() const {
+    return trial_.abilities.is_software && trial_.build.target == "vulkan1.0" && program_.bank &&
+           program_.bank->is_non_uniform;
+  }
+
+  bool has_no_length(const Indexing& indexing) const {
+    return lacks_chosen_lengths() && indexing.place->variable == program_.bank &&
+           indexing.place->operands[0].type->sizing == Sizing::Runtime;
   }
 
   // Whether the access is sure to be in the module, as a load from this variable on this line.
@@ -168,17 +216,21 @@ class Judge {
     return runs;
   }
 
-  Rewritten rewrite_module(const Options& options) {
+  // Every rewrite goes through here, and so through the validator and the checker.
+  Rewritten rewrite_checked(const Options& options) const {
     Rewritten result = rewrite(module_, options);
-    expect_none(result.error);
+    expect_none(test::rewrite_error(module_, options, result));
     if (!result.changed()) result.words = module_;
-    expect_none(test::validation_error(result.words));
+    return result;
+  }
+
+  Rewritten rewrite_module(const Options& options) {
+    Rewritten result = rewrite_checked(options);
     expect_none(promotion_error(module_, result.words));
     count("proven", result.summary.proven - result.summary.constant);
     count("guarded", result.summary.guarded);
     count("promoted", result.summary.promoted);
-    const Words unguarded = rewrite(module_, {Policies(Policy::Off)}).words;
-    count("loops copied", loop_count(result.words) - loop_count(unguarded.empty() ? module_ : unguarded));
+    count("loops added", loop_count(result.words) - loop_count(module_));
     return result;
   }
 
@@ -207,7 +259,7 @@ class Judge {
     const std::vector<Run>& runs = runs_under(policy);
     Rewritten output;
     const Dispatched results = run_on_device(runs, [&](const SlotAllocator& allocate) {
-      output = rewrite_module({.bounds = Policies(policy), .allocate_slots = allocate, .verify_proofs = true});
+      output = rewrite_module(options_for(policy, allocate));
       return output.words;
     });
     size_t findings = 0;
@@ -238,7 +290,9 @@ class Judge {
 };
 
 Judgement judge_in_child(const Trial& trial, const std::function<void(Judge&)>& check) {
-  // glslang takes long over its first shader of each target, and the children inherit that work.
+  // glslang takes long over its first shader of each target, and the checker over reading the grammar. The children
+  // inherit that work.
+  test::checker::capability_name(spv::CapabilityShader);
   static std::set<std::string> warm_targets;
   if (warm_targets.insert(trial.build.target).second) compile("", "void main() {}\n", trial.build.target);
 
@@ -268,6 +322,8 @@ Judgement judge_in_child(const Trial& trial, const std::function<void(Judge&)>& 
 }
 
 }  // namespace
+
+std::string tally_name(Trait trait) { return "with " + std::string(name(trait)); }
 
 Judgement judge_code(const Trial& trial) { return judge_in_child(trial, &Judge::check_code); }
 

@@ -21,7 +21,11 @@ struct Judgement {
   std::map<std::string, uint64_t> tally;  // What the trial exercised.
 };
 
-// With no device: the output is valid and promoted, and no index that the model takes out of bounds is proven.
+// Under this name the tally counts the modules that have the trait.
+std::string tally_name(Trait trait);
+
+// With no device: the output is valid, preserving and promoted, and no index that the model takes out of bounds is
+// proven.
 Judgement judge_code(const Trial& trial);
 
 // The same of the output. On the device, the original does what the model says with the inputs that stay in bounds,

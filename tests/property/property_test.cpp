@@ -6,6 +6,7 @@
 #include <iomanip>
 #include <sstream>
 
+#include "tests/property/dispatch.h"
 #include "tests/property/glsl.h"
 #include "tests/property/properties.h"
 #include "tests/property/shrink.h"
@@ -15,8 +16,8 @@ namespace {
 
 // A driver compiles slowly, so the programs for it are few and small.
 constexpr Recipe kForCode{.statements = 30, .inputs = 64},
-    kForDevice{.statements = 12, .inputs = 32, .tamed_percent = 50};
-constexpr uint64_t kSeedsForCode = 100, kSeedsForDevice = 12;
+    kForDevice{.statements = 12, .inputs = 32, .tamed_percent = 65, .has_crowds = true};
+constexpr uint64_t kSeedsForCode = 90, kSeedsForDevice = 12;
 
 using Check = Judgement (*)(const Trial&);
 
@@ -32,7 +33,7 @@ std::optional<uint64_t> number_from_environment(const char* name) {
 std::string report(const Trial& trial, const Judgement& judgement) {
   std::ostringstream text;
   text << "Seed " << trial.seed << ", " << judgement.step << ": " << judgement.complaint << "\nBuilt by "
-       << describe(trial.build) << " from:\n";
+       << describe(trial.build) << ", with " << describe(trial.program.traits) << ", from:\n";
   std::istringstream source(to_glsl(trial.program).text);
   int number = 0;
   for (std::string line; std::getline(source, line);) text << "/*" << std::setw(3) << ++number << "*/ " << line << "\n";
@@ -47,7 +48,8 @@ Judgement cut_down(Trial& trial, Check check, const Judgement& first) {
   return check(trial);
 }
 
-void check_seeds(Check check, const Recipe& recipe, uint64_t quick_count, std::vector<std::string> wanted) {
+void check_seeds(Check check, const Recipe& recipe, const Abilities& abilities, uint64_t quick_count,
+                 std::vector<std::string> wanted) {
   const std::optional<uint64_t> first = number_from_environment("SPVGUARD_PROPERTY_SEED");
   const std::optional<uint64_t> seconds = number_from_environment("SPVGUARD_PROPERTY_SECONDS");
   const bool is_single = first && !seconds;
@@ -56,7 +58,7 @@ void check_seeds(Check check, const Recipe& recipe, uint64_t quick_count, std::v
   std::map<std::string, uint64_t> tally;
   uint64_t count = 0, set_aside = 0;
   do {
-    Trial trial = make_trial(first.value_or(0) + count++, recipe);
+    Trial trial = make_trial(first.value_or(0) + count++, recipe, abilities);
     Judgement judgement = check(trial);
     for (const auto& [what, number] : judgement.tally) tally[what] += number;
     if (judgement.blame == Blame::Nobody) continue;
@@ -79,17 +81,22 @@ void check_seeds(Check check, const Recipe& recipe, uint64_t quick_count, std::v
   EXPECT_LE(set_aside * 4, count) << "too many seeds showed nothing";
   wanted.insert(wanted.end(), {"runs out of bounds", "proven", "guarded", "promoted"});
   for (const std::string& what : wanted) EXPECT_GE(tally[what], count) << "the generator makes too few " << what;
+  const Traits possible = possible_traits(recipe, abilities);
+  for (const Trait trait : kTraits) {
+    EXPECT_TRUE(tally[tally_name(trait)] > 0 || !possible.has(trait)) << "no module had " << name(trait);
+  }
 }
 
-TEST(Property, CodeIsValidAndNoProofIsWrong) { check_seeds(judge_code, kForCode, kSeedsForCode, {}); }
+TEST(Property, CodeIsValidAndNoProofIsWrong) { check_seeds(judge_code, kForCode, {}, kSeedsForCode, {}); }
 
 TEST(Property, DeviceAgreesWithModel) {
-  check_seeds(judge_results, kForDevice, kSeedsForDevice, {"runs in bounds", "findings"});
+  check_seeds(judge_results, kForDevice, device_abilities(), kSeedsForDevice, {"runs in bounds", "findings"});
 }
 
 TEST(Property, DeviceDisagreesWithoutChecks) {
+  const Abilities abilities = device_abilities();
   for (uint64_t seed = 0; seed < kSeedsForDevice; ++seed) {
-    const Judgement judgement = judge_results_unguarded(make_trial(seed, kForDevice));
+    const Judgement judgement = judge_results_unguarded(make_trial(seed, kForDevice, abilities));
     ASSERT_NE(judgement.blame, Blame::SetUp) << judgement.complaint;
     if (judgement.blame == Blame::Rewrite) return;
   }

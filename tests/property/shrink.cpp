@@ -26,7 +26,8 @@ bool shrink_block(Block& block, const std::function<bool()>& still_fails, size_t
 void shrink(Trial& trial, const std::function<bool()>& still_fails) {
   std::deque<Function>& functions = trial.program.functions;
   for (bool shrunk = true; shrunk;) {
-    // Without its first statement `main` would race, and without its last the checksum would be dead.
+    // Without its first statement `main` would race or start from no checksum, and without its last the checksum
+    // would be dead.
     shrunk = shrink_block(functions.back().body, still_fails, 1);
     for (size_t place = functions.size() - 1; place-- > 0;) shrunk |= shrink_block(functions[place].body, still_fails);
   }

@@ -9,8 +9,10 @@ namespace spvguard::property {
 namespace {
 
 // The first inputs have small numbers and long arrays.
-constexpr int kCalmInputs = 4;
+constexpr int kCalmInputs = 6;
 constexpr Word kCalmLength = 24;
+// A robust device may round a uniform buffer's range up to as many.
+constexpr Word kRobustUniformWords = 64;
 constexpr Word kCanary = 0xca9a0000;
 
 Word boundary_value(Random& random, const Words& lengths) {
@@ -21,27 +23,33 @@ Word boundary_value(Random& random, const Words& lengths) {
   return choice < 92 ? random.edge() : random.word();
 }
 
+// The words in a buffer's range or an image. The length of its runtime array goes into `lengths`.
+Word pick_size(const Program& program, const Variable& variable, Random& random, bool calm, Words& lengths) {
+  const Word size = variable.resource()->words();
+  if (&variable == program.constants) return (size / kRobustUniformWords + 1) * kRobustUniformWords;
+  const Type* array = variable.resource()->runtime_array();
+  if (!array) return size;
+  const Word stride = array->parts[0]->words();
+  // lavapipe compiles a shader again for an image whose size is a power of two.
+  if (variable.is_image()) return stride * lengths.emplace_back(calm ? kCalmLength : random.pick({3U, 5U, 6U, 7U}));
+  lengths.push_back(calm ? kCalmLength : random.pick({0U, 1U, random.below(12), random.below(20), kCalmLength}));
+  // A part of an element at the end is no element, though a driver that checks bytes would let it be read.
+  return size + lengths.back() * stride + random.below(stride);
+}
+
 Input make_input(const Program& program, Random& random, bool calm) {
   Input input;
   Words lengths;
-  for (const Variable& buffer : program.variables) {
-    if (!buffer.is_buffer()) continue;
-    Word size = buffer.type->words();
-    if (const Type* array = buffer.type->runtime_array()) {
-      lengths.push_back(calm ? kCalmLength : random.pick({0U, 1U, random.below(12), random.below(20), kCalmLength}));
-      // A part of an element at the end is no element, though a driver that checks bytes would let it be read.
-      const Word stride = array->parts[0]->words();
-      size += lengths.back() * stride + random.below(stride);
+  for (const Variable& variable : program.variables) {
+    const bool is_table = &variable == program.table || &variable == program.bytes;
+    for (Word descriptor = 0; variable.has_descriptor() && descriptor < variable.descriptors(); ++descriptor) {
+      Words& words = input.buffers[{variable.number, descriptor}];
+      words.resize(pick_size(program, variable, random, calm, lengths));
+      for (Word& word : words) word = is_table || (!calm && random.percent(40)) ? random.word() : random.between(1, 15);
+      for (Word i = 0; i < kCanaryWords; ++i) words.push_back(kCanary + i);
     }
-    Words& words = input.buffers[buffer.number];
-    for (Word i = 0; i < size; ++i) {
-      const bool is_distinct = &buffer == program.table || (!calm && random.percent(40));
-      words.push_back(is_distinct ? random.word() : random.between(1, 15));
-    }
-    for (Word i = 0; i < kCanaryWords; ++i) words.push_back(kCanary + i);
   }
-  const auto& [x, y, z] = program.workgroup_size;
-  const Word invocations = x * y * z;
+  const Word invocations = program.invocations();
   input.arguments = {random.pick({0U, invocations - 1, random.below(invocations)}),
                      calm ? 0 : random.pick({0U, 1U, 1U << 30})};
   while (input.arguments.size() < program.arguments->type->words()) {
@@ -97,19 +105,55 @@ void aim_probes(Trial& trial, Random& random) {
   }
 }
 
+// Each trait is in `share` of every `period` seeds, so that a few seeds have them all. Which ones is left to chance.
+Traits pick_traits(uint64_t seed, const Traits& possible) {
+  Traits traits;
+  const auto pick = [&](Trait trait, Word share, Word period) {
+    const Word turn = Random(seed / period * kTraitNames.size() + static_cast<size_t>(trait)).below(period);
+    traits.set(trait, possible.has(trait) && (seed + turn) % period < share);
+  };
+  pick(Trait::BufferArray, 1, 2);
+  pick(Trait::Image, 1, 3);
+  pick(Trait::Crowd, 1, 3);
+  pick(Trait::LongCopy, 1, 6);
+  pick(Trait::NarrowIndices, 1, 4);
+  pick(Trait::Robust, 1, 4);
+  pick(Trait::MixedSignedness, 1, 3);
+  pick(Trait::PointerCopies, 1, 3);
+  pick(Trait::Linked, 1, 4);
+  pick(Trait::DecorationGroups, 1, 3);
+  pick(Trait::ImpliedCapabilities, 1, 2);
+  traits.set(Trait::ImageArray, possible.has(Trait::ImageArray) && traits.has(Trait::Image) && seed / 3 % 2 == 0);
+  if (traits.has(Trait::BufferArray) || traits.has(Trait::ImageArray)) pick(Trait::NonUniform, 3, 4);
+  return traits;
+}
+
 }  // namespace
 
-Trial make_trial(uint64_t seed, const Recipe& recipe) {
+Traits possible_traits(const Recipe& recipe, const Abilities& abilities) {
+  Traits traits;
+  for (const Trait trait : kTraits) traits.set(trait);
+  traits.set(Trait::Crowd, recipe.has_crowds);
+  traits.set(Trait::ImageArray, abilities.image_arrays);
+  traits.set(Trait::NonUniform, abilities.non_uniform);
+  traits.set(Trait::Robust, abilities.robustness);
+  return traits;
+}
+
+Trial make_trial(uint64_t seed, const Recipe& recipe, const Abilities& abilities) {
   Random random(seed);
-  Trial trial{seed, generate_program(random, recipe.statements)};
-  for (int i = 0; i < recipe.inputs; ++i) trial.inputs.push_back(make_input(trial.program, random, i < kCalmInputs));
+  const Traits traits = pick_traits(seed, possible_traits(recipe, abilities));
+  Trial trial{seed, generate_program(random, recipe.statements, traits), {}, {}, abilities};
+  const int inputs = traits.has(Trait::Crowd) ? recipe.inputs / 2 : recipe.inputs;
+  for (int i = 0; i < inputs; ++i) trial.inputs.push_back(make_input(trial.program, random, i < kCalmInputs));
   aim_probes(trial, random);
   if (random.percent(recipe.tamed_percent)) tame(trial);
   trial.build = {random.pick({"vulkan1.0", "vulkan1.1", "vulkan1.2", "vulkan1.2"}),
                  static_cast<DebugInformation>(seed / 2 % 3), seed % 2 == 1};
-  // glslang 12 describes an array of such a length in a way that the validator refuses.
+  // glslang 12 describes an array of such a length in a way that the validator refuses, and spirv-link 2023 misplaces
+  // such descriptions.
   const std::deque<Type>& types = trial.program.types;
-  if (std::ranges::count(types, Sizing::SpecConstant, &Type::sizing) != 0) {
+  if (std::ranges::count(types, Sizing::SpecConstant, &Type::sizing) != 0 || traits.has(Trait::Linked)) {
     trial.build.debug = std::min(trial.build.debug, DebugInformation::Lines);
   }
   return trial;
@@ -121,15 +165,21 @@ std::string describe(const Build& build) {
          (build.optimize ? ", then spirv-opt -O" : "");
 }
 
+std::string describe(const Traits& traits) {
+  std::string text;
+  for (const Trait trait : kTraits) {
+    if (traits.has(trait)) text += (text.empty() ? "" : ", ") + std::string(name(trait));
+  }
+  return text.empty() ? "no traits" : text;
+}
+
 std::string describe(const Program& program, const Input& input) {
   std::string text = "args";
   for (const Word word : input.arguments) text += " " + std::to_string(static_cast<int32_t>(word));
-  for (const auto& [binding, words] : input.buffers) {
-    const Variable& buffer = program.variables[binding];
-    if (const Type* array = buffer.type->runtime_array()) {
-      const size_t length = (words.size() - kCanaryWords - buffer.type->words()) / array->parts[0]->words();
-      text += ", " + std::to_string(length) + " elements in " + buffer.name;
-    }
+  for (const auto& [key, words] : input.buffers) {
+    const Variable& variable = program.variables[key.first];
+    if (!variable.type->runtime_array()) continue;
+    text += ", " + std::to_string(runtime_length(variable, words.size())) + " elements in " + variable.name;
   }
   return text;
 }

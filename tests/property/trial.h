@@ -21,16 +21,22 @@ struct Trial {
   Program program;
   std::vector<Input> inputs;
   Build build;
+  Abilities abilities;
 };
 
 struct Recipe {
   int statements = 0, inputs = 0;
   Word tamed_percent = 0;  // The share of programs that are made to keep their calm inputs in bounds.
+  bool has_crowds = false;
 };
 
-Trial make_trial(uint64_t seed, const Recipe& recipe);
+Trial make_trial(uint64_t seed, const Recipe& recipe, const Abilities& abilities);
+
+// The traits that some of the recipe's trials have on such a device.
+Traits possible_traits(const Recipe& recipe, const Abilities& abilities);
 
 std::string describe(const Build& build);
+std::string describe(const Traits& traits);
 std::string describe(const Program& program, const Input& input);
 
 }  // namespace spvguard::property
