@@ -6,7 +6,7 @@ namespace {
 
 using ::testing::StartsWith;
 
-Glsl shader(const std::string& body) {
+Glsl with_buffers(const std::string& body) {
   return {R"(
     #extension GL_KHR_shader_subgroup_arithmetic : require
     layout(push_constant) uniform Push { uint u, v; uint table[2]; };
@@ -29,12 +29,12 @@ Spirv counted(const std::string& body, const std::string& after = "") {
   )" + after});
 }
 
-const std::string kChain = "%index = OpIAdd %uint %i %k\n%p = OpAccessChain %to_word %b %u1 %index\n";
+const std::string kCounterChain = "%index = OpIAdd %uint %i %k\n%p = OpAccessChain %to_word %b %u1 %index\n";
 const std::string kFits = "LogicalAnd(ULessThan(i, ArrayLength(b, 1)), UGreaterThan(ISub(ArrayLength(b, 1), i), 3)): ";
 
 TEST(LoopCopies, TheCopyRunsOnlyIfTheWholeSpanFits) {
   const std::string index = "IAdd(i, BitwiseAnd(Phi(0, IAdd(..., 1)), 3))";
-  const Outcome outcome = rewrite_checked(counted(kChain + "OpStore %p %u1"));
+  const Outcome outcome = rewrite_checked(counted(kCounterChain + "OpStore %p %u1"));
   EXPECT_EQ(counts(outcome), "guarded 1");
   EXPECT_THAT(listing(outcome.output, "Store"), ElementsAre("if " + kFits + "Store(b[1][" + index + "], 1)",
                                                             "unless " + kFits + "if ULessThan(" + index +
@@ -42,7 +42,7 @@ TEST(LoopCopies, TheCopyRunsOnlyIfTheWholeSpanFits) {
 }
 
 TEST(LoopCopies, OnlyTheCheckedVersionHasSites) {
-  const Outcome outcome = rewrite_checked(counted(kChain + "OpStore %p %u1"), reporting());
+  const Outcome outcome = rewrite_checked(counted(kCounterChain + "OpStore %p %u1"), reporting());
   EXPECT_EQ(outcome.sites.size(), 1U);
   EXPECT_THAT(listing(outcome.output, "FunctionCall"), ElementsAre(StartsWith("unless " + kFits)));
 }
@@ -50,7 +50,7 @@ TEST(LoopCopies, OnlyTheCheckedVersionHasSites) {
 TEST(LoopCopies, LaterCodeTakesItsValuesFromTheVersionThatRan) {
   for (const std::string after : {"%y = OpCopyObject %uint %x\n", "%y = OpPhi %uint %x %loop\n"}) {
     const Words output =
-        rewrite_checked(counted(kChain + "%x = OpLoad %uint %p", after + "%z = OpNot %uint %y")).output;
+        rewrite_checked(counted(kCounterChain + "%x = OpLoad %uint %p", after + "%z = OpNot %uint %y")).output;
     EXPECT_EQ(count(output, "OpLoopMerge"), 2);
     EXPECT_THAT(listing(output, "Not"),
                 ElementsAre(testing::MatchesRegex(R"(Not\(Phi\((Phi\()?b\[1\].*, Phi\(.*b\[1\].*, 0\)+)")));
@@ -59,13 +59,13 @@ TEST(LoopCopies, LaterCodeTakesItsValuesFromTheVersionThatRan) {
 
 TEST(LoopCopies, ACheckInTheLoopServesNothingAfterIt) {
   const Words output =
-      rewrite_checked(counted(kChain + "OpStore %p %u1", "%q = OpAccessChain %to_word %b %u1 %index\nOpStore %q %u2"))
+      rewrite_checked(counted(kCounterChain + "OpStore %p %u1", "%q = OpAccessChain %to_word %b %u1 %index\nOpStore %q %u2"))
           .output;
   EXPECT_THAT(listing(output, "Store").at(2), StartsWith("if ULessThan(Phi(IAdd(i, "));
 }
 
 TEST(LoopCopies, APointerThatOutlivesTheLoopPreventsACopy) {
-  const Outcome outcome = rewrite_checked(counted(kChain + "OpStore %p %u1", "OpStore %p %u2"));
+  const Outcome outcome = rewrite_checked(counted(kCounterChain + "OpStore %p %u1", "OpStore %p %u2"));
   EXPECT_EQ(counts(outcome), "guarded 2");
   EXPECT_EQ(outcome.count("OpLoopMerge"), 1);
 }
@@ -79,7 +79,7 @@ TEST(LoopCopies, EveryIndexJoinsTheTest) {
        "if LogicalAnd(LogicalAnd(ULessThan(i0, 16), ULessThan(0, ArrayLength(b, 1))), UGreaterThan(ISub(ArrayLength(b, "
        "1), 0), 3)): "}};
   for (const auto& [loop, test] : rows) {
-    EXPECT_THAT(listing(rewrite_checked(shader("uint i0 = i;" + std::string(loop))).output, "LoopMerge").at(0),
+    EXPECT_THAT(listing(rewrite_checked(with_buffers("uint i0 = i;" + std::string(loop))).output, "LoopMerge").at(0),
                 StartsWith(test));
   }
 }
@@ -87,12 +87,12 @@ TEST(LoopCopies, EveryIndexJoinsTheTest) {
 class Copied : public testing::TestWithParam<const char*> {};
 
 TEST_P(Copied, StaysValid) {
-  const Words module = shader(GetParam());
+  const Words module = with_buffers(GetParam());
   for (const Options& options : {Options{}, reporting(under(Policy::Clamp))}) {
     EXPECT_GT(rewrite_checked(module, options).count("OpLoopMerge"), count(module, "OpLoopMerge"));
   }
   rewrite_checked(optimized(module));
-  Glsl with_debug_info = shader(GetParam());
+  Glsl with_debug_info = with_buffers(GetParam());
   with_debug_info.flags = "-gVS";
   rewrite_checked(with_debug_info);
 }
@@ -113,7 +113,7 @@ class NotCopied : public testing::TestWithParam<const char*> {};
 
 TEST_P(NotCopied, KeepsItsChecks) {
   const Outcome outcome =
-      rewrite_checked(shader("uint x = u; for (uint k = 0; k < 4; ++k) {" + std::string(GetParam()) + "}"));
+      rewrite_checked(with_buffers("uint x = u; for (uint k = 0; k < 4; ++k) {" + std::string(GetParam()) + "}"));
   EXPECT_EQ(outcome.count("OpLoopMerge"), 1);
   EXPECT_GE(outcome.summary.guarded, 1U);
 }

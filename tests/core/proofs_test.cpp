@@ -155,7 +155,7 @@ TEST(Proofs, AConditionHoldsInItsOwnFunctionOnly) {
   EXPECT_EQ(counts(rewrite_checked(module)), "proven 1, guarded 1");
 }
 
-const std::string kWrite = "%p = OpAccessChain %to_element %a %k\nOpStore %p %u1\n";
+const std::string kWriteAtK = "%p = OpAccessChain %to_element %a %k\nOpStore %p %u1\n";
 
 TEST(Proofs, SeeThroughWideningTo64Bits) {
   const std::pair<const char*, const char*> rows[] = {
@@ -165,7 +165,7 @@ TEST(Proofs, SeeThroughWideningTo64Bits) {
   for (const auto& [index, counted] : rows) {
     const Spirv module{.header = "OpCapability Int64",
                        .globals = "%ulong = OpTypeInt 64 0\n%halves = OpTypeVector %uint 2",
-                       .body = "%masked = OpBitwiseAnd %uint %i %u3\n" + (index + kWrite)};
+                       .body = "%masked = OpBitwiseAnd %uint %i %u3\n" + (index + kWriteAtK)};
     EXPECT_EQ(counts(rewrite_checked(module)), counted) << index;
   }
 }
@@ -187,7 +187,7 @@ TEST(Proofs, ParametersMayBeOneVariable) {
     %then = OpLabel
     OpStore %second %u99
     %k = OpLoad %uint %first
-    )" + kWrite + "OpBranch %end\n%end = OpLabel\nOpReturn\nOpFunctionEnd"};
+    )" + kWriteAtK + "OpBranch %end\n%end = OpLabel\nOpReturn\nOpFunctionEnd"};
   EXPECT_EQ(counts(rewrite_checked(module)), "guarded 1");
 }
 
@@ -197,7 +197,7 @@ TEST(Proofs, AVariableMayChangeByOtherMeansThanAStore) {
     const Spirv module{
         .globals = "%to_local = OpTypePointer Function %uint",
         .body = "%local = OpVariable %to_local Function %u0\n%big = OpVariable %to_local Function %u99\n" +
-                (change + ("%k = OpLoad %uint %local\n" + kWrite))};
+                (change + ("%k = OpLoad %uint %local\n" + kWriteAtK))};
     EXPECT_EQ(counts(rewrite_checked(module)), "guarded 1") << change;
   }
 }
@@ -209,7 +209,7 @@ TEST(Proofs, ABranchWithOneTargetTeachesNothing) {
     OpSelectionMerge %next None
     OpBranchConditional %small %next %next
     %next = OpLabel
-  )" + kWrite};
+  )" + kWriteAtK};
   EXPECT_EQ(counts(rewrite_checked(module)), "guarded 1");
 }
 
@@ -221,7 +221,7 @@ TEST(Proofs, AMergeBlockMayComeBeforeItsArm) {
     OpBranchConditional %c %arm %merge
     %merge = OpLabel
     %k = OpLoad %uint %local
-    )" + kWrite + R"(
+    )" + kWriteAtK + R"(
     OpBranch %end
     %arm = OpLabel
     OpStore %local %u99
@@ -236,7 +236,7 @@ TEST(Proofs, AContinueBlockMayComeBeforePartOfItsLoop) {
     OpBranch %header
     %header = OpLabel
     %k = OpLoad %uint %local
-    )" + kWrite + R"(
+    )" + kWriteAtK + R"(
     OpLoopMerge %end %continue None
     OpBranchConditional %c %body %continue
     %continue = OpLabel
@@ -251,7 +251,7 @@ TEST(Proofs, AContinueBlockMayComeBeforePartOfItsLoop) {
 TEST(Proofs, VerifyingKeepsAProvenCheckOnlyToCountIt) {
   Options options = reporting();
   options.verify_proofs = true;
-  const Outcome outcome = rewrite_checked(Spirv{.body = "%k = OpBitwiseAnd %uint %i %u3\n" + kWrite}, options);
+  const Outcome outcome = rewrite_checked(Spirv{.body = "%k = OpBitwiseAnd %uint %i %u3\n" + kWriteAtK}, options);
   EXPECT_EQ(counts(outcome), "proven 1");
   ASSERT_EQ(outcome.sites.size(), 1U);
   EXPECT_TRUE(outcome.sites[0].proven);

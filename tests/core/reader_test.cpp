@@ -7,11 +7,11 @@ namespace spvguard::test {
 namespace {
 
 constexpr Word kUnknown = 0x7ff0;
-const std::string kWrite = "%p = OpAccessChain %to_element %a %i\nOpStore %p %u1\n";
+const std::string kIndexedWrite = "%p = OpAccessChain %to_element %a %i\nOpStore %p %u1\n";
 
 Words with_call() {
   return Spirv{.globals = "%pair = OpTypeVector %uint 2",
-               .body = kWrite + "%_ = OpFunctionCall %void %f",
+               .body = kIndexedWrite + "%_ = OpFunctionCall %void %f",
                .functions = "%f = OpFunction %void None %action\n%start = OpLabel\nOpReturn\nOpFunctionEnd"};
 }
 
@@ -189,7 +189,7 @@ TEST(UnknownInstructions, MayComputeAnIndex) {
 }
 
 TEST(UnknownInstructions, GetAClampedPointerAndAreCounted) {
-  const Rewritten result = rewrite_without_knowing(spv::OpLoad, Spirv{.body = kWrite + "%x = OpLoad %uint %p"});
+  const Rewritten result = rewrite_without_knowing(spv::OpLoad, Spirv{.body = kIndexedWrite + "%x = OpLoad %uint %p"});
   EXPECT_EQ(counts(result), "guarded 1, unknown_instruction 1");
   EXPECT_THAT(listing(result.words, "Load"), ElementsAre("Load(a[UMin(i, 3)])"));
   EXPECT_THAT(listing(result.words, "Store"), ElementsAre("if ULessThan(i, 4): Store(a[i], 1)"));

@@ -2,6 +2,7 @@ add_library(spvguard_test_driver MODULE driver/device.cpp driver/code.cpp driver
 set_target_properties(spvguard_test_driver PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 target_compile_definitions(spvguard_test_driver PRIVATE VK_NO_PROTOTYPES)
 target_link_libraries(spvguard_test_driver PRIVATE vulkan_headers)
+target_include_directories(spvguard_test_driver PRIVATE ${PROJECT_SOURCE_DIR}/core/include)
 file(GENERATE OUTPUT test_driver.json CONTENT [[{
   "file_format_version": "1.0.0",
   "ICD": {"library_path": "$<TARGET_FILE:spvguard_test_driver>", "api_version": "1.3.239"}
