@@ -59,7 +59,7 @@ endif()
 add_subdirectory(manifests)
 add_subdirectory(cli)
 add_subdirectory(scripts/packaging)
-include(scripts/cmake/install_library.cmake)
+add_subdirectory(scripts/packaging/library)
 
 if(SPVGUARD_TESTS)
   enable_testing()

@@ -153,7 +153,8 @@ TEST_F(Running, ABaselineAcceptsItsOwnSitesWhateverTheirCounts) {
 
 TEST_F(Running, ABaselineThatCountedOnlyEmittedChecksStillMatches) {
   // The third index of an access whose first two were proven, as version 1 has been written before and after.
-  const std::string site = R"({"version":1,"shader":"0000000000000abc","operation":"write","offset":9,)";
+  const std::string site =
+      R"({"version":1,"shader":"0000000000000abc","stage":"compute","operation":"write","offset":9,)";
   const std::string description =
       R"("memory":"storage","axis":"index","variable":"data","index":9,"length":4,"hits":2,)";
   set_program(site + description + R"("member":"a[][]","check":2,"emitted_as":0})" + "\n");

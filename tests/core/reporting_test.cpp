@@ -34,14 +34,15 @@ TEST(Sites, NameWhatIsIndexed) {
                           "atomic local tile:", "write image picture: at 0.4 signed"));
 }
 
-TEST(Sites, AreToldApartByOffsetAndOrdinal) {
+TEST(Sites, OfACopyAreToldApartByTheirOperation) {
   const Words module =
       Spirv{.body = "%p = OpAccessChain %to_element %a %i\n%q = OpAccessChain %to_element %a %j\nOpCopyMemory %p %q"};
   const Outcome outcome = rewrite_checked(module, reporting());
   EXPECT_THAT(described(outcome), ElementsAre("read local a:", "write local a:"));
-  for (uint32_t ordinal = 0; const Site& site : outcome.sites) {
+  for (uint32_t emitted = 0; const Site& site : outcome.sites) {
     EXPECT_EQ(site.offset, offset_of(module, spv::OpCopyMemory));
-    EXPECT_EQ(site.ordinal, ordinal++);
+    EXPECT_EQ(site.ordinal, 0U);
+    EXPECT_EQ(site.emitted_ordinal, emitted++);
   }
 }
 
@@ -96,8 +97,8 @@ TEST(Reporting, CountsOnlyWhereACheckHasFailed) {
   EXPECT_THAT(
       listing(rewrite_checked(module, reporting()).output, "FunctionCall"),
       ElementsAre(
-          "unless ULessThan(i, 4): FunctionCall(spvguard_count_finding, LogicalNot(ULessThan(i, 4)), 0, i, 0, 4)",
-          "unless ULessThan(j, 4): FunctionCall(spvguard_count_finding, LogicalNot(ULessThan(j, 4)), 5, j, 0, 4)"));
+          "unless ULessThan(i, 4): FunctionCall(spvguard_count_finding, LogicalNot(ULessThan(i, 4)), 0, i, 0, 4, 1)",
+          "unless ULessThan(j, 4): FunctionCall(spvguard_count_finding, LogicalNot(ULessThan(j, 4)), 5, j, 0, 4, 1)"));
 }
 
 TEST(Reporting, LeavesWhatEachPolicyDoes) {
@@ -113,7 +114,7 @@ TEST(Reporting, LeavesWhatEachPolicyDoes) {
 }
 
 TEST(Reporting, RecordsASignedOrWideIndexInTwoWords) {
-  const std::pair<const char*, const char*> rows[] = {{"%int", "Bitcast(k), ShiftRightArithmetic(k, 31), 4)"},
+  const std::pair<const char*, const char*> rows[] = {{"%int", "Bitcast(k), ShiftRightArithmetic(k, 31), 4, 1)"},
                                                       {"%long", "UConvert(k), UConvert(ShiftRightLogical(k, 32)), "}};
   for (const auto& [type, arguments] : rows) {
     const Spirv module{.header = "OpCapability Int64",

@@ -45,8 +45,8 @@ TEST(Finding, KeepsItsJsonForm) {
   EXPECT_EQ(to_json_line(sample()),
             R"({"version":1,"shader":"0000000000000abc","name":"light","stage":"compute","entry_point":"main",)"
             R"("operation":"write","memory":"storage","variable":"scene","member":"lights[].colors","set":0,)"
-            R"("binding":1,"file":"light.comp","line":12,"offset":120,"check":0,"axis":"index","index":9,)"
-            R"("length":4,"hits":3})");
+            R"("binding":1,"file":"light.comp","line":12,"offset":120,"check":0,"emitted_as":0,"axis":"index",)"
+            R"("index":9,"length":4,"hits":3})");
 }
 
 TEST(Finding, SurvivesJsonWithAnyIndexAndSeveralEntryPoints) {

@@ -47,7 +47,9 @@ TEST_F(Profiles, SetSingleShadersAndGetTheFeaturesForThem) {
   Gpu gpu;
   EXPECT_TRUE(robust);
   EXPECT_THAT(driver.code_of(gpu.module(clamped)), ElementsAre(guarded(clamped, kClamp)));
-  EXPECT_THAT(driver.code_of(gpu.module(left)), ElementsAre(left));
+  Options by_driver;
+  by_driver.bounds[MemoryClass::Storage] = Policy::Driver;
+  EXPECT_THAT(driver.code_of(gpu.module(left)), ElementsAre(guarded(left, by_driver)));
   EXPECT_THAT(driver.code_of(gpu.module(other)), ElementsAre(guarded(other)));
 }
 

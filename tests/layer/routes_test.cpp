@@ -161,14 +161,16 @@ class PipelineRobustness : public TestDriverTest {
 
   static constexpr auto kType = VK_STRUCTURE_TYPE_PIPELINE_ROBUSTNESS_CREATE_INFO_EXT;
   const Words module = shader("result = tail[index].x;", "layout(binding = 1) uniform Block { uvec4 tail[2]; };");
+  // What is left to the driver still has a cap on its index, so that the byte offset cannot wrap.
+  const Words capped = guarded(module, {.left_to_driver = {.uniform_tails = true}, .max_uniform_range = 65536});
 };
 
 TEST_F(PipelineRobustness, OverridesTheDevices) {
   const VkPhysicalDeviceFeatures features{.robustBufferAccess = VK_TRUE};
   Gpu plain, robust{{.features = &features}};
   EXPECT_EQ(code_with(plain, VK_PIPELINE_ROBUSTNESS_BUFFER_BEHAVIOR_DEVICE_DEFAULT_EXT), guarded(module));
-  EXPECT_EQ(code_with(plain, VK_PIPELINE_ROBUSTNESS_BUFFER_BEHAVIOR_ROBUST_BUFFER_ACCESS_EXT), module);
-  EXPECT_EQ(code_with(robust, VK_PIPELINE_ROBUSTNESS_BUFFER_BEHAVIOR_DEVICE_DEFAULT_EXT), module);
+  EXPECT_EQ(code_with(plain, VK_PIPELINE_ROBUSTNESS_BUFFER_BEHAVIOR_ROBUST_BUFFER_ACCESS_EXT), capped);
+  EXPECT_EQ(code_with(robust, VK_PIPELINE_ROBUSTNESS_BUFFER_BEHAVIOR_DEVICE_DEFAULT_EXT), capped);
   EXPECT_EQ(code_with(robust, VK_PIPELINE_ROBUSTNESS_BUFFER_BEHAVIOR_DISABLED_EXT), guarded(module));
 }
 
@@ -180,7 +182,9 @@ TEST_F(PipelineRobustness, CannotOptOutOfTheDriverPolicy) {
       seen = own->uniformBuffers;
   };
   Gpu gpu;
-  EXPECT_EQ(code_with(gpu, VK_PIPELINE_ROBUSTNESS_BUFFER_BEHAVIOR_DISABLED_EXT), module);
+  Options by_driver{.max_uniform_range = 65536};
+  by_driver.bounds[MemoryClass::Uniform] = Policy::Driver;
+  EXPECT_EQ(code_with(gpu, VK_PIPELINE_ROBUSTNESS_BUFFER_BEHAVIOR_DISABLED_EXT), guarded(module, by_driver));
   EXPECT_EQ(seen, VK_PIPELINE_ROBUSTNESS_BUFFER_BEHAVIOR_DEVICE_DEFAULT_EXT);
 }
 

@@ -116,7 +116,7 @@ TEST(ManPage, HasEveryWordOfTheHelp) {
 
 TEST(InstalledLibrary, ServesAnOutsideProject) {
   const User user;
-  user.install("library");
+  user.install("scripts/packaging/library");
   fs::rename(user / ".local", user / "moved sdk");
   fs::copy(ENGINE_FOLDER, user / "engine");
   const std::string cmake = quote(CMAKE_COMMAND);
@@ -135,7 +135,7 @@ TEST(InstalledLibrary, ServesAnOutsideProject) {
 // This machine has our build dependencies, so the project above would not notice the use of one.
 TEST(InstalledLibrary, NamesNothingButItselfAndTheStandardLibrary) {
   const User user;
-  user.install("library");
+  user.install("scripts/packaging/library");
   const std::string includes = user.run("grep -rh '^#include' .local/include | sed 's/ *\\/\\/.*//'").out;
   EXPECT_THAT(split(includes, "\n"), AllOf(testing::Contains("#include <spvguard/rewrite.h>"),
                                            testing::Each(testing::MatchesRegex("#include <([a-z_]+|spvguard/.*)>"))));

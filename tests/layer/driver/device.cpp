@@ -77,6 +77,7 @@ void get_features2(VkPhysicalDevice physical, VkPhysicalDeviceFeatures2* all) {
 void get_properties(VkPhysicalDevice /*physical*/, VkPhysicalDeviceProperties* properties) {
   *properties = {VK_API_VERSION_1_3, VK_MAKE_API_VERSION(0, 24, 1, 0), kTestVendor, 1, VK_PHYSICAL_DEVICE_TYPE_CPU,
                  "test driver"};
+  properties->limits.maxUniformBufferRange = 65536;
 }
 
 void get_properties2(VkPhysicalDevice physical, VkPhysicalDeviceProperties2* all) {
