@@ -1,5 +1,5 @@
 // Limits far above any real shader. A module past one is refused, so that no input can exhaust memory, time or the
-// stack. docs/limits.md lists them.
+// stack. docs/reference/limits.md lists them.
 #pragma once
 
 #include <algorithm>

@@ -1,4 +1,4 @@
-// A finding's JSON form. docs/findings.md describes the fields.
+// A finding's JSON form. docs/reference/findings.md describes the fields.
 // Only scalars become Json values. Destroying an array or an object takes memory, and ends the program if there is
 // none; copying one recurses as deep as the file says.
 #include <charconv>

@@ -1,4 +1,4 @@
-# Not tests: scripts/bench builds and runs them, and docs/performance.md has the results.
+# Not tests: scripts/bench builds and runs them, and docs/reference/performance.md has the results.
 set(SPVGUARD_BENCH_STACK "" CACHE PATH "A prefix with the shared SPIRV-Tools libraries to compare the core with")
 
 add_library(optimizer_to_compare INTERFACE)

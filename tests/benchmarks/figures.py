@@ -1,4 +1,4 @@
-"""Prints the tables of docs/performance.md, and draws its chart. scripts/bench sets this up and runs it."""
+"""Prints the tables of docs/reference/performance.md, and draws its chart. scripts/bench sets this up and runs it."""
 
 import argparse
 import importlib
@@ -72,7 +72,7 @@ def measure(part: str, arguments: argparse.Namespace, scratch: Path) -> str:
     if part == "glmark2":
         return table(run_time.glmark2(scratch, max(rounds // 2, 1)))
     ratios = run_time.kernels(arguments.shared / "acceptance", scratch, rounds)
-    draw(ratios, Path("docs/kernels.svg"))
+    draw(ratios, Path("docs/reference/kernels.svg"))
     return table(ratios)
 
 

@@ -53,10 +53,11 @@ def spirv(folder: Path) -> Iterator[bytes]:
 def settings(_: Path) -> Iterator[bytes]:
     """The shipped profiles, and the manual's examples and tables."""
     texts = [path.read_text() for path in sorted(ROOT.glob("manifests/profiles/*.toml"))]
-    for path in sorted(ROOT.glob("docs/*.md")):
+    for path in sorted(ROOT.glob("docs/*/*.md")):
         texts += re.findall(r"```toml\n(.*?)```", path.read_text(), flags=re.DOTALL)
     for page in ("settings", "profiles", "fixes"):
-        for name, rest in re.findall(r"^\| `([a-z_0-9]+)`(.*)", (ROOT / f"docs/{page}.md").read_text(), re.MULTILINE):
+        text = (ROOT / f"docs/reference/{page}.md").read_text()
+        for name, rest in re.findall(r"^\| `([a-z_0-9]+)`(.*)", text, re.MULTILINE):
             values = [value.strip('"') for value in re.findall(r"`(.*?)`", rest)][:3]
             for key, value in [("fixes", name)] if page == "fixes" else [(name, value) for value in values]:
                 texts += [f"{key}={value}\nVK_SPVGUARD_{key.upper()}={value}\n+{key}={value}\n",

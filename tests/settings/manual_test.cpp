@@ -24,7 +24,7 @@ std::vector<std::string> row(const std::string& text, std::string_view key) {
 }
 
 TEST(Manual, GivesEverySettingWithItsValuesAndDefault) {
-  const std::string text = page("settings.md");
+  const std::string text = page("reference/settings.md");
   for (const Setting& described : all_settings()) {
     const std::vector<std::string> cells = row(text, described.name);
     ASSERT_EQ(cells.size(), 4U) << described.name;
@@ -39,7 +39,7 @@ TEST(Manual, GivesEverySettingWithItsValuesAndDefault) {
 }
 
 TEST(Manual, GivesEveryConditionAndOnlyNamesThatExist) {
-  const std::string text = page("profiles.md");
+  const std::string text = page("reference/profiles.md");
   for (const std::string_view subject : kSubjectNames) EXPECT_FALSE(row(text, subject).empty()) << subject;
   for (const auto& [subject, key] : {std::pair{Subject::Vendor, "vendor"}, std::pair{Subject::Driver, "driver"},
                                      std::pair{Subject::Stage, "stage"}}) {
@@ -60,7 +60,7 @@ void expect_a_sound_profile(const std::string& text) {
 
 TEST(Manual, ItsProfilesAndTheShippedOnesAreSound) {
   constexpr std::string_view kOpening = "```toml\n";
-  for (const char* name : {"profiles.md", "fix-a-game.md"}) {
+  for (const char* name : {"reference/profiles.md", "guides/fix-a-game.md"}) {
     const std::string text = page(name), example = text.substr(text.find(kOpening) + kOpening.size());
     expect_a_sound_profile(example.substr(0, example.find("```")));
   }

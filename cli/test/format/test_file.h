@@ -1,4 +1,4 @@
-// A shader test, as docs/shader-tests.md describes it.
+// A shader test, as docs/reference/shader-tests.md describes it.
 #pragma once
 
 #include <array>
