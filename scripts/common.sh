@@ -42,8 +42,8 @@ install_packages() {
 
 install_build_packages() {
   install_packages g++ cmake ninja-build libvulkan-dev libvulkan-volk-dev spirv-headers spirv-tools glslang-tools \
-    glslang-dev libxxhash-dev libtomlplusplus-dev libcli11-dev nlohmann-json3-dev zlib1g-dev libgtest-dev libgmock-dev \
-    mesa-vulkan-drivers
+    glslang-dev libxxhash-dev libtomlplusplus-dev libcli11-dev nlohmann-json3-dev zlib1g-dev libutfcpp-dev \
+    libpugixml-dev libb64-dev libgtest-dev libgmock-dev python3 mesa-vulkan-drivers
 }
 
 # conda_environment NAME PACKAGE... makes $cache/NAME, unless it holds every PACKAGE (or PACKAGE=VERSION) already.

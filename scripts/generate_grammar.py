@@ -67,7 +67,7 @@ def implications(grammar: dict[str, Any]) -> str:
     capabilities = next(kind["enumerants"] for kind in grammar["operand_kinds"] if kind["kind"] == "Capability")
     values = {name: each["value"] for each in capabilities for name in [each["enumerant"], *each.get("aliases", [])]}
     return "".join(f'{{{each["value"]}, {values[implied]}}},  // {each["enumerant"]}, {implied}\n'
-                   for each in sorted(capabilities, key=lambda each: each["value"])
+                   for each in sorted(capabilities, key=lambda each: int(each["value"]))
                    for implied in each.get("capabilities", []))
 
 
