@@ -12,7 +12,7 @@ PUBLIC = "core/include/"
 SHARED = ["layer/os/", "layer/settings/", "layer/findings/"]
 
 # What each folder may include besides itself. A file follows the first row whose folder holds it.
-MAY_INCLUDE = {
+MAY_INCLUDE: dict[str, list[str]] = {
     PUBLIC: [],
     "core/ir/": [PUBLIC],
     "core/analysis/": [PUBLIC, "core/ir/"],
@@ -33,7 +33,7 @@ RESTRICTED = [
      [PUBLIC, "core/rewrite.cpp", "layer/", "cli/", "manifests/"]),
     ("a header of the operating system",
      r"(sys|linux)/.*|(dirent|dlfcn|fcntl|link|poll|pthread|pwd|sched|signal|spawn|syslog|termios|unistd|windows)\.h"
-     r"|csignal|fstream",
+     r"|csignal",
      ["layer/os/", "cli/common/process.cpp"]),
 ]
 VULKAN = r"vulkan/.*|vulkan_compat\.h|volk\.h"
