@@ -1,8 +1,6 @@
 #include "layer/settings/files.h"
 
 #include <algorithm>
-#include <cerrno>
-#include <fstream>
 #include <set>
 
 #include "layer/os/system.h"
@@ -17,30 +15,6 @@ namespace fs = std::filesystem;
 bool is_present(const fs::path& path) {
   std::error_code ignored;
   return fs::exists(path, ignored);
-}
-
-// Throws fs::filesystem_error at half a surrogate pair.
-std::string from_utf16(std::string_view bytes, bool big_endian) {
-  std::u16string units;
-  for (size_t at = 0; at + 1 < bytes.size(); at += 2) {
-    const auto first = static_cast<unsigned char>(bytes[at]), second = static_cast<unsigned char>(bytes[at + 1]);
-    units += static_cast<char16_t>(big_endian ? first << 8 | second : second << 8 | first);
-  }
-  return fs::path{units}.string();
-}
-
-std::string decode(std::string_view bytes) {
-  if (bytes.starts_with("\xff\xfe")) return from_utf16(bytes.substr(2), false);
-  if (bytes.starts_with("\xfe\xff")) return from_utf16(bytes.substr(2), true);
-  return std::string(bytes.substr(bytes.starts_with("\xef\xbb\xbf") ? 3 : 0));
-}
-
-std::string with_plain_line_ends(std::string_view text) {
-  std::string plain;
-  for (size_t at = 0; at < text.size(); ++at) {
-    if (text.substr(at, 2) != "\r\n") plain += text[at] == '\r' ? '\n' : text[at];
-  }
-  return plain;
 }
 
 // At least as many as the keys, values, list items and tables that any parser could make of the text.
@@ -124,35 +98,17 @@ std::optional<fs::path> find_settings_file(const Environment& environment, std::
   return is_present(file) ? std::optional{fs::absolute(file, ignored)} : std::nullopt;
 }
 
-std::optional<std::string> decode_text(std::string_view bytes) {
-  try {
-    std::string text = with_plain_line_ends(decode(bytes));
-    if (text.find('\0') != std::string::npos) return std::nullopt;
-    return text;
-  } catch (const fs::filesystem_error&) {
-    return std::nullopt;
-  }
-}
-
 std::optional<std::string> read_text(const fs::path& file, std::vector<std::string>& problems) {
   const auto fail = [&](const std::string& reason) {
     problems.push_back(printable(file.string()) + ": cannot be read: " + reason);
     return std::nullopt;
   };
-  std::error_code error;
-  if (fs::canonical(file, error) == "/dev/null") return "";
-  // Only a regular file has a size, so this also keeps the application from waiting on a pipe.
-  const uintmax_t size = fs::file_size(file, error);
-  if (error) return fail(error == std::errc::not_supported ? "it is not a regular file" : error.message());
-  if (size > kMaxFileBytes) return fail("it is larger than " + std::to_string(kMaxFileBytes >> 20) + " MiB");
-  std::string bytes(static_cast<size_t>(size), '\0');
-  if (!std::ifstream{file, std::ios::binary}.read(bytes.data(), static_cast<std::streamsize>(size))) {
-    return fail(std::generic_category().message(errno));
+  ReadResult text = read_text_file(file, {.max_bytes = kMaxFileBytes, .regular_file_only = true});
+  if (!text) return fail(text.error);
+  if (count_words(text.contents) > kMaxFileWords) {
+    return fail("it has more than " + std::to_string(kMaxFileWords) + " words");
   }
-  std::optional<std::string> text = decode_text(bytes);
-  if (!text) return fail("it is not text in UTF-8, or in UTF-16 with a byte-order mark");
-  if (count_words(*text) > kMaxFileWords) return fail("it has more than " + std::to_string(kMaxFileWords) + " words");
-  return text;
+  return std::move(text.contents);
 }
 
 AllowedFolders folders_allowed_to(const fs::path& profile, const Environment& environment) {

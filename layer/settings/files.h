@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "layer/os/output.h"
+#include "layer/os/read_file.h"
 #include "layer/settings/context.h"
 
 namespace spvguard::settings {
@@ -31,11 +32,9 @@ std::vector<std::filesystem::path> profiles_in(const std::vector<std::filesystem
 std::optional<std::filesystem::path> find_settings_file(const Environment& environment,
                                                         std::vector<std::string>& problems);
 
-// UTF-8 with plain line ends, from UTF-8 or from UTF-16 with a byte-order mark. Gives nothing for bytes that are not
-// text.
-std::optional<std::string> decode_text(std::string_view bytes);
+using spvguard::decode_text;
 
-// The same for a file of settings.
+// Reads a settings file or a profile, within the limits in limits.h.
 std::optional<std::string> read_text(const std::filesystem::path& file, std::vector<std::string>& problems);
 
 // Where the paths that this profile gives for output may lie.

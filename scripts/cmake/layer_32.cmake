@@ -22,7 +22,7 @@ set(inherited)
 foreach(name IN ITEMS CMAKE_BUILD_TYPE CMAKE_C_COMPILER CMAKE_CXX_COMPILER CMAKE_CXX_COMPILER_LAUNCHER
                       CMAKE_CXX_FLAGS_${build_type} CMAKE_MODULE_LINKER_FLAGS SPVGUARD_WERROR nlohmann_json_DIR
                       spirv_headers_INCLUDE_DIR tomlplusplus_headers_INCLUDE_DIR vulkan_headers_INCLUDE_DIR
-                      xxhash_INCLUDE_DIR)
+                      utfcpp_headers_INCLUDE_DIR xxhash_INCLUDE_DIR)
   list(JOIN ${name} "|" value)
   list(APPEND inherited "-D${name}=${value}")
 endforeach()
