@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <initializer_list>
 
-#include "layer/device.h"
 #include "layer/hooks.h"
+#include "layer/state/device.h"
 
 namespace spvguard::layer {
 namespace {

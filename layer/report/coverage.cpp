@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "layer/findings/status.h"
-#include "layer/shader.h"
+#include "layer/routes/shader.h"
 
 namespace spvguard::layer {
 namespace {

@@ -5,7 +5,7 @@
 #include <new>
 
 #include "layer/chain.h"
-#include "layer/device.h"
+#include "layer/state/device.h"
 
 namespace spvguard::layer {
 namespace {

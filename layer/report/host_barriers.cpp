@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include "layer/device.h"
+#include "layer/state/device.h"
 
 namespace spvguard::layer {
 namespace {

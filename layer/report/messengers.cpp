@@ -2,8 +2,8 @@
 // loader already holds while a device is destroyed, and that is one of the times at which we report.
 #include "layer/report/messengers.h"
 
-#include "layer/device.h"
 #include "layer/hooks.h"
+#include "layer/state/device.h"
 
 namespace spvguard::layer {
 namespace {

@@ -7,11 +7,11 @@
 #include <map>
 #include <utility>
 
-#include "layer/device.h"
 #include "layer/digest.h"
 #include "layer/findings/status.h"
 #include "layer/os/system.h"
 #include "layer/report/messengers.h"
+#include "layer/state/device.h"
 
 namespace spvguard::layer {
 namespace {

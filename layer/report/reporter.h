@@ -9,11 +9,11 @@
 #include <vector>
 
 #include "layer/findings/report.h"
-#include "layer/handle_map.h"
 #include "layer/hooks.h"
 #include "layer/report/host_barriers.h"
 #include "layer/report/poller.h"
 #include "layer/report/slot_memory.h"
+#include "layer/state/handle_map.h"
 
 namespace spvguard::layer {
 

@@ -4,7 +4,7 @@
 #include <numeric>
 #include <utility>
 
-#include "layer/device.h"
+#include "layer/state/device.h"
 
 namespace spvguard::layer {
 namespace {

@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-#include "layer/shader.h"
+#include "layer/routes/shader.h"
 
 namespace spvguard::layer {
 

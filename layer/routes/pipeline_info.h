@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "layer/chain.h"
-#include "layer/shader.h"
+#include "layer/routes/shader.h"
 #include "layer/state/layouts.h"
 
 namespace spvguard::layer {

@@ -5,7 +5,7 @@
 #include "layer/hooks.h"
 #include "layer/report/coverage.h"
 #include "layer/results.h"
-#include "layer/shader.h"
+#include "layer/routes/shader.h"
 #include "layer/state/layouts.h"
 
 namespace spvguard::layer {
@@ -32,7 +32,7 @@ bool is_linked(const VkShaderCreateInfoEXT& info) { return (info.flags & VK_SHAD
 class ShaderBatch {
  public:
   ShaderBatch(Device& device, std::span<const VkShaderCreateInfoEXT> asked, const VkAllocationCallbacks* allocator,
-        VkShaderEXT* handles)
+              VkShaderEXT* handles)
       : device_(device), allocator_(allocator), handles_(handles, asked.size()) {
     for (const VkShaderCreateInfoEXT& info : asked) items_.push_back(prepare(info));
   }

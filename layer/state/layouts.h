@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "layer/device.h"
+#include "layer/state/device.h"
 
 namespace spvguard::layer {
 

@@ -1,4 +1,4 @@
-#include "layer/shader_context.h"
+#include "layer/routes/shader_context.h"
 
 #include "layer/chain.h"
 #include "layer/digest.h"

@@ -7,9 +7,9 @@
 #include <string>
 #include <vector>
 
-#include "layer/binding_check.h"
-#include "layer/device.h"
-#include "layer/shader_context.h"
+#include "layer/routes/binding_check.h"
+#include "layer/routes/shader_context.h"
+#include "layer/state/device.h"
 
 namespace spvguard::layer {
 

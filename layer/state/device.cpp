@@ -1,4 +1,4 @@
-#include "layer/device.h"
+#include "layer/state/device.h"
 
 #include <utility>
 

@@ -1,8 +1,8 @@
-#include "layer/binding_check.h"
+#include "layer/routes/binding_check.h"
 
 #include <algorithm>
 
-#include "layer/shader.h"
+#include "layer/routes/shader.h"
 #include "layer/state/layouts.h"
 
 namespace spvguard::layer {

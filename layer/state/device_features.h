@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "layer/device_request.h"
+#include "layer/state/device_request.h"
 
 namespace spvguard::layer {
 

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "layer/chain.h"
-#include "layer/physical_device.h"
+#include "layer/state/physical_device.h"
 
 namespace spvguard::layer {
 

@@ -1,4 +1,4 @@
-#include "layer/files.h"
+#include "layer/routes/module_files.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>

@@ -1,14 +1,14 @@
-#include "layer/instance.h"
+#include "layer/state/instance.h"
 
 #include <algorithm>
 #include <string>
 #include <vector>
 
-#include "layer/device.h"
 #include "layer/findings/status.h"
 #include "layer/hooks.h"
-#include "layer/layer_settings.h"
 #include "layer/loader_chain.h"
+#include "layer/state/application_settings.h"
+#include "layer/state/device.h"
 
 namespace spvguard::layer {
 namespace {

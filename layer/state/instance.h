@@ -5,9 +5,9 @@
 #include <unordered_map>
 
 #include "layer/dispatch.h"
-#include "layer/handle_map.h"
-#include "layer/physical_device.h"
 #include "layer/settings/settings.h"
+#include "layer/state/handle_map.h"
+#include "layer/state/physical_device.h"
 
 namespace spvguard::layer {
 

@@ -1,12 +1,12 @@
-#include "layer/shader.h"
+#include "layer/routes/shader.h"
 
 #include <algorithm>
 #include <filesystem>
 #include <new>
 
 #include "layer/digest.h"
-#include "layer/files.h"
 #include "layer/results.h"
+#include "layer/routes/module_files.h"
 
 namespace spvguard::layer {
 namespace {

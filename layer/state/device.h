@@ -6,12 +6,12 @@
 #include <set>
 #include <string>
 
-#include "layer/device_features.h"
 #include "layer/dispatch.h"
 #include "layer/findings/status.h"
 #include "layer/hooks.h"
-#include "layer/instance.h"
 #include "layer/report/reporter.h"
+#include "layer/state/device_features.h"
+#include "layer/state/instance.h"
 
 namespace spvguard::layer {
 

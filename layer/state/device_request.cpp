@@ -1,10 +1,10 @@
-#include "layer/device_request.h"
+#include "layer/state/device_request.h"
 
 #include <algorithm>
 #include <cassert>
 #include <cstddef>
 
-#include "layer/instance.h"
+#include "layer/state/instance.h"
 
 namespace spvguard::layer {
 

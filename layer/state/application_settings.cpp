@@ -1,4 +1,4 @@
-#include "layer/layer_settings.h"
+#include "layer/state/application_settings.h"
 
 #include <spvguard/identity.h>
 

@@ -1,4 +1,4 @@
-#include "layer/device_features.h"
+#include "layer/state/device_features.h"
 
 #include <algorithm>
 

@@ -1,10 +1,10 @@
-#include "layer/physical_device.h"
+#include "layer/state/physical_device.h"
 
 #include <algorithm>
 #include <new>
 
 #include "layer/digest.h"
-#include "layer/instance.h"
+#include "layer/state/instance.h"
 
 namespace spvguard::layer {
 namespace {
