@@ -1,13 +1,12 @@
 #include "layer/chain.h"
 
-#include <fcntl.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 #include <vulkan/vk_layer.h>
 
 #include <algorithm>
 #include <cstdint>
 #include <cstring>
+
+#include "layer/os/memory.h"
 
 namespace spvguard::layer {
 namespace {
@@ -42,26 +41,10 @@ struct KnownStruct {
 constexpr KnownStruct kKnownStructs[] = {
     {VK_STRUCTURE_TYPE_LOADER_DEVICE_CREATE_INFO, sizeof(VkLayerDeviceCreateInfo)},
 #define SPVGUARD_STRUCT(type, name, ...) {type, size_with_members<__VA_ARGS__>()},
+
 #include "layer/struct_sizes.inc"
 #undef SPVGUARD_STRUCT
 };
-
-// Copies as much of `size` bytes as is readable, by passing them through a pipe: the kernel answers an unreadable page
-// with an error where memcpy would crash. The raw system call keeps a sanitizer in the application from objecting.
-bool copy_readable(void* target, const void* source, size_t size) {
-  int ends[2];
-  if (pipe2(ends, O_CLOEXEC | O_NONBLOCK) != 0) return false;
-  const auto page = static_cast<size_t>(sysconf(_SC_PAGESIZE));
-  const size_t in_first_page = std::min(size, page - reinterpret_cast<uintptr_t>(source) % page);
-  bool copied = syscall(SYS_write, ends[1], source, in_first_page) == static_cast<long>(in_first_page);
-  if (copied) {
-    syscall(SYS_write, ends[1], static_cast<const char*>(source) + in_first_page, size - in_first_page);
-    copied = read(ends[0], target, size) >= static_cast<ssize_t>(in_first_page);
-  }
-  close(ends[0]);
-  close(ends[1]);
-  return copied;
-}
 
 }  // namespace
 

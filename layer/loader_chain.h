@@ -1,12 +1,10 @@
 // What the loader chains to the create info of an instance or a device.
 #pragma once
 
-#include <dlfcn.h>
 #include <vulkan/vk_layer.h>
 
-#include <string_view>
-
 #include "layer/chain.h"
+#include "layer/os/process.h"
 
 namespace spvguard::layer {
 
@@ -18,18 +16,12 @@ LoaderInfo* find_loader_info(const void* chain, VkStructureType type, VkLayerFun
   return const_cast<LoaderInfo*>(info);
 }
 
-inline bool is_in_spvguard(PFN_vkGetInstanceProcAddr function) {
-  Dl_info found{};
-  return dladdr(reinterpret_cast<void*>(function), &found) != 0 && found.dli_fname != nullptr &&
-         std::string_view{found.dli_fname}.ends_with("/libVkLayer_spvguard.so");
-}
-
 // The implicit and the explicit manifest name the layer differently, so the loader chains it twice if both are asked
 // for, perhaps from two installs. The upper one takes the other out. Each link names the layer below its owner.
 template <typename Link>
 void unlink_lower_copies(Link& ours) {
   for (Link* link = &ours; link->pNext != nullptr;) {
-    if (is_in_spvguard(link->pfnNextGetInstanceProcAddr)) {
+    if (is_in_layer_library(reinterpret_cast<const void*>(link->pfnNextGetInstanceProcAddr))) {
       *link = *link->pNext;
     } else {
       link = link->pNext;

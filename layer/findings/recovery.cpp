@@ -1,18 +1,15 @@
 #include "layer/findings/recovery.h"
 
-#include <fcntl.h>
-#include <sys/mman.h>
-#include <unistd.h>
-
 #include <atomic>
-#include <cerrno>
-#include <cstdlib>
 #include <cstring>
 #include <new>
 #include <system_error>
 
+#include "layer/os/environment.h"
+#include "layer/os/file_system.h"
+#include "layer/os/last_error.h"
 #include "layer/os/locked_file.h"
-#include "layer/os/system.h"
+#include "layer/os/memory.h"
 #include "layer/os/text.h"
 
 namespace spvguard {
@@ -20,26 +17,11 @@ namespace {
 
 constexpr size_t kBytesPerSlot = sizeof(FindingSlot) + sizeof(uint32_t);
 
-// Null on failure, with the cause in errno. The zeros are written, since touching a hole on a full disk is a SIGBUS.
-void* map_new_file(const std::string& path, size_t size) {
-  const std::string zeros(size, '\0');
-  const Descriptor file{open(path.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600)};
-  if (!file.is_open()) return nullptr;
-  if (write_all(file.number(), zeros)) {
-    void* mapped = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED, file.number(), 0);
-    if (mapped != MAP_FAILED) return mapped;
-  }
-  const int cause = errno;
-  unlink(path.c_str());
-  errno = cause;
-  return nullptr;
-}
-
 // A file that stays for want of memory goes with its folder.
 template <typename Path>
 void try_to_remove(Path path) noexcept {
   try {
-    unlink(path().c_str());
+    remove_file(path());
   } catch (const std::bad_alloc&) {
     return;
   }
@@ -56,9 +38,9 @@ std::optional<Value> read_value(const LockedFile& file, uint64_t offset) {
 
 void recover_shader(const std::string& sites_path, const std::string& slots_path, uint64_t first,
                     std::vector<Finding>& findings) {
-  const LockedFile slots(slots_path, O_RDONLY);
+  const LockedFile slots(slots_path, OpenMode::Read);
   const uint64_t reported_start = slots.size().value_or(0) / kBytesPerSlot * sizeof(FindingSlot);
-  const std::string lines = LockedFile(sites_path, O_RDONLY).read_all().value_or("");
+  const std::string lines = LockedFile(sites_path, OpenMode::Read).read().value_or("");
   for (uint64_t next = first; const std::string_view line : split_lines(lines)) {
     const uint64_t number = next++;
     const auto slot = read_value<FindingSlot>(slots, number * sizeof(FindingSlot));
@@ -74,17 +56,17 @@ void recover_shader(const std::string& sites_path, const std::string& slots_path
 
 }  // namespace
 
-bool RecoveryFiles::wanted() { return secure_getenv(kRecoveryFolderVariable) != nullptr; }
+bool RecoveryFiles::wanted() { return current_variable(kRecoveryFolderVariable) != nullptr; }
 
 RecoveryFiles::RecoveryFiles(uint64_t id) {
-  const char* folder = secure_getenv(kRecoveryFolderVariable);
+  const char* folder = current_variable(kRecoveryFolderVariable);
   if (folder == nullptr) return;
   folder_ = folder;
   id_ = hash_text(id);
   state_path_ = folder_ + "/" + id_ + ".unread";
   unread_ = static_cast<uint32_t*>(map_new_file(state_path_, sizeof *unread_));
   if (unread_ != nullptr) return;
-  const std::string cause = std::generic_category().message(errno);
+  const std::string cause = last_error();
   error_ = "cannot write in the temporary folder " + folder_ + ": " + cause;
 }
 
@@ -101,7 +83,7 @@ SharedSlots RecoveryFiles::share_slots(uint32_t buffer, uint32_t count) const {
 
 void RecoveryFiles::remove_slots(uint32_t buffer, SharedSlots shared) const noexcept {
   if (shared.slots.empty()) return;
-  munmap(shared.slots.data(), shared.slots.size() * kBytesPerSlot);
+  unmap_file(shared.slots.data(), shared.slots.size() * kBytesPerSlot);
   try_to_remove([&] { return slots_path(buffer); });
 }
 
@@ -110,7 +92,7 @@ bool RecoveryFiles::describe(uint32_t buffer, uint32_t first, const Identity& sh
   std::string lines;
   // The JSON form shows that an index is signed only by a negative one.
   for (const Site& site : sites) lines += to_json_line({shader.hash, shader.name, site, UINT64_MAX}) + '\n';
-  if (LockedFile(sites_path(buffer, first), O_WRONLY | O_CREAT | O_TRUNC).write(lines)) return true;
+  if (LockedFile(sites_path(buffer, first), OpenMode::Replace).write(lines)) return true;
   forget(buffer, first);
   return false;
 }
@@ -121,9 +103,9 @@ void RecoveryFiles::forget(uint32_t buffer, uint32_t first) const noexcept {
 
 void RecoveryFiles::remove_state() noexcept {
   if (unread_ == nullptr) return;
-  munmap(unread_, sizeof *unread_);
+  unmap_file(unread_, sizeof *unread_);
   unread_ = nullptr;
-  unlink(state_path_.c_str());
+  remove_file(state_path_);
 }
 
 std::string RecoveryFiles::slots_path(uint32_t buffer) const {
@@ -137,14 +119,15 @@ std::string RecoveryFiles::sites_path(uint32_t buffer, uint32_t first) const {
 Recovered recover_findings(const std::string& folder) {
   Recovered recovered;
   std::error_code error;
-  const std::filesystem::path root = folder;
-  for (const std::string& name : names_in(root, error)) {
+
+  for (const std::string& name : names_in(folder, error)) {
     const std::vector<std::string> parts = split(name, ".");
     if (name.ends_with(".unread")) {
-      recovered.has_unread_work |= read_value<uint32_t>(LockedFile(root / name, O_RDONLY), 0).value_or(0) != 0;
+      recovered.has_unread_work |=
+          read_value<uint32_t>(LockedFile(folder + "/" + name, OpenMode::Read), 0).value_or(0) != 0;
     } else if (parts.size() == 3 && parts[2] == "sites") {
-      recover_shader(root / name, root / kSharedFolderName / parts[0], parse_number(parts[1]).value_or(0),
-                     recovered.findings);
+      recover_shader(folder + "/" + name, folder + "/" + kSharedFolderName + "/" + parts[0],
+                     parse_number(parts[1]).value_or(0), recovered.findings);
     }
   }
   if (error) recovered.has_unread_work = true;

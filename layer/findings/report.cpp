@@ -1,21 +1,17 @@
 #include "layer/findings/report.h"
 
-#include <fcntl.h>
-
 #include <algorithm>
-#include <cerrno>
 #include <filesystem>
 #include <limits>
 #include <system_error>
 
 #include "layer/findings/status.h"
+#include "layer/os/last_error.h"
 #include "layer/os/locked_file.h"
 #include "layer/os/text.h"
 
 namespace spvguard {
 namespace {
-
-std::string last_error() { return std::generic_category().message(errno); }
 
 // The finding's line, with room for the largest count.
 std::string padded_line(const Finding& finding) {
@@ -63,8 +59,8 @@ Report::Added Report::add(std::span<const Finding> findings) {
 }
 
 bool Report::store(std::span<const Finding> findings, std::span<const Finding> first_seen, std::string& refusal) {
-  OpenedOutput opened = open_output(path_, allowed_, OutputKind::Report, O_RDWR);
-  const LockedFile file(opened.descriptor);
+  OpenedOutput opened = open_output(path_, allowed_, OutputKind::Report);
+  const LockedFile file(std::move(opened.file));
   refusal = std::move(opened.refusal);
   if (!file.is_open()) return false;
   const std::optional<uint64_t> size = file.size();
@@ -77,7 +73,7 @@ bool Report::store(std::span<const Finding> findings, std::span<const Finding> f
 
 // Finds each site's line, and leaves the file ending in a line feed.
 bool Report::index_lines(const LockedFile& file) {
-  const std::optional<std::string> contents = file.read_at(0, SIZE_MAX);
+  const std::optional<std::string> contents = file.read_at(0);
   if (!contents) return false;
   const std::string_view text = without_torn_line(*contents);
   const bool is_open_ended = !text.empty() && text.back() != '\n';
@@ -112,9 +108,8 @@ bool Report::merge(const LockedFile& file, const Finding& finding) {
 bool Report::append(const LockedFile& file, const Finding& finding) {
   const std::string text = padded_line(finding);
   if (!file.write_at(indexed_size_, text + '\n')) {
-    const int cause = errno;
+    const PreserveLastError preserve;
     file.truncate(indexed_size_);
-    errno = cause;
     return false;
   }
   lines_[finding.key()] = {indexed_size_, text.size()};
@@ -129,12 +124,12 @@ bool Report::replace(const LockedFile& file, Line line, const Finding& finding) 
     return file.write_at(line.offset, text);
   }
   // An editor has stripped the padding, so the rest of the file moves up.
-  const std::optional<std::string> rest = file.read_at(line.offset + line.size, SIZE_MAX);
+  const std::optional<std::string> rest = file.read_at(line.offset + line.size);
   return rest && file.write_at(line.offset, text + *rest) && index_lines(file);
 }
 
 ReportContents read_report(const std::string& path) {
-  const std::optional<std::string> text = LockedFile(path, O_RDONLY).read_all();
+  const std::optional<std::string> text = LockedFile(path, OpenMode::Read).read();
   if (!text) {
     const std::string cause = last_error();
     return {.error = "cannot read the report " + printable(path) + ": " + cause};

@@ -1,12 +1,10 @@
 #include "layer/findings/status.h"
 
-#include <fcntl.h>
-
 #include <array>
-#include <cstdlib>
 #include <new>
 #include <set>
 
+#include "layer/os/environment.h"
 #include "layer/os/locked_file.h"
 #include "layer/os/text.h"
 
@@ -30,18 +28,18 @@ bool write_event(const LockedFile& file, StatusEvent event, std::string_view det
 
 }  // namespace
 
-bool status_is_wanted() noexcept { return secure_getenv(kStatusFileVariable) != nullptr; }
+bool status_is_wanted() noexcept { return current_variable(kStatusFileVariable) != nullptr; }
 
 void post_status(StatusEvent event, std::string_view detail) noexcept {
-  const char* path = secure_getenv(kStatusFileVariable);
+  const char* path = current_variable(kStatusFileVariable);
   if (!path) return;
-  const LockedFile file(path, O_WRONLY | O_APPEND);
+  const LockedFile file(path, OpenMode::Append);
   if (file.is_open() && !write_event(file, event, detail)) file.set_flag();
 }
 
 RunStatus read_status(const std::string& path) {
-  const LockedFile file(path, O_RDONLY);
-  const std::string text = file.read_all().value_or("");
+  const LockedFile file(path, OpenMode::Read);
+  const std::string text = file.read().value_or("");
   RunStatus status;
   if (!file.is_open()) status.error = "the temporary file " + printable(path) + " is gone";
   if (file.has_flag()) {

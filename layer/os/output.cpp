@@ -5,12 +5,12 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
 #include <atomic>
 #include <cerrno>
 #include <chrono>
+#include <utility>
 
-#include "layer/os/system.h"
+#include "layer/os/last_error.h"
 #include "layer/os/text.h"
 
 namespace spvguard {
@@ -23,8 +23,6 @@ constexpr std::string_view kDiscard = "/dev/null";
 
 // An empty file has no line to be known by, so those that we make get the sticky bit. It means nothing else on a file.
 constexpr mode_t kOurMark = S_ISVTX;
-
-std::string last_error() { return std::generic_category().message(errno); }
 
 bool ends_with_any(const std::string& name, std::initializer_list<std::string_view> endings) {
   return std::ranges::any_of(endings, [lower = lower_case(name)](auto ending) { return lower.ends_with(ending); });
@@ -64,12 +62,12 @@ Place place_of(const std::string& path, const AllowedFolders& allowed, OutputKin
 }
 
 // Follows no link, so what it opens is the folder that was checked, even if one was swapped in since.
-Descriptor open_folder(const fs::path& folder, bool make) {
-  Descriptor current{open("/", O_PATH | O_CLOEXEC)};
+File open_folder(const fs::path& folder, bool make) {
+  File current = File::adopt(open("/", O_PATH | O_CLOEXEC));
   for (const fs::path& part : folder.relative_path()) {
     if (part.empty() || !current.is_open()) break;
-    if (make && mkdirat(current.number(), part.c_str(), 0777) != 0 && errno != EEXIST) return Descriptor{-1};
-    current = Descriptor{openat(current.number(), part.c_str(), O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC)};
+    if (make && mkdirat(current.handle(), part.c_str(), 0777) != 0 && errno != EEXIST) return File();
+    current = File::adopt(openat(current.handle(), part.c_str(), O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
   }
   return current;
 }
@@ -91,12 +89,12 @@ bool is_our_line(std::string_view line, bool unfinished, OutputKind kind) {
          starts("spvguard: debug: ");
 }
 
-bool has_only_our_lines(const Descriptor& file, OutputKind kind) {
+bool has_only_our_lines(const File& file, OutputKind kind) {
   constexpr size_t kTellingBytes = 32;
   std::string block(size_t{1} << 16, '\0'), line;
   bool has_whole_line = false;
   for (off_t offset = 0;;) {
-    const ssize_t size = TEMP_FAILURE_RETRY(pread(file.number(), block.data(), block.size(), offset));
+    const ssize_t size = TEMP_FAILURE_RETRY(pread(file.handle(), block.data(), block.size(), offset));
     if (size <= 0) return size == 0 && is_our_line(line, has_whole_line, kind);
     offset += size;
     for (std::string_view rest{block.data(), static_cast<size_t>(size)}; !rest.empty();) {
@@ -111,9 +109,9 @@ bool has_only_our_lines(const Descriptor& file, OutputKind kind) {
   }
 }
 
-std::string refusal_of_contents(const Descriptor& file, const std::string& name, OutputKind kind) {
+std::string refusal_of_contents(const File& file, const std::string& name, OutputKind kind) {
   struct stat about {};
-  if (fstat(file.number(), &about) != 0) return "it cannot be examined: " + last_error();
+  if (fstat(file.handle(), &about) != 0) return "it cannot be examined: " + last_error();
   if (std::string refusal = refusal_of_inode(about); !refusal.empty()) return refusal;
   // Earlier versions left empty logs and reports without the mark.
   const bool is_ours = about.st_size == 0 ? (about.st_mode & kOurMark) != 0 || ends_with_any(name, {".log", ".jsonl"})
@@ -126,33 +124,33 @@ std::string refusal_of_contents(const Descriptor& file, const std::string& name,
 // `flags` must allow reading.
 OpenedOutput open_confined(const std::string& path, const AllowedFolders& allowed, OutputKind kind, int flags) {
   const Place place = place_of(path, allowed, kind);
-  if (!place.refusal.empty()) return {-1, place.refusal};
+  if (!place.refusal.empty()) return {{}, place.refusal};
   const std::string name = fs::path(path).filename();
-  const Descriptor folder = open_folder(place.folder, false);
+  const File folder = open_folder(place.folder, false);
   if (!folder.is_open()) return {};
   // Merely opening a device or a pipe can have an effect.
-  if (struct stat about{}; fstatat(folder.number(), name.c_str(), &about, AT_SYMLINK_NOFOLLOW) == 0) {
-    if (std::string refusal = refusal_of_inode(about); !refusal.empty()) return {-1, refusal};
+  if (struct stat about{}; fstatat(folder.handle(), name.c_str(), &about, AT_SYMLINK_NOFOLLOW) == 0) {
+    if (std::string refusal = refusal_of_inode(about); !refusal.empty()) return {{}, refusal};
   }
   const auto open_with = [&](int how) {
-    return Descriptor{openat(folder.number(), name.c_str(), how | kAlways | O_NOFOLLOW, 0666 | kOurMark)};
+    return File::adopt(openat(folder.handle(), name.c_str(), how | kAlways | O_NOFOLLOW, 0666 | kOurMark));
   };
   if ((flags & O_CREAT) != 0) {
-    if (Descriptor made = open_with(flags | O_EXCL); made.is_open() || errno != EEXIST) return {made.release()};
+    if (File made = open_with(flags | O_EXCL); made.is_open() || errno != EEXIST) return {std::move(made)};
   }
-  Descriptor file = open_with(flags & ~O_CREAT);
+  File file = open_with(flags & ~O_CREAT);
   if (!file.is_open()) return {};
-  if (std::string refusal = refusal_of_contents(file, name, kind); !refusal.empty()) return {-1, refusal};
-  return {file.release()};
+  if (std::string refusal = refusal_of_contents(file, name, kind); !refusal.empty()) return {{}, refusal};
+  return {std::move(file)};
 }
 
-bool is_absent_or_spirv(const Descriptor& folder, const std::string& name) {
+bool is_absent_or_spirv(const File& folder, const std::string& name) {
   struct stat about {};
-  if (fstatat(folder.number(), name.c_str(), &about, AT_SYMLINK_NOFOLLOW) != 0) return errno == ENOENT;
+  if (fstatat(folder.handle(), name.c_str(), &about, AT_SYMLINK_NOFOLLOW) != 0) return errno == ENOENT;
   if (!S_ISREG(about.st_mode)) return false;
-  const Descriptor file{openat(folder.number(), name.c_str(), O_RDONLY | O_NOFOLLOW | kAlways)};
+  const File file = File::adopt(openat(folder.handle(), name.c_str(), O_RDONLY | O_NOFOLLOW | kAlways));
   uint32_t magic = 0;
-  return read(file.number(), &magic, sizeof magic) == sizeof magic && magic == 0x07230203;
+  return read(file.handle(), &magic, sizeof magic) == sizeof magic && magic == 0x07230203;
 }
 
 std::string draft_name() {
@@ -161,24 +159,26 @@ std::string draft_name() {
   return "." + std::to_string(getpid()) + "-" + std::to_string(++drafts) + "-" + std::to_string(now) + ".part";
 }
 
-std::string write_whole(const Descriptor& folder, const std::string& name, std::string_view bytes) {
+std::string write_whole(const File& folder, const std::string& name, std::string_view bytes) {
   if (!folder.is_open()) return last_error();
   const std::string draft = draft_name();
-  const Descriptor file{openat(folder.number(), draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666)};
+  const File file = File::adopt(openat(folder.handle(), draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
   if (!file.is_open()) return last_error();
-  if (write_all(file.number(), bytes) && renameat(folder.number(), draft.c_str(), folder.number(), name.c_str()) == 0) {
+  if (file.write(bytes) && renameat(folder.handle(), draft.c_str(), folder.handle(), name.c_str()) == 0) {
     return {};
   }
   const int cause = errno;
-  unlinkat(folder.number(), draft.c_str(), 0);
+  unlinkat(folder.handle(), draft.c_str(), 0);
   return std::generic_category().message(cause);
 }
 
 }  // namespace
 
-OpenedOutput open_output(const std::string& path, const AllowedFolders& allowed, OutputKind kind, int flags) {
-  if (!allowed || path == kDiscard) return {open(path.c_str(), flags | O_CREAT | kAlways, 0666)};
-  return open_confined(path, allowed, kind, (flags & ~O_ACCMODE) | O_RDWR | O_CREAT);
+OpenedOutput open_output(const std::string& path, const AllowedFolders& allowed, OutputKind kind) {
+  const bool is_log = kind == OutputKind::Log;
+  const int flags = O_CREAT | (is_log ? O_APPEND : 0);
+  if (allowed && path != kDiscard) return open_confined(path, allowed, kind, flags | O_RDWR);
+  return {File::adopt(open(path.c_str(), flags | (is_log ? O_WRONLY : O_RDWR) | kAlways, 0666))};
 }
 
 std::string write_dump(const std::string& folder, const AllowedFolders& allowed, const std::string& name,
@@ -187,11 +187,11 @@ std::string write_dump(const std::string& folder, const AllowedFolders& allowed,
     std::error_code failure;
     fs::create_directories(folder, failure);
     if (failure) return failure.message();
-    return write_whole(Descriptor{open(folder.c_str(), O_PATH | O_CLOEXEC)}, name, bytes);
+    return write_whole(File::adopt(open(folder.c_str(), O_PATH | O_CLOEXEC)), name, bytes);
   }
   const Place place = place_of(folder, allowed, OutputKind::Dumps);
   if (!place.refusal.empty()) return "a profile may not write there: " + place.refusal;
-  const Descriptor opened = open_folder(place.folder, true);
+  const File opened = open_folder(place.folder, true);
   if (opened.is_open() && !is_absent_or_spirv(opened, name)) {
     return "a profile may not replace " + name + ", which is not a module that spvguard wrote";
   }
@@ -202,9 +202,7 @@ std::string refusal_of(const std::string& path, const AllowedFolders& allowed, O
   if (!allowed) return {};
   if (kind == OutputKind::Dumps) return place_of(path, allowed, kind).refusal;
   if (path == kDiscard) return {};
-  const OpenedOutput opened = open_confined(path, allowed, kind, O_RDONLY);
-  const Descriptor closes{opened.descriptor};
-  return opened.refusal;
+  return open_confined(path, allowed, kind, O_RDONLY).refusal;
 }
 
 }  // namespace spvguard

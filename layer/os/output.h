@@ -9,6 +9,8 @@
 #include <string_view>
 #include <vector>
 
+#include "layer/os/file.h"
+
 namespace spvguard {
 
 // The folders in and beneath which a path may lie. Null for a path that the user gave, which is not confined.
@@ -17,12 +19,12 @@ using AllowedFolders = std::shared_ptr<const std::vector<std::filesystem::path>>
 enum class OutputKind : uint8_t { Log, Report, Dumps };
 
 struct OpenedOutput {
-  int descriptor = -1;  // The caller closes it.
-  std::string refusal;  // Why a profile may not write there. After any other failure, errno has the cause.
+  File file;
+  std::string refusal;  // Why a profile may not write there. After any other failure, last_error() has the cause.
 };
 
-// Opens a log or a report, and makes it if need be. `flags` are those of open(2).
-OpenedOutput open_output(const std::string& path, const AllowedFolders& allowed, OutputKind kind, int flags);
+// Opens a log for appending, or a report for reading and writing. Creates the file if need be.
+OpenedOutput open_output(const std::string& path, const AllowedFolders& allowed, OutputKind kind);
 
 // Makes the folder, and writes the file so that no reader ever sees a part of it. Gives the cause of a failure, or an
 // empty string.

@@ -1,4 +1,4 @@
-// Reads files with the system's own calls, and decodes UTF-16 with utfcpp.
+// Decides whether a file may be read, reads it, and decodes UTF-16 with utfcpp.
 #include "layer/os/read_file.h"
 
 #include <fcntl.h>
@@ -8,15 +8,15 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <system_error>
 #include <utility>
 
-#include "layer/os/system.h"
+#include "layer/os/file.h"
+#include "layer/os/last_error.h"
 
 namespace spvguard {
 namespace {
 
-ReadResult read_failure() { return {.error = std::generic_category().message(errno)}; }
+ReadResult read_failure() { return {.error = last_error()}; }
 
 ReadResult too_large(size_t max_bytes) {
   constexpr size_t kMiB = size_t{1} << 20;
@@ -24,21 +24,12 @@ ReadResult too_large(size_t max_bytes) {
                                                                  : std::to_string(max_bytes) + " bytes")};
 }
 
-// `expected_size` only saves copying: a pipe or a file in /proc has no size, and any file can grow.
-ReadResult read_to_end(int descriptor, size_t expected_size, size_t max_bytes) {
-  constexpr size_t kSmallestBuffer = 4096;
-  std::string bytes(std::max(expected_size + 1, kSmallestBuffer), '\0');
-  for (size_t size = 0; size <= max_bytes;) {
-    if (size == bytes.size()) bytes.resize(2 * size);
-    const ssize_t got = TEMP_FAILURE_RETRY(read(descriptor, bytes.data() + size, bytes.size() - size));
-    if (got < 0) return read_failure();
-    if (got == 0) {
-      bytes.resize(size);
-      return {std::move(bytes)};
-    }
-    size += got;
-  }
-  return too_large(max_bytes);
+ReadResult read_to_end(const File& file, size_t max_bytes) {
+  // One byte more than the limit shows that a pipe, or a file that has grown, is over it.
+  std::optional<std::string> bytes = file.read(max_bytes == SIZE_MAX ? max_bytes : max_bytes + 1);
+  if (!bytes) return read_failure();
+  if (bytes->size() > max_bytes) return too_large(max_bytes);
+  return {std::move(*bytes)};
 }
 
 bool is_null_device(const struct stat& about) {
@@ -75,7 +66,10 @@ std::string with_plain_line_ends(std::string_view text) {
 ReadResult read_bytes(const std::filesystem::path& file, const ReadLimits& limits) {
   // Look before opening, because opening a pipe waits for its writer.
   struct stat about {};
-  if (stat(file.c_str(), &about) != 0) return read_failure();
+  if (stat(file.c_str(), &about) != 0) {
+    const bool missing = errno == ENOENT;
+    return {.error = last_error(), .missing = missing};
+  }
   if (S_ISDIR(about.st_mode)) return {.error = "it is a folder"};
   if (limits.regular_file_only && !S_ISREG(about.st_mode) && !is_null_device(about)) {
     return {.error = "it is not a regular file"};
@@ -83,12 +77,10 @@ ReadResult read_bytes(const std::filesystem::path& file, const ReadLimits& limit
   const size_t max_bytes = std::min(limits.max_bytes, std::string().max_size() - 1);
   if (std::cmp_greater(about.st_size, max_bytes)) return too_large(max_bytes);
 
-  const Descriptor opened{open(file.c_str(), O_RDONLY | O_CLOEXEC | O_NOCTTY)};
-  if (!opened.is_open()) return read_failure();
-  return read_to_end(opened.number(), static_cast<size_t>(about.st_size), max_bytes);
+  return read_to_end(File(file.c_str(), OpenMode::Read), max_bytes);
 }
 
-ReadResult read_standard_input() { return read_to_end(STDIN_FILENO, 0, SIZE_MAX); }
+ReadResult read_standard_input() { return read_to_end(File::adopt(fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)), SIZE_MAX); }
 
 ReadResult read_text_file(const std::filesystem::path& file, const ReadLimits& limits) {
   ReadResult bytes = read_bytes(file, limits);

@@ -1,4 +1,4 @@
-// Reads a whole file, as bytes or as text. The layer and the command have no other way to do so.
+// Reads a whole file, as bytes or as text. Every file that a user gives to the layer or the command comes through here.
 #pragma once
 
 #include <cstddef>
@@ -20,6 +20,7 @@ struct ReadResult {
   std::string contents;
   // Why the file was not read, without its name: "No such file or directory", "it is a folder". Empty on success.
   std::string error;
+  bool missing = false;  // The error is that there is no such file.
 
   explicit operator bool() const { return error.empty(); }
 };

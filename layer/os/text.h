@@ -21,6 +21,9 @@ std::string as_identifier(std::string_view text);
 // The trimmed items between any of the separators, without the empty ones.
 std::vector<std::string> split(std::string_view text, std::string_view separators);
 
+// The lines of `text`, without their line feeds. The last need not have one.
+std::vector<std::string_view> split_lines(std::string_view text);
+
 template <typename Items>
 std::string join(const Items& items, std::string_view separator) {
   std::string text;

@@ -1,23 +1,20 @@
 #include "layer/report/poller.h"
 
-#include <pthread.h>
-#include <unistd.h>
-
 #include <chrono>
 #include <condition_variable>
-#include <csignal>
 #include <mutex>
 #include <thread>
 #include <tuple>
 #include <utility>
 
 #include "layer/hooks.h"
+#include "layer/os/process.h"
+#include "layer/os/thread.h"
 
 namespace spvguard::layer {
 
 struct Poller::State {
   void run() {
-    pthread_setname_np(pthread_self(), "spvguard");
     std::unique_lock lock(mutex);
     while (true) {
       changed.wait(lock, [&] { return woken || stopped; });
@@ -30,13 +27,8 @@ struct Poller::State {
     }
   }
 
-  // The application's signals are for its own threads, and a new thread inherits its maker's mask.
   void start() {
-    sigset_t all, earlier;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &earlier);
-    best_effort([&] { thread = std::thread([this] { run(); }); });
-    pthread_sigmask(SIG_SETMASK, &earlier, nullptr);
+    best_effort([&] { thread = start_background_thread([this] { run(); }); });
   }
 
   std::function<bool()> poll;
@@ -46,13 +38,13 @@ struct Poller::State {
   bool woken = false, stopped = false;
 };
 
-Poller::Poller(std::function<bool()> poll) : state_(std::make_unique<State>()), process_(getpid()) {
+Poller::Poller(std::function<bool()> poll) : state_(std::make_unique<State>()), process_(process_id()) {
   state_->poll = std::move(poll);
 }
 
 Poller::~Poller() {
   stop();
-  if (getpid() != process_) std::ignore = state_.release();  // Destroying it would wait for the thread.
+  if (process_id() != process_) std::ignore = state_.release();  // Destroying it would wait for the thread.
 }
 
 void Poller::wake() noexcept {
@@ -63,7 +55,7 @@ void Poller::wake() noexcept {
 }
 
 void Poller::stop() noexcept {
-  if (getpid() != process_) return;
+  if (process_id() != process_) return;
   std::unique_lock lock(state_->mutex);
   state_->stopped = true;
   state_->changed.notify_one();

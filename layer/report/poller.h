@@ -1,8 +1,7 @@
 // A thread that calls a function a hundred times a second, for as long as the function asks, and then sleeps.
 #pragma once
 
-#include <sys/types.h>
-
+#include <cstdint>
 #include <functional>
 #include <memory>
 
@@ -26,7 +25,7 @@ class Poller {
   struct State;
 
   std::unique_ptr<State> state_;
-  pid_t process_;  // A child of fork has the state but not the thread.
+  uint32_t process_;  // A child of fork has the state but not the thread.
 };
 
 }  // namespace spvguard::layer

@@ -1,7 +1,5 @@
 #include "layer/report/reporter.h"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <atomic>
 #include <map>
@@ -9,7 +7,8 @@
 
 #include "layer/digest.h"
 #include "layer/findings/status.h"
-#include "layer/os/system.h"
+#include "layer/os/file.h"
+#include "layer/os/process.h"
 #include "layer/report/messengers.h"
 #include "layer/state/device.h"
 
@@ -27,7 +26,7 @@ constexpr std::chrono::seconds kLongWork{1};
 uint32_t load(uint32_t& word) { return std::atomic_ref{word}.load(std::memory_order_acquire); }
 
 // Not through the log: findings are what the user asked for, whatever `log` and `log_file` say.
-void print_line(const std::string& text) { write_all(STDERR_FILENO, "spvguard: " + text + "\n"); }
+void print_line(const std::string& text) { write_to_stderr("spvguard: " + text + "\n"); }
 
 // Devices share a report, so that a site is announced once in a process. It is never destroyed, as it is used at exit.
 Report& report_to(const settings::Assignment& destination) {
@@ -46,7 +45,7 @@ class ReadAtExit {
   ReadAtExit(const ReadAtExit&) = delete;
   ReadAtExit& operator=(const ReadAtExit&) = delete;
   ~ReadAtExit() {
-    if (getpid() != process_) return;
+    if (process_id() != process_) return;
     const auto read_all = [] {
       for (const auto& device : devices().all()) {
         if (device->reporter) device->reporter->read_at_exit();
@@ -55,10 +54,10 @@ class ReadAtExit {
     if (!best_effort(read_all)) post_status(StatusEvent::Incomplete, "the layer ran out of memory at exit");
   }
 
-  void arm() { process_ = getpid(); }
+  void arm() { process_ = process_id(); }
 
  private:
-  std::atomic<pid_t> process_ = 0;
+  std::atomic<uint32_t> process_ = 0;
 };
 
 }  // namespace

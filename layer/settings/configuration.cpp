@@ -1,8 +1,8 @@
 #include "layer/settings/configuration.h"
 
 #include <algorithm>
-#include <sstream>
 
+#include "layer/os/folders.h"
 #include "layer/os/text.h"
 #include "layer/settings/files.h"
 #include "layer/settings/limits.h"
@@ -66,7 +66,7 @@ void read_settings_file(Configuration& configuration, const Environment& environ
 
 // No shell has done it for a path in a file, or after --set key=.
 void expand_home(std::vector<Assignment>& assignments, const Environment& environment) {
-  const std::string home = variable(environment, "HOME");
+  const std::string home = user_folder(environment, UserFolder::Home).string();
   for (Assignment& assignment : assignments) {
     const bool is_path = names_a_path(assignment) || assignment.key == Key::Profile;
     if (is_path && !home.empty() && assignment.value.starts_with("~/")) assignment.value.replace(0, 1, home);
@@ -137,11 +137,10 @@ void Configuration::assign(std::string_view name, std::string_view text, Source 
 }
 
 void Configuration::read_settings(const std::string& text, const std::string& file) {
-  std::istringstream lines{text};
-  lines.exceptions(std::ios::badbit);  // Or getline would take std::bad_alloc for the end.
   const size_t first_problem = problems.size();
   size_t number = 0;
-  for (std::string line; std::getline(lines, line) && !gives_up(problems, first_problem, file);) {
+  for (const std::string_view line : split_lines(text)) {
+    if (gives_up(problems, first_problem, file)) break;
     ++number;
     if (!line.empty()) read_settings_line(*this, line.substr(0, line.find('#')), file + ":" + std::to_string(number));
   }

@@ -1,12 +1,8 @@
 #include "layer/settings/context.h"
 
-#include <sys/auxv.h>
-#include <unistd.h>
-
 #include <algorithm>
-#include <filesystem>
-#include <fstream>
 
+#include "layer/os/process.h"
 #include "layer/os/text.h"
 
 namespace spvguard::settings {
@@ -45,31 +41,10 @@ Context context_of(const std::vector<std::string>& arguments, std::string_view i
 
 }  // namespace
 
-bool is_privileged() { return getauxval(AT_SECURE) != 0; }
-
-Environment current_environment() {
-  Environment environment;
-  if (is_privileged()) return environment;
-  for (char** entry = environ; entry && *entry; ++entry) {
-    const std::string_view text = *entry;
-    const size_t equals = text.find('=');
-    if (equals != std::string_view::npos) environment.emplace(text.substr(0, equals), text.substr(equals + 1));
-  }
-  return environment;
-}
-
 Context program_context(const std::vector<std::string>& arguments, const Environment& environment) {
   return context_of(arguments, "", environment);
 }
 
-Context current_context() {
-  std::vector<std::string> arguments;
-  std::ifstream command_line{"/proc/self/cmdline", std::ios::binary};
-  command_line.exceptions(std::ios::badbit);  // Or getline would take std::bad_alloc for the end.
-  for (std::string argument; std::getline(command_line, argument, '\0');) arguments.push_back(argument);
-  std::error_code ignored;
-  return context_of(arguments, std::filesystem::read_symlink("/proc/self/exe", ignored).string(),
-                    current_environment());
-}
+Context current_context() { return context_of(command_line(), executable_path(), current_environment()); }
 
 }  // namespace spvguard::settings

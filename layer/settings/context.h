@@ -2,21 +2,13 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
-#include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "layer/os/environment.h"
+
 namespace spvguard::settings {
-
-using Environment = std::map<std::string, std::string, std::less<>>;
-
-// Whether this is a set-user-id program or the like, whose caller must not choose the files that it writes.
-bool is_privileged();
-
-// This process's variables, or none if it is privileged.
-Environment current_environment();
 
 // From VkApplicationInfo.
 struct Application {
@@ -29,7 +21,6 @@ struct Device {
   uint32_t vendor_id = 0;
   uint32_t driver_id = 0;  // A VkDriverId, or 0 if the device does not say.
   uint32_t driver_version = 0;
-  std::string driver_name;
 };
 
 // A condition on something that is absent here does not hold.

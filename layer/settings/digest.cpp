@@ -1,11 +1,12 @@
 #include <xxhash.h>
 
 #include <filesystem>
-#include <fstream>
 #include <set>
 
-#include "layer/os/system.h"
+#include "layer/os/file_system.h"
+#include "layer/os/read_file.h"
 #include "layer/os/text.h"
+#include "layer/settings/limits.h"
 #include "layer/settings/settings.h"
 
 namespace spvguard::settings {
@@ -14,13 +15,8 @@ namespace {
 namespace fs = std::filesystem;
 
 uint64_t hash_file(const fs::path& path) {
-  std::ifstream file{path, std::ios::binary};
-  std::vector<char> block(size_t{1} << 16);
-  uint64_t hash = 0;
-  while (file.read(block.data(), static_cast<std::streamsize>(block.size())).gcount() > 0) {
-    hash = XXH3_64bits_withSeed(block.data(), static_cast<size_t>(file.gcount()), hash);
-  }
-  return hash;
+  const std::string bytes = read_bytes(path, {.max_bytes = kMaxReplacementBytes, .regular_file_only = true}).contents;
+  return XXH3_64bits(bytes.data(), bytes.size());
 }
 
 // People edit a replacement and run again, so its contents count and the folder's name does not.

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <set>
 
-#include "layer/os/system.h"
+#include "layer/os/file_system.h"
+#include "layer/os/folders.h"
+#include "layer/os/read_file.h"
 #include "layer/os/text.h"
 #include "layer/settings/limits.h"
 
@@ -29,33 +31,6 @@ size_t count_words(std::string_view text) {
 }
 
 }  // namespace
-
-std::string variable(const Environment& environment, std::string_view name) {
-  const auto found = environment.find(name);
-  return found == environment.end() ? "" : found->second;
-}
-
-fs::path user_folder(const Environment& environment, std::string_view name, std::string_view under_home) {
-  if (fs::path folder = variable(environment, name); folder.is_absolute()) return folder;
-  const fs::path home = variable(environment, "HOME");
-  return home.empty() ? fs::path{} : home / under_home;
-}
-
-std::vector<fs::path> base_folders(const Environment& environment) {
-  const std::vector<fs::path> of_user{user_folder(environment, "XDG_CONFIG_HOME", ".config"),
-                                      user_folder(environment, "XDG_DATA_HOME", ".local/share")};
-  std::vector<fs::path> folders;
-  const auto add = [&](const fs::path& folder) {
-    if (folder.is_absolute() && std::ranges::count(folders, folder / "") == 0) folders.push_back(folder / "");
-  };
-  std::ranges::for_each(of_user, add);
-  for (const auto& [name, fallback] :
-       {std::pair{"XDG_CONFIG_DIRS", "/etc/xdg"}, std::pair{"XDG_DATA_DIRS", "/usr/local/share:/usr/share"}}) {
-    const std::string list = variable(environment, name);
-    std::ranges::for_each(split(list.empty() ? fallback : list, ":"), add);
-  }
-  return folders;
-}
 
 std::vector<fs::path> profile_folders(const Environment& environment) {
   std::vector<fs::path> folders = base_folders(environment);
@@ -85,10 +60,8 @@ std::vector<fs::path> profiles_in(const std::vector<fs::path>& folders, std::vec
 std::optional<fs::path> find_settings_file(const Environment& environment, std::vector<std::string>& problems) {
   constexpr std::string_view kName = "vk_layer_settings.txt";
   std::error_code ignored;
-  const fs::path data = user_folder(environment, "XDG_DATA_HOME", ".local/share");
-  if (fs::path from_vkconfig = data / "vulkan/settings.d" / kName; !data.empty() && is_present(from_vkconfig)) {
-    return from_vkconfig;
-  }
+  if (const fs::path folder = vkconfig_folder(environment); !folder.empty() && is_present(folder / kName))
+    return folder / kName;
   fs::path file = kName;
   if (const fs::path named = variable(environment, "VK_LAYER_SETTINGS_PATH"); is_present(named)) {
     file = fs::is_directory(named, ignored) ? named / kName : named;
@@ -112,18 +85,12 @@ std::optional<std::string> read_text(const fs::path& file, std::vector<std::stri
 }
 
 AllowedFolders folders_allowed_to(const fs::path& profile, const Environment& environment) {
-  std::vector<fs::path> folders{profile.parent_path(),
-                                variable(environment, "HOME"),
-                                variable(environment, "TMPDIR"),
-                                user_folder(environment, "XDG_CACHE_HOME", ".cache"),
-                                user_folder(environment, "XDG_STATE_HOME", ".local/state"),
-                                user_folder(environment, "XDG_CONFIG_HOME", ".config") / "spvguard",
-                                user_folder(environment, "XDG_DATA_HOME", ".local/share") / "spvguard",
-                                "/tmp",
-                                "/var/tmp",
-                                "/mnt",
-                                "/media",
-                                "/run/media"};
+  std::vector<fs::path> folders = scratch_folders(environment);
+  folders.insert(
+      folders.end(),
+      {profile.parent_path(), user_folder(environment, UserFolder::Home), user_folder(environment, UserFolder::Cache),
+       user_folder(environment, UserFolder::State), user_folder(environment, UserFolder::Config) / "spvguard",
+       user_folder(environment, UserFolder::Data) / "spvguard"});
   // Some system users have / as their home.
   std::erase_if(folders, [](const fs::path& folder) { return !folder.is_absolute() || !folder.has_relative_path(); });
   return std::make_shared<const std::vector<fs::path>>(std::move(folders));

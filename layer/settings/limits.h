@@ -9,6 +9,9 @@ namespace spvguard::settings {
 
 inline constexpr size_t kMaxFileBytes = size_t{16} << 20;
 
+// For one module in `replace_dir`.
+inline constexpr size_t kMaxReplacementBytes = size_t{256} << 20;
+
 // Once parsed, a short word takes a hundred times the memory of its text.
 inline constexpr size_t kMaxFileWords = 500'000;
 

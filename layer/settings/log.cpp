@@ -1,16 +1,13 @@
 #include "layer/settings/log.h"
 
-#include <fcntl.h>
-#include <unistd.h>
 #include <xxhash.h>
 
 #include <array>
 #include <atomic>
-#include <cerrno>
 #include <new>
-#include <system_error>
+#include <utility>
 
-#include "layer/os/system.h"
+#include "layer/os/last_error.h"
 #include "layer/os/text.h"
 #include "layer/settings/schema.h"
 
@@ -35,18 +32,14 @@ bool is_new(std::string_view text) {
 
 Logger::Logger(Level level, const std::string& file, const AllowedFolders& allowed) : level_(level) {
   if (file.empty() || level == Level::Off) return;
-  const OpenedOutput opened = open_output(file, allowed, OutputKind::Log, O_WRONLY | O_APPEND);
-  file_ = opened.descriptor;
-  if (file_ >= 0) return;
-  const std::string reason = opened.refusal.empty() ? std::generic_category().message(errno) : opened.refusal;
+  OpenedOutput opened = open_output(file, allowed, OutputKind::Log);
+  file_ = std::move(opened.file);
+  if (file_.is_open()) return;
+  const std::string reason = opened.refusal.empty() ? last_error() : opened.refusal;
   const std::string text = (opened.refusal.empty() ? "log_file: cannot open " : "log_file: a profile may not write ") +
                            file + " (" + reason + "), so the log goes to stderr";
   // Also at the level `error`, where nothing else would explain the missing file.
   if (is_new(text)) write_line(Level::Warning, text);
-}
-
-Logger::~Logger() {
-  if (file_ >= 0) close(file_);
 }
 
 void Logger::write(Level level, std::string_view text) const noexcept {
@@ -54,15 +47,14 @@ void Logger::write(Level level, std::string_view text) const noexcept {
 }
 
 void Logger::write_line(Level level, std::string_view text) const noexcept {
-  const int file = file_ >= 0 ? file_ : STDERR_FILENO;
-  const int applications_errno = errno;
+  const PreserveLastError preserve;  // The application may be about to look at errno.
+  const auto put = [&](std::string_view line) { return file_.is_open() ? file_.write(line) : write_to_stderr(line); };
   try {
     const std::string label{setting(Key::Log).choices[static_cast<size_t>(level)].name};
-    write_all(file, "spvguard: " + label + ": " + printable(text) + "\n");
+    put("spvguard: " + label + ": " + printable(text) + "\n");
   } catch (const std::bad_alloc&) {
-    write_all(file, "spvguard: error: out of memory\n");
+    put("spvguard: error: out of memory\n");
   }
-  errno = applications_errno;
 }
 
 void Logger::once(Level level, std::string_view text) const noexcept {

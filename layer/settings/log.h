@@ -17,9 +17,6 @@ class Logger {
  public:
   // An empty `file` means stderr. So does one that cannot be opened or is not allowed, after a warning.
   explicit Logger(Level level = Level::Warning, const std::string& file = {}, const AllowedFolders& allowed = {});
-  ~Logger();
-  Logger(const Logger&) = delete;
-  Logger& operator=(const Logger&) = delete;
 
   // Ask before putting together a message that is costly.
   bool enabled(Level level) const { return level <= level_; }
@@ -37,7 +34,7 @@ class Logger {
   void write_line(Level level, std::string_view text) const noexcept;
 
   Level level_;
-  int file_ = -1;
+  File file_;  // Not open if the log goes to stderr.
 };
 
 }  // namespace spvguard::settings

@@ -89,7 +89,7 @@ size_t text_size(const std::vector<Condition>& conditions) {
 class ProfileReader {
  public:
   ProfileReader(const std::filesystem::path& file, std::vector<std::string>& problems)
-      : file_(file), problems_(problems), first_problem_(problems.size()) {}
+      : file_(file), file_name_(file.string()), problems_(problems), first_problem_(problems.size()) {}
 
   // The keys before the first [[rule]] are a rule too, and its conditions hold for the whole file.
   std::vector<Rule> read(const toml::table& root) {
@@ -125,10 +125,10 @@ class ProfileReader {
   }
 
  private:
-  bool must_stop() { return gave_up_ = gave_up_ || gives_up(problems_, first_problem_, file_.native()); }
+  bool must_stop() { return gave_up_ = gave_up_ || gives_up(problems_, first_problem_, file_name_); }
 
   std::string where(const toml::source_region& source) const {
-    return file_.string() + ":" + std::to_string(source.begin.line);
+    return file_name_ + ":" + std::to_string(source.begin.line);
   }
 
   // A rule may have a version too, as it will after one profile is pasted to the end of another.
@@ -189,6 +189,7 @@ class ProfileReader {
   }
 
   const std::filesystem::path& file_;
+  const std::string file_name_;
   std::vector<std::string>& problems_;
   size_t first_problem_;
   bool gave_up_ = false;

@@ -29,8 +29,7 @@ settings::Device matching_facts(const PhysicalDevice& device) {
   if (device.api_version >= VK_API_VERSION_1_2 || device.supports(VK_KHR_DRIVER_PROPERTIES_EXTENSION_NAME)) {
     device.query_properties(&driver);
   }
-  return {device.properties.vendorID, static_cast<uint32_t>(driver.driverID), device.properties.driverVersion,
-          driver.driverName};
+  return {device.properties.vendorID, static_cast<uint32_t>(driver.driverID), device.properties.driverVersion};
 }
 
 // The extension comes first: the loader goes by the version that the application gave, which we may have raised.

@@ -9,7 +9,7 @@
 #include "cli/common/junit.h"
 #include "layer/findings/report.h"
 #include "layer/findings/status.h"
-#include "layer/os/locked_file.h"
+#include "layer/os/text.h"
 #include "tests/support/files.h"
 
 namespace spvguard::test {

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <set>
 
+#include "layer/os/read_file.h"
 #include "layer/os/text.h"
-#include "layer/settings/files.h"
 #include "layer/settings/profile.h"
 #include "tests/fuzz/fuzzer.h"
 

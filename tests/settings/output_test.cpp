@@ -1,12 +1,10 @@
 // Where a profile may have the layer write.
 #include "layer/os/output.h"
 
-#include <fcntl.h>
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 #include <sys/stat.h>
 
-#include "layer/os/system.h"
 #include "tests/settings/home.h"
 
 namespace spvguard::settings {
@@ -32,9 +30,10 @@ class ProfileOutput : public testing::Test {
   std::string write(const std::string& path, OutputKind kind = OutputKind::Log) const {
     const Assignment output = assigned(kind == OutputKind::Log ? Key::LogFile : Key::Report, path);
     const std::string foretold = refusal_of(output.value, output.allowed, kind);
-    const OpenedOutput opened = open_output(output.value, output.allowed, kind, O_WRONLY | O_APPEND);
-    const Descriptor file{opened.descriptor};
-    EXPECT_EQ(write_all(file.number(), kind == OutputKind::Log ? kLogLine : kReportLine), opened.refusal.empty())
+    const OpenedOutput opened = open_output(output.value, output.allowed, kind);
+    EXPECT_EQ(kind == OutputKind::Log ? opened.file.write(kLogLine)
+                                      : opened.file.write_at(opened.file.size().value_or(0), kReportLine),
+              opened.refusal.empty())
         << path;
     EXPECT_EQ(opened.refusal, foretold);
     return opened.refusal;

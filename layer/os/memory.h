@@ -1,0 +1,18 @@
+// Memory that is backed by a file, and memory that may not be readable.
+#pragma once
+
+#include <cstddef>
+#include <string>
+
+namespace spvguard {
+
+// Creates a file of zeros and maps it, so that what is written to the memory survives the process. The memory starts
+// on a page boundary. Returns null on failure, with the cause in last_error().
+void* map_new_file(const std::string& path, size_t size);
+void unmap_file(void* memory, size_t size) noexcept;
+
+// Like memcpy for at most a page of bytes, but stops without a crash where the source runs into an unreadable page.
+// Returns false if nothing could be copied.
+bool copy_readable(void* target, const void* source, size_t size) noexcept;
+
+}  // namespace spvguard
