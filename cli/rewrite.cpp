@@ -10,7 +10,6 @@
 #include "cli/launch/launch.h"
 #include "cli/modules/rewriter.h"
 #include "cli/modules/spirv_tools.h"
-#include "layer/os/locked_file.h"
 #include "layer/os/text.h"
 
 namespace spvguard::cli::rewrite_command {

@@ -7,6 +7,7 @@
 #include "cli/command.h"
 #include "cli/common/files.h"
 #include "cli/common/json.h"
+#include "layer/os/folders.h"
 #include "layer/os/text.h"
 #include "layer/settings/files.h"
 
@@ -27,7 +28,7 @@ std::string hash_of_text(std::string_view text) {
 }
 
 std::filesystem::path journal_path(const std::vector<std::string>& question) {
-  const auto folder = settings::user_folder(settings::current_environment(), "XDG_STATE_HOME", ".local/state");
+  const auto folder = user_folder(current_environment(), UserFolder::State);
   if (folder.empty()) throw Error("HOME is not set, so name a file for the answers with --state");
   return folder / "spvguard" / ("bisect-" + fingerprint(question) + ".json");
 }

@@ -7,7 +7,7 @@
 #include <fstream>
 
 #include "cli/command.h"
-#include "layer/os/locked_file.h"
+#include "layer/os/file_system.h"
 
 namespace spvguard::cli {
 namespace {

@@ -5,7 +5,6 @@
 #include <charconv>
 #include <utility>
 
-#include "layer/os/locked_file.h"
 #include "layer/os/text.h"
 
 namespace spvguard {

@@ -55,7 +55,7 @@ ListedDevice describe_device(VkPhysicalDevice device) {
   return {basic.deviceName,
           version_text(basic.apiVersion),
           driver.driverInfo,
-          {basic.vendorID, static_cast<uint32_t>(driver.driverID), basic.driverVersion, driver.driverName}};
+          {basic.vendorID, static_cast<uint32_t>(driver.driverID), basic.driverVersion}};
 }
 
 }  // namespace

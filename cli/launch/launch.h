@@ -9,9 +9,6 @@
 
 namespace spvguard::cli {
 
-using settings::current_environment;
-using settings::Environment;
-
 std::filesystem::path this_executable();
 
 // The folder that holds bin/ and share/: the install prefix, or the build tree.

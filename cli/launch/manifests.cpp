@@ -7,6 +7,7 @@
 #include <set>
 
 #include "cli/common/json.h"
+#include "layer/os/folders.h"
 #include "layer/os/text.h"
 #include "layer/settings/files.h"
 #include "layer/settings/schema.h"
@@ -15,8 +16,6 @@ namespace spvguard::cli {
 namespace {
 
 namespace fs = std::filesystem;
-using settings::Environment;
-using settings::variable;
 
 std::vector<fs::path> path_list(const std::string& list) {
   const std::vector<std::string> items = split(list, ":");
@@ -31,10 +30,9 @@ std::vector<fs::path> search_path(const Environment& environment, const std::str
   const auto list_or = [&](const char* name, const char* fallback) {
     return variable(environment, name).empty() ? fallback : variable(environment, name);
   };
-  const std::array<std::string, 5> bases{settings::user_folder(environment, "XDG_CONFIG_HOME", ".config"),
-                                         list_or("XDG_CONFIG_DIRS", "/etc/xdg"), "/etc",
-                                         settings::user_folder(environment, "XDG_DATA_HOME", ".local/share"),
-                                         list_or("XDG_DATA_DIRS", "/usr/local/share:/usr/share")};
+  const std::array<std::string, 5> bases{
+      user_folder(environment, UserFolder::Config), list_or("XDG_CONFIG_DIRS", "/etc/xdg"), "/etc",
+      user_folder(environment, UserFolder::Data), list_or("XDG_DATA_DIRS", "/usr/local/share:/usr/share")};
   std::vector<fs::path> places = path_list(variable(environment, adding));
   for (const fs::path& base : path_list(join(bases, ":"))) places.push_back(base / "vulkan" / (kind + "_layer.d"));
   return places;

@@ -22,16 +22,16 @@ struct Manifests {
   std::vector<std::string> problems;
 };
 
-Manifests find_manifests(const settings::Environment& environment);
+Manifests find_manifests(const Environment& environment);
 
 // Of two layers with one name, some loaders take the first and some the last. So if the search finds any but that of
 // `folder`, this sets VK_LAYER_PATH to all that it finds except those.
-void hide_other_installs(settings::Environment& environment, const std::filesystem::path& folder);
+void hide_other_installs(Environment& environment, const std::filesystem::path& folder);
 
 // The layer that the loader takes for programs of this size, which may be one that they cannot load; or null.
 const FoundLayer* layer_for(int bits, const Manifests& manifests);
 
 // Whether a Vulkan loader for programs of this size is in the usual library folders.
-bool has_loader(int bits, const settings::Environment& environment);
+bool has_loader(int bits, const Environment& environment);
 
 }  // namespace spvguard::cli

@@ -11,6 +11,7 @@
 #include "cli/common/files.h"
 #include "cli/modules/fossilize.h"
 #include "cli/modules/spirv_tools.h"
+#include "layer/os/read_file.h"
 #include "layer/os/text.h"
 #include "layer/settings/files.h"
 
@@ -105,7 +106,7 @@ ModuleFile decode_module(std::string_view bytes) {
   if (bytes.empty()) throw Error("the file is empty");
   if (starts_like_spirv(bytes)) return decode_binary(bytes);
   if (const std::string_view format = other_binary_format(bytes); !format.empty()) throw Error(std::string(format));
-  const std::optional<std::string> text = settings::decode_text(bytes);
+  const std::optional<std::string> text = decode_text(bytes);
   if (!text) throw Error("not SPIR-V: it does not start with the magic number, and it is not text");
   const std::string plain = plain_text(*text);
   if (!is_assembly(plain)) throw Error(std::string(other_text_format(plain)));

@@ -5,6 +5,7 @@
 #include "cli/common/console.h"
 #include "cli/common/files.h"
 #include "cli/common/set_option.h"
+#include "layer/os/read_file.h"
 #include "layer/os/text.h"
 #include "layer/settings/files.h"
 
@@ -63,7 +64,7 @@ std::vector<DescriptorCount> descriptor_counts(const RewriterArguments& argument
 Words read_replacement(const fs::path& path, const Identity& original) {
   const std::string bytes = read_file(path);
   Words words = decode_module(bytes).words;
-  if (settings::decode_text(bytes)) throw Error("it is assembly text, and the layer needs a binary module");
+  if (decode_text(bytes)) throw Error("it is assembly text, and the layer needs a binary module");
   const std::vector<EntryPointName> offered = identify(words).entry_points;
   for (const EntryPointName& entry : original.entry_points) {
     if (std::ranges::count(offered, entry) > 0) continue;
@@ -110,7 +111,7 @@ void RewriterArguments::add_to(CLI::App& app) {
 }
 
 Rewriter::Rewriter(const RewriterArguments& arguments)
-    : settings_(gather_or_throw({.command_line = arguments.sets, .environment = settings::current_environment()})),
+    : settings_(gather_or_throw({.command_line = arguments.sets, .environment = current_environment()})),
       features_(features_without(arguments.absent_features)),
       counts_(descriptor_counts(arguments)) {
   if (settings_[settings::Key::Report].source == settings::Source::CommandLine && !settings_.report().empty()) {

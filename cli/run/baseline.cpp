@@ -6,6 +6,7 @@
 
 #include "cli/command.h"
 #include "cli/common/files.h"
+#include "layer/os/read_file.h"
 #include "layer/os/text.h"
 #include "layer/settings/files.h"
 
@@ -81,7 +82,7 @@ Json fields_to_match(const Json& entry) {
 
 // Values may span lines, and may be arrays of entries, since that is what jq makes of a report.
 Baseline::Baseline(const std::filesystem::path& path) {
-  const std::optional<std::string> text = settings::decode_text(read_file(path));
+  const std::optional<std::string> text = decode_text(read_file(path));
   if (!text) throw Error(path.string() + ": a baseline must be text, in JSON Lines");
   for (std::istringstream stream(*text); !(stream >> std::ws).eof();) {
     const std::streamoff start = stream.tellg();

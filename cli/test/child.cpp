@@ -63,7 +63,7 @@ ChildResult attempt(const Work& work) {
   return result;
 }
 
-[[noreturn]] void be_child(const Work& work, const settings::Environment& environment, const char* log, int pipe) {
+[[noreturn]] void be_child(const Work& work, const Environment& environment, const char* log, int pipe) {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   // Shaders that run without the layer are expected to crash software drivers. That is worth no core dump.
   const rlimit no_core{};
@@ -113,7 +113,7 @@ ChildResult wait_for(pid_t child, int pipe, double seconds) {
 
 }  // namespace
 
-ChildResult run_in_child(const Work& work, const settings::Environment& environment, double seconds,
+ChildResult run_in_child(const Work& work, const Environment& environment, double seconds,
                          const std::filesystem::path& log) {
   // What is still buffered would be written twice.
   std::cout.flush();

@@ -27,6 +27,6 @@ struct ChildResult {
 
 // The caller must have no other threads, and must not have loaded a Vulkan driver. `log` is overwritten.
 ChildResult run_in_child(const std::function<void(std::vector<std::string>& fields)>& work,
-                         const settings::Environment& environment, double seconds, const std::filesystem::path& log);
+                         const Environment& environment, double seconds, const std::filesystem::path& log);
 
 }  // namespace spvguard::runner

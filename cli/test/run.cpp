@@ -7,7 +7,7 @@
 #include "cli/test/gpu/execute.h"
 #include "layer/findings/report.h"
 #include "layer/findings/status.h"
-#include "layer/os/locked_file.h"
+#include "layer/os/file_system.h"
 
 namespace spvguard::runner {
 namespace {
@@ -20,9 +20,9 @@ void make_empty(const fs::path& folder) {
   fs::create_directories(folder);
 }
 
-settings::Environment environment_of(const Case& test, Mode mode, const RunOptions& options) {
+Environment environment_of(const Case& test, Mode mode, const RunOptions& options) {
   if (mode == Mode::Bare) return options.bare;
-  settings::Environment environment = options.guarded;
+  Environment environment = options.guarded;
   for (const auto& [key, value] : test.settings) environment.try_emplace(variable_name(key), value);
   // A shader that went to the driver as it came would pass wherever the driver hides the overrun.
   environment.try_emplace(variable_name(Key::Strict), "on");

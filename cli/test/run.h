@@ -11,8 +11,8 @@
 namespace spvguard::runner {
 
 struct RunOptions {
-  settings::Environment bare;     // Must not turn the layer on.
-  settings::Environment guarded;  // Turns it on. A setting here overrides the test's.
+  Environment bare;               // Must not turn the layer on.
+  Environment guarded;            // Turns it on. A setting here overrides the test's.
   std::filesystem::path scratch;  // A folder that the runner may make and remove.
   std::string device;             // As `choose_device` takes it.
   double time_limit = 30;         // Seconds for each run of a case that sets none.

@@ -128,8 +128,7 @@ void ask_device(std::vector<std::string>& answers) {
 
 Abilities device_abilities() {
   const test::ScratchFolder folder;
-  const runner::ChildResult child =
-      runner::run_in_child(ask_device, settings::current_environment(), 60, folder / "log");
+  const runner::ChildResult child = runner::run_in_child(ask_device, current_environment(), 60, folder / "log");
   if (child.ending != runner::Ending::Finished) throw std::runtime_error("no device to run on: " + child.reason);
   const auto answer = [&](size_t place) { return static_cast<Word>(std::stoul(child.fields.at(place))); };
   return {.image_arrays = answer(0) != 0,

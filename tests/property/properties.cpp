@@ -301,8 +301,7 @@ Judgement judge_in_child(const Trial& trial, const std::function<void(Judge&)>& 
     Judge judge(trial, fields);
     check(judge);
   };
-  const runner::ChildResult child =
-      runner::run_in_child(work, settings::current_environment(), kSecondsForTrial, folder / "log");
+  const runner::ChildResult child = runner::run_in_child(work, current_environment(), kSecondsForTrial, folder / "log");
   Judgement judgement;
   for (size_t i = 0; i + 1 < child.fields.size(); i += 2) {
     judgement.tally[child.fields[i]] += std::stoull(child.fields[i + 1]);

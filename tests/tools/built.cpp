@@ -2,6 +2,7 @@
 
 #include <stdexcept>
 
+#include "layer/os/folders.h"
 #include "layer/os/text.h"
 #include "layer/settings/context.h"
 #include "layer/settings/files.h"
@@ -17,7 +18,7 @@ User::User() {
   const fs::path drivers = home_ / "system/vulkan/icd.d";
   fs::create_directories(drivers);
   std::error_code ignored;
-  for (const fs::path& base : settings::base_folders(settings::current_environment())) {
+  for (const fs::path& base : base_folders(current_environment())) {
     for (const fs::directory_entry& entry : fs::directory_iterator(base / "vulkan/icd.d", ignored)) {
       fs::create_symlink(entry.path(), drivers / entry.path().filename(), ignored);
     }
@@ -26,7 +27,7 @@ User::User() {
 
 Finished User::run(const std::string& command) const {
   std::string script = "unset XDG_CONFIG_HOME XDG_DATA_HOME XDG_STATE_HOME";
-  for (const auto& [name, value] : settings::current_environment()) {
+  for (const auto& [name, value] : current_environment()) {
     if (matches_pattern("VK_*LAYER*", name) || name.starts_with("VK_SPVGUARD_") || name == "SPVGUARD") {
       script += " " + name;
     }
