@@ -41,7 +41,6 @@ struct KnownStruct {
 constexpr KnownStruct kKnownStructs[] = {
     {VK_STRUCTURE_TYPE_LOADER_DEVICE_CREATE_INFO, sizeof(VkLayerDeviceCreateInfo)},
 #define SPVGUARD_STRUCT(type, name, ...) {type, size_with_members<__VA_ARGS__>()},
-
 #include "layer/struct_sizes.inc"
 #undef SPVGUARD_STRUCT
 };

@@ -1,6 +1,8 @@
-// A finding's JSON form. docs/reference/findings.md describes the fields.
-// Only scalars become Json values. Destroying an array or an object takes memory, and ends the program if there is
-// none; copying one recurses as deep as the file says.
+// Writes and reads a finding as one line of JSON. docs/reference/findings.md describes the fields.
+//
+// nlohmann/json allocates memory to destroy an array or object that is not empty, and ends the program if there is
+// none. The layer must survive that, so the writer empties its object before destroying it, and the reader uses the
+// library's SAX interface and keeps only scalars. That also makes deep nesting in a file harmless.
 #include <charconv>
 #include <map>
 #include <nlohmann/json.hpp>
@@ -12,9 +14,9 @@
 namespace spvguard {
 namespace {
 
-using Json = nlohmann::json;
+using Json = nlohmann::ordered_json;
 
-// An object's members. One that is no scalar is null.
+// An object's members. An array or object among them is stored as null.
 struct Fields : std::map<std::string, Json> {
   template <typename Value>
   Value value(const std::string& key, const Value& otherwise) const {
@@ -23,6 +25,7 @@ struct Fields : std::map<std::string, Json> {
   std::string text(const std::string& key) const { return value(key, std::string{}); }
 };
 
+// Collects the members of a line, and those of each object in its `also_in` array.
 class LineReader final : public nlohmann::json_sax<Json> {
  public:
   Fields top;
@@ -75,34 +78,42 @@ class LineReader final : public nlohmann::json_sax<Json> {
   std::string top_key_, inner_key_;
 };
 
-class ObjectWriter {
+// The object for one line. It can be destroyed without allocating memory.
+class LineWriter {
  public:
-  void add(const char* key, const Json& scalar) {
-    add_json(key, scalar.dump(-1, ' ', /*ensure_ascii=*/true, Json::error_handler_t::replace));
+  LineWriter() = default;
+  LineWriter(const LineWriter&) = delete;
+  LineWriter& operator=(const LineWriter&) = delete;
+  ~LineWriter() {
+    for (auto& member : *object_.get_ptr<Json::object_t*>()) {
+      if (auto* list = member.second.get_ptr<Json::array_t*>()) {
+        for (Json& element : *list) element.clear();
+        list->clear();
+      }
+    }
+    object_.clear();
   }
+
+  void add(const char* key, Json scalar) { object_[key] = std::move(scalar); }
   void add_text(const char* key, const std::string& text) {
     if (!text.empty()) add(key, text);
   }
-  void add_json(const char* key, const std::string& json) {
-    members_.append(members_.empty() ? "\"" : ",\"").append(key).append("\":").append(json);
+
+  // Call this last, since adding a member can copy the others. To place the key earlier, first add it as null.
+  void set_entry_points(const char* key, std::span<const EntryPointName> entries) {
+    Json& list = object_[key] = Json::array();
+    for (const EntryPointName& entry : entries) {
+      Json& element = list.emplace_back(Json::object());
+      element["stage"] = name(entry.stage);
+      element["entry_point"] = entry.name;
+    }
   }
 
-  std::string json() const { return '{' + members_ + '}'; }
+  std::string text() const { return object_.dump(-1, ' ', /*ensure_ascii=*/true, Json::error_handler_t::replace); }
 
  private:
-  std::string members_;
+  Json object_ = Json::object();
 };
-
-std::string entry_points_json(std::span<const EntryPointName> entries) {
-  std::string list;
-  for (const EntryPointName& entry : entries) {
-    ObjectWriter object;
-    object.add("stage", name(entry.stage));
-    object.add("entry_point", entry.name);
-    list.append(list.empty() ? "" : ",").append(object.json());
-  }
-  return '[' + list + ']';
-}
 
 // The enumerator up to `last` that has the given name.
 template <typename Enum>
@@ -148,14 +159,14 @@ Site site_from(const Fields& json, std::span<const Fields> also_in) {
 
 std::string to_json_line(const Finding& finding) {
   const Site& site = finding.site;
-  ObjectWriter json;
+  LineWriter json;
   json.add("version", kReportVersion);
   json.add("shader", hash_text(finding.shader));
   json.add_text("name", finding.shader_name);
   json.add("stage", name(finding.stage()));
   if (!site.entry_points.empty()) json.add_text("entry_point", site.entry_points.front().name);
-  if (site.entry_points.size() > 1)
-    json.add_json("also_in", entry_points_json(std::span{site.entry_points}.subspan(1)));
+  const bool has_more_entry_points = site.entry_points.size() > 1;
+  if (has_more_entry_points) json.add("also_in", nullptr);
   json.add("operation", name(site.operation));
   json.add("memory", name(site.memory));
   json.add_text("variable", site.variable);
@@ -172,7 +183,8 @@ std::string to_json_line(const Finding& finding) {
   json.add("index", finding.negative_index() ? Json(static_cast<int64_t>(finding.index)) : Json(finding.index));
   json.add("length", finding.length);
   json.add("hits", finding.hits);
-  return json.json();
+  if (has_more_entry_points) json.set_entry_points("also_in", std::span{site.entry_points}.subspan(1));
+  return json.text();
 }
 
 std::optional<Finding> from_json_line(std::string_view line) {

@@ -1,5 +1,7 @@
 #include "layer/os/text.h"
 
+#include <utf8.h>
+
 #include <algorithm>
 #include <charconv>
 
@@ -11,19 +13,14 @@ char upper(char c) { return c >= 'a' && c <= 'z' ? static_cast<char>(c - 'a' + '
 
 // The size of the first character if it is well-formed UTF-8 and no control character, or else 0.
 size_t printable_size(std::string_view text) {
-  const auto lead = static_cast<unsigned char>(text[0]);
-  if (lead < 0x80) return lead >= 0x20 && lead != 0x7f ? 1 : 0;
-  const size_t size = lead >= 0xf0 ? 4 : lead >= 0xe0 ? 3 : 2;
-  if (lead < 0xc2 || lead > 0xf4 || size > text.size()) return 0;
-  uint32_t code = lead & (0x7fU >> size);
-  for (const char c : text.substr(1, size - 1)) {
-    if ((c & 0xc0) != 0x80) return 0;
-    code = code << 6 | (c & 0x3f);
-  }
-  const uint32_t lowest = size == 2 ? 0xa0 : size == 3 ? 0x800 : 0x10000;
-  const bool surrogate = code >= 0xd800 && code <= 0xdfff;
+  constexpr size_t kLongestCharacter = 4;
+  const std::string_view start = text.substr(0, kLongestCharacter);
+  if (utf8::find_invalid(start) == 0) return 0;
+  const char* end = start.data();
+  const uint32_t code = utf8::unchecked::next(end);
+  const bool is_control = code < 0x20 || (code >= 0x7f && code < 0xa0);
   const bool breaks_or_reorders_the_line = (code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
-  return code < lowest || code > 0x10ffff || surrogate || breaks_or_reorders_the_line ? 0 : size;
+  return is_control || breaks_or_reorders_the_line ? 0 : static_cast<size_t>(end - start.data());
 }
 
 // Insertions, deletions, replacements and swaps of neighbours.
@@ -134,16 +131,6 @@ std::string printable(std::string_view text) {
     text.remove_prefix(std::max<size_t>(size, 1));
   }
   return result;
-}
-
-std::string toml_value(const std::vector<std::string>& items) {
-  std::vector<std::string> strings;
-  for (const std::string& item : items) {
-    std::string& quoted = strings.emplace_back("\"");
-    for (const char c : printable(item)) quoted.append(c == '"' || c == '\\' ? "\\" : "") += c;
-    quoted += '"';
-  }
-  return strings.size() == 1 ? strings.front() : "[" + join(strings, ", ") + "]";
 }
 
 std::string_view nearest(std::string_view word, std::span<const std::string_view> choices) {

@@ -46,9 +46,6 @@ bool matches_pattern(std::string_view pattern, std::string_view text);
 // Shows control characters and bytes that are not UTF-8 as \xNN.
 std::string printable(std::string_view text);
 
-// A TOML string for one item, and an array of strings for any other number.
-std::string toml_value(const std::vector<std::string>& items);
-
 // The choice that is the fewest edits away. There must be at least one.
 std::string_view nearest(std::string_view word, std::span<const std::string_view> choices);
 

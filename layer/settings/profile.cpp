@@ -6,6 +6,7 @@
 #include "layer/os/text.h"
 #include "layer/settings/limits.h"
 #include "layer/settings/toml.h"
+#include "layer/settings/toml_value.h"
 
 namespace spvguard::settings {
 namespace {

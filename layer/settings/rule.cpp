@@ -5,6 +5,7 @@
 
 #include "layer/os/text.h"
 #include "layer/settings/limits.h"
+#include "layer/settings/toml_value.h"
 #include "layer/settings/version.h"
 
 namespace spvguard::settings {

@@ -5,7 +5,6 @@
 
 #include "layer/settings/limits.h"
 
-#define TOML_ENABLE_FORMATTERS 0
 #define TOML_MAX_NESTED_VALUES spvguard::settings::kMaxValueNesting
 
 // It asserts on some typing mistakes, such as [[[rule]]], that it would go on to report. With NDEBUG it assumes that

@@ -52,6 +52,8 @@ TEST(Finding, KeepsItsJsonForm) {
 TEST(Finding, SurvivesJsonWithAnyIndexAndSeveralEntryPoints) {
   Finding finding = sample();
   finding.site.entry_points.push_back({"shade", Stage::Fragment});
+  EXPECT_THAT(to_json_line(finding),
+              HasSubstr(R"("entry_point":"main","also_in":[{"stage":"fragment","entry_point":"shade"}],"operation")"));
   finding.index = UINT64_MAX;
   for (const bool is_signed : {false, true}) {
     finding.site.signed_index = is_signed;

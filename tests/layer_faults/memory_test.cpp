@@ -1,4 +1,6 @@
 // Each allocation fails in its turn, be it the layer's own or one from the application's callbacks.
+#include <spirv/unified1/spirv.hpp>
+
 #include "tests/layer_faults/fixture.h"
 
 #ifdef __SANITIZE_ADDRESS__
@@ -151,6 +153,18 @@ TEST_F(Shortage, WhileReadingSettingsAndFiles) {
   }
 }
 
+// Repeats the entry point under another name, so that a finding's JSON has a nested array.
+Shaders with_second_entry_point(Shaders shaders) {
+  constexpr size_t kHeaderWords = 5, kNameWord = 3;
+  Words& words = shaders.plain;
+  auto entry = words.begin() + kHeaderWords;
+  while ((*entry & spv::OpCodeMask) != spv::OpEntryPoint) entry += *entry >> spv::WordCountShift;
+  Words copy(entry, entry + (*entry >> spv::WordCountShift));
+  ++copy[kNameWord];
+  words.insert(entry + std::ssize(copy), copy.begin(), copy.end());
+  return shaders;
+}
+
 TEST_F(Shortage, NeverLosesAFindingInSilence) {
   varies_hashes = false;  // The report remembers each site for good.
   Client host;
@@ -166,12 +180,13 @@ TEST_F(Shortage, NeverLosesAFindingInSilence) {
         Client client{outer.connection()};
         client.on_code = nullptr;
         client.create_device();
-        submit_overrun(client, variant);
+        submit_overrun(client, with_second_entry_point(variant));
       }
       const bool whole = reported_hits() == before + 1 && driver.submissions.back().size() == 2;
       EXPECT_TRUE(whole || !status().gaps.empty());
     });
   }
+  EXPECT_THAT(read_file(folder / "report"), testing::HasSubstr("also_in"));
 }
 
 TEST_F(Shortage, LeavesNothingOfADeviceThatOutlivesItsInstance) {

@@ -6,6 +6,7 @@
 
 #include <random>
 
+#include "layer/settings/toml_value.h"
 #include "layer/settings/version.h"
 #include "tests/settings/home.h"
 
@@ -265,6 +266,17 @@ TEST(Profile, IsWrittenAsItIsReadAndCanBeAppended) {
   EXPECT_EQ(profile_text(parse_profile(kWritten, "a.toml", problems)), kWritten);
   EXPECT_EQ(parse_profile(std::string(kWritten).append(kWritten), "a.toml", problems).size(), 2U);
   EXPECT_THAT(problems, IsEmpty());
+}
+
+TEST(Profile, QuotesAnyTextOnOneLine) {
+  EXPECT_EQ(toml_value({""}), R"("")");
+  EXPECT_EQ(toml_value({"plain"}), R"("plain")");
+  EXPECT_EQ(toml_value({R"(it's "C:\Games")"}), R"("it's \"C:\\Games\"")");
+  EXPECT_EQ(toml_value({"Jeu\u00e9 \"\U0001F3AE\"\\\u00a0"}), "\"Jeu\u00e9 \\\"\U0001F3AE\\\"\\\\\u00a0\"");
+  EXPECT_EQ(toml_value({"a\n\xff"}), R"("a\\x0a\\xff")");
+  EXPECT_EQ(toml_value({}), "[]");
+  const std::string name(200, 'n');
+  EXPECT_EQ(toml_value({name, name}), "[\"" + name + "\", \"" + name + "\"]");
 }
 
 TEST(Profile, SurvivesTypingMistakesOfAnyKind) {
