@@ -51,7 +51,7 @@ void get_code_identifier(VkDevice handle, const VkShaderModuleCreateInfo* info,
   std::shared_ptr<const Shader> shader;
   best_effort([&] { shader = prepare_module(device, *info); });
   VkShaderModuleCreateInfo ours = *info;
-  if (shader && shader->changed()) set_code(ours, shader->words);
+  if (shader && shader->changed) set_code(ours, shader->words);
   device.next.GetShaderModuleCreateInfoIdentifierEXT(handle, &ours, identifier);
   const Shader unprepared{.unguarded = true};
   finish_identifier(device, shader ? *shader : unprepared, *identifier);

@@ -1,6 +1,7 @@
 #include "layer/routes/modules.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "layer/hooks.h"
 #include "layer/results.h"
@@ -16,18 +17,20 @@ VkResult create_shader_module(VkDevice handle, const VkShaderModuleCreateInfo* i
   Device& device = device_of(handle);
   const auto shader = prepare_module(device, *info);
   if (shader->refused()) return kRefused;
+  // The driver copies the code, so the record of the module need not keep it.
+  const Words rewritten = std::exchange(shader->words, {});
 
   const auto attempt = [&](const std::shared_ptr<const Shader>& version) {
     const WordSpan original{info->pCode, info->codeSize / sizeof(Word)};
     auto entry = device.modules.entry_for(std::make_shared<ShaderModule>(version, original));
     VkShaderModuleCreateInfo ours = *info;
-    if (version->changed()) set_code(ours, version->words);
+    if (version->changed) set_code(ours, rewritten);
     const VkResult result = device.next.CreateShaderModule(handle, &ours, allocator, module);
     if (result == VK_SUCCESS) device.modules.insert(*module, std::move(entry));
     return result;
   };
   const VkResult first = attempt(shader);
-  if (!is_rejection(first) || !shader->changed() || shader->strict) return first;
+  if (!is_rejection(first) || !shader->changed || shader->strict) return first;
   const VkResult second = attempt(std::make_shared<Shader>(Shader{.identity = shader->identity, .unguarded = true}));
   if (second == VK_SUCCESS) warn_of_rejection(device, *shader, first);
   return second;
@@ -43,7 +46,7 @@ void destroy_shader_module(VkDevice handle, VkShaderModule module, const VkAlloc
 
 // Drivers compile a module only when a pipeline uses it, so that is when they may reject ours and need the original.
 ShaderModule::ShaderModule(std::shared_ptr<const Shader> shader, WordSpan original) : shader_(std::move(shader)) {
-  if (shader_->changed() || shader_->relies_on_driver || !shader_->missing_counts.empty() ||
+  if (shader_->changed || shader_->relies_on_driver || !shader_->missing_counts.empty() ||
       !shader_->assumed_ranges.empty()) {
     original_.assign(original.begin(), original.end());
   }
@@ -78,7 +81,7 @@ std::shared_ptr<const Shader> ShaderModule::find_variant(const ShaderContext& co
   return found == variants_.end() ? nullptr : found->second;
 }
 
-std::shared_ptr<const Shader> prepare_module(Device& device, const VkShaderModuleCreateInfo& info) {
+std::shared_ptr<Shader> prepare_module(Device& device, const VkShaderModuleCreateInfo& info) {
   return prepare_shader(device, info.pCode, info.codeSize, {device.features.defined_by_application});
 }
 

@@ -33,6 +33,6 @@ class ShaderModule {
 };
 
 // For code that is not yet part of any pipeline.
-std::shared_ptr<const Shader> prepare_module(Device& device, const VkShaderModuleCreateInfo& info);
+std::shared_ptr<Shader> prepare_module(Device& device, const VkShaderModuleCreateInfo& info);
 
 }  // namespace spvguard::layer

@@ -97,7 +97,7 @@ bool PipelineEdit::has_fallback() const {
 
 void PipelineEdit::warn_of_fallback(VkResult rejection) const noexcept {
   for (const auto& shader : shaders_) {
-    if (shader->changed()) warn_of_rejection(device_, *shader, rejection);
+    if (shader->changed) warn_of_rejection(device_, *shader, rejection);
   }
 }
 
@@ -149,18 +149,18 @@ void PipelineEdit::edit_module(Stage& stage, const ShaderContext& context) {
   const auto module = device_.modules.find(stage.module);
   if (!module) return;
   if (code_ == Code::Original) {
-    if (module->shader()->changed()) use_temporary_module(stage, module->original());
+    if (module->shader()->changed) use_temporary_module(stage, module->original());
     return;
   }
   auto shader = module->in_context(device_, context);
-  if (shader != module->shader()) use_temporary_module(stage, shader->changed() ? shader->words : module->original());
+  if (shader != module->shader()) use_temporary_module(stage, shader->changed ? shader->words : module->original());
   keep(stage, std::move(shader));
 }
 
 void PipelineEdit::edit_chained_code(Stage& stage, const VkShaderModuleCreateInfo& code, const ShaderContext& context) {
   if (code_ == Code::Original) return;
   auto shader = prepare_shader(device_, code.pCode, code.codeSize, context);
-  if (shader->changed()) {
+  if (shader->changed) {
     auto* ours = copies_.edit<VkShaderModuleCreateInfo>(stage.pNext, code.sType);
     if (ours != nullptr) {
       set_code(*ours, shader->words);

@@ -43,12 +43,12 @@ class Preparation {
     if (!use_replacement()) {
       if (const std::string error = rewrite_from(original); !error.empty()) return give_up(error);
     }
-    if (shader_.changed()) dump(".out.spv", shader_.words);
+    if (shader_.changed) dump(".out.spv", shader_.words);
   }
 
   void give_up(const std::string& why) {
     if (!settings_.selected) return;
-    shader_.words.clear();
+    set_words({});
     shader_.slots.reset();
     shader_.unguarded = true;
     if (shader_.refused()) {
@@ -59,6 +59,11 @@ class Preparation {
   }
 
  private:
+  void set_words(Words words) {
+    shader_.changed = !words.empty();
+    shader_.words = std::move(words);
+  }
+
   bool use_replacement() {
     if (settings_.replace_dir.empty()) return false;
     const std::string path = settings_.replace_dir + "/" + hash_text(shader_.identity.hash) + ".spv";
@@ -76,7 +81,7 @@ class Preparation {
       return false;
     }
     device_.log.once(Level::Info, shader_.label() + " is replaced by " + path);
-    if (!shader_.changed()) shader_.words = std::move(words);
+    if (!shader_.changed) set_words(std::move(words));
     return true;
   }
 
@@ -112,7 +117,7 @@ class Preparation {
     if (!result.ok()) return result.error;
 
     if (shader_.slots) shader_.slots->describe(shader_.identity, std::move(result.sites));
-    shader_.words = std::move(result.words);
+    set_words(std::move(result.words));
     shader_.missing_counts = std::move(result.missing_counts);
     shader_.assumed_ranges = std::move(result.assumed_ranges);
     shader_.removed_non_writable = result.removed_non_writable;
@@ -142,7 +147,7 @@ class Preparation {
         device_.log.once(Level::Warning, "fix " + fix.fix + " was skipped: " + fix.skipped_why);
     }
     if (!device_.log.enabled(Level::Info)) return;
-    describe_outcome(shader_.changed() || summary.unprotected() != 0 ? Level::Info : Level::Debug, describe(summary));
+    describe_outcome(shader_.changed || summary.unprotected() != 0 ? Level::Info : Level::Debug, describe(summary));
   }
 
   void describe_outcome(Level level, const std::string& outcome) const {
@@ -171,10 +176,9 @@ std::string Shader::label() const {
   return "shader " + hash_text(identity.hash) + (identity.name.empty() ? "" : " (" + identity.name + ")");
 }
 
-std::shared_ptr<const Shader> prepare_shader(Device& device, const void* code, size_t size,
-                                             const ShaderContext& context) {
+std::shared_ptr<Shader> prepare_shader(Device& device, const void* code, size_t size, const ShaderContext& context) {
   const WordSpan original{static_cast<const Word*>(code), code != nullptr ? size / sizeof(Word) : 0};
-  const auto shader = std::make_shared<Shader>(Shader{.identity = identify(original)});
+  auto shader = std::make_shared<Shader>(Shader{.identity = identify(original)});
   Preparation preparation{device, *shader, context};
   try {
     if (size % sizeof(Word) == 0) {
@@ -188,7 +192,7 @@ std::shared_ptr<const Shader> prepare_shader(Device& device, const void* code, s
     preparation.give_up(std::string("a fault in spvguard: ") + fault.what());
   }
   ++device.shaders_seen;
-  if (shader->changed()) ++device.shaders_changed;
+  if (shader->changed) ++device.shaders_changed;
   return shader;
 }
 

@@ -16,7 +16,8 @@ namespace spvguard::layer {
 // One of the application's modules, as the driver is to get it in one context.
 struct Shader {
   Identity identity;
-  Words words;  // Empty if the driver gets the application's own.
+  bool changed = false;  // If not, the driver gets the application's own code.
+  Words words;           // The changed code. It is freed once it is in the application's VkShaderModule.
   Policies policies{Policy::Off};
   Summary summary;
   bool strict = false;
@@ -28,15 +29,13 @@ struct Shader {
   std::vector<EntryPointBindings> bindings;
   std::shared_ptr<SlotLease> slots;  // Whatever is built from the words must hold this.
 
-  bool changed() const { return !words.empty(); }
   bool refused() const { return unguarded && strict; }
 
   // "shader 0123456789abcdef (blur.comp)"
   std::string label() const;
 };
 
-std::shared_ptr<const Shader> prepare_shader(Device& device, const void* code, size_t size,
-                                             const ShaderContext& context);
+std::shared_ptr<Shader> prepare_shader(Device& device, const void* code, size_t size, const ShaderContext& context);
 
 // Says that the driver took the application's code after it would not take ours.
 void warn_of_rejection(const Device& device, const Shader& shader, VkResult result) noexcept;

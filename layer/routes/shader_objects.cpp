@@ -77,7 +77,7 @@ class ShaderBatch {
       uses_heaps ? context.add_heap_mappings(info.pNext) : context.add_layout(layout);
       item.shader = prepare_shader(device_, info.pCode, info.codeSize, context);
       if (!uses_heaps) check_bindings(device_, *item.shader, info.stage, info.pName, layout);
-      if (item.shader->changed()) set_code(item.ours, item.shader->words);
+      if (item.shader->changed) set_code(item.ours, item.shader->words);
       if (item.shader->refused()) item.failure = kRefused;
       post_coverage(device_, *item.shader);
     }
@@ -105,7 +105,7 @@ class ShaderBatch {
     const VkResult second = create(group, &Item::original);
     for (const size_t i : group) {
       const auto& shader = items_[i].shader;
-      if (handles_[i] != VK_NULL_HANDLE && shader && shader->changed()) warn_of_rejection(device_, *shader, first);
+      if (handles_[i] != VK_NULL_HANDLE && shader && shader->changed) warn_of_rejection(device_, *shader, first);
     }
     return second;
   }

@@ -43,6 +43,22 @@ TEST_P(Cycles, OfLayoutsModulesAndPipelines) {
   });
 }
 
+// The original is needed if the driver rejects a pipeline. The rewritten code is the driver's to keep.
+TEST_P(Cycles, AModuleCostsOneCopyOfItsCode) {
+  std::string body = "result = values[index];";
+  for (int line = 0; line < 2000; ++line) body += "result = result * 3 + 1;";
+  const Words code = shader(body);
+  Client client;
+  client.create_instance();
+  client.create_device();
+  client.module(shaders.plain);
+  const int64_t before = meter.live_bytes;
+  ASSERT_NE(driver.code_of(client.module(code)).front(), code);
+  const int64_t size = std::ssize(as_bytes(code));
+  EXPECT_GE(meter.live_bytes - before, size);
+  EXPECT_LT(meter.live_bytes - before, size * 5 / 4);
+}
+
 TEST_P(Cycles, OfEveryRoute) {
   Client host;
   host.create_instance();
