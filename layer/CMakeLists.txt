@@ -11,7 +11,7 @@ target_link_libraries(spvguard_layer PRIVATE spvguard_core spvguard_settings spv
                                              Threads::Threads ${CMAKE_DL_LIBS})
 
 # Games bundle older C++ runtimes, so ours is linked in and hidden. The library stays loaded once it has been: the
-# loader would otherwise unload it with each instance, and with it the memory of what has already been said.
+# loader would otherwise unload it with each instance, and it would forget which messages it has already logged.
 target_link_options(spvguard_layer PRIVATE -static-libstdc++ -static-libgcc LINKER:--gc-sections LINKER:--no-undefined
                     LINKER:--build-id LINKER:-z,nodelete
                     LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)

@@ -1,3 +1,4 @@
+// Copies the structs of a pNext chain, with their sizes from a table that is generated from vk.xml.
 #include "layer/chain.h"
 
 #include <vulkan/vk_layer.h>
@@ -11,7 +12,7 @@
 namespace spvguard::layer {
 namespace {
 
-// Several times the largest struct that an application can chain to a create info today.
+// How much is copied of a struct that is not in the table. It is several times the size of the largest one today.
 constexpr size_t kUnknownStructSize = 2048;
 
 template <typename Member>
@@ -25,7 +26,7 @@ constexpr size_t alignment_in_struct() {
 
 constexpr size_t round_up(size_t size, size_t alignment) { return (size + alignment - 1) / alignment * alignment; }
 
-// The table lists members and not sizes, so that it holds for 32-bit builds too.
+// The table lists each struct's members instead of its size, so that it is right for 32-bit builds too.
 template <typename... Members>
 constexpr size_t size_with_members() {
   size_t size = sizeof(VkBaseInStructure);
@@ -52,21 +53,21 @@ size_t struct_size(VkStructureType type) {
   return known == std::end(kKnownStructs) ? 0 : known->size;
 }
 
-void* Copies::zeroed(size_t size) { return blocks_.emplace_back(size).data(); }
+void* StructCopies::zeroed(size_t size) { return blocks_.emplace_back(size).data(); }
 
-void* Copies::bytes(const void* source, size_t size) {
+void* StructCopies::bytes(const void* source, size_t size) {
   return size == 0 ? nullptr : std::memcpy(zeroed(size), source, size);
 }
 
-bool Copies::owns(const void* link) const { return std::ranges::find(links_, link) != links_.end(); }
+bool StructCopies::owns(const void* link) const { return std::ranges::find(links_, link) != links_.end(); }
 
-VkBaseInStructure* Copies::own_link(const void* link) {
+VkBaseInStructure* StructCopies::own_link(const void* link) {
   if (owns(link)) return static_cast<VkBaseInStructure*>(const_cast<void*>(link));
   void* copy = nullptr;
   if (const size_t size = struct_size(static_cast<const VkBaseInStructure*>(link)->sType); size != 0) {
     copy = bytes(link, size);
   } else {
-    // Dropping a struct that we don't know would change what the application asked for. Bytes past its end do no harm.
+    // Dropping an unknown struct would change what the application asked for. Copying bytes past its end does no harm.
     copy = zeroed(kUnknownStructSize);
     if (!copy_readable(copy, link, kUnknownStructSize)) return nullptr;
   }
@@ -74,7 +75,7 @@ VkBaseInStructure* Copies::own_link(const void* link) {
   return static_cast<VkBaseInStructure*>(copy);
 }
 
-VkBaseInStructure* Copies::edit_link(const void*& chain, VkStructureType type) {
+VkBaseInStructure* StructCopies::edit_link(const void*& chain, VkStructureType type) {
   if (find_struct<VkBaseInStructure>(chain, type) == nullptr) return nullptr;
   VkBaseInStructure* link = own_link(chain);
   if (link != nullptr) chain = link;

@@ -1,4 +1,4 @@
-// Reading pNext chains, and editing them without writing to the application's structs.
+// Reads pNext chains, and edits them without writing to the application's structs.
 #pragma once
 
 #include <vulkan_compat.h>
@@ -23,11 +23,12 @@ Struct* find_output_struct(void* chain, VkStructureType type) {
   return const_cast<Struct*>(find_struct<Struct>(chain, type));
 }
 
-// The size of a struct that can extend a create info that we edit, or 0 if it is newer than our table.
+// The size of a struct that can be chained to one of the create infos that the layer edits. 0 if the struct is newer
+// than struct_sizes.inc.
 size_t struct_size(VkStructureType type);
 
 // Owns copies of the application's structs. They keep their addresses until it is destroyed.
-class Copies {
+class StructCopies {
  public:
   void* zeroed(size_t size);
 
@@ -36,9 +37,11 @@ class Copies {
     return {static_cast<Struct*>(bytes(first, count * sizeof(Struct))), count};
   }
 
-  // Makes `chain`, the pNext of a struct of ours, lead to a copy of its struct of this type, and returns that. The
-  // structs before it are copied too, since they must point to it; those after it are shared. Null if there is no
-  // such struct or it cannot be reached, and the chain then still says what it said.
+  // Returns a writable copy of the struct of this type in `chain`, and relinks the chain through the copy. `chain` must
+  // be the pNext of a struct that the layer owns. The structs before it are copied too, because their pNext changes.
+  // Those after it stay the application's.
+  //
+  // Returns null if there is no such struct, or if one before it could not be copied. The chain then keeps its meaning.
   template <typename Struct>
   Struct* edit(const void*& chain, VkStructureType type) {
     return reinterpret_cast<Struct*>(edit_link(chain, type));

@@ -1,3 +1,4 @@
+// Computes digests with XXH3.
 #include "layer/digest.h"
 
 #include <xxhash.h>

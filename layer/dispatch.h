@@ -1,4 +1,5 @@
-// The functions of the next layer, or of the driver. Those that it lacks are null.
+// The dispatch tables: the functions of the next layer down, or of the driver. Those that it lacks are null.
+// To call another Vulkan function from the layer, add it to a list here.
 #pragma once
 
 #include <vulkan_compat.h>
@@ -78,7 +79,7 @@ namespace spvguard::layer {
   PFN_vk##name name =       \
       reinterpret_cast<PFN_vk##name>(handle != VK_NULL_HANDLE ? get_proc_addr(handle, "vk" #name) : nullptr);
 
-// Giving the first two members loads the rest.
+// Initialize one as `{handle, get_proc_addr}`. The default initializers of the other members then load the functions.
 struct InstanceDispatch {
   VkInstance handle = VK_NULL_HANDLE;
   PFN_vkGetInstanceProcAddr get_proc_addr = nullptr;

@@ -1,4 +1,4 @@
-// The loader's way in: version negotiation, and looking up functions by name.
+// The layer's entry points for the Vulkan loader: version negotiation, vkGetInstanceProcAddr and vkGetDeviceProcAddr.
 #include <vulkan/vk_layer.h>
 
 #include <algorithm>

@@ -1,4 +1,7 @@
-// The functions that the layer intercepts. Each file that has some lists them.
+// The Vulkan functions that the layer intercepts.
+//
+// A hook is a function with the Vulkan function's parameters. Each file lists its own hooks in a table at its end. A
+// new table is declared at the end of this file, and searched in entry.cpp.
 #pragma once
 
 #include <vulkan_compat.h>
@@ -18,7 +21,7 @@ struct Hook {
 template <typename Pointer, auto Function>
 struct AbiEntry;
 
-// No exception crosses the Vulkan ABI. The only one that our code throws is for a lack of memory.
+// Wraps a hook so that no exception crosses the Vulkan ABI. The layer throws only when memory runs out.
 template <typename Result, typename... Arguments, auto Function>
 struct AbiEntry<Result(VKAPI_PTR*)(Arguments...), Function> {
   static VKAPI_ATTR Result VKAPI_CALL call(Arguments... arguments) {
@@ -30,10 +33,10 @@ struct AbiEntry<Result(VKAPI_PTR*)(Arguments...), Function> {
   }
 };
 
-// For work whose failure must not keep the application's call from its effect, or change its result. Says whether it
-// came to its end.
+// Runs work that must not make the application's call fail. Returns false, and says nothing, if memory ran out. Use
+// Device::ignore_out_of_memory where the user should be warned.
 template <typename Work>
-bool best_effort(Work work) noexcept {
+bool run_unless_out_of_memory(Work work) noexcept {
   try {
     work();
     return true;
@@ -61,7 +64,7 @@ Hooks pipeline_hooks();
 Hooks shader_object_hooks();
 Hooks cache_hooks();
 
-// On a device that reports findings. No other pays anything on the way to its queues.
+// Installed only on a device that reports findings, so that other devices' queue calls do not pass through the layer.
 Hooks report_hooks();
 
 }  // namespace spvguard::layer

@@ -1,4 +1,4 @@
-// What the loader chains to the create info of an instance or a device.
+// Reads the structs that the loader chains to VkInstanceCreateInfo and VkDeviceCreateInfo to link the layers together.
 #pragma once
 
 #include <vulkan/vk_layer.h>
@@ -8,7 +8,7 @@
 
 namespace spvguard::layer {
 
-// These structs are the loader's and not the application's, and each layer is meant to write to them.
+// These structs belong to the loader, not the application, and each layer is expected to write to them.
 template <typename LoaderInfo>
 LoaderInfo* find_loader_info(const void* chain, VkStructureType type, VkLayerFunction function) {
   const auto* info = find_struct<LoaderInfo>(chain, type);
@@ -16,8 +16,9 @@ LoaderInfo* find_loader_info(const void* chain, VkStructureType type, VkLayerFun
   return const_cast<LoaderInfo*>(info);
 }
 
-// The implicit and the explicit manifest name the layer differently, so the loader chains it twice if both are asked
-// for, perhaps from two installs. The upper one takes the other out. Each link names the layer below its owner.
+// Keeps shaders from being rewritten twice. The implicit and the explicit manifest give the layer different names, so
+// if both are enabled the loader chains it twice, perhaps from two installs. The upper copy removes the lower one from
+// the list of links, each of which points to the layer below its owner.
 template <typename Link>
 void unlink_lower_copies(Link& ours) {
   for (Link* link = &ours; link->pNext != nullptr;) {

@@ -1,3 +1,4 @@
+// Classifies, combines and names VkResults.
 #pragma once
 
 #include <vulkan_compat.h>
@@ -6,23 +7,23 @@
 
 namespace spvguard::layer {
 
-// What creation gives under `strict` when a shader cannot be guarded. Every command may return it.
-inline constexpr VkResult kRefused = VK_ERROR_UNKNOWN;
+// Returned under the `strict` setting when a shader cannot be rewritten. Vulkan allows it from every command.
+inline constexpr VkResult kStrictFailure = VK_ERROR_UNKNOWN;
 
-// Whether a failure to create something may be the fault of our code. A passing lack of memory is not, and must not
-// cost a shader its guards.
+// Whether the driver may have failed because of the rewritten code, so that the original is worth trying. Running out
+// of memory does not count: it may pass, and must not leave a shader unguarded.
 constexpr bool is_rejection(VkResult result) {
   return result < VK_SUCCESS && result != VK_ERROR_OUT_OF_HOST_MEMORY && result != VK_ERROR_OUT_OF_DEVICE_MEMORY &&
          result != VK_ERROR_DEVICE_LOST;
 }
 
-// Any one failure may stand for a whole batch, and so hide a rejection.
+// A call that creates several objects returns just one of their failures, so any failure may hide a rejection.
 constexpr bool may_be_rejection(VkResult result, size_t batch_size) {
   return is_rejection(result) || (result != VK_SUCCESS && batch_size > 1);
 }
 
-// Of two results for one batch, the one to return: an error, or else a success that has more to say.
-constexpr VkResult worse(VkResult first, VkResult second) {
+// Combines two results of one batch. An error wins, then a code such as VK_PIPELINE_COMPILE_REQUIRED, then VK_SUCCESS.
+constexpr VkResult worse_result(VkResult first, VkResult second) {
   return first < VK_SUCCESS || second == VK_SUCCESS ? first : second;
 }
 

@@ -1,4 +1,5 @@
-// The form is "0xHASH STATE COVERED", and then "|COUNT ID TEXT" for each reason.
+// Writes and reads a ShaderCoverage as "0xHASH STATE COVERED", followed by "|COUNT ID TEXT" for each reason why
+// accesses are unprotected.
 #include "layer/findings/coverage.h"
 
 #include <spvguard/identity.h>

@@ -1,4 +1,4 @@
-// How much of a shader that a pipeline uses can give findings, as the layer tells it to `spvguard run`.
+// How much of a shader is checked, as the layer tells it to `spvguard run`.
 #pragma once
 
 #include <spvguard/summary.h>
@@ -15,8 +15,8 @@ struct ShaderCoverage {
   enum class State : uint8_t {
     Checked,
     BoundsOff,     // It has no check, because the settings turned them off.
-    LeftOut,       // By `only` or `skip`.
-    NotRewritten,  // It could not be.
+    LeftOut,       // `only` or `skip` leaves it out.
+    NotRewritten,  // The rewrite failed, or the driver rejected it.
   };
 
   uint64_t shader = 0;  // Its hash.

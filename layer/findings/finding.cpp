@@ -1,3 +1,4 @@
+// Makes a finding from a slot, and describes it to the user.
 #include "layer/findings/finding.h"
 
 #include "layer/os/text.h"
@@ -54,7 +55,7 @@ std::string Finding::index_text() const {
 
 std::optional<Finding> make_finding(const Identity& shader, const Site& site, const FindingSlot& slot,
                                     uint32_t hits_reported) {
-  const uint32_t new_hits = slot.hits - hits_reported;  // Right across a wrap of the counter, too.
+  const uint32_t new_hits = slot.hits - hits_reported;  // Correct even if the counter has wrapped.
   if (new_hits == 0 || !slot.recorded) return std::nullopt;
   const uint64_t index = uint64_t{slot.index_high} << 32 | slot.index_low;
   const uint64_t length = uint64_t{slot.recorded >> 1} << 32 | slot.length;

@@ -1,4 +1,4 @@
-// A check that failed on the device, and its forms as text and as JSON.
+// A finding is a check that failed on the GPU. This file has its data, and its forms as text and as JSON.
 #pragma once
 
 #include <spvguard/identity.h>
@@ -12,11 +12,11 @@
 
 namespace spvguard {
 
-// The number of indices before the site's own, as its `member` shows them.
+// How many array indices come before the checked one: 1 for `lights[].colors`.
 uint32_t depth_of(std::string_view member);
 
-// The same in every process and every run, for as long as the shader's words stay the same. The axis and depth keep a
-// line that an older release wrote, with the checks numbered differently, from being taken for another index's.
+// Identifies a check across processes and runs, for as long as the shader's SPIR-V stays the same. Older releases
+// numbered an access's checks differently, so the axis and depth keep one of their lines from matching the wrong check.
 struct SiteKey {
   uint64_t shader = 0;
   uint32_t offset = 0, ordinal = 0;
@@ -40,8 +40,8 @@ struct Finding {
   std::string index_text() const;
 };
 
-// The hits that a copy of a slot has beyond `hits_reported`, which is its count at the last reading. Gives nothing if
-// there are none, or while the first hit has yet to record its index.
+// Makes a finding of the hits that a slot has gained since its count was `hits_reported`. Returns nothing if there are
+// none, or if the GPU has not yet written the first hit's index.
 std::optional<Finding> make_finding(const Identity& shader, const Site& site, const FindingSlot& slot,
                                     uint32_t hits_reported = 0);
 

@@ -1,3 +1,4 @@
+// Creates the recovery files in the layer, and reads them in the command.
 #include "layer/findings/recovery.h"
 
 #include <atomic>
@@ -17,7 +18,7 @@ namespace {
 
 constexpr size_t kBytesPerSlot = sizeof(FindingSlot) + sizeof(uint32_t);
 
-// A file that stays for want of memory goes with its folder.
+// Building the path can run out of memory. The file then stays until `spvguard run` removes the folder.
 template <typename Path>
 void try_to_remove(Path path) noexcept {
   try {
@@ -87,17 +88,17 @@ void RecoveryFiles::remove_slots(uint32_t buffer, SharedSlots shared) const noex
   try_to_remove([&] { return slots_path(buffer); });
 }
 
-bool RecoveryFiles::describe(uint32_t buffer, uint32_t first, const Identity& shader,
-                             std::span<const Site> sites) const {
+bool RecoveryFiles::write_sites(uint32_t buffer, uint32_t first, const Identity& shader,
+                                std::span<const Site> sites) const {
   std::string lines;
-  // The JSON form shows that an index is signed only by a negative one.
+  // JSON records that an index is signed only by its being negative, so each line gets the index with all bits set.
   for (const Site& site : sites) lines += to_json_line({shader.hash, shader.name, site, UINT64_MAX}) + '\n';
   if (LockedFile(sites_path(buffer, first), OpenMode::Replace).write(lines)) return true;
-  forget(buffer, first);
+  remove_sites(buffer, first);
   return false;
 }
 
-void RecoveryFiles::forget(uint32_t buffer, uint32_t first) const noexcept {
+void RecoveryFiles::remove_sites(uint32_t buffer, uint32_t first) const noexcept {
   try_to_remove([&] { return sites_path(buffer, first); });
 }
 

@@ -1,10 +1,10 @@
-// The files through which `spvguard run` gets the findings of a process that ended before it had read them.
+// Lets `spvguard run` recover the findings of a process that died before the layer had read them. The files are:
 //
 //   DEVICE.unread              one word, which is not zero while the device has work whose counts are unread
-//   shared/DEVICE-BUFFER       a buffer's slots, and then the hits that each has had reported
-//   DEVICE-BUFFER.FIRST.sites  a line of the report for each of a shader's slots, which start at FIRST
+//   shared/DEVICE-BUFFER       a buffer's slots, then for each slot the hits that are already in the report
+//   DEVICE-BUFFER.FIRST.sites  for each of a shader's slots, starting at slot FIRST, its site as a report line
 //
-// The first two are mapped, so they are up to date however the process ends.
+// The first two are memory-mapped, so they are up to date however the process ends.
 #pragma once
 
 #include <cstdint>
@@ -19,7 +19,7 @@ namespace spvguard {
 // Names a folder that exists.
 inline constexpr const char* kRecoveryFolderVariable = "SPVGUARD_RECOVERY_FOLDER";
 
-// Within it, a link to a folder in shared memory. A device cannot safely write to pages that go back to a disk.
+// A link in that folder, to a folder in shared memory. A GPU cannot safely write to pages that are backed by a disk.
 inline constexpr const char* kSharedFolderName = "shared";
 
 struct SharedSlots {
@@ -27,7 +27,7 @@ struct SharedSlots {
   std::span<uint32_t> reported;
 };
 
-// One device's files. Without the variable it has none, and does nothing. The caller does the locking.
+// One device's files. It does nothing if the variable is not set. The caller does the locking.
 class RecoveryFiles {
  public:
   static bool wanted();
@@ -42,15 +42,15 @@ class RecoveryFiles {
 
   void set_unread(bool unread) const noexcept;
 
-  // The slots are zero, and start at a page.
+  // Maps a new file of zeroed slots, which start on a page boundary.
   SharedSlots share_slots(uint32_t buffer, uint32_t count) const;
   void remove_slots(uint32_t buffer, SharedSlots shared) const noexcept;
 
-  // Says whether the file was written.
-  bool describe(uint32_t buffer, uint32_t first, const Identity& shader, std::span<const Site> sites) const;
-  void forget(uint32_t buffer, uint32_t first) const noexcept;
+  // Returns whether the file was written.
+  bool write_sites(uint32_t buffer, uint32_t first, const Identity& shader, std::span<const Site> sites) const;
+  void remove_sites(uint32_t buffer, uint32_t first) const noexcept;
 
-  // For a device that can write no more. There is no destructor, since the files must outlast any other end.
+  // Call this when the device is destroyed. No destructor does it, because the files must survive any other ending.
   void remove_state() noexcept;
 
  private:
@@ -63,7 +63,7 @@ class RecoveryFiles {
 
 struct Recovered {
   std::vector<Finding> findings;  // With only the hits that were not reported.
-  bool has_unread_work = false;   // So there may be more.
+  bool has_unread_work = false;   // If so, findings may have been lost.
 };
 
 Recovered recover_findings(const std::string& folder);

@@ -1,3 +1,4 @@
+// Updates the report's lines in place, under the file's lock.
 #include "layer/findings/report.h"
 
 #include <algorithm>
@@ -19,8 +20,8 @@ std::string padded_line(const Finding& finding) {
   return to_json_line(finding) + std::string(kMostDigits - std::to_string(finding.hits).size(), ' ');
 }
 
-// `text` without a last line that the death of its writer cut off.
-std::string_view without_torn_line(std::string_view text) {
+// Drops a last line that was left unfinished because its writer died.
+std::string_view without_cut_off_line(std::string_view text) {
   const std::string_view last = text.substr(text.rfind('\n') + 1);
   constexpr std::string_view kStart = R"({"version":)";
   const bool is_ours = last.starts_with(kStart) || kStart.starts_with(last);
@@ -75,7 +76,7 @@ bool Report::store(std::span<const Finding> findings, std::span<const Finding> f
 bool Report::index_lines(const LockedFile& file) {
   const std::optional<std::string> contents = file.read_at(0);
   if (!contents) return false;
-  const std::string_view text = without_torn_line(*contents);
+  const std::string_view text = without_cut_off_line(*contents);
   const bool is_open_ended = !text.empty() && text.back() != '\n';
   if (text.size() != contents->size() && !file.truncate(text.size())) return false;
   if (is_open_ended && !file.write_at(text.size(), "\n")) return false;
@@ -123,7 +124,7 @@ bool Report::replace(const LockedFile& file, Line line, const Finding& finding) 
     text.resize(line.size, ' ');
     return file.write_at(line.offset, text);
   }
-  // An editor has stripped the padding, so the rest of the file moves up.
+  // An editor has stripped the padding, so the rest of the file must move to make room.
   const std::optional<std::string> rest = file.read_at(line.offset + line.size);
   return rest && file.write_at(line.offset, text + *rest) && index_lines(file);
 }
@@ -137,7 +138,7 @@ ReportContents read_report(const std::string& path) {
   ReportContents contents;
   std::map<SiteKey, size_t> positions;
   size_t number = 0;
-  for (const std::string_view line : split_lines(without_torn_line(*text))) {
+  for (const std::string_view line : split_lines(without_cut_off_line(*text))) {
     ++number;
     if (std::optional<Finding> finding = from_json_line(line)) {
       const auto [known, is_new] = positions.emplace(finding->key(), contents.findings.size());

@@ -1,4 +1,5 @@
-// The report: a JSON Lines file with one line for each site that failed, shared by threads and processes.
+// Writes and reads the report: a JSON Lines file with one line for each check that failed. Threads and processes share
+// it.
 #pragma once
 
 #include <cstdint>
@@ -54,7 +55,7 @@ class Report {
   std::mutex mutex_;
   std::set<SiteKey> seen_;
   std::map<SiteKey, Line> lines_;
-  uint64_t indexed_size_ = 0;  // The file's size when `lines_` was last right.
+  uint64_t indexed_size_ = 0;  // The file's size when `lines_` was last up to date.
   bool failed_ = false;
 };
 

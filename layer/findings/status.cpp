@@ -1,3 +1,5 @@
+// Writes and reads the status file, which has a line for each event: a keyword, then the detail. A write that fails
+// sets the file's flag.
 #include "layer/findings/status.h"
 
 #include <array>

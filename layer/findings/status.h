@@ -1,4 +1,5 @@
-// How the layer tells whoever started the program whether an empty report means that nothing was found.
+// The status file. Through it the layer tells `spvguard run` or `spvguard test` whether it really checked the program,
+// so that an empty report is not mistaken for a clean one.
 #pragma once
 
 #include <string>
@@ -15,7 +16,7 @@ inline constexpr const char* kStatusFileVariable = "SPVGUARD_STATUS_FILE";
 enum class StatusEvent {
   Loaded,     // An instance was created under the layer.
   Reporting,  // A device counts failed checks. The detail is its name.
-  // Failed checks may go unreported: a device lacks a feature, slots ran out, a shader went to the driver as it came,
+  // Failed checks may go unreported: a device lacks a feature, the slots ran out, a shader could not be rewritten, or
   // the report cannot be written. The detail says which, as a sentence for the user.
   Incomplete,
   Shader,      // A pipeline or a shader object uses one. The detail is its ShaderCoverage as text.
@@ -32,9 +33,9 @@ void post_status(StatusEvent event, std::string_view detail = {}) noexcept;
 struct RunStatus {
   bool loaded = false, bounds_off = false, all_left_out = false;
   std::vector<std::string> reporting_devices;
-  std::vector<std::string> gaps;
+  std::vector<std::string> gaps;        // The details of the Incomplete events.
   std::vector<ShaderCoverage> shaders;  // One shader may be there in several versions.
-  std::string error;                    // Not empty if events were lost, so that an absent one means nothing.
+  std::string error;                    // Set if events were lost. A missing event then proves nothing.
 };
 
 RunStatus read_status(const std::string& path);

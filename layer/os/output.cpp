@@ -1,3 +1,4 @@
+// Checks a profile's output paths, and opens them without following links.
 #include "layer/os/output.h"
 
 #include <fcntl.h>
@@ -21,27 +22,28 @@ namespace fs = std::filesystem;
 constexpr int kAlways = O_CLOEXEC | O_NOCTTY | O_NONBLOCK;  // A pipe that nobody reads must not stop the application.
 constexpr std::string_view kDiscard = "/dev/null";
 
-// An empty file has no line to be known by, so those that we make get the sticky bit. It means nothing else on a file.
+// An empty file has no lines to show that it is ours, so the files that we create get the sticky bit. Linux gives it no
+// meaning on a file.
 constexpr mode_t kOurMark = S_ISVTX;
 
 bool ends_with_any(const std::string& name, std::initializer_list<std::string_view> endings) {
   return std::ranges::any_of(endings, [lower = lower_case(name)](auto ending) { return lower.ends_with(ending); });
 }
 
-// In the others, programs look for settings and commands, and some run every file whatever its name.
-bool is_plain_folder(const fs::path& part) {
+// Programs look for settings and commands in hidden folders, `*.d`, `bin` and `etc`, and some run every file there.
+bool is_ordinary_folder(const fs::path& part) {
   const std::string name = lower_case(part.native());
   return name == "." || !(name.starts_with('.') || name.ends_with(".d") || name == "bin" || name == "etc");
 }
 
-// A folder with no link in its path, or why it is not allowed.
-struct Place {
+// A folder with its links resolved, or why a profile may not write there.
+struct CheckedFolder {
   fs::path folder;
   std::string refusal;
 };
 
-Place place_of(const std::string& path, const AllowedFolders& allowed, OutputKind kind) {
-  // A NUL would end the name early, after its ending had been checked.
+CheckedFolder check_path(const std::string& path, const AllowedFolders& allowed, OutputKind kind) {
+  // The system would cut the name at a NUL, and so drop the ending that is checked below.
   if (path.find('\0') != std::string::npos) return {{}, "its name has a NUL character"};
   fs::path folder = path;
   if (kind != OutputKind::Dumps) {
@@ -56,12 +58,12 @@ Place place_of(const std::string& path, const AllowedFolders& allowed, OutputKin
   if (error) return {{}, "its folder cannot be examined: " + error.message()};
   for (const fs::path& root : *allowed) {
     const fs::path beneath = folder.lexically_relative(fs::weakly_canonical(root, error));
-    if (!error && !beneath.empty() && std::ranges::all_of(beneath, is_plain_folder)) return {folder};
+    if (!error && !beneath.empty() && std::ranges::all_of(beneath, is_ordinary_folder)) return {folder};
   }
   return {{}, folder.string() + " is not an ordinary folder, such as your home, /tmp or the profile's own"};
 }
 
-// Follows no link, so what it opens is the folder that was checked, even if one was swapped in since.
+// Follows no link, so that replacing a folder with a link after the check cannot redirect the write.
 File open_folder(const fs::path& folder, bool make) {
   File current = File::adopt(open("/", O_PATH | O_CLOEXEC));
   for (const fs::path& part : folder.relative_path()) {
@@ -90,7 +92,7 @@ bool is_our_line(std::string_view line, bool unfinished, OutputKind kind) {
 }
 
 bool has_only_our_lines(const File& file, OutputKind kind) {
-  constexpr size_t kTellingBytes = 32;
+  constexpr size_t kPrefixBytes = 32;
   std::string block(size_t{1} << 16, '\0'), line;
   bool has_whole_line = false;
   for (off_t offset = 0;;) {
@@ -99,7 +101,7 @@ bool has_only_our_lines(const File& file, OutputKind kind) {
     offset += size;
     for (std::string_view rest{block.data(), static_cast<size_t>(size)}; !rest.empty();) {
       const size_t end = rest.find('\n');
-      line += rest.substr(0, std::min(end, kTellingBytes - line.size()));
+      line += rest.substr(0, std::min(end, kPrefixBytes - line.size()));
       if (end == std::string_view::npos) break;
       if (!is_our_line(line, false, kind)) return false;
       has_whole_line = true;
@@ -113,7 +115,7 @@ std::string refusal_of_contents(const File& file, const std::string& name, Outpu
   struct stat about {};
   if (fstat(file.handle(), &about) != 0) return "it cannot be examined: " + last_error();
   if (std::string refusal = refusal_of_inode(about); !refusal.empty()) return refusal;
-  // Earlier versions left empty logs and reports without the mark.
+  // An empty file without the mark may be a log or a report from an older release.
   const bool is_ours = about.st_size == 0 ? (about.st_mode & kOurMark) != 0 || ends_with_any(name, {".log", ".jsonl"})
                                           : has_only_our_lines(file, kind);
   if (is_ours) return {};
@@ -123,7 +125,7 @@ std::string refusal_of_contents(const File& file, const std::string& name, Outpu
 
 // `flags` must allow reading.
 OpenedOutput open_confined(const std::string& path, const AllowedFolders& allowed, OutputKind kind, int flags) {
-  const Place place = place_of(path, allowed, kind);
+  const CheckedFolder place = check_path(path, allowed, kind);
   if (!place.refusal.empty()) return {{}, place.refusal};
   const std::string name = fs::path(path).filename();
   const File folder = open_folder(place.folder, false);
@@ -159,7 +161,7 @@ std::string draft_name() {
   return "." + std::to_string(getpid()) + "-" + std::to_string(++drafts) + "-" + std::to_string(now) + ".part";
 }
 
-std::string write_whole(const File& folder, const std::string& name, std::string_view bytes) {
+std::string write_atomically(const File& folder, const std::string& name, std::string_view bytes) {
   if (!folder.is_open()) return last_error();
   const std::string draft = draft_name();
   const File file = File::adopt(openat(folder.handle(), draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
@@ -187,20 +189,20 @@ std::string write_dump(const std::string& folder, const AllowedFolders& allowed,
     std::error_code failure;
     fs::create_directories(folder, failure);
     if (failure) return failure.message();
-    return write_whole(File::adopt(open(folder.c_str(), O_PATH | O_CLOEXEC)), name, bytes);
+    return write_atomically(File::adopt(open(folder.c_str(), O_PATH | O_CLOEXEC)), name, bytes);
   }
-  const Place place = place_of(folder, allowed, OutputKind::Dumps);
+  const CheckedFolder place = check_path(folder, allowed, OutputKind::Dumps);
   if (!place.refusal.empty()) return "a profile may not write there: " + place.refusal;
   const File opened = open_folder(place.folder, true);
   if (opened.is_open() && !is_absent_or_spirv(opened, name)) {
     return "a profile may not replace " + name + ", which is not a module that spvguard wrote";
   }
-  return write_whole(opened, name, bytes);
+  return write_atomically(opened, name, bytes);
 }
 
 std::string refusal_of(const std::string& path, const AllowedFolders& allowed, OutputKind kind) {
   if (!allowed) return {};
-  if (kind == OutputKind::Dumps) return place_of(path, allowed, kind).refusal;
+  if (kind == OutputKind::Dumps) return check_path(path, allowed, kind).refusal;
   if (path == kDiscard) return {};
   return open_confined(path, allowed, kind, O_RDONLY).refusal;
 }

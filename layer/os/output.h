@@ -1,5 +1,7 @@
-// Opens the files that the layer writes. A profile may come from a stranger, so a path that it gives is confined: it
-// must be an ordinary name in an ordinary folder, and a file that is there already must be one that spvguard wrote.
+// Opens the log, the report and the dumps.
+//
+// A profile may come from a stranger, so a path that it gives is restricted: it must be an ordinary name in an ordinary
+// folder, and a file that is already there must be one that spvguard wrote.
 #pragma once
 
 #include <cstdint>
@@ -13,7 +15,7 @@
 
 namespace spvguard {
 
-// The folders in and beneath which a path may lie. Null for a path that the user gave, which is not confined.
+// A path must lie in or under one of these folders. Null for a path that the user gave, which is not restricted.
 using AllowedFolders = std::shared_ptr<const std::vector<std::filesystem::path>>;
 
 enum class OutputKind : uint8_t { Log, Report, Dumps };
@@ -31,7 +33,7 @@ OpenedOutput open_output(const std::string& path, const AllowedFolders& allowed,
 std::string write_dump(const std::string& folder, const AllowedFolders& allowed, const std::string& name,
                        std::string_view bytes);
 
-// Why those two would refuse the path now, or an empty string. It changes nothing.
+// Why `open_output` or `write_dump` would refuse the path now, or an empty string. It changes nothing on the disk.
 std::string refusal_of(const std::string& path, const AllowedFolders& allowed, OutputKind kind);
 
 }  // namespace spvguard

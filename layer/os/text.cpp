@@ -1,3 +1,4 @@
+// Text helpers that give the same result in every locale.
 #include "layer/os/text.h"
 
 #include <utf8.h>
@@ -23,7 +24,7 @@ size_t printable_size(std::string_view text) {
   return is_control || breaks_or_reorders_the_line ? 0 : static_cast<size_t>(end - start.data());
 }
 
-// Insertions, deletions, replacements and swaps of neighbours.
+// Counts insertions, deletions, replacements and swaps of neighbouring letters.
 size_t edit_distance(std::string_view a, std::string_view b) {
   std::vector<size_t> older(b.size() + 1), old(b.size() + 1), row(b.size() + 1);
   for (size_t j = 0; j <= b.size(); ++j) row[j] = j;
@@ -136,7 +137,7 @@ std::string printable(std::string_view text) {
 std::string_view nearest(std::string_view word, std::span<const std::string_view> choices) {
   const std::string typed = lower_case(word.substr(0, kLongestWord));
   return std::ranges::min(choices, {}, [&](std::string_view choice) {
-    // A part of a name is nearer to that name than to any short one.
+    // Someone who types part of a long name means that name, even if a short one is fewer edits away.
     const std::string candidate = lower_case(choice);
     const size_t distance = edit_distance(typed, candidate);
     const bool is_part = typed.size() > 2 && candidate.find(typed) != std::string::npos;

@@ -1,4 +1,4 @@
-// Text as people type it, and text that is safe to show them.
+// Helpers for parsing what people type, and for making any bytes safe to show them.
 #pragma once
 
 #include <cstdint>

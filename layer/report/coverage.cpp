@@ -1,3 +1,4 @@
+// Turns a shader's summary into an event for the status file.
 #include "layer/report/coverage.h"
 
 #include <algorithm>
@@ -25,7 +26,7 @@ State state_of(const Shader& shader) {
 
 void post_coverage(const Device& device, const Shader& shader) noexcept {
   if (!device.reporter || !status_is_wanted()) return;
-  device.or_gap([&] {
+  device.ignore_out_of_memory([&] {
     const Summary& summary = shader.summary;
     const uint32_t covered = summary.proven + summary.guarded + summary.left_to_driver;
     device.post_once(StatusEvent::Shader, to_text({shader.identity.hash, state_of(shader), covered, summary.reasons}));

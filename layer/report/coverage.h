@@ -1,4 +1,4 @@
-// Tells `spvguard run` how much of the program's code can give findings.
+// Tells `spvguard run` which of the program's shaders have checks, so that it can say what an empty report is worth.
 #pragma once
 
 namespace spvguard::layer {
@@ -6,11 +6,11 @@ namespace spvguard::layer {
 struct Device;
 struct Shader;
 
-// For a shader that goes into a pipeline or a shader object. A module alone says too little: it may never be used, and
-// its pipeline's layout lets more of it be guarded.
+// Call this when a pipeline or a shader object uses the shader. Creating a module is too early: it may never be used,
+// and a pipeline's layout lets more of it be checked.
 void post_coverage(const Device& device, const Shader& shader) noexcept;
 
-// Says so if the device's settings leave no shader any check.
+// Posts an event if the device's settings turn off all checks, or leave out all shaders.
 void post_coverage(const Device& device);
 
 }  // namespace spvguard::layer

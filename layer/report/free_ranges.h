@@ -1,3 +1,4 @@
+// A first-fit allocator, for ranges of finding slots.
 #pragma once
 
 #include <cstdint>
@@ -6,12 +7,12 @@
 
 namespace spvguard::layer {
 
-// Hands out runs of consecutive numbers below a limit, and joins them again as they come back.
+// Hands out ranges of the numbers below a limit, and merges neighbours as they are given back.
 class FreeRanges {
  public:
   explicit FreeRanges(uint32_t limit) : count_by_first_{{0, limit}} {}
 
-  // Gives the first number of the run.
+  // Returns the first number of the range, or nothing if no free range is long enough.
   std::optional<uint32_t> take(uint32_t count) {
     for (auto range = count_by_first_.begin(); range != count_by_first_.end(); ++range) {
       if (range->second < count) continue;

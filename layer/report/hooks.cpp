@@ -1,4 +1,5 @@
-// The calls at which findings become visible and are read, and at which slots come free.
+// The hooks that `report` needs. Submissions get a barrier that makes findings visible to the host, waits read the
+// findings, and destroying a pipeline or a shader object frees its slots.
 #include "layer/hooks.h"
 
 #include <algorithm>
@@ -23,23 +24,23 @@ void get_queue2(VkDevice handle, const VkDeviceQueueInfo2* info, VkQueue* queue)
 }
 
 template <typename Item>
-void push_back(Copies& copies, const Item*& items, uint32_t& count, const Item& last) {
+void push_back(StructCopies& copies, const Item*& items, uint32_t& count, const Item& last) {
   auto* longer = static_cast<Item*>(copies.zeroed(sizeof(Item) * (size_t{count} + 1)));
   *std::copy_n(items, count++, longer) = last;
   items = longer;
 }
 
-// A protected submission takes only protected command buffers, and may not write our memory anyway.
-bool takes_barrier(const VkSubmitInfo& submit) {
+// A protected submission accepts only protected command buffers, and its shaders cannot write to the slots anyway.
+bool accepts_barrier(const VkSubmitInfo& submit) {
   const auto* protection = find_struct<VkProtectedSubmitInfo>(submit.pNext, VK_STRUCTURE_TYPE_PROTECTED_SUBMIT_INFO);
   return submit.commandBufferCount != 0 && (protection == nullptr || protection->protectedSubmit == VK_FALSE);
 }
 
-bool takes_barrier(const VkSubmitInfo2& submit) {
+bool accepts_barrier(const VkSubmitInfo2& submit) {
   return submit.commandBufferInfoCount != 0 && (submit.flags & VK_SUBMIT_PROTECTED_BIT) == 0;
 }
 
-void append(Copies& copies, VkSubmitInfo& submit, VkCommandBuffer barrier) {
+void append(StructCopies& copies, VkSubmitInfo& submit, VkCommandBuffer barrier) {
   if (find_struct<void>(submit.pNext, VK_STRUCTURE_TYPE_DEVICE_GROUP_SUBMIT_INFO) != nullptr) {
     auto* group = copies.edit<VkDeviceGroupSubmitInfo>(submit.pNext, VK_STRUCTURE_TYPE_DEVICE_GROUP_SUBMIT_INFO);
     if (group == nullptr) throw std::bad_alloc();
@@ -48,7 +49,7 @@ void append(Copies& copies, VkSubmitInfo& submit, VkCommandBuffer barrier) {
   push_back(copies, submit.pCommandBuffers, submit.commandBufferCount, barrier);
 }
 
-void append(Copies& copies, VkSubmitInfo2& submit, VkCommandBuffer barrier) {
+void append(StructCopies& copies, VkSubmitInfo2& submit, VkCommandBuffer barrier) {
   const VkCommandBufferSubmitInfo last{VK_STRUCTURE_TYPE_COMMAND_BUFFER_SUBMIT_INFO, nullptr, barrier};
   push_back(copies, submit.pCommandBufferInfos, submit.commandBufferInfoCount, last);
 }
@@ -56,12 +57,12 @@ void append(Copies& copies, VkSubmitInfo2& submit, VkCommandBuffer barrier) {
 template <auto Next, typename Submit>
 VkResult queue_submit(VkQueue queue, uint32_t count, const Submit* submits, VkFence fence) {
   Device& device = device_of(queue);
-  Copies copies;
+  StructCopies copies;
   if (const VkCommandBuffer barrier = device.reporter->barriers.for_queue(queue)) {
-    device.or_gap([&] {
+    device.ignore_out_of_memory([&] {
       const std::span ours = copies.of(submits, count);
       for (Submit& submit : ours) {
-        if (!takes_barrier(submit)) continue;
+        if (!accepts_barrier(submit)) continue;
         const VkCommandBuffer numbered = device.reporter->before_submission(queue);
         append(copies, submit, numbered != VK_NULL_HANDLE ? numbered : barrier);
       }
@@ -73,13 +74,14 @@ VkResult queue_submit(VkQueue queue, uint32_t count, const Submit* submits, VkFe
   return result;
 }
 
+// After a wait for an idle queue or device the slots are always read. After other waits, only if a reading is due.
 enum class Reading : uint8_t { Idle, IfDue };
 
 VkQueue queue_of(VkQueue queue) { return queue; }
 VkQueue queue_of(VkDevice /*all*/) { return VK_NULL_HANDLE; }
 
-// Any call by which the application learns that work has ended. A lost device's memory stays mapped, and what it holds
-// is the likeliest explanation of the loss.
+// The hook for any call by which the application learns that work has ended. It also reads after a device is lost: the
+// memory stays mapped, and a finding there is the likeliest explanation.
 template <auto Next, Reading kReading>
 constexpr auto kReadAfter = [](auto handle, auto... arguments) {
   Device& device = device_of(handle);

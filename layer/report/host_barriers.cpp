@@ -1,3 +1,4 @@
+// Records the layer's barrier command buffers, and reuses the numbered ones as their submissions end.
 #include "layer/report/host_barriers.h"
 
 #include <algorithm>
@@ -10,17 +11,17 @@
 namespace spvguard::layer {
 namespace {
 
-// For one queue. A program has a few submissions in flight, and each takes one.
-constexpr size_t kMostNumbers = 1024;
+// For each queue. One is in use for each submission in flight, and programs have only a few of those.
+constexpr size_t kMaxNumberedBarriers = 1024;
 
 }  // namespace
 
 void HostBarriers::add_queue(VkQueue queue, uint32_t family) noexcept {
-  device_.or_gap([&] {
+  device_.ignore_out_of_memory([&] {
     const std::lock_guard lock(mutex_);
     const auto [entry, is_new] = queues_.try_emplace(queue);
     if (is_new && runs_shaders(family) && !set_up(entry->second, family)) {
-      device_.warn_of_gap("the barrier that makes findings visible cannot be recorded, so some may be missed");
+      device_.warn_incomplete("the barrier that makes findings visible cannot be recorded, so some may be missed");
     }
   });
 }
@@ -36,7 +37,7 @@ VkCommandBuffer HostBarriers::next_numbered(VkQueue handle, SlotMemory& memory) 
   Queue& queue = queues_.find(handle)->second;
   retire(queue);
   bool available = !queue.free.empty();
-  if (!available) best_effort([&] { available = add_numbered(queue, memory); });
+  if (!available) run_unless_out_of_memory([&] { available = add_numbered(queue, memory); });
   queue.running = true;
   queue.last_is_numbered = available;
   if (!available) return VK_NULL_HANDLE;
@@ -61,14 +62,15 @@ HostBarriers::Progress HostBarriers::progress() noexcept {
   return {std::exchange(advanced_, false), running};
 }
 
-// A queue's numbers arrive in order, so all before the one that is there have ended too.
+// Frees the numbered barriers whose submissions have ended. A queue writes its numbers in order, so that is all of them
+// before the one in the counter.
 void HostBarriers::retire(Queue& queue) {
   if (!queue.counter) return;
   const uint32_t number = std::atomic_ref{queue.counter->slots.front().hits}.load(std::memory_order_acquire);
-  const auto ended = std::ranges::find(queue.submitted, number, &Numbered::number);
+  const auto ended = std::ranges::find(queue.submitted, number, &NumberedBarrier::number);
   if (ended == queue.submitted.begin() || ended == queue.submitted.end()) return;
   queue.free.splice(queue.free.end(), queue.submitted, queue.submitted.begin(), ended);
-  queue.free.remove_if([](const Numbered& one) { return one.buffer == VK_NULL_HANDLE; });
+  queue.free.remove_if([](const NumberedBarrier& one) { return one.buffer == VK_NULL_HANDLE; });
   advanced_ = true;
   if (queue.last_is_numbered && queue.submitted.size() == 1) queue.running = false;
 }
@@ -100,26 +102,26 @@ bool HostBarriers::set_up(Queue& queue, uint32_t family) const {
   return queue.barrier != VK_NULL_HANDLE;
 }
 
-// It is called when no number is free, so all those that were made are in `submitted`.
+// Called only when `free` is empty, so every number in use is in `submitted`.
 bool HostBarriers::add_numbered(Queue& queue, SlotMemory& memory) const {
-  if (device_.next.CmdFillBuffer == nullptr || queue.submitted.size() > kMostNumbers) return false;
-  if (queue.submitted.empty()) queue.submitted.emplace_back();  // For the zero that the counter starts with.
+  if (device_.next.CmdFillBuffer == nullptr || queue.submitted.size() > kMaxNumberedBarriers) return false;
+  if (queue.submitted.empty()) queue.submitted.emplace_back();  // Stands for the counter's initial 0.
   if (!queue.counter) queue.counter = memory.allocate(1);
   if (!queue.counter) return false;
-  const uint32_t number = std::ranges::max(queue.submitted, {}, &Numbered::number).number + 1;
+  const uint32_t number = std::ranges::max(queue.submitted, {}, &NumberedBarrier::number).number + 1;
   const VkCommandBuffer buffer = record(queue, number);
   if (buffer != VK_NULL_HANDLE) queue.free.push_back({number, buffer});
   return buffer != VK_NULL_HANDLE;
 }
 
-// With the number 0 it holds only the barrier. Null on failure.
+// Records the barrier and, unless `number` is 0, the write to the counter. Returns null on failure.
 VkCommandBuffer HostBarriers::record(const Queue& queue, uint32_t number) const {
   const DeviceDispatch& next = device_.next;
   const VkCommandBufferAllocateInfo allocation{VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO, nullptr, queue.pool,
                                                VK_COMMAND_BUFFER_LEVEL_PRIMARY, 1};
   VkCommandBuffer buffer = VK_NULL_HANDLE;
   if (next.AllocateCommandBuffers(next.handle, &allocation, &buffer) != VK_SUCCESS) return VK_NULL_HANDLE;
-  // The layers below find their tables by what the loader would have put in an application's command buffer.
+  // A command buffer that a layer allocates lacks the loader's dispatch pointer, which the layers below rely on.
   if (set_loader_data_ == nullptr || set_loader_data_(next.handle, buffer) != VK_SUCCESS) return VK_NULL_HANDLE;
 
   const VkCommandBufferBeginInfo begin{VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO, nullptr,

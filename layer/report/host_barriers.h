@@ -1,8 +1,11 @@
-// A fence or a semaphore does not make a shader's writes visible to the host. A barrier does, so each submission ends
-// with a command buffer of ours that holds one. The application's own command buffers stay as they were recorded.
+// Makes shaders' findings visible to the host, and tracks which submissions have ended.
 //
-// After its barrier, that command buffer writes its own number to a word that the host reads. That shows how far the
-// queue has come, however the application waits, and takes no call into the driver.
+// A fence or a semaphore does not make a shader's writes visible to the host, but a barrier does. So the layer appends
+// a command buffer of its own, with that barrier, to each submission. The application's command buffers are not
+// changed.
+//
+// A numbered barrier also writes its number to a counter in host-visible memory. The layer reads the counter to see how
+// far the queue has come, which works however the application waits and needs no call into the driver.
 #pragma once
 
 #include <vulkan/vk_layer.h>
@@ -26,14 +29,14 @@ class HostBarriers {
 
   void add_queue(VkQueue queue, uint32_t family) noexcept;
 
-  // The barrier alone. Null for a queue that runs no shaders.
+  // The command buffer with only the barrier. Null for a queue that runs no shaders.
   VkCommandBuffer for_queue(VkQueue queue) const;
 
-  // The barrier and the number, for the end of the queue's next submission. If it is null, that work counts as running
-  // until the application waits for the queue, or a later number arrives.
+  // A numbered barrier for the end of the queue's next submission, or null if none can be had. Without one, the
+  // submission counts as running until the application waits for the queue or a later number arrives.
   VkCommandBuffer next_numbered(VkQueue queue, SlotMemory& memory) noexcept;
 
-  // All that was submitted has ended: on this queue, or with a null one on every queue.
+  // Notes that all work on the queue has ended. VK_NULL_HANDLE means every queue.
   void mark_idle(VkQueue queue) noexcept;
 
   struct Progress {
@@ -45,7 +48,7 @@ class HostBarriers {
   void destroy_objects();
 
  private:
-  struct Numbered {
+  struct NumberedBarrier {
     uint32_t number = 0;
     VkCommandBuffer buffer = VK_NULL_HANDLE;
   };
@@ -53,10 +56,11 @@ class HostBarriers {
   struct Queue {
     VkCommandPool pool = VK_NULL_HANDLE;
     VkCommandBuffer barrier = VK_NULL_HANDLE;
-    std::optional<SlotRange> counter;  // Its first word gets the numbers.
+    std::optional<SlotRange> counter;  // One slot, whose first word is the counter.
 
-    // In the order of submission. The first is the last that was seen to end, so its number is not free yet.
-    std::list<Numbered> submitted, free;
+    // `submitted` is in order of submission. Its first entry has ended, but the counter still shows that number, so it
+    // cannot be reused yet.
+    std::list<NumberedBarrier> submitted, free;
     bool running = false, last_is_numbered = false;
   };
 

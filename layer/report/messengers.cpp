@@ -1,5 +1,5 @@
-// We call the application's messengers ourselves. vkSubmitDebugUtilsMessageEXT takes a lock in the loader that the
-// loader already holds while a device is destroyed, and that is one of the times at which we report.
+// Tracks the application's messengers, and calls them directly. vkSubmitDebugUtilsMessageEXT would deadlock: findings
+// are also sent during vkDestroyDevice, when the loader already holds the lock that it takes.
 #include "layer/report/messengers.h"
 
 #include "layer/hooks.h"
@@ -8,7 +8,7 @@
 namespace spvguard::layer {
 namespace {
 
-// Not an error, since many programs stop at an error and this access has been contained.
+// Not an error, because many programs stop at one, and the check has already made the access harmless.
 constexpr auto kSeverity = VK_DEBUG_UTILS_MESSAGE_SEVERITY_WARNING_BIT_EXT;
 constexpr VkDebugUtilsMessageTypeFlagsEXT kType = VK_DEBUG_UTILS_MESSAGE_TYPE_VALIDATION_BIT_EXT;
 

@@ -1,4 +1,4 @@
-// Findings as VK_EXT_debug_utils messages.
+// Sends findings to the application's VK_EXT_debug_utils messengers.
 #pragma once
 
 #include <string>

@@ -1,3 +1,4 @@
+// The poller's thread, and how it is woken and stopped.
 #include "layer/report/poller.h"
 
 #include <chrono>
@@ -28,7 +29,7 @@ struct Poller::State {
   }
 
   void start() {
-    best_effort([&] { thread = start_background_thread([this] { run(); }); });
+    run_unless_out_of_memory([&] { thread = start_background_thread([this] { run(); }); });
   }
 
   std::function<bool()> poll;
@@ -44,7 +45,8 @@ Poller::Poller(std::function<bool()> poll) : state_(std::make_unique<State>()), 
 
 Poller::~Poller() {
   stop();
-  if (process_id() != process_) std::ignore = state_.release();  // Destroying it would wait for the thread.
+  if (process_id() != process_)
+    std::ignore = state_.release();  // In a forked child, destroying it would wait for ever.
 }
 
 void Poller::wake() noexcept {

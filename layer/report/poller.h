@@ -1,4 +1,4 @@
-// A thread that calls a function a hundred times a second, for as long as the function asks, and then sleeps.
+// A thread that calls a function every 10 ms until it returns false, and then sleeps until it is woken.
 #pragma once
 
 #include <cstdint>
@@ -9,23 +9,23 @@ namespace spvguard::layer {
 
 class Poller {
  public:
-  // `poll` says whether to go on. It must not throw.
+  // `poll` returns whether to go on. It must not throw.
   explicit Poller(std::function<bool()> poll);
   ~Poller();
   Poller(const Poller&) = delete;
   Poller& operator=(const Poller&) = delete;
 
-  // The first call starts the thread. If the system has none to give, nothing is polled.
+  // The first call starts the thread. If it cannot be started, nothing is polled.
   void wake() noexcept;
 
-  // For good. It waits for the thread, so the caller must hold no lock that `poll` takes.
+  // Ends polling for good, and waits for the thread. The caller must hold no lock that `poll` takes.
   void stop() noexcept;
 
  private:
   struct State;
 
   std::unique_ptr<State> state_;
-  uint32_t process_;  // A child of fork has the state but not the thread.
+  uint32_t process_;  // The process that owns the thread. A forked child has the state but not the thread.
 };
 
 }  // namespace spvguard::layer

@@ -1,3 +1,4 @@
+// Decides when to read a device's slots, and passes new findings to the report, stderr and the messengers.
 #include "layer/report/reporter.h"
 
 #include <algorithm>
@@ -15,8 +16,7 @@
 namespace spvguard::layer {
 namespace {
 
-// Up to this many slots, every reading is done. Beyond, readings are spaced out so that they stay a small part of a
-// frame.
+// Up to this many slots, no reading is skipped. With more, readings are spaced out to stay a small part of a frame.
 constexpr size_t kSlotsAlwaysRead = 4096;
 constexpr std::chrono::nanoseconds kPausePerSlot{250};
 
@@ -25,10 +25,11 @@ constexpr std::chrono::seconds kLongWork{1};
 
 uint32_t load(uint32_t& word) { return std::atomic_ref{word}.load(std::memory_order_acquire); }
 
-// Not through the log: findings are what the user asked for, whatever `log` and `log_file` say.
+// Bypasses the log: the user asked for findings, whatever `log` and `log_file` say.
 void print_line(const std::string& text) { write_to_stderr("spvguard: " + text + "\n"); }
 
-// Devices share a report, so that a site is announced once in a process. It is never destroyed, as it is used at exit.
+// Devices share one Report, so that a process announces each site once. It is never destroyed, because it is used at
+// exit.
 Report& report_to(const settings::Assignment& destination) {
   static std::mutex mutex;
   static auto* const reports = new std::map<std::pair<std::string, bool>, Report>;
@@ -38,7 +39,8 @@ Report& report_to(const settings::Assignment& destination) {
       .first->second;
 }
 
-// Many programs exit without destroying their device. A child of fork has a copy of the slots that is not its own.
+// Reads every device's slots at exit, because many programs never destroy their device. It does nothing in a forked
+// child, whose slots are the parent's.
 class ReadAtExit {
  public:
   ReadAtExit() = default;
@@ -51,7 +53,8 @@ class ReadAtExit {
         if (device->reporter) device->reporter->read_at_exit();
       }
     };
-    if (!best_effort(read_all)) post_status(StatusEvent::Incomplete, "the layer ran out of memory at exit");
+    if (!run_unless_out_of_memory(read_all))
+      post_status(StatusEvent::Incomplete, "the layer ran out of memory at exit");
   }
 
   void arm() { process_ = process_id(); }
@@ -66,23 +69,24 @@ SlotLease::~SlotLease() {
   if (address_ != 0) reporter_.release(key_);
 }
 
-void SlotLease::describe(const Identity& shader, std::vector<Site> sites) const {
+void SlotLease::set_sites(const Identity& shader, std::vector<Site> sites) const {
   const std::lock_guard lock(reporter_.mutex_);
-  Reporter::Loan& loan = reporter_.loans_.at(key_);
-  if (!loan.sites.empty()) return;
-  sites.resize(std::min(sites.size(), loan.range.slots.size()));
-  loan.shader = shader;
-  loan.hits_reported.assign(sites.size(), 0);
-  loan.sites = std::move(sites);
-  if (loan.range.reported.empty() || loan.recoverable) return;
-  best_effort(
-      [&] { loan.recoverable = reporter_.files_.describe(loan.range.buffer, loan.range.first, shader, loan.sites); });
-  if (loan.recoverable) ++reporter_.recoverable_loans_;
+  Reporter::ShaderSlots& entry = reporter_.slots_by_key_.at(key_);
+  if (!entry.sites.empty()) return;
+  sites.resize(std::min(sites.size(), entry.range.slots.size()));
+  entry.shader = shader;
+  entry.hits_reported.assign(sites.size(), 0);
+  entry.sites = std::move(sites);
+  if (entry.range.reported.empty() || entry.recoverable) return;
+  run_unless_out_of_memory([&] {
+    entry.recoverable = reporter_.files_.write_sites(entry.range.buffer, entry.range.first, shader, entry.sites);
+  });
+  if (entry.recoverable) ++reporter_.recoverable_shaders_;
 }
 
 void SlotLease::pin() const noexcept {
   const std::lock_guard lock(reporter_.mutex_);
-  reporter_.loans_.find(key_)->second.pinned = true;
+  reporter_.slots_by_key_.find(key_)->second.pinned = true;
 }
 
 Reporter::Reporter(const Device& device, PFN_vkSetDeviceLoaderData set_loader_data)
@@ -91,14 +95,14 @@ Reporter::Reporter(const Device& device, PFN_vkSetDeviceLoaderData set_loader_da
       report_(report_to(device.settings.report_assignment())),
       files_(make_nonce()),
       memory_(device, files_) {
-  // Made after the driver has loaded, so that it runs before the driver's own exit handlers.
+  // Constructed after the driver has loaded, so its destructor runs before the driver's exit handlers.
   static ReadAtExit at_exit;
   at_exit.arm();
-  if (!files_.error().empty()) device_.warn_of_gap("findings may be lost unnoticed in a crash: " + files_.error());
+  if (!files_.error().empty()) device_.warn_incomplete("findings may be lost unnoticed in a crash: " + files_.error());
   save({});
 }
 
-// The leases that these hold need the members that would be destroyed before them.
+// The maps are emptied first, because releasing their leases uses members that would be destroyed before them.
 Reporter::~Reporter() {
   poller_.stop();
   pipelines.clear();
@@ -108,46 +112,46 @@ Reporter::~Reporter() {
 std::shared_ptr<SlotLease> Reporter::lease(uint64_t key, uint32_t count) {
   auto lease = std::make_shared<SlotLease>(*this);
   const std::lock_guard lock(mutex_);
-  const auto [loan, is_new] = loans_.try_emplace(key);
+  const auto [entry, is_new] = slots_by_key_.try_emplace(key);
   if (is_new) {
     std::optional<SlotRange> range;
-    if (!closed_) best_effort([&] { range = memory_.allocate(count); });
+    if (!closed_) run_unless_out_of_memory([&] { range = memory_.allocate(count); });
     if (!range) {
-      loans_.erase(loan);
+      slots_by_key_.erase(entry);
       return nullptr;
     }
-    loan->second.range = *range;
-    slots_lent_ += count;
+    entry->second.range = *range;
+    slots_in_use_ += count;
   }
-  if (loan->second.range.slots.size() != count) return nullptr;
-  ++loan->second.leases;
+  if (entry->second.range.slots.size() != count) return nullptr;
+  ++entry->second.leases;
   lease->key_ = key;
-  lease->address_ = loan->second.range.address;
+  lease->address_ = entry->second.range.address;
   return lease;
 }
 
 void Reporter::release(uint64_t key) noexcept {
-  device_.or_gap([&] {
+  device_.ignore_out_of_memory([&] {
     {
       const std::lock_guard lock(mutex_);
-      Loan& loan = loans_.at(key);
-      if (--loan.leases != 0 || loan.pinned || closed_) return;
-      read_loan(loan);
-      if (std::exchange(loan.recoverable, false)) {
-        files_.forget(loan.range.buffer, loan.range.first);
-        --recoverable_loans_;
+      ShaderSlots& entry = slots_by_key_.at(key);
+      if (--entry.leases != 0 || entry.pinned || closed_) return;
+      read_shader(entry);
+      if (std::exchange(entry.recoverable, false)) {
+        files_.remove_sites(entry.range.buffer, entry.range.first);
+        --recoverable_shaders_;
       }
-      memory_.free(loan.range);
-      slots_lent_ -= loan.range.slots.size();
-      loans_.erase(key);
+      memory_.free(entry.range);
+      slots_in_use_ -= entry.range.slots.size();
+      slots_by_key_.erase(key);
     }
-    tell_application();
+    send_pending_messages();
   });
 }
 
 VkCommandBuffer Reporter::before_submission(VkQueue queue) noexcept {
   const std::lock_guard lock(mutex_);
-  if (closed_ || loans_.empty()) return VK_NULL_HANDLE;
+  if (closed_ || slots_by_key_.empty()) return VK_NULL_HANDLE;
   if (!std::exchange(has_unread_work_, true)) unread_since_ = Clock::now();
   files_.set_unread(true);
   const VkCommandBuffer numbered = barriers.next_numbered(queue, memory_);
@@ -156,11 +160,11 @@ VkCommandBuffer Reporter::before_submission(VkQueue queue) noexcept {
 }
 
 void Reporter::read() noexcept {
-  device_.or_gap([&] {
+  device_.ignore_out_of_memory([&] {
     std::unique_lock lock(mutex_);
     read_all();
     lock.unlock();
-    tell_application();
+    send_pending_messages();
   });
 }
 
@@ -173,8 +177,9 @@ void Reporter::read_if_due() noexcept {
   {
     const std::lock_guard lock(mutex_);
     if (!is_due()) {
-      // Should the process end before the next reading, `spvguard run` can do that one.
-      if (!closed_ && recoverable_loans_ == loans_.size() && !check_progress()) files_.set_unread(false);
+      // All work has ended and every slot is in a shared file. So nothing is lost if the process dies before the next
+      // reading: `spvguard run` will do it.
+      if (!closed_ && recoverable_shaders_ == slots_by_key_.size() && !check_progress()) files_.set_unread(false);
       return;
     }
   }
@@ -185,17 +190,17 @@ bool Reporter::poll() noexcept {
   const std::lock_guard lock(mutex_);
   if (closed_ || !has_unread_work_) return false;
   const bool running = check_progress();
-  const bool is_worth_it =
+  const bool may_have_new_counts =
       work_has_ended_ || !running || Clock::now() - std::max(unread_since_, last_reading_) > kLongWork;
-  if (is_worth_it && is_due()) device_.or_gap([&] { read_all(); });
+  if (may_have_new_counts && is_due()) device_.ignore_out_of_memory([&] { read_all(); });
   return has_unread_work_;
 }
 
-// The driver's own exit handlers come next, and may unmap what the thread would read.
+// The poller stops first, because the driver's exit handlers come next and may unmap the slots.
 void Reporter::read_at_exit() noexcept {
   poller_.stop();
   const std::lock_guard lock(mutex_);
-  device_.or_gap([&] { read_all(); });
+  device_.ignore_out_of_memory([&] { read_all(); });
 }
 
 void Reporter::close() noexcept {
@@ -209,18 +214,18 @@ void Reporter::destroy_objects() noexcept {
   close();
   barriers.destroy_objects();
   const std::lock_guard lock(mutex_);
-  for (const auto& [key, loan] : loans_) {
-    if (loan.recoverable) files_.forget(loan.range.buffer, loan.range.first);
+  for (const auto& [key, entry] : slots_by_key_) {
+    if (entry.recoverable) files_.remove_sites(entry.range.buffer, entry.range.first);
   }
   memory_.destroy_objects();
   files_.remove_state();
 }
 
 bool Reporter::is_due() const {
-  return slots_lent_ <= kSlotsAlwaysRead || Clock::now() - last_reading_ >= kPausePerSlot * slots_lent_;
+  return slots_in_use_ <= kSlotsAlwaysRead || Clock::now() - last_reading_ >= kPausePerSlot * slots_in_use_;
 }
 
-// Says whether any work is still running.
+// Returns whether any work is still running.
 bool Reporter::check_progress() {
   const HostBarriers::Progress progress = barriers.progress();
   work_has_ended_ = work_has_ended_ || progress.advanced;
@@ -229,59 +234,60 @@ bool Reporter::check_progress() {
 
 void Reporter::read_all() {
   if (closed_) return;
-  const bool running = check_progress();  // First, or work could end after its slots were read.
+  const bool running = check_progress();  // Before the slots, or work could end unseen after they were read.
   std::vector<Finding> findings;
-  std::vector<const Loan*> changed;
-  for (auto& [key, loan] : loans_) {
-    if (collect(loan, findings)) changed.push_back(&loan);
+  std::vector<const ShaderSlots*> changed;
+  for (auto& [key, entry] : slots_by_key_) {
+    if (collect(entry, findings)) changed.push_back(&entry);
   }
   if (!findings.empty()) save(findings);
-  for (const Loan* loan : changed) mark_saved(*loan);
+  for (const ShaderSlots* entry : changed) mark_saved(*entry);
   last_reading_ = Clock::now();
   work_has_ended_ = false;
   has_unread_work_ = has_unread_work_ && running;
   files_.set_unread(has_unread_work_);
 }
 
-void Reporter::read_loan(Loan& loan) {
+void Reporter::read_shader(ShaderSlots& entry) {
   std::vector<Finding> findings;
-  if (!collect(loan, findings)) return;
+  if (!collect(entry, findings)) return;
   save(findings);
-  mark_saved(loan);
+  mark_saved(entry);
 }
 
-// Says whether there were any.
-bool Reporter::collect(Loan& loan, std::vector<Finding>& findings) {
+// Adds the shader's new hits to `findings`, and returns whether there were any.
+bool Reporter::collect(ShaderSlots& entry, std::vector<Finding>& findings) {
   const size_t before = findings.size();
-  for (size_t i = 0; i < loan.sites.size(); ++i) {
-    FindingSlot& slot = loan.range.slots[i];
+  for (size_t i = 0; i < entry.sites.size(); ++i) {
+    FindingSlot& slot = entry.range.slots[i];
     const uint32_t hits = load(slot.hits);
-    if (hits == loan.hits_reported[i]) continue;
+    if (hits == entry.hits_reported[i]) continue;
     const FindingSlot copy{hits, load(slot.recorded), load(slot.index_low), load(slot.index_high), load(slot.length)};
-    if (auto finding = make_finding(loan.shader, loan.sites[i], copy, loan.hits_reported[i])) {
+    if (auto finding = make_finding(entry.shader, entry.sites[i], copy, entry.hits_reported[i])) {
       findings.push_back(std::move(*finding));
-      loan.hits_reported[i] = hits;
+      entry.hits_reported[i] = hits;
     }
   }
   return findings.size() != before;
 }
 
-// Only once the report has them: a crash in between then counts some hits twice, and loses no finding.
-void Reporter::mark_saved(const Loan& loan) {
-  if (loan.recoverable) std::ranges::copy(loan.hits_reported, loan.range.reported.begin());
+// Tells `spvguard run` which hits are in the report. This comes after writing the report, so a crash in between counts
+// some hits twice instead of losing them.
+void Reporter::mark_saved(const ShaderSlots& entry) {
+  if (entry.recoverable) std::ranges::copy(entry.hits_reported, entry.range.reported.begin());
 }
 
 void Reporter::save(std::span<const Finding> findings) {
   const Report::Added added = report_.add(findings);
   if (!added.error.empty())
     device_.log.write(added.refused ? settings::Level::Warning : settings::Level::Error, added.error);
-  for (const Finding& finding : added.first_seen) print_line(untold_.emplace_back(describe(finding)));
+  for (const Finding& finding : added.first_seen) print_line(pending_messages_.emplace_back(describe(finding)));
 }
 
 // This comes last, and without the lock: the application's callback may call Vulkan, or end the process.
-void Reporter::tell_application() {
+void Reporter::send_pending_messages() {
   std::unique_lock lock(mutex_);
-  const std::vector<std::string> texts = std::exchange(untold_, {});
+  const std::vector<std::string> texts = std::exchange(pending_messages_, {});
   lock.unlock();
   for (const std::string& text : texts) send_to_messengers(device_, text);
 }

@@ -1,4 +1,6 @@
-// Lends slots to a device's shaders, reads them, and tells the user what it finds.
+// Gives each of a device's shaders memory to count failed checks in, reads the counts, and reports them.
+//
+// A site is one checked index in a shader, and its slot is the few words in which the GPU counts its failures.
 #pragma once
 
 #include <chrono>
@@ -19,7 +21,7 @@ namespace spvguard::layer {
 
 class Reporter;
 
-// A claim on one shader's slots. When the last claim ends they are read once more, and go to another shader.
+// Keeps one shader's slots allocated. When the last lease ends, they are read once more and freed.
 class SlotLease {
  public:
   explicit SlotLease(Reporter& reporter) : reporter_(reporter) {}
@@ -29,10 +31,11 @@ class SlotLease {
 
   VkDeviceAddress address() const { return address_; }
 
-  // Says what the slots count. They are not read until then.
-  void describe(const Identity& shader, std::vector<Site> sites) const;
+  // Says which site each slot counts. They are not read until this has been called.
+  void set_sites(const Identity& shader, std::vector<Site> sites) const;
 
-  // Keeps the slots for as long as the device lives, for code that has left our sight as a binary.
+  // Keeps the slots for the device's lifetime. It is for code that the application has taken as a binary, which it may
+  // use again at any time.
   void pin() const noexcept;
 
  private:
@@ -48,15 +51,15 @@ inline void pin(std::span<const std::shared_ptr<SlotLease>> leases) noexcept {
   for (const auto& lease : leases) lease->pin();
 }
 
-// Makes the slots last as long as a pipeline or a shader object does.
+// Keeps the slots until the pipeline or shader object is destroyed. If memory runs out, it pins them instead.
 template <typename Handle>
-void hold(HandleMap<Handle, const SlotLeases>& holders, Handle handle,
-          std::span<const std::shared_ptr<SlotLease>> leases) noexcept {
+void keep_slots_for(HandleMap<Handle, const SlotLeases>& holders, Handle handle,
+                    std::span<const std::shared_ptr<SlotLease>> leases) noexcept {
   if (leases.empty()) return;
   const auto insert = [&] {
     holders.insert(handle, holders.entry_for(std::make_shared<SlotLeases>(leases.begin(), leases.end())));
   };
-  if (!best_effort(insert)) pin(leases);
+  if (!run_unless_out_of_memory(insert)) pin(leases);
 }
 
 class Reporter {
@@ -66,27 +69,27 @@ class Reporter {
   Reporter(const Reporter&) = delete;
   Reporter& operator=(const Reporter&) = delete;
 
-  // Leases with one key share their slots. Null if there is no room.
+  // Leases with the same key share their slots. Returns null if there is no room.
   std::shared_ptr<SlotLease> lease(uint64_t key, uint32_t count);
 
-  // Notes that there is work whose counts must be read. Gives the command buffer to end it with, or null if the plain
-  // barrier must do.
+  // Notes that there will be counts to read. Returns the numbered barrier to end the submission with, or null if the
+  // plain one must do.
   VkCommandBuffer before_submission(VkQueue queue) noexcept;
 
-  // For when all work has ended: on this queue, or with a null one on the device.
+  // Reads the slots after all work on the queue has ended. VK_NULL_HANDLE means the whole device.
   void read_idle(VkQueue queue) noexcept;
 
-  // For calls that a program makes many times a frame: with very many slots, it skips some readings.
+  // Reads the slots after a call that programs make many times a frame. With very many slots it skips some readings.
   void read_if_due() noexcept;
 
-  // For when the process is ending, and the application's messengers may have lost what they use. Its exit handlers can
-  // still use the device, so reading goes on afterwards.
+  // Reads the slots as the process exits. It calls no messenger, since the application's data may be gone. Later exit
+  // handlers can still use the device, so the reporter stays open.
   void read_at_exit() noexcept;
 
-  // Reads for the last time, before the instance of a device that was never destroyed goes.
+  // Reads for the last time. It is for a leaked device whose instance is being destroyed.
   void close() noexcept;
 
-  // Reads for the last time, before the device is destroyed.
+  // Reads for the last time, and destroys the layer's Vulkan objects. Call it before the device is destroyed.
   void destroy_objects() noexcept;
 
   HostBarriers barriers;
@@ -97,7 +100,7 @@ class Reporter {
   friend SlotLease;
   using Clock = std::chrono::steady_clock;
 
-  struct Loan {
+  struct ShaderSlots {
     SlotRange range;
     Identity shader;
     std::vector<Site> sites;
@@ -110,16 +113,16 @@ class Reporter {
   void release(uint64_t key) noexcept;
   void read() noexcept;
   bool poll() noexcept;
-  void tell_application();
+  void send_pending_messages();
 
-  // These need the lock. It is held from reading a count until the report has it, so that no thread can take the counts
-  // for saved, and end the process, while another is still writing them.
+  // The caller of these holds `mutex_`. It stays held from reading a count until the report has it. Otherwise a second
+  // thread could find nothing new and end the process while the first was still writing.
   bool is_due() const;
   bool check_progress();
   void read_all();
-  void read_loan(Loan& loan);
-  static bool collect(Loan& loan, std::vector<Finding>& findings);
-  static void mark_saved(const Loan& loan);
+  void read_shader(ShaderSlots& entry);
+  static bool collect(ShaderSlots& entry, std::vector<Finding>& findings);
+  static void mark_saved(const ShaderSlots& entry);
   void save(std::span<const Finding> findings);
 
   const Device& device_;
@@ -127,13 +130,14 @@ class Reporter {
   std::mutex mutex_;
   RecoveryFiles files_;
   SlotMemory memory_;
-  std::unordered_map<uint64_t, Loan> loans_;
-  size_t slots_lent_ = 0, recoverable_loans_ = 0;
-  std::vector<std::string> untold_;  // For the application's messengers, which only its own threads may call.
+  std::unordered_map<uint64_t, ShaderSlots> slots_by_key_;
+  size_t slots_in_use_ = 0, recoverable_shaders_ = 0;
+  std::vector<std::string> pending_messages_;  // For the messengers, which only the application's threads may call.
   Clock::time_point last_reading_, unread_since_;
-  bool has_unread_work_ = false, work_has_ended_ = false;  // The second is true if any of it has.
+  bool has_unread_work_ = false;  // Submitted work may have counted something that has not been read.
+  bool work_has_ended_ = false;   // A submission has ended since the last reading.
   bool closed_ = false;
-  Poller poller_{[this] { return poll(); }};  // Reads what the application does not wait for.
+  Poller poller_{[this] { return poll(); }};  // Covers work that the application never waits for.
 };
 
 }  // namespace spvguard::layer

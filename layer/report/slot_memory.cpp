@@ -1,3 +1,4 @@
+// Creates the slots' buffers, in imported host memory or in the driver's own.
 #include "layer/report/slot_memory.h"
 
 #include <algorithm>
@@ -60,12 +61,12 @@ void SlotMemory::destroy_objects() {
 bool SlotMemory::grow(uint32_t count) {
   const uint32_t room = kMaxSlots - capacity_;
   if (count > room) return false;
-  // A multiple of that many slots is a whole number of pages, as an import must be.
+  // A multiple of kSlotsPerBuffer slots is a whole number of pages, which importing host memory requires.
   const uint32_t size = std::min(room, (std::max(count, 1U) + kSlotsPerBuffer - 1) / kSlotsPerBuffer * kSlotsPerBuffer);
   const auto index = static_cast<uint32_t>(buffers_.size());
   Buffer& buffer = buffers_.emplace_back(Buffer{FreeRanges{size}});
   bool created = false;
-  best_effort([&] { created = create_shared(index, size) || create(buffer, size); });
+  run_unless_out_of_memory([&] { created = create_shared(index, size) || create(buffer, size); });
   if (!created) {
     destroy(index);
     buffers_.pop_back();
@@ -88,7 +89,7 @@ bool SlotMemory::create_shared(uint32_t index, uint32_t count) {
 
 bool SlotMemory::create(Buffer& buffer, uint32_t count) const {
   const DeviceDispatch& next = device_.next;
-  // Shaders on any queue write it, and nobody transfers its ownership.
+  // Shaders on any queue family write to the buffer with no ownership transfer, so it is shared among all of them.
   uint32_t family_count = 0;
   device_.instance->next.GetPhysicalDeviceQueueFamilyProperties(device_.physical.handle, &family_count, nullptr);
   std::vector<uint32_t> families(family_count);

@@ -1,5 +1,5 @@
-// The host-visible buffers in which shaders count failed checks. Under `spvguard run` their memory is a mapped file, if
-// the driver will import one, so that the counts outlast the process.
+// Allocates the host-visible buffers in which shaders count failed checks. Under `spvguard run` their memory is a
+// mapped file, if the driver can import one, so that the counts survive a crash.
 #pragma once
 
 #include <spvguard/sites.h>
@@ -21,15 +21,16 @@ struct SlotRange {
   VkDeviceAddress address = 0;
   uint32_t buffer = 0, first = 0;
   VkBuffer handle = VK_NULL_HANDLE;
-  std::span<uint32_t> reported;  // Each slot's reported hits, for `spvguard run`. Empty if it cannot see the slots.
+  // For `spvguard run`: each slot's hits that are already in the report. Empty unless the slots are shared.
+  std::span<uint32_t> reported;
 };
 
-// It grows a buffer at a time, up to a limit. The caller does the locking.
+// Adds buffers as they are needed, up to a limit. The caller does the locking.
 class SlotMemory {
  public:
   SlotMemory(const Device& device, const RecoveryFiles& files) : device_(device), files_(files) {}
 
-  // The slots are zero.
+  // Returns zeroed slots, or nothing if there is no room.
   std::optional<SlotRange> allocate(uint32_t count);
   void free(const SlotRange& range);
 

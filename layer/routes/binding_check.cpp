@@ -1,3 +1,4 @@
+// Compares an entry point's bindings with a pipeline layout.
 #include "layer/routes/binding_check.h"
 
 #include <algorithm>
@@ -43,7 +44,7 @@ bool fits(DescriptorType used, const SetBinding& given) {
   return given.mutable_types.empty() ? compatible(given.type) : std::ranges::any_of(given.mutable_types, compatible);
 }
 
-// What the layout does wrong, or an empty string.
+// Returns the end of the sentence "...but its layout", or an empty string if the layout fits.
 std::string mismatch(const UsedBinding& used, const PipelineLayout& layout) {
   if (used.set >= layout.sets.size()) return "has no such set";
   if (!layout.sets[used.set]) return {};

@@ -1,4 +1,5 @@
-// Warns where a layout does not fit the shader that is used with it. Drivers crash on that, or read the wrong resource.
+// Warns when a shader uses a binding that its pipeline layout lacks, or has with another type. Drivers crash on that,
+// or read the wrong resource.
 #pragma once
 
 #include <spvguard/reflect.h>
@@ -19,7 +20,7 @@ struct UsedBinding {
   std::string name;
 };
 
-// The little of an entry point's reflection that is kept for as long as its module lives.
+// The part of an entry point's reflection that the check needs. It is kept for as long as the module lives.
 struct EntryPointBindings {
   EntryPointName entry_point;
   std::vector<UsedBinding> bindings;

@@ -1,5 +1,8 @@
-// Module identifiers and pipeline binaries. An application stores them to skip compiling, so they would bring back code
-// from a run with other settings. Everything by which it judges them to be current therefore depends on our digest.
+// Keeps applications' shader caches from bringing back code that was compiled under other settings.
+//
+// An application stores module identifiers and pipeline binaries to skip compiling, and then never shows the layer its
+// SPIR-V. It tells whether they are still valid by UUIDs and keys from the driver, so the layer mixes its digest into
+// each of those.
 #include <algorithm>
 #include <cstring>
 
@@ -26,10 +29,12 @@ void get_properties(VkPhysicalDevice handle, VkPhysicalDeviceProperties2* proper
   }
 }
 
-// The driver's identifier may stand for code that lacks its checks, or those which need a layout, or that writes to
-// slots which may since have gone to another shader. Such a shader gets one that the driver has never seen, and is
-// compiled from its code.
-void finish_identifier(const Device& device, const Shader& shader, VkShaderModuleIdentifierEXT& identifier) {
+// Some shaders must not be found in the driver's cache by identifier, because the cached code could be wrong:
+// - it lacks the checks that need a pipeline layout,
+// - it writes findings to slots that another shader may have been given since, or
+// - it could not be rewritten at all.
+// These get an identifier that the driver has never seen, so the application must supply their SPIR-V.
+void tie_identifier_to_settings(const Device& device, const Shader& shader, VkShaderModuleIdentifierEXT& identifier) {
   if (!shader.missing_counts.empty() || shader.slots || shader.unguarded) {
     const uint64_t unknown[] = {shader.identity.hash, mix(device.digest, shader.identity.hash)};
     identifier.identifierSize = std::min(identifier.identifierSize, VK_MAX_SHADER_MODULE_IDENTIFIER_SIZE_EXT);
@@ -42,22 +47,23 @@ void finish_identifier(const Device& device, const Shader& shader, VkShaderModul
 void get_module_identifier(VkDevice handle, VkShaderModule module, VkShaderModuleIdentifierEXT* identifier) {
   const Device& device = device_of(handle);
   device.next.GetShaderModuleIdentifierEXT(handle, module, identifier);
-  if (const auto record = device.modules.find(module)) finish_identifier(device, *record->shader(), *identifier);
+  if (const auto record = device.modules.find(module))
+    tie_identifier_to_settings(device, *record->shader(), *identifier);
 }
 
 void get_code_identifier(VkDevice handle, const VkShaderModuleCreateInfo* info,
                          VkShaderModuleIdentifierEXT* identifier) {
   Device& device = device_of(handle);
   std::shared_ptr<const Shader> shader;
-  best_effort([&] { shader = prepare_module(device, *info); });
+  run_unless_out_of_memory([&] { shader = prepare_module(device, *info); });
   VkShaderModuleCreateInfo ours = *info;
   if (shader && shader->changed) set_code(ours, shader->words);
   device.next.GetShaderModuleCreateInfoIdentifierEXT(handle, &ours, identifier);
   const Shader unprepared{.unguarded = true};
-  finish_identifier(device, shader ? *shader : unprepared, *identifier);
+  tie_identifier_to_settings(device, shader ? *shader : unprepared, *identifier);
 }
 
-// A query about a pipeline, with the code that creating that pipeline would use.
+// Edits the create info in a query about a pipeline, so that it has the code that creating that pipeline would use.
 class PipelineQuery {
  public:
   PipelineQuery(Device& device, const VkPipelineCreateInfoKHR* asked) {
@@ -91,12 +97,13 @@ class PipelineQuery {
     info_->pNext = pipeline;
   }
 
-  Copies copies_;
+  StructCopies copies_;
   std::unique_ptr<PipelineEdit> edit_;
   VkPipelineCreateInfoKHR* info_ = nullptr;
 };
 
-// With no create info this is the global key, which tells the application whether its stored binaries still hold.
+// With no create info this returns the global key, by which the application tells whether its stored binaries are
+// valid.
 VkResult get_pipeline_key(VkDevice handle, const VkPipelineCreateInfoKHR* info, VkPipelineBinaryKeyKHR* key) {
   Device& device = device_of(handle);
   const PipelineQuery query{device, info};

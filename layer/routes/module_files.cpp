@@ -1,3 +1,4 @@
+// Converts between a module's words and the bytes of its file.
 #include "layer/routes/module_files.h"
 
 #include <cstring>
@@ -13,9 +14,9 @@ constexpr Word kMagic = 0x07230203;
 
 }  // namespace
 
-std::string write_module(const settings::ShaderSettings& in_force, const std::string& name, WordSpan words) {
+std::string write_module(const settings::ShaderSettings& resolved, const std::string& name, WordSpan words) {
   const std::string_view bytes{reinterpret_cast<const char*>(words.data()), words.size_bytes()};
-  return write_dump(in_force.dump_dir, in_force.allowed_dump_dirs, name, bytes);
+  return write_dump(resolved.dump_dir, resolved.allowed_dump_dirs, name, bytes);
 }
 
 Replacement read_replacement(const std::string& path) {

@@ -1,4 +1,4 @@
-// The files of `dump_dir` and `replace_dir`.
+// Writes modules to `dump_dir`, and reads their replacements from `replace_dir`.
 #pragma once
 
 #include <spvguard/words.h>
@@ -9,8 +9,8 @@
 
 namespace spvguard::layer {
 
-// Writes it in `dump_dir`. Gives the cause of a failure, or an empty string.
-std::string write_module(const settings::ShaderSettings& in_force, const std::string& name, WordSpan words);
+// Writes a module in `dump_dir`. Returns the cause of a failure, or an empty string.
+std::string write_module(const settings::ShaderSettings& resolved, const std::string& name, WordSpan words);
 
 struct Replacement {
   Words words;        // In the host's byte order. Empty if there is no such file, or on an error.

@@ -1,3 +1,4 @@
+// Hooks vkCreateShaderModule and vkDestroyShaderModule, and keeps each module's variants.
 #include "layer/routes/modules.h"
 
 #include <algorithm>
@@ -9,14 +10,14 @@
 namespace spvguard::layer {
 namespace {
 
-// Enough for the few layouts that a module is used with, and a bound for the program that makes them without end.
+// A module is usually used with a few layouts. This bounds the memory if a program uses it with very many.
 constexpr size_t kMaxVariants = 8;
 
 VkResult create_shader_module(VkDevice handle, const VkShaderModuleCreateInfo* info,
                               const VkAllocationCallbacks* allocator, VkShaderModule* module) {
   Device& device = device_of(handle);
   const auto shader = prepare_module(device, *info);
-  if (shader->refused()) return kRefused;
+  if (shader->refused()) return kStrictFailure;
   // The driver copies the code, so the record of the module need not keep it.
   const Words rewritten = std::exchange(shader->words, {});
 
@@ -44,7 +45,8 @@ void destroy_shader_module(VkDevice handle, VkShaderModule module, const VkAlloc
 
 }  // namespace
 
-// Drivers compile a module only when a pipeline uses it, so that is when they may reject ours and need the original.
+// The original is kept to make variants from, and as a fallback: drivers compile a module only when a pipeline uses it,
+// so that is when they may reject the rewritten code.
 ShaderModule::ShaderModule(std::shared_ptr<const Shader> shader, WordSpan original) : shader_(std::move(shader)) {
   if (shader_->changed || shader_->relies_on_driver || !shader_->missing_counts.empty() ||
       !shader_->assumed_ranges.empty()) {
@@ -53,7 +55,7 @@ ShaderModule::ShaderModule(std::shared_ptr<const Shader> shader, WordSpan origin
 }
 
 std::shared_ptr<const Shader> ShaderModule::in_context(Device& device, ShaderContext context) {
-  // Most of what a pipeline says makes no difference to this module.
+  // Drop the parts of the context that cannot affect this module, so that most pipelines need no variant.
   const auto keep_only = [](auto& facts, const std::vector<DescriptorBinding>& bindings) {
     std::erase_if(facts, [&](const auto& fact) {
       return std::ranges::find(bindings, DescriptorBinding{fact.set, fact.binding}) == bindings.end();
@@ -61,11 +63,12 @@ std::shared_ptr<const Shader> ShaderModule::in_context(Device& device, ShaderCon
   };
   keep_only(context.descriptor_counts, shader_->missing_counts);
   context.keep_non_writable &= shader_->removed_non_writable;
-  // With other robustness the rewrite may rely on other buffers' ranges.
-  if (context.defined_by_application == device.features.defined_by_application) {
+  // If the pipeline overrides the device's robustness, the rewrite may check other buffers than it first did, so all of
+  // them matter.
+  if (context.application_robustness == device.features.application_robustness) {
     keep_only(context.rangeless_buffers, shader_->assumed_ranges);
   }
-  if (original_.empty() || context == ShaderContext{device.features.defined_by_application}) return shader_;
+  if (original_.empty() || context == ShaderContext{device.features.application_robustness}) return shader_;
   if (auto known = find_variant(context)) return known;
 
   auto variant = prepare_shader(device, original_.data(), original().size_bytes(), context);
@@ -82,7 +85,7 @@ std::shared_ptr<const Shader> ShaderModule::find_variant(const ShaderContext& co
 }
 
 std::shared_ptr<Shader> prepare_module(Device& device, const VkShaderModuleCreateInfo& info) {
-  return prepare_shader(device, info.pCode, info.codeSize, {device.features.defined_by_application});
+  return prepare_shader(device, info.pCode, info.codeSize, {device.features.application_robustness});
 }
 
 Hooks module_hooks() {

@@ -1,4 +1,5 @@
-// Shader modules. They are rewritten when they are created, which is enough for most pipelines.
+// The route through VkShaderModule. A module is rewritten when it is created. If a pipeline's layout or flags call for
+// different code, it is rewritten again for that pipeline, and the result is kept as a variant.
 #pragma once
 
 #include <memory>
@@ -14,13 +15,14 @@ class ShaderModule {
  public:
   ShaderModule(std::shared_ptr<const Shader> shader, WordSpan original);
 
-  // What the driver's module holds.
+  // Describes the code in the driver's VkShaderModule.
   const std::shared_ptr<const Shader>& shader() const { return shader_; }
 
-  // What a pipeline must use. Where that is not `shader()`, the driver's module will not do.
+  // The shader for a pipeline with this context. If that is not `shader()`, the pipeline needs a VkShaderModule of its
+  // own.
   std::shared_ptr<const Shader> in_context(Device& device, ShaderContext context);
 
-  // Empty if the driver's module holds these same words and no context can change that.
+  // The application's code. Empty if the driver's module has it unchanged, and no pipeline could need a rewrite.
   WordSpan original() const { return original_; }
 
  private:
@@ -32,7 +34,7 @@ class ShaderModule {
   std::vector<std::pair<ShaderContext, std::shared_ptr<const Shader>>> variants_;
 };
 
-// For code that is not yet part of any pipeline.
+// Prepares code before any pipeline is known.
 std::shared_ptr<Shader> prepare_module(Device& device, const VkShaderModuleCreateInfo& info);
 
 }  // namespace spvguard::layer

@@ -1,3 +1,5 @@
+// Finds the code of each stage of a pipeline, be it a module, chained SPIR-V or an identifier, and swaps in the
+// layer's.
 #include "layer/routes/pipeline_info.h"
 
 #include <algorithm>
@@ -14,27 +16,29 @@ using Robustness = VkPipelineRobustnessCreateInfoEXT;
 constexpr auto kRobustness = VK_STRUCTURE_TYPE_PIPELINE_ROBUSTNESS_CREATE_INFO_EXT;
 constexpr auto kDefaultBuffers = VK_PIPELINE_ROBUSTNESS_BUFFER_BEHAVIOR_DEVICE_DEFAULT_EXT;
 constexpr auto kDefaultImages = VK_PIPELINE_ROBUSTNESS_IMAGE_BEHAVIOR_DEVICE_DEFAULT_EXT;
-constexpr auto kUnguardedBuffers = VK_PIPELINE_ROBUSTNESS_BUFFER_BEHAVIOR_DISABLED_EXT;
-constexpr auto kUnguardedImages = VK_PIPELINE_ROBUSTNESS_IMAGE_BEHAVIOR_DISABLED_EXT;
+constexpr auto kNonRobustBuffers = VK_PIPELINE_ROBUSTNESS_BUFFER_BEHAVIOR_DISABLED_EXT;
+constexpr auto kNonRobustImages = VK_PIPELINE_ROBUSTNESS_IMAGE_BEHAVIOR_DISABLED_EXT;
 
-// A stage's struct overrides its pipeline's.
+// A stage's VkPipelineRobustnessCreateInfo overrides its pipeline's.
 const Robustness* robustness_of(const VkPipelineShaderStageCreateInfo& stage, const void* pipeline_chain) {
   const auto* own = find_struct<Robustness>(stage.pNext, kRobustness);
   return own != nullptr ? own : find_struct<Robustness>(pipeline_chain, kRobustness);
 }
 
-LeftToDriver defined_by_application(LeftToDriver on_device, const Robustness* asked) {
+// The robustness that the application asked for in one stage: the device's, as changed by VK_EXT_pipeline_robustness.
+LeftToDriver application_robustness(LeftToDriver on_device, const Robustness* asked) {
   if (asked == nullptr) return on_device;
   const auto zero_defined = [&](VkPipelineRobustnessBufferBehaviorEXT behavior) {
     return behavior == kDefaultBuffers ? on_device.texel_buffers
                                        : behavior == VK_PIPELINE_ROBUSTNESS_BUFFER_BEHAVIOR_ROBUST_BUFFER_ACCESS_2_EXT;
   };
   LeftToDriver defined = on_device;
-  if (asked->uniformBuffers != kDefaultBuffers) defined.uniform_tails = asked->uniformBuffers != kUnguardedBuffers;
+  if (asked->uniformBuffers != kDefaultBuffers) defined.uniform_tails = asked->uniformBuffers != kNonRobustBuffers;
   if (asked->images != kDefaultImages) {
     defined.images = asked->images == VK_PIPELINE_ROBUSTNESS_IMAGE_BEHAVIOR_ROBUST_IMAGE_ACCESS_2_EXT;
   }
-  // Texel buffers of the two kinds follow the two members, and are left to the driver only if it covers both.
+  // Uniform texel buffers follow `uniformBuffers`, and storage ones `storageBuffers`. The rewrite has one flag for
+  // both.
   defined.texel_buffers = zero_defined(asked->uniformBuffers) && zero_defined(asked->storageBuffers);
   defined.storage_ends = zero_defined(asked->storageBuffers);
   return defined;
@@ -64,17 +68,17 @@ PipelineEdit::~PipelineEdit() {
 }
 
 void PipelineEdit::apply(VkComputePipelineCreateInfo& info) {
-  if (begin(info.pNext, info.layout, pipeline_flags(info))) edit_stage(info.stage);
+  if (read_pipeline_state(info.pNext, info.layout, pipeline_flags(info))) edit_stage(info.stage);
 }
 
 void PipelineEdit::apply(VkGraphicsPipelineCreateInfo& info) {
-  link(libraries_in(info.pNext));
-  if (!begin(info.pNext, info.layout, pipeline_flags(info)) || !has_shader_state(info)) return;
+  keep_library_slots(libraries_in(info.pNext));
+  if (!read_pipeline_state(info.pNext, info.layout, pipeline_flags(info)) || !has_shader_state(info)) return;
   info.pStages = edit_stages(info.pStages, info.stageCount);
 
   if (auto* groups = copies_.edit<VkGraphicsPipelineShaderGroupsCreateInfoNV>(
           info.pNext, VK_STRUCTURE_TYPE_GRAPHICS_PIPELINE_SHADER_GROUPS_CREATE_INFO_NV)) {
-    link({groups->pPipelines, groups->pipelineCount});
+    keep_library_slots({groups->pPipelines, groups->pipelineCount});
     const auto edited = copies_.of(groups->pGroups, groups->groupCount);
     for (VkGraphicsShaderGroupCreateInfoNV& group : edited)
       group.pStages = edit_stages(group.pStages, group.stageCount);
@@ -83,12 +87,14 @@ void PipelineEdit::apply(VkGraphicsPipelineCreateInfo& info) {
 }
 
 void PipelineEdit::apply(VkRayTracingPipelineCreateInfoKHR& info) {
-  link(info.pLibraryInfo);
-  if (begin(info.pNext, info.layout, pipeline_flags(info))) info.pStages = edit_stages(info.pStages, info.stageCount);
+  keep_library_slots(info.pLibraryInfo);
+  if (read_pipeline_state(info.pNext, info.layout, pipeline_flags(info)))
+    info.pStages = edit_stages(info.pStages, info.stageCount);
 }
 
 void PipelineEdit::apply(VkRayTracingPipelineCreateInfoNV& info) {
-  if (begin(info.pNext, info.layout, pipeline_flags(info))) info.pStages = edit_stages(info.pStages, info.stageCount);
+  if (read_pipeline_state(info.pNext, info.layout, pipeline_flags(info)))
+    info.pStages = edit_stages(info.pStages, info.stageCount);
 }
 
 bool PipelineEdit::has_fallback() const {
@@ -101,8 +107,9 @@ void PipelineEdit::warn_of_fallback(VkResult rejection) const noexcept {
   }
 }
 
-// Says whether the stages' code counts. For a pipeline made from binaries it does not, and need not be valid.
-bool PipelineEdit::begin(const void* chain, VkPipelineLayout layout, VkFlags64 flags) {
+// Returns false for a pipeline that is made from binaries. The driver ignores its stages' code, which need not be
+// valid.
+bool PipelineEdit::read_pipeline_state(const void* chain, VkPipelineLayout layout, VkFlags64 flags) {
   pipeline_chain_ = chain;
   flags_ = flags;
   layout_ = device_.pipeline_layouts.find(layout);
@@ -110,11 +117,11 @@ bool PipelineEdit::begin(const void* chain, VkPipelineLayout layout, VkFlags64 f
   return binaries == nullptr || binaries->binaryCount == 0;
 }
 
-void PipelineEdit::link(const VkPipelineLibraryCreateInfoKHR* libraries) {
-  if (libraries != nullptr) link({libraries->pLibraries, libraries->libraryCount});
+void PipelineEdit::keep_library_slots(const VkPipelineLibraryCreateInfoKHR* libraries) {
+  if (libraries != nullptr) keep_library_slots({libraries->pLibraries, libraries->libraryCount});
 }
 
-void PipelineEdit::link(std::span<const VkPipeline> pipelines) {
+void PipelineEdit::keep_library_slots(std::span<const VkPipeline> pipelines) {
   if (!device_.reporter) return;
   for (const VkPipeline pipeline : pipelines) {
     if (const auto held = device_.reporter->pipelines.find(pipeline))
@@ -131,7 +138,7 @@ const PipelineEdit::Stage* PipelineEdit::edit_stages(const Stage* stages, uint32
 
 void PipelineEdit::edit_stage(Stage& stage) {
   ShaderContext context{
-      defined_by_application(device_.features.defined_by_application, robustness_of(stage, pipeline_chain_))};
+      application_robustness(device_.features.application_robustness, robustness_of(stage, pipeline_chain_))};
   context.indexing_64_bit = (flags_ & VK_PIPELINE_CREATE_2_64_BIT_INDEXING_BIT_EXT) != 0;
   if (layout_) context.add_layout(*layout_);
   if ((flags_ & VK_PIPELINE_CREATE_2_DESCRIPTOR_HEAP_BIT_EXT) != 0) context.add_heap_mappings(stage.pNext);
@@ -154,7 +161,7 @@ void PipelineEdit::edit_module(Stage& stage, const ShaderContext& context) {
   }
   auto shader = module->in_context(device_, context);
   if (shader != module->shader()) use_temporary_module(stage, shader->changed ? shader->words : module->original());
-  keep(stage, std::move(shader));
+  add_shader(stage, std::move(shader));
 }
 
 void PipelineEdit::edit_chained_code(Stage& stage, const VkShaderModuleCreateInfo& code, const ShaderContext& context) {
@@ -168,11 +175,12 @@ void PipelineEdit::edit_chained_code(Stage& stage, const VkShaderModuleCreateInf
       failure_ = VK_ERROR_OUT_OF_HOST_MEMORY;
     }
   }
-  keep(stage, std::move(shader));
+  add_shader(stage, std::move(shader));
 }
 
-// The identifiers that we hand out are scrambled, so one from a run with other settings, or without the layer, comes
-// out as nonsense here. The driver then asks for the code, as it may for any identifier.
+// The identifiers that the layer hands out are scrambled with its digest, and this unscrambles them. One from a run
+// with other settings, or without the layer, comes out as nonsense. The driver then returns
+// VK_PIPELINE_COMPILE_REQUIRED, as it may for any identifier, and the application supplies the SPIR-V.
 void PipelineEdit::edit_identifier(Stage& stage, const ShaderContext& context) {
   constexpr auto kType = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_MODULE_IDENTIFIER_CREATE_INFO_EXT;
   if (find_struct<void>(stage.pNext, kType) == nullptr) return;
@@ -184,11 +192,13 @@ void PipelineEdit::edit_identifier(Stage& stage, const ShaderContext& context) {
   const std::span identifier = copies_.of(ours->pIdentifier, ours->identifierSize);
   ours->pIdentifier = identifier.data();
 
-  // An identifier stands for the code that was made before any pipeline was known: for the device's robustness, and for
-  // buffers that have descriptors and 32-bit lengths.
-  const bool suits = robustness_of(stage, pipeline_chain_) == nullptr && context.rangeless_buffers.empty() &&
-                     !context.keep_non_writable && !context.indexing_64_bit;
-  scramble(identifier, suits ? device_.digest : mix(device_.digest, 0));
+  // An identifier stands for the module as it was rewritten before any pipeline was known: with the device's
+  // robustness, buffers that have descriptors, and 32-bit lengths. If this pipeline differs, the identifier is spoilt
+  // on purpose.
+  const bool matches_module_code = robustness_of(stage, pipeline_chain_) == nullptr &&
+                                   context.rangeless_buffers.empty() && !context.keep_non_writable &&
+                                   !context.indexing_64_bit;
+  scramble(identifier, matches_module_code ? device_.digest : mix(device_.digest, 0));
 }
 
 void PipelineEdit::use_temporary_module(Stage& stage, WordSpan words) {
@@ -204,8 +214,8 @@ void PipelineEdit::use_temporary_module(Stage& stage, WordSpan words) {
   }
 }
 
-void PipelineEdit::keep(Stage& stage, std::shared_ptr<const Shader> shader) {
-  if (shader->refused()) failure_ = kRefused;
+void PipelineEdit::add_shader(Stage& stage, std::shared_ptr<const Shader> shader) {
+  if (shader->refused()) failure_ = kStrictFailure;
   if (shader->slots) slots_.push_back(shader->slots);
   if (layout_) check_bindings(device_, *shader, stage.stage, stage.pName, *layout_);
   keep_driver_robustness(stage, *shader);
@@ -213,7 +223,7 @@ void PipelineEdit::keep(Stage& stage, std::shared_ptr<const Shader> shader) {
   shaders_.push_back(std::move(shader));
 }
 
-// A pipeline that opts out of the device's robustness would leave `driver` with nothing to rely on.
+// The `driver` policy relies on the device's robustness, so a pipeline may not turn that off for such a shader.
 void PipelineEdit::keep_driver_robustness(Stage& stage, const Shader& shader) {
   const Robustness* asked = robustness_of(stage, pipeline_chain_);
   if (asked == nullptr || !shader.relies_on_driver) return;
@@ -229,9 +239,9 @@ void PipelineEdit::keep_driver_robustness(Stage& stage, const Shader& shader) {
   }
   auto* ours = copies_.edit<Robustness>(stage.pNext, kRobustness);
   if (ours == nullptr) return;
-  if (storage && ours->storageBuffers == kUnguardedBuffers) ours->storageBuffers = kDefaultBuffers;
-  if (uniform && ours->uniformBuffers == kUnguardedBuffers) ours->uniformBuffers = kDefaultBuffers;
-  if (images && ours->images == kUnguardedImages) ours->images = kDefaultImages;
+  if (storage && ours->storageBuffers == kNonRobustBuffers) ours->storageBuffers = kDefaultBuffers;
+  if (uniform && ours->uniformBuffers == kNonRobustBuffers) ours->uniformBuffers = kDefaultBuffers;
+  if (images && ours->images == kNonRobustImages) ours->images = kDefaultImages;
 }
 
 }  // namespace spvguard::layer

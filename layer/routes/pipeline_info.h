@@ -1,4 +1,4 @@
-// A pipeline's create info as the driver is to get it.
+// Edits a copy of a pipeline's create info, so that its stages have the rewritten code.
 #pragma once
 
 #include <memory>
@@ -13,7 +13,7 @@ namespace spvguard::layer {
 
 enum class Code : uint8_t { Rewritten, Original };
 
-// Owns all that one pipeline's edited create info points to.
+// Owns everything that one edited create info points to, so it must outlive the driver's call.
 class PipelineEdit {
  public:
   PipelineEdit(Device& device, Code code) : device_(device), code_(code) {}
@@ -21,7 +21,7 @@ class PipelineEdit {
   PipelineEdit(const PipelineEdit&) = delete;
   PipelineEdit& operator=(const PipelineEdit&) = delete;
 
-  // Each takes a copy of the application's struct. Call one, once.
+  // Call one of these, once, with a copy of the application's struct.
   void apply(VkComputePipelineCreateInfo& info);
   void apply(VkGraphicsPipelineCreateInfo& info);
   void apply(VkRayTracingPipelineCreateInfoKHR& info);
@@ -30,26 +30,26 @@ class PipelineEdit {
   // If it is not VK_SUCCESS, the create info must not be used.
   VkResult failure() const { return failure_; }
 
-  // Whether the application's own code would be a different thing to try, and may be tried.
+  // Whether to retry with the original code after a rejection: some stage was changed, and none is `strict`.
   bool has_fallback() const;
   void warn_of_fallback(VkResult rejection) const noexcept;
 
-  // Those of its shaders and of the libraries that it links.
+  // The finding slots of its own shaders, and of the libraries that it links.
   const SlotLeases& slots() const { return slots_; }
 
  private:
   using Stage = VkPipelineShaderStageCreateInfo;
 
-  bool begin(const void* chain, VkPipelineLayout layout, VkFlags64 flags);
-  void link(const VkPipelineLibraryCreateInfoKHR* libraries);
-  void link(std::span<const VkPipeline> pipelines);
+  bool read_pipeline_state(const void* chain, VkPipelineLayout layout, VkFlags64 flags);
+  void keep_library_slots(const VkPipelineLibraryCreateInfoKHR* libraries);
+  void keep_library_slots(std::span<const VkPipeline> pipelines);
   const Stage* edit_stages(const Stage* stages, uint32_t count);
   void edit_stage(Stage& stage);
   void edit_module(Stage& stage, const ShaderContext& context);
   void edit_chained_code(Stage& stage, const VkShaderModuleCreateInfo& code, const ShaderContext& context);
   void edit_identifier(Stage& stage, const ShaderContext& context);
   void use_temporary_module(Stage& stage, WordSpan words);
-  void keep(Stage& stage, std::shared_ptr<const Shader> shader);
+  void add_shader(Stage& stage, std::shared_ptr<const Shader> shader);
   void keep_driver_robustness(Stage& stage, const Shader& shader);
 
   Device& device_;
@@ -58,13 +58,13 @@ class PipelineEdit {
   VkFlags64 flags_ = 0;
   std::shared_ptr<const PipelineLayout> layout_;  // Null where descriptors come from heaps.
   VkResult failure_ = VK_SUCCESS;
-  Copies copies_;
+  StructCopies copies_;
   std::vector<std::shared_ptr<const Shader>> shaders_;
   std::vector<VkShaderModule> temporary_modules_;
   SlotLeases slots_;
 };
 
-// A struct in the chain overrides the create info's own flags.
+// VkPipelineCreateFlags2CreateInfo, if it is chained, overrides the create info's own flags.
 template <typename Info>
 VkFlags64 pipeline_flags(const Info& info) {
   const auto* wide = find_struct<VkPipelineCreateFlags2CreateInfoKHR>(

@@ -1,4 +1,5 @@
-// Creating pipelines of every kind, at once or as a deferred operation.
+// Hooks the creation of pipelines of every kind, immediate or deferred. If the driver rejects the rewritten code, the
+// pipeline is created from the original.
 #include <algorithm>
 #include <deque>
 #include <functional>
@@ -34,20 +35,22 @@ class Batch {
     return finish(create_(static_cast<uint32_t>(infos_.size()), infos_.data(), pipelines_.data()));
   }
 
-  // Takes the driver's result for the whole batch, and gives the application's.
+  // Takes the driver's result for the whole batch, retries what it rejected, and returns the result for the
+  // application.
   VkResult finish(VkResult result) {
-    if (may_gain_by_fallback(result))
+    if (should_retry_with_original(result))
       result = create_missing(infos_.size() == 1 ? std::optional{result} : std::nullopt);
     return record(result);
   }
 
-  // For when we cannot learn which pipelines came of it.
+  // Keeps the slots for the device's lifetime. It is for a deferred operation whose pipelines the layer never gets to
+  // see.
   void pin_slots() const {
     for (const PipelineEdit& edit : edits_) pin(edit.slots());
   }
 
  private:
-  bool may_gain_by_fallback(VkResult result) const {
+  bool should_retry_with_original(VkResult result) const {
     if (!may_be_rejection(result, infos_.size())) return false;
     for (size_t i = 0; i < infos_.size(); ++i) {
       const bool explained =
@@ -58,14 +61,14 @@ class Batch {
     return false;
   }
 
-  // One at a time, so that only the pipelines that the driver rejects go without their guards.
+  // Creates the pipelines that are still null one at a time, so that only those that the driver rejects go unguarded.
   VkResult create_missing(std::optional<VkResult> known_result) {
     VkResult overall = VK_SUCCESS;
     for (size_t i = 0; i < infos_.size(); ++i) {
       if (pipelines_[i] != VK_NULL_HANDLE) continue;
       VkResult result = known_result ? *known_result : create_one(i, infos_[i], edits_[i]);
       if (is_rejection(result) && edits_[i].has_fallback()) result = create_original(i, result);
-      overall = worse(overall, result);
+      overall = worse_result(overall, result);
       if (result != VK_SUCCESS && (pipeline_flags(asked_[i]) & VK_PIPELINE_CREATE_EARLY_RETURN_ON_FAILURE_BIT) != 0)
         break;
     }
@@ -74,7 +77,7 @@ class Batch {
 
   VkResult create_original(size_t index, VkResult rejection) {
     VkResult result = VK_ERROR_OUT_OF_HOST_MEMORY;
-    best_effort([&] {
+    run_unless_out_of_memory([&] {
       PipelineEdit edit{device_, Code::Original};
       Info info = asked_[index];
       edit.apply(info);
@@ -86,7 +89,7 @@ class Batch {
 
   VkResult create_one(size_t index, Info info, const PipelineEdit& edit) {
     if (edit.failure() != VK_SUCCESS) return edit.failure();
-    // Out of its batch, a derivative must name its parent by handle.
+    // A derivative that is created alone must name its parent by handle, not by its index in the batch.
     const bool derivative = (pipeline_flags(info) & VK_PIPELINE_CREATE_DERIVATIVE_BIT) != 0;
     if (derivative && info.basePipelineIndex >= 0 && static_cast<size_t>(info.basePipelineIndex) < index) {
       info.basePipelineHandle = pipelines_[static_cast<size_t>(info.basePipelineIndex)];
@@ -98,7 +101,8 @@ class Batch {
 
   VkResult record(VkResult result) {
     for (size_t i = 0; device_.reporter && i < edits_.size(); ++i) {
-      if (pipelines_[i] != VK_NULL_HANDLE) hold(device_.reporter->pipelines, pipelines_[i], edits_[i].slots());
+      if (pipelines_[i] != VK_NULL_HANDLE)
+        keep_slots_for(device_.reporter->pipelines, pipelines_[i], edits_[i].slots());
     }
     return result;
   }
@@ -126,8 +130,9 @@ using RayTracingBatch = Batch<VkRayTracingPipelineCreateInfoKHR>;
 
 }  // namespace
 
-// The application must keep all that it passed alive until the operation ends. It learns of that end from a join or
-// from asking for the result, so those are the last moments at which we can look at its pipelines.
+// A deferred call to vkCreateRayTracingPipelinesKHR. The application's arguments are valid only until it learns that
+// the operation has ended, from vkDeferredOperationJoinKHR or vkGetDeferredOperationResultKHR. So those calls are where
+// the layer looks at the pipelines and retries the rejected ones.
 struct DeferredPipelines {
   std::mutex mutex;
   std::unique_ptr<RayTracingBatch> batch;  // Null once it has ended.

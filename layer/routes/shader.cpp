@@ -1,3 +1,4 @@
+// Takes one module through the settings, `replace_dir`, the rewrite and `dump_dir`.
 #include "layer/routes/shader.h"
 
 #include <algorithm>
@@ -13,7 +14,8 @@ namespace {
 
 using settings::Level;
 
-// Equal keys mean equal sites, so that pipelines with the same shader share its slots and the driver's cached code.
+// Rewrites with the same key have the same checks, so they can share slots. The slots' address is in the code, so they
+// then also get identical code, which the driver's cache can reuse.
 uint64_t slot_key(const Identity& identity, WordSpan source, const ShaderContext& context) {
   return mix(mix(identity.hash, hash_words(source)), context.digest());
 }
@@ -29,9 +31,9 @@ const char* missing_store_feature(const Identity& identity, const DeviceFeatures
   return nullptr;
 }
 
-class Preparation {
+class ShaderPreparer {
  public:
-  Preparation(Device& device, Shader& shader, const ShaderContext& context)
+  ShaderPreparer(Device& device, Shader& shader, const ShaderContext& context)
       : device_(device), shader_(shader), context_(context), settings_(device.settings.for_shader(shader.identity)) {
     shader_.strict = settings_.strict;
     shader_.selected = settings_.selected;
@@ -39,14 +41,14 @@ class Preparation {
 
   void run(WordSpan original) {
     dump(".in.spv", original);
-    if (!settings_.selected) return describe_outcome(Level::Debug, "not selected");
+    if (!settings_.selected) return log_outcome(Level::Debug, "not selected");
     if (!use_replacement()) {
-      if (const std::string error = rewrite_from(original); !error.empty()) return give_up(error);
+      if (const std::string error = rewrite_from(original); !error.empty()) return fail_to_rewrite(error);
     }
     if (shader_.changed) dump(".out.spv", shader_.words);
   }
 
-  void give_up(const std::string& why) {
+  void fail_to_rewrite(const std::string& why) {
     if (!settings_.selected) return;
     set_words({});
     shader_.slots.reset();
@@ -54,7 +56,7 @@ class Preparation {
     if (shader_.refused()) {
       device_.log.once(Level::Error, shader_.label() + " is refused, since strict is on: " + why);
     } else {
-      device_.warn_of_gap(shader_.label() + " goes to the driver as it came: " + why);
+      device_.warn_incomplete(shader_.label() + " goes to the driver as it came: " + why);
     }
   }
 
@@ -85,8 +87,8 @@ class Preparation {
     return true;
   }
 
-  // Drivers crash when a pipeline names an entry point that its module lacks. Words that are no module have none, and
-  // the rewrite says more about them.
+  // Drivers crash when a pipeline names an entry point that its module lacks. A file that is not SPIR-V has no entry
+  // points at all. It passes here, because the rewrite gives a better error for it.
   std::string check_entry_points(const Identity& replacement) const {
     const auto& offered = replacement.entry_points;
     for (const EntryPointName& entry : shader_.identity.entry_points) {
@@ -96,9 +98,9 @@ class Preparation {
     return {};
   }
 
-  // Gives the reason why the words could not be read, or an empty string.
+  // Returns why the module could not be rewritten, or an empty string.
   std::string rewrite_from(WordSpan source) {
-    Options options = settings_.options_on(context_.defined_by_application);
+    Options options = settings_.options_on(context_.application_robustness);
     options.features = device_.features.for_shaders;
     options.descriptor_indexing = device_.features.descriptor_indexing;
     options.array_length_ignores_non_uniform = device_.features.array_length_ignores_non_uniform;
@@ -116,47 +118,48 @@ class Preparation {
     Rewritten result = rewrite(source, options);
     if (!result.ok()) return result.error;
 
-    if (shader_.slots) shader_.slots->describe(shader_.identity, std::move(result.sites));
+    if (shader_.slots) shader_.slots->set_sites(shader_.identity, std::move(result.sites));
     set_words(std::move(result.words));
     shader_.missing_counts = std::move(result.missing_counts);
     shader_.assumed_ranges = std::move(result.assumed_ranges);
     shader_.removed_non_writable = result.removed_non_writable;
     shader_.policies = options.bounds;
     shader_.relies_on_driver = result.summary.left_to_driver != 0;
-    if (device_.log.enabled(Level::Warning)) best_effort([&] { shader_.bindings = used_bindings(source); });
-    device_.or_gap([&] { summarize(result.summary); });
+    if (device_.log.enabled(Level::Warning))
+      run_unless_out_of_memory([&] { shader_.bindings = used_bindings(source); });
+    device_.ignore_out_of_memory([&] { log_summary(result.summary); });
     shader_.summary = std::move(result.summary);
     return {};
   }
 
   std::optional<uint64_t> allocate_slots(uint64_t key, uint32_t count) {
     if (const char* feature = missing_store_feature(shader_.identity, device_.features)) {
-      device_.warn_of_gap(std::string{"shaders that need "} + feature +
-                          " to report findings are guarded but not reported: it cannot be turned on");
+      device_.warn_incomplete(std::string{"shaders that need "} + feature +
+                              " to report findings are guarded but not reported: it cannot be turned on");
       return std::nullopt;
     }
     shader_.slots = device_.reporter->lease(key, count);
     if (shader_.slots) return shader_.slots->address();
-    device_.warn_of_gap("there is no room for more finding slots, so some shaders are guarded but not reported");
+    device_.warn_incomplete("there is no room for more finding slots, so some shaders are guarded but not reported");
     return std::nullopt;
   }
 
-  void summarize(const Summary& summary) const {
+  void log_summary(const Summary& summary) const {
     for (const FixOutcome& fix : summary.fixes) {
       if (!fix.skipped_why.empty())
         device_.log.once(Level::Warning, "fix " + fix.fix + " was skipped: " + fix.skipped_why);
     }
     if (!device_.log.enabled(Level::Info)) return;
-    describe_outcome(shader_.changed || summary.unprotected() != 0 ? Level::Info : Level::Debug, describe(summary));
+    log_outcome(shader_.changed || summary.unprotected() != 0 ? Level::Info : Level::Debug, describe(summary));
   }
 
-  void describe_outcome(Level level, const std::string& outcome) const {
+  void log_outcome(Level level, const std::string& outcome) const {
     if (device_.log.enabled(level)) device_.log.once(level, shader_.label() + ": " + outcome);
   }
 
   void dump(const char* ending, WordSpan words) const {
     if (settings_.dump_dir.empty()) return;
-    const bool had_memory = best_effort([&] {
+    const bool had_memory = run_unless_out_of_memory([&] {
       const std::string error = write_module(settings_, hash_text(shader_.identity.hash) + ending, words);
       if (!error.empty())
         device_.log.once(Level::Warning, "dump_dir: cannot write to " + settings_.dump_dir + ": " + error);
@@ -179,17 +182,17 @@ std::string Shader::label() const {
 std::shared_ptr<Shader> prepare_shader(Device& device, const void* code, size_t size, const ShaderContext& context) {
   const WordSpan original{static_cast<const Word*>(code), code != nullptr ? size / sizeof(Word) : 0};
   auto shader = std::make_shared<Shader>(Shader{.identity = identify(original)});
-  Preparation preparation{device, *shader, context};
+  ShaderPreparer preparer{device, *shader, context};
   try {
     if (size % sizeof(Word) == 0) {
-      preparation.run(original);
+      preparer.run(original);
     } else {
-      preparation.give_up("its size, " + std::to_string(size) + " bytes, is not a multiple of 4");
+      preparer.fail_to_rewrite("its size, " + std::to_string(size) + " bytes, is not a multiple of 4");
     }
   } catch (const std::bad_alloc&) {
-    preparation.give_up("there is not enough memory to rewrite it");
+    preparer.fail_to_rewrite("there is not enough memory to rewrite it");
   } catch (const std::exception& fault) {
-    preparation.give_up(std::string("a fault in spvguard: ") + fault.what());
+    preparer.fail_to_rewrite(std::string("a fault in spvguard: ") + fault.what());
   }
   ++device.shaders_seen;
   if (shader->changed) ++device.shaders_changed;
@@ -197,9 +200,9 @@ std::shared_ptr<Shader> prepare_shader(Device& device, const void* code, size_t 
 }
 
 void warn_of_rejection(const Device& device, const Shader& shader, VkResult result) noexcept {
-  device.or_gap([&] {
-    device.warn_of_gap(shader.label() + " goes to the driver as it came: the driver gave " + result_name(result) +
-                       " for the rewritten code");
+  device.ignore_out_of_memory([&] {
+    device.warn_incomplete(shader.label() + " goes to the driver as it came: the driver gave " + result_name(result) +
+                           " for the rewritten code");
   });
 }
 

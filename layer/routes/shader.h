@@ -1,4 +1,7 @@
-// What every route does with the application's code: apply the settings to it, dump it, and say what happened.
+// Prepares a shader for the driver: applies the settings, dumps, replaces and rewrites it, and logs what happened.
+//
+// A route is a way in which an application hands SPIR-V to the driver: a shader module, code chained to a pipeline's
+// stage, or a shader object. Every route calls prepare_shader.
 #pragma once
 
 #include <spvguard/rewrite.h>
@@ -13,7 +16,7 @@
 
 namespace spvguard::layer {
 
-// One of the application's modules, as the driver is to get it in one context.
+// The result of preparing one module for one ShaderContext.
 struct Shader {
   Identity identity;
   bool changed = false;  // If not, the driver gets the application's own code.
@@ -21,13 +24,13 @@ struct Shader {
   Policies policies{Policy::Off};
   Summary summary;
   bool strict = false;
-  bool selected = true;    // By `only` and `skip`.
-  bool unguarded = false;  // The settings ask for a rewrite that could not be had.
-  bool relies_on_driver = false;
+  bool selected = true;           // False if `only` or `skip` leaves it out.
+  bool unguarded = false;         // It should have been rewritten, but that failed.
+  bool relies_on_driver = false;  // Some of its accesses are left to the device's robustness.
   std::vector<DescriptorBinding> missing_counts, assumed_ranges;  // As in Rewritten.
   bool removed_non_writable = false;
   std::vector<EntryPointBindings> bindings;
-  std::shared_ptr<SlotLease> slots;  // Whatever is built from the words must hold this.
+  std::shared_ptr<SlotLease> slots;  // Where it counts findings. Any object made from the code must keep this.
 
   bool refused() const { return unguarded && strict; }
 
@@ -37,7 +40,7 @@ struct Shader {
 
 std::shared_ptr<Shader> prepare_shader(Device& device, const void* code, size_t size, const ShaderContext& context);
 
-// Says that the driver took the application's code after it would not take ours.
+// Warns that the driver rejected the rewritten code, and then accepted the original.
 void warn_of_rejection(const Device& device, const Shader& shader, VkResult result) noexcept;
 
 // Points a VkShaderModuleCreateInfo or VkShaderCreateInfoEXT at other code.

@@ -1,3 +1,4 @@
+// Collects a ShaderContext from a pipeline layout, or from a descriptor heap's mappings.
 #include "layer/routes/shader_context.h"
 
 #include "layer/chain.h"
@@ -7,7 +8,8 @@
 namespace spvguard::layer {
 namespace {
 
-// A source that we do not know counts as having no descriptor: asking such a buffer's length may crash the driver.
+// Whether the buffer has a real descriptor, and so a range. An unknown source counts as having none, because
+// OpArrayLength on such a buffer may crash the driver.
 bool gives_descriptor(VkDescriptorMappingSourceEXT source) {
   switch (source) {
     case VK_DESCRIPTOR_MAPPING_SOURCE_HEAP_WITH_CONSTANT_OFFSET_EXT:
@@ -47,7 +49,7 @@ void ShaderContext::add_heap_mappings(const void* chain) {
                                  maps(VK_SPIRV_RESOURCE_TYPE_READ_ONLY_STORAGE_BUFFER_BIT_EXT),
                                  maps(VK_SPIRV_RESOURCE_TYPE_READ_WRITE_STORAGE_BUFFER_BIT_EXT)};
     keep_non_writable |= buffer.read_only_storage != buffer.writable_storage;
-    // Vulkan allows such a mapping only one binding.
+    // Vulkan requires a bindingCount of 1 for these sources, so firstBinding is the only one.
     if (!gives_descriptor(mapping.source)) rangeless_buffers.push_back(buffer);
   }
 }
@@ -55,7 +57,7 @@ void ShaderContext::add_heap_mappings(const void* chain) {
 uint64_t ShaderContext::digest() const {
   uint64_t digest = 0;
   const auto add = [&](auto... values) { ((digest = mix(digest, values)), ...); };
-  const LeftToDriver& defined = defined_by_application;
+  const LeftToDriver& defined = application_robustness;
   add(defined.uniform_tails, defined.images, defined.texel_buffers, defined.storage_ends);
   add(keep_non_writable, indexing_64_bit, descriptor_counts.size());
   for (const DescriptorCount& array : descriptor_counts) add(array.set, array.binding, array.count, array.variable);

@@ -1,4 +1,4 @@
-// What a rewrite depends on that may differ between the pipelines of one device.
+// The inputs of a rewrite that come from the pipeline, such as its layout, and so can differ for one module.
 #pragma once
 
 #include <spvguard/options.h>
@@ -10,7 +10,7 @@ namespace spvguard::layer {
 struct PipelineLayout;
 
 struct ShaderContext {
-  LeftToDriver defined_by_application;
+  LeftToDriver application_robustness;
   // These are as in Options.
   std::vector<DescriptorCount> descriptor_counts;
   std::vector<RangelessBuffer> rangeless_buffers;

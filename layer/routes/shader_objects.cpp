@@ -1,4 +1,4 @@
-// VK_EXT_shader_object, from SPIR-V and from binaries.
+// The route through VK_EXT_shader_object, from SPIR-V and from binaries.
 #include <algorithm>
 #include <cstring>
 
@@ -11,8 +11,9 @@
 namespace spvguard::layer {
 namespace {
 
-// Goes before the driver's binary. Applications may offer a binary without comparing UUIDs and rely on its being
-// refused, and without the layer the driver refuses this. Its size keeps the 16-byte alignment that binaries need.
+// A header that the layer puts before each shader binary that it hands out. Applications may skip comparing UUIDs, and
+// rely on a stale binary being refused. The layer refuses one with another digest, and without the layer the driver
+// refuses the header. Its size keeps the 16-byte alignment that binaries need.
 struct BinaryTag {
   char name[8] = {'s', 'p', 'v', 'g', 'u', 'a', 'r', 'd'};
   uint64_t digest = 0;
@@ -29,6 +30,7 @@ bool strip_tag(VkShaderCreateInfoEXT& info, uint64_t digest) {
 
 bool is_linked(const VkShaderCreateInfoEXT& info) { return (info.flags & VK_SHADER_CREATE_LINK_STAGE_BIT_EXT) != 0; }
 
+// One call to vkCreateShadersEXT.
 class ShaderBatch {
  public:
   ShaderBatch(Device& device, std::span<const VkShaderCreateInfoEXT> asked, const VkAllocationCallbacks* allocator,
@@ -44,13 +46,13 @@ class ShaderBatch {
     const bool ready = failure(all) == VK_SUCCESS;
     if (ready) result = create(all, &Item::ours);
     if (!ready || (may_be_rejection(result, all.size()) && has_fallback(all))) {
-      if (!best_effort([&] { result = create_by_groups(); })) result = VK_ERROR_OUT_OF_HOST_MEMORY;
+      if (!run_unless_out_of_memory([&] { result = create_by_groups(); })) result = VK_ERROR_OUT_OF_HOST_MEMORY;
     }
 
     for (size_t i = 0; device_.reporter && i < items_.size(); ++i) {
       const auto& shader = items_[i].shader;
       if (handles_[i] == VK_NULL_HANDLE || !shader || !shader->slots) continue;
-      hold(device_.reporter->shader_objects, handles_[i], {&shader->slots, 1});
+      keep_slots_for(device_.reporter->shader_objects, handles_[i], {&shader->slots, 1});
     }
     return result;
   }
@@ -72,19 +74,20 @@ class ShaderBatch {
       const PipelineLayout layout =
           layout_of(device_, {info.pSetLayouts, info.pSetLayouts != nullptr ? info.setLayoutCount : 0});
       const bool uses_heaps = (info.flags & VK_SHADER_CREATE_DESCRIPTOR_HEAP_BIT_EXT) != 0;
-      ShaderContext context{device_.features.defined_by_application};
+      ShaderContext context{device_.features.application_robustness};
       context.indexing_64_bit = (info.flags & VK_SHADER_CREATE_64_BIT_INDEXING_BIT_EXT) != 0;
       uses_heaps ? context.add_heap_mappings(info.pNext) : context.add_layout(layout);
       item.shader = prepare_shader(device_, info.pCode, info.codeSize, context);
       if (!uses_heaps) check_bindings(device_, *item.shader, info.stage, info.pName, layout);
       if (item.shader->changed) set_code(item.ours, item.shader->words);
-      if (item.shader->refused()) item.failure = kRefused;
+      if (item.shader->refused()) item.failure = kStrictFailure;
       post_coverage(device_, *item.shader);
     }
     return item;
   }
 
-  // The linked shaders stay together, and each other one stands alone. As in a driver, the first failure ends it.
+  // Creates the linked shaders together and each other one alone, so that only what the driver rejects goes unguarded.
+  // Like a driver, it stops at the first failure.
   VkResult create_by_groups() {
     Group linked;
     for (size_t i = 0; i < items_.size(); ++i) {
@@ -126,7 +129,7 @@ class ShaderBatch {
 
   VkResult failure(const Group& group) const {
     VkResult result = VK_SUCCESS;
-    for (const size_t i : group) result = worse(result, items_[i].failure);
+    for (const size_t i : group) result = worse_result(result, items_[i].failure);
     return result;
   }
 

@@ -1,3 +1,4 @@
+// Parses `name = value` into an Assignment.
 #include "layer/settings/assignment.h"
 
 #include "layer/os/text.h"

@@ -1,3 +1,4 @@
+// One value for one setting, with where it came from.
 #pragma once
 
 #include <cstdint>
@@ -11,19 +12,18 @@
 
 namespace spvguard::settings {
 
-// Weakest first.
+// In order of precedence: a later source overrides an earlier one.
 enum class Source : uint8_t { Default, Profile, Application, SettingsFile, Variable, CommandLine };
 
-// A value for a setting, and where it came from.
 struct Assignment {
   Key key = Key::Bounds;
-  std::string value;  // Canonical.
+  std::string value;  // In its canonical spelling.
   Source source = Source::Default;
   std::string origin;      // For people: "VK_SPVGUARD_BOUNDS", "/etc/xdg/spvguard/profiles/a.toml:7", "default".
-  AllowedFolders allowed;  // For a path to write to that a profile gave.
+  AllowedFolders allowed;  // Restricts an output path that came from a profile.
 };
 
-// Gives an assignment, adds a problem, or for a list perhaps both.
+// Returns the assignment, or adds a problem. A list with some bad items does both.
 std::optional<Assignment> parse_assignment(std::string_view name, std::string_view text, Source source,
                                            const std::string& origin, std::vector<std::string>& problems);
 

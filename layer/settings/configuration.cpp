@@ -1,3 +1,4 @@
+// Reads settings from the application, vk_layer_settings.txt, variables, --set and profiles.
 #include "layer/settings/configuration.h"
 
 #include <algorithm>
@@ -64,7 +65,7 @@ void read_settings_file(Configuration& configuration, const Environment& environ
   configuration.read_settings(*text, file->string());
 }
 
-// No shell has done it for a path in a file, or after --set key=.
+// Expands a leading ~/, which no shell does for a path in a file or after `--set key=`.
 void expand_home(std::vector<Assignment>& assignments, const Environment& environment) {
   const std::string home = user_folder(environment, UserFolder::Home).string();
   for (Assignment& assignment : assignments) {
@@ -140,7 +141,7 @@ void Configuration::read_settings(const std::string& text, const std::string& fi
   const size_t first_problem = problems.size();
   size_t number = 0;
   for (const std::string_view line : split_lines(text)) {
-    if (gives_up(problems, first_problem, file)) break;
+    if (too_many_mistakes(problems, first_problem, file)) break;
     ++number;
     if (!line.empty()) read_settings_line(*this, line.substr(0, line.find('#')), file + ":" + std::to_string(number));
   }

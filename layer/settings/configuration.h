@@ -1,4 +1,5 @@
-// Everything that the user and the application asked for, before it is known which program and device it is for.
+// Gathers the settings from every source. Profiles are read here, and matched later, once the program and device are
+// known.
 #pragma once
 
 #include <string>
@@ -27,12 +28,12 @@ struct Sources {
 Sources current_sources();
 
 struct Configuration {
-  std::vector<Assignment> assignments;  // Weakest first.
-  std::vector<Rule> rules;              // From profiles, weakest first.
+  std::vector<Assignment> assignments;  // Later ones override earlier ones.
+  std::vector<Rule> rules;              // From profiles, in the same order.
   std::vector<std::string> files;       // The settings file and the profiles that were read.
-  std::vector<std::string> problems;    // One printable line each. What they name is left out; the rest holds.
+  std::vector<std::string> problems;    // One printable line for each mistake, which is then ignored.
 
-  // Adds an assignment, a problem, or for a list perhaps both.
+  // Adds an assignment or a problem. A list with some bad items adds both.
   void assign(std::string_view name, std::string_view text, Source source, const std::string& origin);
 
   // The same for each of our lines in the text of a vk_layer_settings.txt.

@@ -1,3 +1,4 @@
+// Works out a program's name and Steam app id, also under Wine and Proton.
 #include "layer/settings/context.h"
 
 #include <algorithm>

@@ -1,4 +1,4 @@
-// What a profile's rules are matched against.
+// The facts about a program and its device that a profile's conditions are matched against.
 #pragma once
 
 #include <cstdint>
@@ -23,15 +23,15 @@ struct Device {
   uint32_t driver_version = 0;
 };
 
-// A condition on something that is absent here does not hold.
+// A condition on a fact that is missing here is false.
 struct Context {
-  std::vector<std::string> executables;  // The file names that the program goes by, the most telling first.
+  std::vector<std::string> executables;  // The program's file names, best first: under Wine, the game's .exe.
   std::string steam_app_id;
   std::optional<Application> application;
   std::optional<Device> device;
 };
 
-// The context of a program with this command line, before it has said anything to Vulkan.
+// The context of a program with this command line, before it creates a Vulkan instance.
 Context program_context(const std::vector<std::string>& arguments, const Environment& environment);
 
 // The same for this process.

@@ -1,3 +1,4 @@
+// Computes Settings::digest, the hash of the settings that affect the rewritten code.
 #include <xxhash.h>
 
 #include <filesystem>

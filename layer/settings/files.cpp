@@ -1,3 +1,4 @@
+// Searches the usual folders for settings files and profiles.
 #include "layer/settings/files.h"
 
 #include <algorithm>
@@ -19,7 +20,7 @@ bool is_present(const fs::path& path) {
   return fs::exists(path, ignored);
 }
 
-// At least as many as the keys, values, list items and tables that any parser could make of the text.
+// An upper bound on the keys, values, list items and tables that parsing the text can produce.
 size_t count_words(std::string_view text) {
   size_t words = 0;
   for (bool in_word = false; const char c : text) {

@@ -1,4 +1,4 @@
-// Limits far above any real file of settings, so that none can use up a program's memory, time or stack.
+// Limits on settings files, far above any real one, so that no file can use up a program's memory, time or stack.
 #pragma once
 
 #include <cstddef>
@@ -15,17 +15,17 @@ inline constexpr size_t kMaxReplacementBytes = size_t{256} << 20;
 // Once parsed, a short word takes a hundred times the memory of its text.
 inline constexpr size_t kMaxFileWords = 500'000;
 
-// Of one file or one list. Each costs a search for the nearest name, and a line of the log.
+// For one file or one list. Each mistake costs a search for the nearest name, and a line in the log.
 inline constexpr size_t kMaxMistakes = 1000;
 
-// toml++ recurses over both of these, and a profile needs four levels and one part.
+// toml++ recurses over nested values and over the parts of a dotted key. A real profile needs four levels and one part.
 inline constexpr size_t kMaxValueNesting = 8, kMaxKeyParts = 8;
 
-// A profile's file-wide conditions, counted once for each rule, since each has a copy.
+// Each rule gets a copy of the conditions at the top of its profile. This limits the total size of the copies.
 inline constexpr size_t kMaxSharedConditionBytes = size_t{4} << 20;
 
-// Whether a file or list has so many mistakes, from `first` on, that its reader must stop. If so, it adds a last one
-// that starts with `origin` and says so.
-bool gives_up(std::vector<std::string>& problems, size_t first = 0, const std::string& origin = {});
+// Whether there are kMaxMistakes problems from index `first` on, so that reading must stop. If so, it adds a last one
+// that says so, starting with `origin`.
+bool too_many_mistakes(std::vector<std::string>& problems, size_t first = 0, const std::string& origin = {});
 
 }  // namespace spvguard::settings

@@ -1,3 +1,4 @@
+// Writes log lines, and remembers which have been written.
 #include "layer/settings/log.h"
 
 #include <xxhash.h>
@@ -14,8 +15,8 @@
 namespace spvguard::settings {
 namespace {
 
-// A table of fixed size needs no lock and no destructor, so it is safe while the process exits, and it cannot grow.
-// Where it is crowded, a message is repeated rather than lost.
+// Remembers the hashes of messages. A table of fixed size needs no lock and no destructor, so it is safe while the
+// process exits, and it cannot grow. When it is nearly full, a message is repeated rather than lost.
 bool is_new(std::string_view text) {
   constexpr size_t kProbes = 32;
   static std::array<std::atomic<uint64_t>, 8192> seen;
@@ -38,7 +39,7 @@ Logger::Logger(Level level, const std::string& file, const AllowedFolders& allow
   const std::string reason = opened.refusal.empty() ? last_error() : opened.refusal;
   const std::string text = (opened.refusal.empty() ? "log_file: cannot open " : "log_file: a profile may not write ") +
                            file + " (" + reason + "), so the log goes to stderr";
-  // Also at the level `error`, where nothing else would explain the missing file.
+  // Written even with log=error, since nothing else would explain the missing file.
   if (is_new(text)) write_line(Level::Warning, text);
 }
 

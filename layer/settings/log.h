@@ -1,4 +1,4 @@
-// What the layer says, and where.
+// The layer's log.
 #pragma once
 
 #include <cstdint>
@@ -18,7 +18,7 @@ class Logger {
   // An empty `file` means stderr. So does one that cannot be opened or is not allowed, after a warning.
   explicit Logger(Level level = Level::Warning, const std::string& file = {}, const AllowedFolders& allowed = {});
 
-  // Ask before putting together a message that is costly.
+  // Check this before building a message that is costly.
   bool enabled(Level level) const { return level <= level_; }
 
   void write(Level level, std::string_view text) const noexcept;
@@ -27,7 +27,7 @@ class Logger {
   void info(std::string_view text) const noexcept { write(Level::Info, text); }
   void debug(std::string_view text) const noexcept { write(Level::Debug, text); }
 
-  // Writes nothing if any logger of this process has written the same text this way.
+  // Writes the text unless `once` has already written it, from any logger in this process.
   void once(Level level, std::string_view text) const noexcept;
 
  private:

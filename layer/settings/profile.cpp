@@ -1,3 +1,4 @@
+// Turns the tables that toml++ parses into rules, and explains mistakes.
 #include "layer/settings/profile.h"
 
 #include <algorithm>
@@ -22,7 +23,8 @@ std::vector<std::string_view> all_keys() {
   return keys;
 }
 
-// A fraction is none of these: as a version, 23.10 would already have become 23.1.
+// Takes a string, a boolean or an integer. A float is refused, because the version 23.10 would already have
+// become 23.1.
 std::optional<std::string> scalar_text(const toml::node& node) {
   if (const auto* text = node.as_string()) return text->get();
   if (const auto* flag = node.as_boolean()) return flag->get() ? "on" : "off";
@@ -50,7 +52,7 @@ std::vector<Entry> entries(const toml::table& table) {
   return found;
 }
 
-// Where the part of a key that starts at `at` ends, with the spaces around it. Nothing if none starts there.
+// Finds the end of one part of a dotted key, and of the spaces after it. Returns nothing if no part starts at `at`.
 std::optional<size_t> end_of_key_part(std::string_view text, size_t at) {
   const auto skip_spaces = [&](size_t from) { return std::min(text.find_first_not_of(" \t", from), text.size()); };
   const size_t start = at = skip_spaces(at);
@@ -64,10 +66,11 @@ std::optional<size_t> end_of_key_part(std::string_view text, size_t at) {
   return at > start && at < text.size() ? std::optional{skip_spaces(at)} : std::nullopt;
 }
 
-// toml++ 3.3 has no limit on a.b.c, and would overflow the stack as it frees the tables. Trying every dot, even in
-// strings and comments, means that this need not agree with the library on where those end. Gives the key's line.
+// Returns the line of a dotted key with too many parts. toml++ 3.3 does not limit them, and would overflow the stack as
+// it frees the nested tables, so this must run before it does. It tries every dot, even in strings and comments, so
+// that it need not agree with the library on where those end.
 std::optional<size_t> find_overlong_key(std::string_view text) {
-  std::map<size_t, size_t> parts_before;  // For the dots ahead that continue a key.
+  std::map<size_t, size_t> parts_before;  // By the position of a dot still to come: the key's parts before it.
   for (size_t dot = text.find('.'); dot != std::string_view::npos; dot = text.find('.', dot + 1)) {
     const auto known = parts_before.extract(dot);
     const size_t parts = (known ? known.mapped() : 1) + 1;
@@ -92,7 +95,7 @@ class ProfileReader {
   ProfileReader(const std::filesystem::path& file, std::vector<std::string>& problems)
       : file_(file), file_name_(file.string()), problems_(problems), first_problem_(problems.size()) {}
 
-  // The keys before the first [[rule]] are a rule too, and its conditions hold for the whole file.
+  // The keys before the first [[rule]] form a rule too, and its conditions apply to every rule in the file.
   std::vector<Rule> read(const toml::table& root) {
     Rule top{.origin = where(root.source())};
     if (!version_is_known(root)) return {};
@@ -126,7 +129,7 @@ class ProfileReader {
   }
 
  private:
-  bool must_stop() { return gave_up_ = gave_up_ || gives_up(problems_, first_problem_, file_name_); }
+  bool must_stop() { return gave_up_ = gave_up_ || too_many_mistakes(problems_, first_problem_, file_name_); }
 
   std::string where(const toml::source_region& source) const {
     return file_name_ + ":" + std::to_string(source.begin.line);
@@ -141,7 +144,7 @@ class ProfileReader {
     return false;
   }
 
-  // Gives false if the rule cannot be trusted to match only what its author meant.
+  // Returns false if a mistake could make the rule match more than its author meant.
   bool read_rule(const toml::table& table, Rule& rule, bool is_top) {
     bool usable = true;
     for (const auto& [key, node] : entries(table)) {
@@ -151,10 +154,10 @@ class ProfileReader {
       std::vector<std::string> mistakes;
       const size_t conditions = rule.conditions.size();
       read_entry(name, *node, rule, mistakes);
-      const bool stands = mistakes.empty() || rule.conditions.size() > conditions;
+      const bool is_harmless = mistakes.empty() || rule.conditions.size() > conditions;
       const char* outcome = is_top ? ". The file is ignored." : ". The rule is ignored.";
-      for (const std::string& mistake : mistakes) complain(key->source(), mistake + (stands ? "." : outcome));
-      usable = usable && stands;
+      for (const std::string& mistake : mistakes) complain(key->source(), mistake + (is_harmless ? "." : outcome));
+      usable = usable && is_harmless;
     }
     return usable;
   }
@@ -182,7 +185,8 @@ class ProfileReader {
     std::optional<Assignment> assignment =
         parse_assignment(name, text, Source::Profile, where(node.source()), problems_);
     if (!assignment) return;
-    // A game's working folder is anyone's guess, and a profile may travel with its replacement shaders.
+    // A relative path starts at the profile's folder. A game's working folder is unpredictable, and a profile may be
+    // shared together with its replacement shaders.
     if (names_a_path(*assignment) && !assignment->value.starts_with("~/")) {
       assignment->value = (file_.parent_path() / assignment->value).string();
     }

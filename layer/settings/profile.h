@@ -1,4 +1,4 @@
-// Profiles: TOML files of rules. docs/reference/profiles.md has the format.
+// Reads and writes profiles, which are TOML files of rules. docs/reference/profiles.md has the format.
 #pragma once
 
 #include <filesystem>

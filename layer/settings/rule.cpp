@@ -1,3 +1,4 @@
+// Parses a rule's conditions, and matches them against a program, a device and a shader.
 #include "layer/settings/rule.h"
 
 #include <algorithm>
@@ -51,7 +52,7 @@ std::string id_text(Subject subject, uint64_t id) {
   return named == ids.end() ? std::to_string(id) : std::string(named->name);
 }
 
-// These make a value canonical, and give a problem or an empty string.
+// The `check` functions rewrite a value in its canonical spelling. They return a problem, or an empty string.
 std::string check_id(Subject subject, std::string& value) {
   std::vector<std::string_view> names;
   std::optional<uint64_t> id = parse_number(value);
@@ -90,7 +91,7 @@ std::string check(Subject subject, std::string& value) {
   }
 }
 
-// A comma may be part of a program's name, and joins the comparisons of a range.
+// Elsewhere a comma does not separate values: it may be part of a program's name, or join the comparisons of a range.
 bool takes_comma_lists(Subject subject) {
   return subject == Subject::SteamAppId || subject == Subject::Vendor || subject == Subject::Driver ||
          subject == Subject::Stage;
@@ -144,7 +145,7 @@ std::optional<Condition> Condition::parse(Subject subject, const std::vector<std
   } else {
     condition.values_ = split(join(values, "\n"), takes_comma_lists(subject) ? "\n, " : "\n");
   }
-  // A folder matches no program, so the names beside it still mean what they say.
+  // A folder can match no program, so dropping it does not widen the rule, and the other names are kept.
   const auto is_folder = [](const std::string& value) { return base_name(value).empty(); };
   if (const auto folder = std::ranges::find_if(condition.values_, is_folder);
       subject == Subject::Executable && folder != condition.values_.end()) {
@@ -153,7 +154,7 @@ std::optional<Condition> Condition::parse(Subject subject, const std::vector<std
     if (condition.values_.empty()) return std::nullopt;
   }
   for (std::string& value : condition.values_) {
-    if (subject == Subject::Shader || gives_up(mistakes)) break;
+    if (subject == Subject::Shader || too_many_mistakes(mistakes)) break;
     if (std::string mistake = check(subject, value); !mistake.empty()) mistakes.push_back(std::move(mistake));
   }
   if (condition.values_.empty() && mistakes.empty()) mistakes.emplace_back("it names nothing");

@@ -1,4 +1,4 @@
-// A profile's rule: conditions, and the settings that hold where they all do.
+// A rule in a profile: some conditions, and the settings that apply when all of them are true.
 #pragma once
 
 #include <spvguard/identity.h>
@@ -16,6 +16,7 @@
 
 namespace spvguard::settings {
 
+// What a condition tests.
 enum class Subject : uint8_t {
   Executable,
   SteamAppId,
@@ -36,14 +37,14 @@ inline constexpr auto kSubjectNames =
 
 class Condition {
  public:
-  // Holds where any one of `values` does. With a mistake in any, it adds problems and gives nothing.
+  // The condition is true if any of `values` matches. If one has a mistake, this adds problems and returns nothing.
   static std::optional<Condition> parse(Subject subject, const std::vector<std::string>& values,
                                         std::vector<std::string>& problems);
 
   Subject subject() const { return subject_; }
   bool picks_shaders() const { return subject_ == Subject::Shader || subject_ == Subject::Stage; }
 
-  // Each is true of the conditions that the other decides.
+  // A condition is about either the context or the shader. Each overload returns true for the other kind.
   bool holds(const Context& context) const;
   bool holds(const Identity& shader) const;
 
@@ -66,7 +67,7 @@ struct Rule {
   bool applies_to(const Identity& shader) const;
 };
 
-// What a rule could say to match the context, as `executable = "Game.exe", vendor = "amd"`. Printable.
+// The conditions that would match this context, as printable text: `executable = "Game.exe", vendor = "amd"`.
 std::string describe(const Context& context);
 
 }  // namespace spvguard::settings

@@ -1,3 +1,4 @@
+// The table of settings, and the parser for each kind of value. A new setting is one row here and one Key.
 #include "layer/settings/schema.h"
 
 #include <spvguard/fixes.h>
@@ -102,7 +103,7 @@ Parsed parse_fixes(std::string_view text) {
   std::vector<std::string> names;
   Parsed parsed;
   for (const std::string& item : split(text, ", \t\n")) {
-    if (gives_up(parsed.problems)) break;
+    if (too_many_mistakes(parsed.problems)) break;
     const std::string name = as_identifier(item);
     if (name != kNone && !contains(choices, name)) {
       parsed.problems.push_back(unknown_name("fix", item, choices));

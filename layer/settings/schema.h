@@ -1,4 +1,4 @@
-// The one description of every setting. Parsing, --help and the manifests come from it.
+// Describes every setting once. Parsing, --help and the manifests all come from this description.
 #pragma once
 
 #include <cstdint>
@@ -13,7 +13,7 @@ namespace spvguard::settings {
 inline constexpr std::string_view kLayerName = "VK_LAYER_SPVGUARD_rewrite";
 inline constexpr std::string_view kImplicitLayerName = "VK_LAYER_SPVGUARD_enable";
 
-// In the order of the table. The classes of memory are in the order of MemoryClass.
+// In the order of kSettings in schema.cpp. The bounds_* keys are in the order of MemoryClass.
 enum class Key : uint8_t {
   Bounds,
   BoundsStorage,
@@ -67,7 +67,7 @@ std::optional<Key> key_named(std::string_view name);
 // The message for a name that is no setting's.
 std::string unknown_setting(std::string_view name);
 
-// VK_SPVGUARD_BOUNDS. No other variable or file is stronger.
+// The setting's environment variable, such as VK_SPVGUARD_BOUNDS. It overrides every file and every other variable.
 std::string variable_name(Key key);
 
 // The names that `fixes` takes: the fixes, then the presets.
@@ -77,7 +77,7 @@ std::vector<std::string_view> fix_and_preset_names();
 std::vector<std::string> expand_fixes(std::string_view value);
 
 struct Parsed {
-  std::optional<std::string> value;   // Canonical: parsing it gives itself. A list keeps its valid items.
+  std::optional<std::string> value;   // The canonical spelling. A list keeps its valid items.
   std::vector<std::string> problems;  // Each names the setting.
 };
 

@@ -1,3 +1,4 @@
+// Applies assignments and rules in order of precedence.
 #include "layer/settings/settings.h"
 
 #include <spvguard/fixes.h>
@@ -25,10 +26,11 @@ Policy policy_named(std::string_view text) {
 
 ShaderSettings interpret(const Values& values) {
   ShaderSettings shader;
-  for (size_t index = 0; index < shader.named.size(); ++index) {
+  for (size_t index = 0; index < shader.has_own_policy.size(); ++index) {
     const auto memory = static_cast<MemoryClass>(index);
-    shader.named[index] = value(values, key_of(memory)) != kInherit;
-    shader.options.bounds[memory] = policy_named(value(values, shader.named[index] ? key_of(memory) : Key::Bounds));
+    shader.has_own_policy[index] = value(values, key_of(memory)) != kInherit;
+    shader.options.bounds[memory] =
+        policy_named(value(values, shader.has_own_policy[index] ? key_of(memory) : Key::Bounds));
   }
   shader.options.atomics = value(values, Key::Atomics) == "on";
   shader.options.fixes = expand_fixes(value(values, Key::Fixes));
@@ -61,14 +63,14 @@ bool is_for_whole_program(Key key) { return key == Key::Log || key == Key::LogFi
 
 }  // namespace
 
-Options ShaderSettings::options_on(LeftToDriver defined_by_application) const {
-  const auto follows_bounds = [&](MemoryClass memory) { return !named[static_cast<size_t>(memory)]; };
+Options ShaderSettings::options_on(LeftToDriver application_robustness) const {
+  const auto follows_bounds = [&](MemoryClass memory) { return !has_own_policy[static_cast<size_t>(memory)]; };
   Options result = options;
   result.left_to_driver = {
-      .uniform_tails = defined_by_application.uniform_tails && follows_bounds(MemoryClass::Uniform),
-      .images = defined_by_application.images && follows_bounds(MemoryClass::Image),
-      .texel_buffers = defined_by_application.texel_buffers && follows_bounds(MemoryClass::Image),
-      .storage_ends = defined_by_application.storage_ends && follows_bounds(MemoryClass::Storage)};
+      .uniform_tails = application_robustness.uniform_tails && follows_bounds(MemoryClass::Uniform),
+      .images = application_robustness.images && follows_bounds(MemoryClass::Image),
+      .texel_buffers = application_robustness.texel_buffers && follows_bounds(MemoryClass::Image),
+      .storage_ends = application_robustness.storage_ends && follows_bounds(MemoryClass::Storage)};
   return result;
 }
 

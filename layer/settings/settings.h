@@ -1,4 +1,4 @@
-// The settings in force for one program on one device, and for each of its shaders.
+// Resolves a Configuration into the settings for one program on one device, and for each of its shaders.
 //
 //   const Configuration configuration = gather(current_sources());
 //   const Settings settings{configuration, context};
@@ -24,14 +24,15 @@ namespace spvguard::settings {
 struct ShaderSettings {
   bool selected = true;  // If not, `only` or `skip` leaves this shader as it is.
   Options options;       // The policies, atomics, fixes (presets expanded) and loop limit. The rest is the caller's.
-  std::array<bool, kMemoryClassNames.size()> named{};  // The classes that have a setting of their own.
-  bool report = false;                                 // Whether this shader counts its findings.
+  std::array<bool, kMemoryClassNames.size()> has_own_policy{};  // By memory class: bounds_* is set, and not `inherit`.
+  bool report = false;                                          // Whether this shader counts its findings.
   bool strict = false;
   std::string dump_dir, replace_dir;
   AllowedFolders allowed_dump_dirs;
 
-  // The options on a device where the application asked for these results. A class that is set by name overrides it.
-  Options options_on(LeftToDriver defined_by_application) const;
+  // The options for a device on which the application turned on this robustness. Accesses that it covers are left to
+  // the driver, unless their class has a bounds_* setting of its own.
+  Options options_on(LeftToDriver application_robustness) const;
 };
 
 // Never changes once made, so any number of threads may share it.
@@ -41,14 +42,14 @@ class Settings {
 
   ShaderSettings for_shader(const Identity& shader) const;
 
-  // What holds for a shader that no profile singles out.
+  // The settings for a shader that no rule picks out by hash, name or stage.
   const ShaderSettings& general() const { return general_; }
   const Assignment& operator[](Key key) const { return values_[static_cast<size_t>(key)]; }
 
-  // The rules that single out shaders here, without the settings that a stronger source overrides.
+  // The rules that pick out shaders, without the settings that a stronger source overrides.
   const std::vector<Rule>& shader_rules() const { return shader_rules_; }
 
-  // What any shader may come to need, for choosing a device's features before there is a shader.
+  // What any shader could need. A device's features must be chosen before there is a shader to look at.
   bool may_use(MemoryClass memory, Policy policy) const;
   bool may_promote() const;
   std::vector<std::string> possible_fixes() const;
@@ -62,12 +63,12 @@ class Settings {
   // The assignment behind `report()`.
   const Assignment& report_assignment() const;
 
-  // Of all that decides which code a module becomes: the version of spvguard, the settings, and the files in
-  // `replace_dir`, which it reads. The same in every process and on every architecture.
+  // A hash of everything here that affects the rewritten code: spvguard's version, the settings, and the contents of
+  // the files in `replace_dir`. It is the same in every process and on every architecture.
   uint64_t digest() const;
 
-  // One line: `bounds`, `atomics` and whatever is set, with its origin; then kContextLead and what rules are matched
-  // against.
+  // One line for the log: `bounds`, `atomics` and every setting that was set, with its origin. Then kContextLead, and
+  // the facts that profiles were matched against.
   std::string describe() const;
   static constexpr std::string_view kContextLead = "; profiles see ";
 

@@ -1,3 +1,4 @@
+// Parses a list of shaders, and matches a shader against it.
 #include "layer/settings/shader_list.h"
 
 #include <algorithm>
@@ -48,7 +49,7 @@ std::vector<std::string> items_of(std::string_view text) {
 
 ShaderList::ShaderList(std::string_view text, std::vector<std::string>* problems) {
   for (const std::string& item : items_of(text)) {
-    if (problems && gives_up(*problems)) break;
+    if (problems && too_many_mistakes(*problems)) break;
     std::string problem = add(item);
     if (problems && !problem.empty()) problems->push_back(std::move(problem));
   }

@@ -1,4 +1,4 @@
-// A choice of shaders, as `only`, `skip` and profiles write it.
+// A list of shaders by hash or name, as `only`, `skip` and a profile's `shader` condition take it.
 #pragma once
 
 #include <spvguard/identity.h>

@@ -1,4 +1,4 @@
-// toml++, set up so that no text can end the program.
+// Includes toml++, configured so that no input can crash the program. Include this instead of the library.
 #pragma once
 
 #include <cstdint>
@@ -7,14 +7,14 @@
 
 #define TOML_MAX_NESTED_VALUES spvguard::settings::kMaxValueNesting
 
-// It asserts on some typing mistakes, such as [[[rule]]], that it would go on to report. With NDEBUG it assumes that
-// they never happen.
+// toml++ asserts on some typing mistakes, such as [[[rule]]], that it would otherwise report as errors. With NDEBUG it
+// lets the compiler assume that they never happen. So its assertions are turned off in both cases.
 #pragma push_macro("NDEBUG")
 #undef NDEBUG
 #define TOML_ASSERT(condition) static_cast<void>(0)
 
-// Its test for white space takes many characters to be impossible, accented and Cyrillic letters among them. Version
-// 3.4 renamed the headers.
+// Its test for white space marks many characters as unreachable, accented and Cyrillic letters among them. That header
+// is included first, with "unreachable" redefined as false. Version 3.4 renamed the headers.
 // NOLINTBEGIN(bugprone-macro-parentheses): these are the names of headers.
 #if __has_include(<toml++/impl/preprocessor.hpp>)
 #include <toml++/impl/preprocessor.hpp>

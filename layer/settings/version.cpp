@@ -1,3 +1,4 @@
+// Parses and compares version numbers.
 #include "layer/settings/version.h"
 
 #include <algorithm>
@@ -44,7 +45,7 @@ std::string_view take(std::string_view& text, std::string_view characters) {
 Version unpack_version(uint32_t packed) { return {packed >> 22, (packed >> 12) & 0x3ff, packed & 0xfff}; }
 
 Version driver_version(const Device& device) {
-  // NVIDIA's own driver packs four parts. One too old to give its id is that driver too.
+  // NVIDIA's proprietary driver packs four parts. An NVIDIA device that reports no driver id has an old version of it.
   constexpr uint32_t kNvidia = 0x10de, kNvidiaProprietary = 4;
   const uint32_t packed = device.driver_version;
   if (device.driver_id == kNvidiaProprietary || (device.driver_id == 0 && device.vendor_id == kNvidia)) {

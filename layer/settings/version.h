@@ -1,4 +1,4 @@
-// Version numbers as Vulkan packs them, and ranges of them as profiles write them.
+// Unpacks Vulkan's version numbers, and compares them with the ranges that profiles give.
 #pragma once
 
 #include <cstdint>

@@ -1,3 +1,4 @@
+// Turns VkLayerSettingEXT's typed values into the text that every other source of settings uses.
 #include "layer/state/application_settings.h"
 
 #include <spvguard/identity.h>

@@ -1,4 +1,4 @@
-// VK_EXT_layer_settings.
+// Reads the settings that an application gives through VK_EXT_layer_settings.
 #pragma once
 
 #include <string>
@@ -7,7 +7,7 @@
 
 namespace spvguard::layer {
 
-// The names and values that an instance's pNext chain gives this layer, as text.
+// The settings for this layer in VkInstanceCreateInfo's pNext chain, as names and values in text.
 std::vector<std::pair<std::string, std::string>> application_settings(const void* chain);
 
 }  // namespace spvguard::layer

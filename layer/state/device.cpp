@@ -1,3 +1,5 @@
+// Hooks vkCreateDevice and vkDestroyDevice. A device is created with the features that the settings need. If the driver
+// refuses that, it is created as the application asked.
 #include "layer/state/device.h"
 
 #include <utility>
@@ -17,10 +19,10 @@ using settings::Level;
 
 uint64_t device_digest(const PhysicalDevice& physical, const DeviceFeatures& features) {
   uint64_t digest = mix(physical.digest, features.for_shaders.bits());
-  const LeftToDriver defined = features.defined_by_application;
+  const LeftToDriver defined = features.application_robustness;
   for (const bool flag : {defined.uniform_tails, defined.images, defined.texel_buffers}) digest = mix(digest, flag);
 
-  // The addresses in code that reports are valid on one device only.
+  // Code that reports findings has buffer addresses built in, which are valid on this one device only.
   return physical.settings.report().empty() ? digest : mix(digest, make_nonce());
 }
 
@@ -28,8 +30,8 @@ VkLayerDeviceCreateInfo* loader_info(const VkDeviceCreateInfo& info, VkLayerFunc
   return find_loader_info<VkLayerDeviceCreateInfo>(info.pNext, VK_STRUCTURE_TYPE_LOADER_DEVICE_CREATE_INFO, function);
 }
 
-// `first` is the driver's answer to the extended request.
-void announce(const Device& device, const DeviceRequest& extended, VkResult first) {
+// `first` is the result of the first attempt, which had the layer's features added.
+void log_creation(const Device& device, const DeviceRequest& extended, VkResult first) {
   const std::string name = device.physical.properties.deviceName, added = join(extended.added(), ", ");
   if (first != VK_SUCCESS) {
     device.log.warning("the driver gave " + result_name(first) + " for a device with " + added +
@@ -46,8 +48,8 @@ void start_reporting(Device& device, const VkDeviceCreateInfo& info) {
   if (device.settings.report().empty()) return;
   const std::string name = device.physical.properties.deviceName;
   if (!device.features.why_no_reports.empty()) {
-    device.warn_of_gap("findings cannot be reported on " + name + ": " + device.features.why_no_reports +
-                       "; its shaders are still guarded");
+    device.warn_incomplete("findings cannot be reported on " + name + ": " + device.features.why_no_reports +
+                           "; its shaders are still guarded");
     return;
   }
   std::vector<std::string_view> unchecked;
@@ -81,7 +83,8 @@ VkResult create_device(VkPhysicalDevice physical_handle, const VkDeviceCreateInf
   request_features(extended, physical);
 
   std::shared_ptr<Device> device;
-  // The layers below advance the link, and the loader passes something of its own in the handle.
+  // Two things must be reset for each attempt: the link, which the layers below advance, and `*handle`, in which the
+  // loader passes data of its own.
   const auto attempt = [&, initial = *handle](const DeviceRequest& request) {
     device = std::make_shared<Device>(instance, physical, features_of(request, asked, physical));
     auto entry = devices().entry_for(device);
@@ -90,13 +93,13 @@ VkResult create_device(VkPhysicalDevice physical_handle, const VkDeviceCreateInf
     const VkResult result = create(physical_handle, &request.info(), allocator, handle);
     if (result != VK_SUCCESS) return result;
     device->next = {*handle, link.pfnNextGetDeviceProcAddr};
-    device->or_gap([&] { start_reporting(*device, *info); });
+    device->ignore_out_of_memory([&] { start_reporting(*device, *info); });
     devices().insert(dispatch_key(*handle), std::move(entry));
     return result;
   };
   const VkResult first = attempt(extended);
   const VkResult result = first == VK_SUCCESS || extended.added().empty() ? first : attempt(asked);
-  if (result == VK_SUCCESS) device->or_gap([&] { announce(*device, extended, first); });
+  if (result == VK_SUCCESS) device->ignore_out_of_memory([&] { log_creation(*device, extended, first); });
   return result;
 }
 
@@ -104,7 +107,7 @@ void destroy_device(VkDevice handle, const VkAllocationCallbacks* allocator) {
   if (handle == VK_NULL_HANDLE) return;
   auto device = devices().erase(dispatch_key(handle));
   if (device->reporter) device->reporter->destroy_objects();
-  best_effort([&] {
+  run_unless_out_of_memory([&] {
     device->log.info("changed " + std::to_string(device->shaders_changed) + " of " +
                      std::to_string(device->shaders_seen) + " shaders on " + device->physical.properties.deviceName);
   });
@@ -124,7 +127,7 @@ Device::Device(std::shared_ptr<Instance> owner, const PhysicalDevice& physical_d
       digest(device_digest(physical, features)),
       wants_reports_(!settings.report().empty()) {}
 
-void Device::warn_of_gap(const std::string& text) const {
+void Device::warn_incomplete(const std::string& text) const {
   log.once(Level::Warning, text);
   if (wants_reports_) post_once(StatusEvent::Incomplete, text);
 }
@@ -134,20 +137,20 @@ void Device::post_once(StatusEvent event, const std::string& detail) const {
   if (posted_.insert(detail).second) post_status(event, detail);
 }
 
-void Device::warn_of_shortage() const noexcept {
+void Device::warn_out_of_memory() const noexcept {
   constexpr std::string_view kText = "the layer ran out of memory, so a shader may be unguarded or a finding lost";
-  if (warned_of_shortage_.exchange(true)) return;
+  if (warned_out_of_memory_.exchange(true)) return;
   log.warning(kText);
   if (wants_reports_) post_status(StatusEvent::Incomplete, kText);
 }
 
-// Never destroyed, for the same reason as the instances.
+// Never destroyed: the application's threads and exit handlers may call Vulkan after our static objects have gone.
 HandleMap<void*, Device>& devices() {
   static auto* const all = new HandleMap<void*, Device>;
   return *all;
 }
 
-void abandon_devices(const Instance& instance) noexcept {
+void forget_leaked_devices(const Instance& instance) noexcept {
   while (const auto device = devices().find_if([&](const Device& one) { return one.instance.get() == &instance; })) {
     if (device->reporter) device->reporter->close();
     devices().erase(dispatch_key(device->next.handle));

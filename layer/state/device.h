@@ -1,3 +1,4 @@
+// What the layer remembers about a VkDevice, and about the objects that are created on it.
 #pragma once
 
 #include <atomic>
@@ -23,17 +24,17 @@ class ShaderModule;
 struct Device {
   Device(std::shared_ptr<Instance> owner, const PhysicalDevice& physical_device, DeviceFeatures enabled);
 
-  // Says once that something goes without the protection or the reporting that was asked for. A run with `report`
-  // then cannot count as clean.
-  void warn_of_gap(const std::string& text) const;
+  // Warns, once, that some of the protection or reporting that was asked for is missing. With `report` on it also tells
+  // `spvguard run`, which then does not call the run clean.
+  void warn_incomplete(const std::string& text) const;
 
-  // Posts the event, unless this device has already.
+  // Sends the event to `spvguard run`, unless this device has already sent the same detail.
   void post_once(StatusEvent event, const std::string& detail) const;
 
-  // For work that the application's call must outlast, and without which such a thing would go unsaid or undone.
+  // Runs optional work. If memory runs out, warns once and goes on.
   template <typename Work>
-  void or_gap(Work work) const noexcept {
-    if (!best_effort(work)) warn_of_shortage();
+  void ignore_out_of_memory(Work work) const noexcept {
+    if (!run_unless_out_of_memory(work)) warn_out_of_memory();
   }
 
   const std::shared_ptr<Instance> instance;
@@ -42,11 +43,12 @@ struct Device {
   const DeviceFeatures features;
   const settings::Settings& settings;
   const settings::Logger log;
-  const uint64_t digest;  // Of all that decides which code a shader becomes on this device.
+  const uint64_t digest;  // Covers everything that affects how a shader is rewritten on this device.
 
   std::atomic<uint64_t> shaders_seen = 0, shaders_changed = 0;
 
-  // Null unless findings are reported. It must outlive the records below, which hold its slots.
+  // Null unless findings are reported. It is declared before the maps below, because their records hold its slots and
+  // so must be destroyed first.
   std::unique_ptr<Reporter> reporter;
 
   HandleMap<VkDescriptorSetLayout, const SetLayout> set_layouts;
@@ -55,24 +57,25 @@ struct Device {
   HandleMap<VkDeferredOperationKHR, DeferredPipelines> deferred;
 
  private:
-  void warn_of_shortage() const noexcept;
+  void warn_out_of_memory() const noexcept;
 
   const bool wants_reports_;
-  mutable std::atomic<bool> warned_of_shortage_ = false;
+  mutable std::atomic<bool> warned_out_of_memory_ = false;
   mutable std::mutex posted_mutex_;
   mutable std::set<std::string> posted_;
 };
 
-// By dispatch key.
+// Every live device, by dispatch key.
 HandleMap<void*, Device>& devices();
 
-// Takes a device or a queue.
+// Finds the Device for a VkDevice or a VkQueue.
 template <typename Handle>
 Device& device_of(Handle handle) {
   return *devices().find(dispatch_key(handle));
 }
 
-// Forgets the devices that the application did not destroy before their instance, while their memory can still be read.
-void abandon_devices(const Instance& instance) noexcept;
+// Drops the devices that the application did not destroy before their instance. Their findings are read one last time,
+// while the driver still has their memory mapped.
+void forget_leaked_devices(const Instance& instance) noexcept;
 
 }  // namespace spvguard::layer

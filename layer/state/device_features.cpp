@@ -1,3 +1,4 @@
+// Turns the settings into requests for robustness, atomics, buffer addresses and the fixes' features.
 #include "layer/state/device_features.h"
 
 #include <algorithm>
@@ -11,7 +12,7 @@ constexpr std::string_view kBufferUpdateAfterBind[] = {
     "descriptorBindingUniformBufferUpdateAfterBind", "descriptorBindingStorageBufferUpdateAfterBind",
     "descriptorBindingUniformTexelBufferUpdateAfterBind", "descriptorBindingStorageTexelBufferUpdateAfterBind"};
 
-// Images count, since texel buffers are in their class.
+// Includes `bounds_image`, because that setting covers texel buffers too.
 bool leaves_buffers_to_driver(const settings::Settings& settings) {
   return std::ranges::any_of(std::array{MemoryClass::Storage, MemoryClass::Uniform, MemoryClass::Image},
                              [&](MemoryClass memory) { return settings.may_use(memory, Policy::Driver); });
@@ -22,7 +23,7 @@ bool is_lavapipe(const PhysicalDevice& physical) {
          physical.properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU;
 }
 
-// Some devices cannot do both at once.
+// Without robustBufferAccessUpdateAfterBind, Vulkan forbids robustBufferAccess together with update-after-bind buffers.
 bool robustness_conflicts_with_update_after_bind(const DeviceRequest& request, const PhysicalDevice& physical) {
   if (std::ranges::none_of(kBufferUpdateAfterBind, [&](auto name) { return request.has(name); })) return false;
   VkPhysicalDeviceDescriptorIndexingProperties indexing{
@@ -41,8 +42,8 @@ void request_robustness(DeviceRequest& request, const PhysicalDevice& physical) 
   }
 }
 
-// What rules out device addresses whatever features the device has.
-std::string obstacle_to_addresses(const DeviceRequest& request, const PhysicalDevice& physical) {
+// Why buffer device addresses cannot be used even if the device has the feature, or an empty string.
+std::string why_no_device_addresses(const DeviceRequest& request, const PhysicalDevice& physical) {
   const auto* group = find_struct<VkDeviceGroupDeviceCreateInfo>(request.info().pNext,
                                                                  VK_STRUCTURE_TYPE_DEVICE_GROUP_DEVICE_CREATE_INFO);
   if (group != nullptr && group->physicalDeviceCount > 1) return "it is a group of several devices";
@@ -73,9 +74,10 @@ void request_features(DeviceRequest& request, const PhysicalDevice& physical) {
 
   FeatureSet wanted = settings.fix_features();
   if (settings.may_promote()) wanted.add(kAtomicFeatures);
-  // The length of a runtime array may then take 64 bits.
+  // With 64-bit indexing, a bounds check may need a runtime array's length as a 64-bit integer.
   if (request.has_extension(VK_EXT_SHADER_64BIT_INDEXING_EXTENSION_NAME)) wanted.add(Feature::Int64);
-  // For its extension: that driver crashes on some of our size queries unless they may say NonUniform.
+  // Lavapipe crashes on some of the image size queries that checks add unless they are decorated NonUniform. Before
+  // Vulkan 1.2 that needs VK_EXT_descriptor_indexing, which turning on this feature brings in.
   if (is_lavapipe(physical) && physical.api_version < VK_API_VERSION_1_2) {
     wanted.add(Feature::StorageImageArrayNonUniformIndexing);
   }
@@ -83,13 +85,13 @@ void request_features(DeviceRequest& request, const PhysicalDevice& physical) {
     if (wanted.has(static_cast<Feature>(i))) request.enable(kFeatureNames[i]);
   }
 
-  // Our atomics have Device scope in a module with the older memory model, and enabling the newer one forbids that
-  // scope in every module unless this is on too.
+  // In a module with the GLSL450 memory model, the atomics that the layer adds have Device scope. Once an application
+  // turns on vulkanMemoryModel, that scope is invalid in every module without this feature.
   if (request.has("vulkanMemoryModel") && (settings.may_promote() || !settings.report().empty())) {
     request.enable("vulkanMemoryModelDeviceScope");
   }
 
-  if (!settings.report().empty() && obstacle_to_addresses(request, physical).empty() &&
+  if (!settings.report().empty() && why_no_device_addresses(request, physical).empty() &&
       request.enable("bufferDeviceAddress")) {
     request.enable("vertexPipelineStoresAndAtomics");
     request.enable("fragmentStoresAndAtomics");
@@ -102,18 +104,19 @@ DeviceFeatures features_of(const DeviceRequest& created, const DeviceRequest& as
   for (size_t i = 0; i < kFeatureNames.size(); ++i) {
     if (created.has(kFeatureNames[i])) features.for_shaders.add(static_cast<Feature>(i));
   }
-  features.defined_by_application = {.uniform_tails = asked.has("robustBufferAccess"),
+  features.application_robustness = {.uniform_tails = asked.has("robustBufferAccess"),
                                      .images = asked.has("robustImageAccess2"),
                                      .texel_buffers = asked.has("robustBufferAccess2"),
                                      .storage_ends = asked.has("robustBufferAccess2")};
   features.descriptor_indexing =
       physical.api_version >= VK_API_VERSION_1_2 || created.has_extension(VK_EXT_DESCRIPTOR_INDEXING_EXTENSION_NAME);
-  // SwiftShader, the other driver that runs on the CPU, crashes on such a length.
+  // This is lavapipe's fault. SwiftShader, the other CPU driver, crashes on a NonUniform OpArrayLength, so it needs the
+  // same workaround.
   features.array_length_ignores_non_uniform = physical.properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU;
   features.vertex_stores = created.has("vertexPipelineStoresAndAtomics");
   features.fragment_stores = created.has("fragmentStoresAndAtomics");
   features.imports_host_memory = created.has_extension(VK_EXT_EXTERNAL_MEMORY_HOST_EXTENSION_NAME);
-  features.why_no_reports = obstacle_to_addresses(created, physical);
+  features.why_no_reports = why_no_device_addresses(created, physical);
   if (features.why_no_reports.empty() && !created.has("bufferDeviceAddress")) {
     features.why_no_reports = "bufferDeviceAddress cannot be turned on";
   }

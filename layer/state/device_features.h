@@ -1,4 +1,4 @@
-// Which features the settings need, and what a device that was created with or without them can do.
+// Decides which device features to turn on for the settings, and records what the created device can do.
 #pragma once
 
 #include <spvguard/options.h>
@@ -10,19 +10,20 @@
 
 namespace spvguard::layer {
 
-// Turns on whatever some shader may need, where the device has it.
+// Adds every feature that the rewrite of some shader may need, if the device supports it.
 void request_features(DeviceRequest& request, const PhysicalDevice& physical);
 
 struct DeviceFeatures {
-  FeatureSet for_shaders;
-  LeftToDriver defined_by_application;
+  FeatureSet for_shaders;               // The features that rewritten code may use.
+  LeftToDriver application_robustness;  // What the application itself turned on.
   bool descriptor_indexing = false, array_length_ignores_non_uniform = false;  // As in Options.
   bool vertex_stores = false, fragment_stores = false;
   bool imports_host_memory = false;
-  std::string why_no_reports;         // Empty if shaders can reach our memory.
+  std::string why_no_reports;         // Empty if shaders can write findings to the layer's buffers.
   std::vector<std::string> warnings;  // What the settings ask for and the device does not give.
 };
 
+// `created` is the request that the driver accepted, and `asked` is the application's own.
 DeviceFeatures features_of(const DeviceRequest& created, const DeviceRequest& asked, const PhysicalDevice& physical);
 
 }  // namespace spvguard::layer

@@ -1,3 +1,5 @@
+// Knows, for each feature that the layer uses, its structs and the extensions that it needs. A new feature is one row
+// in kFeatures.
 #include "layer/state/device_request.h"
 
 #include <algorithm>
@@ -11,15 +13,16 @@ namespace spvguard::layer {
 constexpr VkStructureType kNoStruct = VK_STRUCTURE_TYPE_MAX_ENUM;
 constexpr uint32_t kNeverCore = UINT32_MAX;
 
-// Features that came to Vulkan together, in a struct of their own.
+// The features that came to Vulkan together, in one struct.
 struct FeatureGroup {
-  VkStructureType type;  // For the features of Vulkan 1.0 there is none: they are in pEnabledFeatures.
+  VkStructureType type;  // kNoStruct for those of Vulkan 1.0, which are in pEnabledFeatures.
   const char* extension;
   uint32_t core_since = kNeverCore;
-  VkStructureType version_struct = kNoStruct;  // Holds them too, and may not be in one chain with their own struct.
-  const char* dependency = nullptr;            // Another extension that `extension` needs,
+  // A struct such as VkPhysicalDeviceVulkan12Features, which has them too. A chain may not hold both it and `type`.
+  VkStructureType version_struct = kNoStruct;
+  const char* dependency = nullptr;  // An extension that `extension` requires.
   uint32_t dependency_core_since = kNeverCore;
-  const char* successor = nullptr;  // and one that may stand in for it.
+  const char* successor = nullptr;  // A newer extension that will do in place of `extension`.
 };
 
 struct FeatureRow {
@@ -126,7 +129,7 @@ VkBool32* member(void* features, size_t offset) {
   return features == nullptr ? nullptr : reinterpret_cast<VkBool32*>(static_cast<char*>(features) + offset);
 }
 
-VkBaseOutStructure* new_struct(Copies& storage, VkStructureType type) {
+VkBaseOutStructure* new_struct(StructCopies& storage, VkStructureType type) {
   auto* made = static_cast<VkBaseOutStructure*>(storage.zeroed(struct_size(type)));
   made->sType = type;
   return made;
@@ -185,7 +188,7 @@ bool DeviceRequest::supported(const FeatureRow& row) const {
     return is_set(&features, row.offset);
   }
   if (device_.api_version < row.group.core_since && extension_for(row) == nullptr) return false;
-  Copies storage;
+  StructCopies storage;
   VkBaseOutStructure* features = new_struct(storage, row.group.type);
   device_.query_features(features);
   return is_set(features, row.offset);

@@ -1,3 +1,4 @@
+// Adds features and extensions to the application's VkDeviceCreateInfo.
 #pragma once
 
 #include <string_view>
@@ -10,8 +11,8 @@ namespace spvguard::layer {
 
 struct FeatureRow;
 
-// A copy of the application's VkDeviceCreateInfo to which features can be added. A feature goes by the name of its
-// member, and may be in any of the structs that Vulkan has for it.
+// A copy of a VkDeviceCreateInfo. A feature is named by its struct member, as in "shaderInt64", and is found in
+// whichever of Vulkan's structs the application used for it.
 class DeviceRequest {
  public:
   DeviceRequest(const PhysicalDevice& device, const VkDeviceCreateInfo& asked);
@@ -38,7 +39,7 @@ class DeviceRequest {
 
   const PhysicalDevice& device_;
   VkDeviceCreateInfo info_;
-  Copies copies_;
+  StructCopies copies_;
   std::vector<const char*> extensions_;
   std::vector<std::string_view> added_;
 };

@@ -1,3 +1,4 @@
+// A thread-safe map from Vulkan handles to the layer's records of those objects.
 #pragma once
 
 #include <algorithm>
@@ -11,9 +12,8 @@
 
 namespace spvguard::layer {
 
-// What we know of each live Vulkan object, for any number of threads. A driver may give equal objects one handle, so
-// an entry stays until it has been erased as often as it was inserted. Erase before destroying the object: after
-// that, another thread may be given its handle.
+// A driver may give equal non-dispatchable objects the same handle, so an entry stays until it has been erased as often
+// as it was inserted. Erase it before destroying the object: afterwards, another thread may be given that handle.
 template <typename Handle, typename Record>
 class HandleMap {
   struct Entry {
@@ -23,8 +23,8 @@ class HandleMap {
   using Entries = std::map<Handle, Entry>;
 
  public:
-  // Making an entry takes memory, and inserting it does not. Make it before the object: some loaders crash if a layer
-  // fails a creation that has succeeded beneath it.
+  // `entry_for` allocates and `insert` does not. Call `entry_for` before creating the object, so that nothing can fail
+  // afterwards: some loaders crash if a layer fails a creation that succeeded in the driver.
   using NewEntry = typename Entries::node_type;
   static NewEntry entry_for(std::shared_ptr<Record> record) {
     Entries one;
@@ -38,7 +38,7 @@ class HandleMap {
     Entry& held = inserted.position->second;
     if (inserted.node) held.record.swap(inserted.node.mapped().record);
     ++held.references;
-    lock.unlock();  // Before an earlier record goes.
+    lock.unlock();  // A record that was replaced is destroyed outside the lock.
   }
 
   std::shared_ptr<Record> find(Handle handle) const {
@@ -47,7 +47,7 @@ class HandleMap {
     return found == entries_.end() ? nullptr : found->second.record;
   }
 
-  // Any one whose record passes the test, or null.
+  // Returns some record that passes the test, or null.
   template <typename Test>
   std::shared_ptr<Record> find_if(Test test) const {
     const std::shared_lock lock(mutex_);

@@ -1,3 +1,4 @@
+// Hooks vkCreateInstance, where the settings are read, and vkDestroyInstance.
 #include "layer/state/instance.h"
 
 #include <algorithm>
@@ -31,8 +32,9 @@ settings::Application application_of(const VkInstanceCreateInfo& info) {
   return {text(given->pApplicationName), text(given->pEngineName), given->applicationVersion, given->engineVersion};
 }
 
-// The application's create info with what we need added. Vulkan 1.0 cannot ask about a device's newer features without
-// an extension. Reporting needs device addresses, which some drivers offer only as a part of Vulkan 1.2.
+// A copy of the application's create info with up to two additions:
+// - VK_KHR_get_physical_device_properties2, without which Vulkan 1.0 cannot query newer features.
+// - With `report`, Vulkan 1.2, because some drivers offer buffer device addresses only there.
 class InstanceRequest {
  public:
   InstanceRequest(const VkInstanceCreateInfo& asked, bool reports) : info_(asked) {
@@ -81,11 +83,12 @@ VkResult create_instance(const VkInstanceCreateInfo* asked, const VkAllocationCa
 
   const auto instance = configure(*asked);
   auto entry = instances().entry_for(instance);
-  const settings::Settings in_force{instance->configuration, instance->context};
-  const settings::Logger log = in_force.open_log();
+  const settings::Settings resolved{instance->configuration, instance->context};
+  const settings::Logger log = resolved.open_log();
   for (const std::string& problem : instance->configuration.problems) log.once(settings::Level::Warning, problem);
 
-  // The layers below advance the link, and the loader passes something of its own in the handle.
+  // Two things must be reset for each attempt: the link, which the layers below advance, and `*handle`, in which the
+  // loader passes data of its own.
   const auto attempt = [&, initial = *handle](const VkInstanceCreateInfo& info) {
     loader->u.pLayerInfo = link.pNext;
     *handle = initial;
@@ -93,18 +96,21 @@ VkResult create_instance(const VkInstanceCreateInfo* asked, const VkAllocationCa
     instance->has_properties2_extension = enables(info, kProperties2);
     return create(&info, allocator, handle);
   };
-  const InstanceRequest request{*asked, !in_force.report().empty()};
+  const InstanceRequest request{*asked, !resolved.report().empty()};
   VkResult result = attempt(request.info());
   if (result != VK_SUCCESS && request.adds_anything()) {
     result = attempt(*asked);
-    if (result == VK_SUCCESS) log.warning("the instance could not be created with our additions, so it has none");
+    if (result == VK_SUCCESS)
+      log.warning(
+          "the instance could not be created with the extension or Vulkan version that the layer added, so it was "
+          "created as the application asked");
   }
   if (result != VK_SUCCESS) return result;
 
   instance->next = {*handle, link.pfnNextGetInstanceProcAddr};
   instances().insert(dispatch_key(*handle), std::move(entry));
-  best_effort(
-      [&] { log.once(settings::Level::Info, "version " SPVGUARD_VERSION " is active, with " + in_force.describe()); });
+  run_unless_out_of_memory(
+      [&] { log.once(settings::Level::Info, "version " SPVGUARD_VERSION " is active, with " + resolved.describe()); });
   post_status(StatusEvent::Loaded);
   return VK_SUCCESS;
 }
@@ -112,7 +118,7 @@ VkResult create_instance(const VkInstanceCreateInfo* asked, const VkAllocationCa
 void destroy_instance(VkInstance handle, const VkAllocationCallbacks* allocator) {
   if (handle == VK_NULL_HANDLE) return;
   const auto instance = instances().erase(dispatch_key(handle));
-  abandon_devices(*instance);
+  forget_leaked_devices(*instance);
   instance->next.DestroyInstance(handle, allocator);
 }
 

@@ -1,3 +1,4 @@
+// What the layer remembers about a VkInstance.
 #pragma once
 
 #include <memory>
@@ -11,7 +12,8 @@
 
 namespace spvguard::layer {
 
-// The loader starts each dispatchable object with a pointer that its instance, or its device, shares with it.
+// The first word of a dispatchable object is the loader's dispatch pointer. An instance shares it with its physical
+// devices, and a device with its queues and command buffers, so it finds the parent from any of them.
 template <typename Handle>
 void* dispatch_key(Handle handle) {
   return *reinterpret_cast<void**>(handle);
@@ -25,10 +27,10 @@ struct Messenger {
 struct Instance {
   InstanceDispatch next;
   settings::Configuration configuration;
-  settings::Context context;  // All but the device.
-  uint32_t api_version = 0;   // As the driver was told.
+  settings::Context context;  // What profiles are matched against, except for the device.
+  uint32_t api_version = 0;   // As passed to the driver. The layer may have raised it.
   bool has_properties2_extension = false;
-  HandleMap<VkDebugUtilsMessengerEXT, const Messenger> messengers;  // Those that want findings.
+  HandleMap<VkDebugUtilsMessengerEXT, const Messenger> messengers;  // Only those whose filters accept findings.
 
   const PhysicalDevice& physical_device(VkPhysicalDevice handle);
 
@@ -36,7 +38,7 @@ struct Instance {
   std::unordered_map<VkPhysicalDevice, std::unique_ptr<PhysicalDevice>> physical_devices;
 };
 
-// By dispatch key.
+// Every live instance, by dispatch key.
 HandleMap<void*, Instance>& instances();
 
 }  // namespace spvguard::layer

@@ -1,3 +1,4 @@
+// Hooks the creation and destruction of descriptor set layouts and pipeline layouts.
 #include "layer/state/layouts.h"
 
 #include <algorithm>

@@ -1,4 +1,4 @@
-// What we remember of descriptor set layouts and pipeline layouts.
+// What the layer remembers about descriptor set layouts and pipeline layouts.
 #pragma once
 
 #include <memory>
@@ -17,14 +17,15 @@ struct SetBinding {
 };
 
 struct SetLayout {
-  std::vector<SetBinding> bindings;  // By number, without those that hold no descriptor.
+  std::vector<SetBinding> bindings;  // Sorted by number. Those with a descriptorCount of 0 are left out.
 
   const SetBinding* find(uint32_t number) const;
 };
 
-// It shares its sets' records, since the application may destroy a set layout before the layouts made from it.
+// The set layouts' records are shared, because the application may destroy a set layout while this is still in use.
 struct PipelineLayout {
-  std::vector<std::shared_ptr<const SetLayout>> sets;  // Null for a set that a library leaves to another.
+  std::vector<std::shared_ptr<const SetLayout>>
+      sets;  // Null where a pipeline library leaves the set to another library.
 };
 
 PipelineLayout layout_of(const Device& device, std::span<const VkDescriptorSetLayout> set_layouts);

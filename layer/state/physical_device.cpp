@@ -1,3 +1,4 @@
+// Queries a physical device, and matches the profiles against it.
 #include "layer/state/physical_device.h"
 
 #include <algorithm>
@@ -13,7 +14,7 @@ std::vector<VkExtensionProperties> list_extensions(const InstanceDispatch& next,
   uint32_t count = 0;
   const auto list = [&](VkExtensionProperties* output) {
     const VkResult result = next.EnumerateDeviceExtensionProperties(handle, nullptr, &count, output);
-    // The list is kept, so a passing lack of memory must not leave it empty.
+    // The list is cached, so returning it empty would make a brief lack of memory permanent.
     if (result == VK_ERROR_OUT_OF_HOST_MEMORY) throw std::bad_alloc();
     return result >= VK_SUCCESS;
   };
@@ -24,7 +25,7 @@ std::vector<VkExtensionProperties> list_extensions(const InstanceDispatch& next,
   return extensions;
 }
 
-settings::Device matching_facts(const PhysicalDevice& device) {
+settings::Device facts_for_profiles(const PhysicalDevice& device) {
   VkPhysicalDeviceDriverProperties driver{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DRIVER_PROPERTIES};
   if (device.api_version >= VK_API_VERSION_1_2 || device.supports(VK_KHR_DRIVER_PROPERTIES_EXTENSION_NAME)) {
     device.query_properties(&driver);
@@ -32,7 +33,8 @@ settings::Device matching_facts(const PhysicalDevice& device) {
   return {device.properties.vendorID, static_cast<uint32_t>(driver.driverID), device.properties.driverVersion};
 }
 
-// The extension comes first: the loader goes by the version that the application gave, which we may have raised.
+// Prefers the extension's function. The layer may have raised the API version, but the loader still goes by the
+// application's.
 template <typename Function>
 Function extension_or_core(const PhysicalDevice& device, Function extension, Function core) {
   if (device.instance.has_properties2_extension && extension != nullptr) return extension;
@@ -47,11 +49,12 @@ PhysicalDevice::PhysicalDevice(const Instance& owner, VkPhysicalDevice physical)
   api_version = std::min(instance.api_version, properties.apiVersion);
 
   settings::Context context = instance.context;
-  context.device = matching_facts(*this);
+  context.device = facts_for_profiles(*this);
   driver_id = context.device->driver_id;
   settings = settings::Settings{instance.configuration, context};
 
-  // Code that reports holds addresses, which mean nothing to a later instance.
+  // Code that reports findings has buffer addresses built in, so it must never be reused from a cache by a later
+  // instance.
   digest = mix(mix(settings.digest(), build_digest()), settings.report().empty() ? 0 : make_nonce());
 }
 

@@ -1,3 +1,4 @@
+// What the layer remembers about a VkPhysicalDevice: what it supports, and the settings that apply to it.
 #pragma once
 
 #include <vulkan_compat.h>
@@ -11,13 +12,12 @@ namespace spvguard::layer {
 
 struct Instance;
 
-// What a device offers, and the settings that hold on it.
 struct PhysicalDevice {
   PhysicalDevice(const Instance& owner, VkPhysicalDevice physical);
 
   bool supports(std::string_view extension) const;
 
-  // Each fills in a chain of structs, or leaves it as it is where the instance has no way to ask.
+  // Each fills in a pNext chain. On a Vulkan 1.0 instance without the extension for that, the chain is left as it is.
   void query_features(void* chain) const;
   void query_properties(void* chain) const;
 
@@ -29,7 +29,7 @@ struct PhysicalDevice {
   std::vector<VkExtensionProperties> extensions;
   settings::Settings settings;
 
-  // Of all that decides which code a shader becomes and is known before there is a device.
+  // Covers everything that affects how a shader is rewritten and is known before a VkDevice exists.
   uint64_t digest = 0;
 };
 

@@ -1,3 +1,4 @@
+// Findings as text and as JSON, the report file, and the status file.
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 #include <sys/wait.h>

@@ -1,3 +1,4 @@
+// The layer's helpers that need no device: struct sizes, editing pNext chains, and the slot allocator.
 #include "layer/chain.h"
 
 #include <gtest/gtest.h>
@@ -36,7 +37,7 @@ TEST(Chain, CopiesUpToTheEditedStructAndSharesTheRest) {
   const VkShaderModuleCreateInfo code{kCode, &last, 0, 4};
   const VkDebugUtilsObjectNameInfoEXT name{VK_STRUCTURE_TYPE_DEBUG_UTILS_OBJECT_NAME_INFO_EXT, &code, {}, 0, "blur"};
   const void* chain = &name;
-  Copies copies;
+  StructCopies copies;
   auto* edited = copies.edit<VkShaderModuleCreateInfo>(chain, kCode);
   ASSERT_NE(edited, nullptr);
   EXPECT_NE(edited, &code);
@@ -58,7 +59,7 @@ TEST(Chain, KeepsAnUnknownStructWholeWhereverItLies) {
     auto* future = new (pages + offset) FutureStruct{.pNext = &code};
     future->members.fill(static_cast<uint32_t>(offset + 1));
     const void* chain = future;
-    Copies copies;
+    StructCopies copies;
     const auto* edited = copies.edit<VkShaderModuleCreateInfo>(chain, kCode);
     ASSERT_NE(edited, nullptr);
     EXPECT_EQ(static_cast<const FutureStruct*>(chain)->pNext, edited);

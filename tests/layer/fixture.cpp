@@ -1,3 +1,4 @@
+// Sets up the environment in which a test loads the layer.
 #include "tests/layer/fixture.h"
 
 #include <dlfcn.h>

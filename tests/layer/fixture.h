@@ -1,3 +1,4 @@
+// Fixtures that load the layer, and small shaders to give it.
 #pragma once
 
 #include <gmock/gmock.h>
@@ -56,7 +57,7 @@ FindingSlot* slot_of(const void* handle);
 // Does what a GPU would on an overrun in that code, and says whether there was a slot to count it in.
 bool hit(const void* handle);
 
-// Loads the library for good.
+// Finds a symbol in a library, which then stays loaded.
 void* symbol_in(const char* library, const char* name);
 
 std::string layer_library();
@@ -81,7 +82,7 @@ inline constexpr Word kCanary = 77, kLastValue = 11;
 inline const Words kBuffer = {/*index*/ 2, /*values*/ 10, kLastValue, kCanary, /*result*/ 5};
 inline constexpr size_t kResult = 4;
 
-// What the core makes of it, which must differ from it.
+// The module as the core rewrites it. The rewrite must change it.
 Words guarded(WordSpan module, const Options& options = {});
 
 std::string hash_of(WordSpan module);

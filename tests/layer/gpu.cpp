@@ -1,3 +1,4 @@
+// The Vulkan calls of the tests' small application.
 #include "tests/layer/gpu.h"
 
 #include <gtest/gtest.h>

@@ -14,7 +14,7 @@ namespace spvguard::test {
 
 struct GpuOptions {
   bool layer = true;
-  bool validate = true;  // Under SPVGUARD_TEST_VALIDATION. For off, the test breaks Vulkan's rules on purpose.
+  bool validate = true;  // Under SPVGUARD_TEST_VALIDATION. False if a test breaks the rules.
   VkApplicationInfo application{.sType = VK_STRUCTURE_TYPE_APPLICATION_INFO, .apiVersion = VK_API_VERSION_1_3};
   const void* instance_chain = nullptr;
   const void* device_chain = nullptr;

@@ -78,7 +78,7 @@ TEST_F(Findings, ComeFromVulkan10AndUnderClamp) {
   EXPECT_EQ(hits_of(module), 1);
 }
 
-// Only the validation layer can object to the scope of the atomics that count them.
+// A wrong scope in the atomics that count findings shows only under the validation layer.
 TEST_F(Findings, ComeFromADeviceWithTheVulkanMemoryModel) {
   const VkPhysicalDeviceVulkan12Features v12{.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES,
                                              .vulkanMemoryModel = VK_TRUE};

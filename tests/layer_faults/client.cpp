@@ -1,3 +1,4 @@
+// The Vulkan calls of the application that expects to run out of memory.
 #include "tests/layer_faults/client.h"
 
 #include <gtest/gtest.h>

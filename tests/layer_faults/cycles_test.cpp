@@ -1,4 +1,4 @@
-// What the layer holds does not grow with what has come and gone.
+// The layer's memory does not grow as objects are created and destroyed.
 #include <cstdlib>
 
 #include "tests/layer_faults/fixture.h"
@@ -72,7 +72,7 @@ TEST_P(Cycles, OfEveryRoute) {
   }
 }
 
-// The loader is slow to make devices and instances, and a byte a cycle shows in any number of them.
+// The loader is slow to create devices and instances, so these run fewer cycles. A leak of one byte shows all the same.
 TEST_P(Cycles, OfDevices) {
   Client host;
   host.create_instance();

@@ -1,3 +1,4 @@
+// Loads the metered layer, whose allocations can be counted and made to fail.
 #include "tests/layer_faults/fixture.h"
 
 #include "layer/findings/report.h"

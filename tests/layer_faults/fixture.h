@@ -1,3 +1,4 @@
+// The fixture for tests that starve the layer or make the driver fail.
 #pragma once
 
 #include "layer/findings/status.h"

@@ -1,4 +1,4 @@
-// Little room: on the disk, on the stack, and for a module's ids.
+// The layer on a full disk, on a small stack, and with a module that has run out of ids.
 #include <pthread.h>
 #include <sched.h>
 #include <sys/mount.h>

@@ -1,4 +1,4 @@
-// Each allocation fails in its turn, be it the layer's own or one from the application's callbacks.
+// Makes each allocation fail in turn, both the layer's own and those from the application's callbacks.
 #include <spirv/unified1/spirv.hpp>
 
 #include "tests/layer_faults/fixture.h"
@@ -10,7 +10,7 @@
 namespace spvguard::test {
 namespace {
 
-// An application's allocator. It spares the loader unless asked, whose own faults are not under test.
+// An application's allocator. The loader's allocations fail only on request, since its faults are not under test.
 class Callbacks {
  public:
   Meter meter;
@@ -62,11 +62,11 @@ class Shortage : public FaultTest {
   }
 
   // The layer's log must then say something, and with `report` its status too.
-  bool admits_a_gap() const { return !log().empty() && (!reports || !status().gaps.empty()); }
+  bool warned_of_lost_protection() const { return !log().empty() && (!reports || !status().gaps.empty()); }
 
   Callbacks callbacks;
   bool reports = true;
-  bool varies_hashes = true;  // The layer says a thing once, so only a new shader shows that it speaks.
+  bool varies_hashes = true;  // The layer logs each text once, so only a new shader warns again.
 
  private:
   struct Outcome {
@@ -112,7 +112,7 @@ class Shortage : public FaultTest {
     EXPECT_EQ(outcome.files, usual.files);
     EXPECT_EQ(driver.bad_destructions, 0);
     if (original_seen_) {
-      EXPECT_TRUE(admits_a_gap()) << "a shader lost its guards in silence";
+      EXPECT_TRUE(warned_of_lost_protection()) << "a shader lost its guards in silence";
     } else if (!outcome.ran_out && outcome.code_sizes != usual.code_sizes) {
       EXPECT_TRUE(!status().gaps.empty() || !log().empty()) << "a shader became other code in silence";
     }

@@ -1,3 +1,4 @@
+// Counts allocations, and makes chosen ones fail.
 #pragma once
 
 #include <atomic>

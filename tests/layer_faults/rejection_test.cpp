@@ -65,11 +65,11 @@ TEST_F(Queries, GiveNoIdentifierThatBringsBackUnguardedCode) {
               ElementsAre(VkPipeline{}));
 }
 
-// What the driver makes of one member of a batch.
+// What the driver does with one member of a batch.
 enum class Fate : uint8_t { Compiles, OnlyAsItCame, Never, NoMemory, NotInCache };
 constexpr uint32_t kFates = 5;
 
-// Whatever the fates, the application must get what it would have got without the layer.
+// Whichever members fail, the application must get what it would have got without the layer.
 class Batches : public FaultTest {
  protected:
   static constexpr uint32_t kSize = 3;

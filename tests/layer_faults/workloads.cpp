@@ -1,3 +1,4 @@
+// One short program for each way of giving the driver a shader.
 #include "tests/layer_faults/workloads.h"
 
 #include "tests/layer/fixture.h"

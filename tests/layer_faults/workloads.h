@@ -13,7 +13,7 @@ struct Shaders {
   // The same code under other hashes.
   Shaders variant(Word number) const;
 
-  // Whether these words are one of ours as it came.
+  // Whether this is one of the shaders below, unchanged.
   bool is_original(WordSpan words) const;
 
   Words plain;         // It has one site.

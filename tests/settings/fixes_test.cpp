@@ -1,3 +1,4 @@
+// The `fixes` setting: names, presets, and the features that they need.
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 #include <spvguard/fixes.h>

@@ -1,3 +1,4 @@
+// A scratch home and system folders for tests of settings.
 #pragma once
 
 #include <string>

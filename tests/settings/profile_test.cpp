@@ -1,3 +1,4 @@
+// Profiles: where they are found, what they match, and what happens to mistakes in them.
 #include "layer/settings/profile.h"
 
 #include <gmock/gmock.h>

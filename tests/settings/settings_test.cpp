@@ -1,3 +1,4 @@
+// Settings: their sources and precedence, their digest, and the log.
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 #include <sys/resource.h>

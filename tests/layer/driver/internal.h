@@ -1,3 +1,4 @@
+// What the test driver's source files share.
 #pragma once
 
 #include <algorithm>
