@@ -31,15 +31,29 @@ bool is_mistyped_hash(std::string_view text) {
   return has_prefix(text) || (is_hexadecimal(text) && text.size() + 2 >= kHashDigits && text.size() <= kHashDigits + 2);
 }
 
-// Commas separate all items. Spaces separate hashes too, but may be part of a name.
+// A list that was pasted from a web page has no-break spaces, and one from a file may start with a byte-order mark.
+// Left in, they would turn a hash into a name that matches nothing. Each byte becomes a space, so positions do not
+// change.
+std::string with_plain_spaces(std::string text) {
+  for (const std::string_view invisible : {"\xc2\xa0", "\xef\xbb\xbf"}) {
+    for (size_t at = text.find(invisible); at != std::string::npos; at = text.find(invisible, at)) {
+      text.replace(at, invisible.size(), invisible.size(), ' ');
+    }
+  }
+  return text;
+}
+
+// Commas and line ends separate all items. Spaces separate hashes too, but may be part of a name.
 std::vector<std::string> items_of(std::string_view text) {
   std::vector<std::string> items;
-  for (const std::string& item : split(text, ",\n")) {
-    const std::vector<std::string> words = split(item, " \t");
+  for (const std::string& item : split(text, ",\r\n")) {
+    const std::string plain = with_plain_spaces(item);
+    const std::vector<std::string> words = split(plain, " \t");
     if (std::ranges::all_of(words, [](const std::string& word) { return parse_hash(word).has_value(); })) {
       items.insert(items.end(), words.begin(), words.end());
     } else {
-      items.push_back(item);
+      const std::string_view name = trim(plain);
+      items.push_back(item.substr(static_cast<size_t>(name.data() - plain.data()), name.size()));
     }
   }
   return items;

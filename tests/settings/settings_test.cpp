@@ -290,5 +290,14 @@ TEST(Logger, FallsBackToStderr) {
   EXPECT_THAT(testing::internal::GetCapturedStderr(), AllOf(HasSubstr("cannot open"), HasSubstr("error: lost?")));
 }
 
+TEST(ShaderList, IsReadAsItIsPasted) {
+  for (const char* text : {"0123456789abcdef\rfedcba9876543210\rmy blur.comp",
+                           "\ufeff0123456789abcdef\r\nfedcba9876543210\r\nmy blur.comp\r\n",
+                           "0123456789abcdef\u00a0fedcba9876543210,\u00a0my blur.comp\u00a0,\u00a0"}) {
+    EXPECT_EQ(ShaderList{text}.text(), "0123456789abcdef,fedcba9876543210,my blur.comp");
+  }
+  EXPECT_EQ(ShaderList{"my\u00a0blur"}.text(), "my\u00a0blur");
+}
+
 }  // namespace
 }  // namespace spvguard::settings
