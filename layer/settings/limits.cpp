@@ -1,6 +1,8 @@
 // Stops the reading of a file that is nearly all mistakes.
 #include "layer/settings/limits.h"
 
+#include "layer/os/text.h"
+
 namespace spvguard::settings {
 
 bool too_many_mistakes(std::vector<std::string>& problems, size_t first, const std::string& origin) {
