@@ -4,7 +4,7 @@
 // found, and instructions that we do not know never need their operands rewritten.
 #pragma once
 
-#include <spvguard/identity.h>
+#include <spvguard/stage.h>
 
 #include <array>
 #include <deque>

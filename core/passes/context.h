@@ -1,7 +1,8 @@
 // What every pass is handed.
 #pragma once
 
-#include <spvguard/rewrite.h>
+#include <spvguard/options.h>
+#include <spvguard/result.h>
 
 #include <string>
 

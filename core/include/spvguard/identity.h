@@ -1,6 +1,7 @@
 // How people and profiles tell one shader from another.
 #pragma once
 
+#include <spvguard/stage.h>
 #include <spvguard/words.h>
 
 #include <cstdint>
@@ -10,29 +11,6 @@
 #include <vector>
 
 namespace spvguard {
-
-enum class Stage : uint8_t {
-  Vertex,
-  TessellationControl,
-  TessellationEvaluation,
-  Geometry,
-  Fragment,
-  Compute,
-  Task,
-  Mesh,
-  RayGeneration,
-  Intersection,
-  AnyHit,
-  ClosestHit,
-  Miss,
-  Callable,
-  Other,
-};
-
-// As settings and reports spell it: vertex, tessellation_control, ray_generation.
-std::string_view name(Stage stage);
-std::optional<Stage> stage_named(std::string_view name);
-Stage stage_of_execution_model(Word model);
 
 struct EntryPointName {
   std::string name;

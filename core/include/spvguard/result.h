@@ -1,0 +1,38 @@
+#pragma once
+
+#include <spvguard/sites.h>
+#include <spvguard/summary.h>
+#include <spvguard/words.h>
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace spvguard {
+
+struct DescriptorBinding {
+  uint32_t set = 0, binding = 0;
+  bool operator==(const DescriptorBinding&) const = default;
+};
+
+struct Rewritten {
+  std::string error;  // Why the module could not be read. If it is not empty, everything else is.
+  Words words;        // Empty if the module needed nothing: use the input.
+  Summary summary;
+
+  // Runtime descriptor arrays that are indexed and had no count in the options. Rewriting the input again with their
+  // counts guards them.
+  std::vector<DescriptorBinding> missing_counts;
+
+  std::vector<Site> sites;    // Site N counts in the Nth slot that `allocate_slots` gave.
+  bool out_of_slots = false;  // It gave none, so the output is guarded but reports nothing.
+
+  // What the rewrite took for granted. A pipeline for which it is false needs a rewrite with other options.
+  std::vector<DescriptorBinding> assumed_ranges;  // Buffers that it took to have a descriptor with a range.
+  bool removed_non_writable = false;
+
+  bool ok() const { return error.empty(); }
+  bool changed() const { return !words.empty(); }
+};
+
+}  // namespace spvguard
