@@ -1,8 +1,8 @@
 // New ways out of a construct or a function.
 #pragma once
 
+#include "core/analysis/constructs.h"
 #include "core/passes/context.h"
-#include "core/passes/fixes/support/structured_flow.h"
 
 namespace spvguard::fixes {
 

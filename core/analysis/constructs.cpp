@@ -1,4 +1,4 @@
-#include "core/passes/fixes/support/structured_flow.h"
+#include "core/analysis/constructs.h"
 
 #include <ranges>
 #include <string>
