@@ -1,76 +1,61 @@
 #include "core/analysis/constructs.h"
 
 #include <ranges>
-#include <string>
 
 #include "core/ir/operands.h"
 
-namespace spvguard::fixes {
+namespace spvguard {
 
-StructuredFlow::StructuredFlow(const Module& module, const Function& function) : module_(module), function_(function) {
-  read_blocks();
-  constructs_.emplace_back();
-  if (blocks_.empty()) return;
+Constructs::Constructs(const Module& module, const ControlFlow& flow)
+    : module_(module), flow_(flow), blocks_(flow.end()) {
+  if (flow.blocks().empty()) return;
+  find_predecessors();
   find_constructs();
   number_constructs();
   find_live_blocks();
 }
 
-Block& StructuredFlow::find(Id label) const {
-  const auto found = by_label_.find(label);
-  if (found == by_label_.end()) throw BadModule("%" + std::to_string(label) + " is used as a block but is not one");
-  return *found->second;
-}
-
-// A terminator is whatever comes last, since it may be one that we do not know. Only lines may follow it.
-void StructuredFlow::read_blocks() {
-  for (Instruction& instruction : function_.body()) {
-    if (instruction.is(spv::OpLabel)) {
-      by_label_[instruction.id()] = &blocks_.emplace_back(Block{&instruction, &instruction});
-    } else if (!blocks_.empty() && !instruction.is(spv::OpLine, spv::OpNoLine)) {
-      blocks_.back().terminator = &instruction;
-    }
-  }
-  for (const Block& block : blocks_) {
+void Constructs::find_predecessors() {
+  for (const Block& block : flow_.blocks()) {
     if (block.terminator == block.label) throw BadModule("a block has no terminator");
     for_each_successor(module_, *block.terminator, [&](Id label) {
-      std::vector<const Block*>& predecessors = find(label).predecessors;
+      std::vector<const Block*>& predecessors = info(flow_.block(label)).predecessors;
       if (predecessors.empty() || predecessors.back() != &block) predecessors.push_back(&block);
     });
   }
 }
 
 // A header is met before any block in its construct, so a break or a continue finds its target placed already.
-void StructuredFlow::find_constructs() {
-  std::vector<Block*> pending;
-  const auto place = [&](Id label, const Construct* construct, bool is_in_continue) {
-    Block& block = find(label);
-    if (block.construct) return;
-    block.construct = construct;
-    block.is_in_continue = is_in_continue;
+void Constructs::find_constructs() {
+  std::vector<const Block*> pending;
+  const auto assign = [&](Id label, const Construct* construct, bool in_continue) {
+    const Block& block = flow_.block(label);
+    if (around(block)) return;
+    info(block).construct = construct;
+    info(block).is_in_continue = in_continue;
     pending.push_back(&block);
   };
-  place(blocks_.front().id(), &constructs_.front(), false);
+  assign(flow_.blocks().front().id(), &constructs_.front(), false);
   while (!pending.empty()) {
     const Block& block = *pending.back();
     pending.pop_back();
-    const Construct* inner = block.construct;
+    const Construct* inner = around(block);
     const Instruction& merge = block.terminator->previous();
     if (merge.is(spv::OpSelectionMerge, spv::OpLoopMerge)) {
-      place(merge.operand(0), block.construct, block.is_in_continue);
+      assign(merge.operand(0), around(block), is_in_continue(block));
       Construct& opened = constructs_.emplace_back(
-          Construct{block.construct, block.construct->loop, &block, &find(merge.operand(0)), constructs_.size()});
+          Construct{around(block), around(block)->loop, &block, &flow_.block(merge.operand(0)), constructs_.size()});
       inner = &opened;
       if (merge.is(spv::OpLoopMerge)) {
         opened.loop = inner;
-        place(merge.operand(1), inner, true);
+        assign(merge.operand(1), inner, true);
       }
     }
-    for_each_successor(module_, *block.terminator, [&](Id label) { place(label, inner, block.is_in_continue); });
+    for_each_successor(module_, *block.terminator, [&](Id label) { assign(label, inner, is_in_continue(block)); });
   }
 }
 
-void StructuredFlow::number_constructs() {
+void Constructs::number_constructs() {
   const auto inner = constructs_ | std::views::drop(1);
   for (const Construct& construct : inner | std::views::reverse)
     constructs_[construct.parent->number].size += construct.size;
@@ -81,14 +66,14 @@ void StructuredFlow::number_constructs() {
   }
 }
 
-void StructuredFlow::find_live_blocks() {
+void Constructs::find_live_blocks() {
   std::vector<const Block*> pending;
   const auto reach = [&](Id label) {
-    Block& block = find(label);
-    if (!block.is_live) pending.push_back(&block);
-    block.is_live = true;
+    const Block& block = flow_.block(label);
+    if (!is_live(block)) pending.push_back(&block);
+    info(block).is_live = true;
   };
-  reach(blocks_.front().id());
+  reach(flow_.blocks().front().id());
   while (!pending.empty()) {
     const Instruction& branch = *pending.back()->terminator;
     pending.pop_back();
@@ -102,11 +87,4 @@ void StructuredFlow::find_live_blocks() {
   }
 }
 
-bool is_empty(const Module& module, const Block& block) {
-  for (const Instruction& instruction : block.instructions()) {
-    if (&instruction != block.terminator && !module.is_debug(instruction)) return false;
-  }
-  return true;
-}
-
-}  // namespace spvguard::fixes
+}  // namespace spvguard

@@ -1,14 +1,34 @@
 #include "core/analysis/control_flow.h"
 
+#include <string>
 #include <utility>
 
 #include "core/ir/operands.h"
 
 namespace spvguard {
 
-BlockNumber ControlFlow::block_labelled(Id label) const {
+BlockNumber ControlFlow::number_of(Id label) const {
   const BlockNumber block = label < by_label_.size() ? by_label_[label] : 0;
   return block != 0 && block < end() && blocks_[block].label->id() == label ? block : 0;
+}
+
+const Block& ControlFlow::block(Id label) const {
+  const BlockNumber number = number_of(label);
+  if (!number) throw BadModule("%" + std::to_string(label) + " is used as a block but is not one");
+  return blocks_[number];
+}
+
+// The terminator is taken to be whatever comes last but for lines, since it may be an instruction that we do not know.
+void ControlFlow::analyze(const Function& function) {
+  std::vector<std::pair<Instruction*, Instruction*>> found;
+  for (Instruction& instruction : function.body()) {
+    if (instruction.is(spv::OpLabel)) {
+      found.emplace_back(&instruction, &instruction);
+    } else if (!found.empty() && !instruction.is(spv::OpLine, spv::OpNoLine)) {
+      found.back().second = &instruction;
+    }
+  }
+  analyze(found);
 }
 
 void ControlFlow::analyze(const std::vector<std::pair<Instruction*, Instruction*>>& blocks) {
@@ -42,7 +62,7 @@ void ControlFlow::find_dominators() {
     tree_[block].jump = even_jumps ? tree_[grandparent].jump : parent;
 
     for_each_successor(module_, *blocks_[block].terminator, [&](Id label) {
-      const BlockNumber target = block_labelled(label);
+      const BlockNumber target = number_of(label);
       Block& successor = blocks_[target];
       if (target > block) {
         ++successor.entering_edges;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <span>
+#include <utility>
 #include <vector>
 
 #include "core/ir/module.h"
@@ -18,6 +20,10 @@ struct Block {
   BlockNumber loop_end = 0;          // Of a header: the last block that branches back to it.
   BlockNumber outer_loop = 0;        // Of a header.
   BlockNumber outside_loops = 0;     // The nearest dominator, or the block itself, that is in no loop.
+
+  Id id() const { return label->id(); }
+  // From after the label to the terminator.
+  InstructionRange instructions() const { return {label->next(), terminator->next()}; }
 };
 
 // A function's blocks, dominators and loops, in one sweep.
@@ -29,14 +35,20 @@ class ControlFlow {
  public:
   explicit ControlFlow(const Module& module) : module_(module) {}
 
-  // Takes the label and the last instruction of each of a function's blocks, in order.
+  // Replaces the graph with that of the function. Use one object for all functions, as it has a table of every id.
+  void analyze(const Function& function);
+  // The same, for a caller that walks the function anyway and has noted each block's label and terminator, in order.
   void analyze(const std::vector<std::pair<Instruction*, Instruction*>>& blocks);
 
   bool is_ordered() const { return ordered_; }
   BlockNumber end() const { return static_cast<BlockNumber>(blocks_.size()); }
   const Block& operator[](BlockNumber block) const { return blocks_[block]; }
+  std::span<const Block> blocks() const { return std::span(blocks_).subspan(1); }
+  BlockNumber number_of(const Block& block) const { return static_cast<BlockNumber>(&block - blocks_.data()); }
+  // Throws BadModule if the label is not of this function.
+  const Block& block(Id label) const;
   // Zero if the label is not of this function.
-  BlockNumber block_labelled(Id label) const;
+  BlockNumber number_of(Id label) const;
 
   bool is_reachable(BlockNumber block) const { return block == 1 || blocks_[block].dominator != 0; }
   bool dominates(BlockNumber above, BlockNumber below) const {

@@ -45,11 +45,11 @@ void IntegerRanges::learn_condition(Id condition, bool holds, int depth, const a
   } else if (test->is(spv::OpPhi) && test->operand_count() == 4) {
     // A short-circuit operator: the first operand is the condition of the branch that skipped the second.
     const ControlFlow& flow = values_.flow();
-    const BlockNumber join = values_.block_of(condition), first = flow.block_labelled(test->operand(1));
+    const BlockNumber join = values_.block_of(condition), first = flow.number_of(test->operand(1));
     if (!join || !first || flow[join].loop_end || flow[join].dominator != first) return;
     const Instruction& branch = *flow[first].terminator;
     if (!branch.is(spv::OpBranchConditional) || branch.operand(1) == branch.operand(2)) return;
-    bool skips_if = branch.operand(1) == flow[join].label->id();
+    bool skips_if = branch.operand(1) == flow[join].id();
     Id tested = branch.operand(0);
     if (const Instruction& outer = module_.definition(tested); outer.is(spv::OpLogicalNot)) {
       tested = outer.operand(0);
@@ -64,7 +64,7 @@ void IntegerRanges::learn_condition(Id condition, bool holds, int depth, const a
 void IntegerRanges::learn_edge(BlockNumber from, BlockNumber to, const auto& learn) {
   const Instruction& branch = *values_.flow()[from].terminator;
   if (!branch.is(spv::OpBranchConditional) || branch.operand(1) == branch.operand(2)) return;
-  learn_condition(branch.operand(0), branch.operand(1) == values_.flow()[to].label->id(), 0, learn);
+  learn_condition(branch.operand(0), branch.operand(1) == values_.flow()[to].id(), 0, learn);
 }
 
 void IntegerRanges::analyze(const Function& function) {
@@ -239,7 +239,7 @@ Range IntegerRanges::evaluate_phi(const Instruction& phi, int depth) {
   std::array<Update, kMaxUpdates> updates{};
   size_t update_count = 0;
   for (size_t pair = 0; pair + 1 < phi.operand_count(); pair += 2) {
-    const BlockNumber parent = flow.block_labelled(phi.operand(pair + 1));
+    const BlockNumber parent = flow.number_of(phi.operand(pair + 1));
     if (!parent || !flow.is_reachable(parent)) continue;
     if (parent >= block) {
       updates[update_count++] = {phi.operand(pair), parent, true};

@@ -33,7 +33,7 @@ class BlockRepair {
     const Instruction *line = nullptr, *scope = nullptr, *debug_line = nullptr;
   };
 
-  struct Block {
+  struct OpenBlock {
     Instruction* first_label = nullptr;
     Instruction* first_split = nullptr;
     DebugState debug;
@@ -162,8 +162,8 @@ class BlockRepair {
   Module& module_;
   std::vector<Id> last_part_;  // By the label of a block that was split.
   std::vector<Instruction*> phis_;
-  std::vector<Block> split_blocks_;  // Those that the walk is in a construct of.
-  Block block_;
+  std::vector<OpenBlock> split_blocks_;  // Those that the walk is in a construct of.
+  OpenBlock block_;
   const Instruction* label_ = nullptr;
   std::unordered_map<Id, SampledImage> sampled_images_;  // The latest copy of each.
 };

@@ -54,10 +54,8 @@ TEST(ControlFlow, ABlockDominatesThoseThatCannotBeReachedWithoutIt) {
     const Graph graph = random_graph(random);
     const Words words = module_of(graph);
     const Module module(words);
-    std::vector<std::pair<Instruction*, Instruction*>> blocks;
-    for (Instruction& label : module.find({spv::OpLabel})) blocks.emplace_back(&label, &label.next());
     ControlFlow flow(module);
-    flow.analyze(blocks);
+    flow.analyze(module.functions().front());
     ordered += flow.is_ordered();
 
     const std::vector<bool> reachable = reached_without(graph, 0);

@@ -51,7 +51,7 @@ void LoopCopies::rename_in(InstructionRange instructions, const Renames& renames
 void LoopCopies::copy(const LoopPlan& loop) {
   const ControlFlow& flow = verdicts_.flow();
   Instruction &header = *flow[loop.header].label, &merge = *flow[loop.merge].label, &body = header.next();
-  const Id predecessor = flow[flow[loop.header].dominator].label->id();
+  const Id predecessor = flow[flow[loop.header].dominator].id();
   Renames fast, slow;
   for (Renames* version : {&fast, &slow}) {
     for (const Id label : {predecessor, header.id(), merge.id()}) (*version)[label] = module_.new_id();

@@ -42,7 +42,7 @@ class Planner {
   std::optional<LoopPlan> plan(BlockNumber header, std::span<const Use> uses) {
     const Instruction& merge = flow_[header].terminator->previous();
     if (!merge.is(spv::OpLoopMerge)) return std::nullopt;
-    LoopPlan loop{header, flow_.block_labelled(merge.operand(0))};
+    LoopPlan loop{header, flow_.number_of(merge.operand(0))};
     if (loop.merge <= flow_[header].loop_end || loop.merge - header > kMaxInstructions) return std::nullopt;
     for (size_t use = 0; use < uses.size() && loop.contains(uses[use].block); ++use) {
       if (!cover(loop, *uses[use].instruction, uses[use].block)) return std::nullopt;
@@ -67,7 +67,7 @@ class Planner {
       for_each_id_operand(module_, user, [&](size_t operand) {
         const Id id = user.operand(operand);
         LoopPlan* loop = loop_left_by(id);
-        if (!loop || id == flow_[loop->header].label->id() || (user.is(spv::OpPhi) && block == loop->merge)) return;
+        if (!loop || id == flow_[loop->header].id() || (user.is(spv::OpPhi) && block == loop->merge)) return;
         const Id type = module_.definition(id).type();
         loop->rejected |= !type || !can_join(module_.type(type)) || !has_known_operands(module_, user);
         if (std::ranges::find(loop->live_outs, id) == loop->live_outs.end()) loop->live_outs.push_back(id);
@@ -91,13 +91,12 @@ class Planner {
       if (++size > kMaxInstructions || !may_diverge(module_, instruction)) return false;
       if (instruction.is(spv::OpLoopMerge) && &instruction.next() != header.terminator) return false;
       if (instruction.is(spv::OpLabel)) {
-        const BlockNumber block = flow_.block_labelled(instruction.id());
+        const BlockNumber block = flow_.number_of(instruction.id());
         fits &= !flow_.is_reachable(block) || flow_.dominates(loop.header, block);
       }
-      for_each_successor(module_, instruction, [&](Id label) {
-        fits &= label == merge.label->id() || loop.contains(flow_.block_labelled(label));
-      });
-      if (instruction.is(spv::OpSelectionMerge)) fits &= loop.contains(flow_.block_labelled(instruction.operand(0)));
+      for_each_successor(module_, instruction,
+                         [&](Id label) { fits &= label == merge.id() || loop.contains(flow_.number_of(label)); });
+      if (instruction.is(spv::OpSelectionMerge)) fits &= loop.contains(flow_.number_of(instruction.operand(0)));
     }
     return fits;
   }

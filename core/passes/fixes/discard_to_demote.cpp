@@ -24,8 +24,8 @@ bool ends_after_call(const Block& block, const std::unordered_set<Id>& now_retur
 }
 
 // In a loop that only a discard or a return ends, a helper that went on might never stop.
-bool can_go_on(const Construct& construct) {
-  return has_live_merge(construct) && (!construct.loop || has_live_merge(*construct.loop));
+bool can_go_on(const Constructs& constructs, const Construct& construct) {
+  return constructs.has_live_merge(construct) && (!construct.loop || constructs.has_live_merge(*construct.loop));
 }
 
 class Demoter {
@@ -33,19 +33,20 @@ class Demoter {
   explicit Demoter(PassContext& context) : context_(context), module_(context.module) {}
 
   void demote_in(const Function& function) {
-    const StructuredFlow flow(module_, function);
+    flow_.analyze(function);
+    const Constructs constructs(module_, flow_);
     std::vector<EarlyExit> exits;
     std::vector<const Block*> returns;
-    for (const Block& block : flow.blocks()) {
-      if (!block.is_live || (!discards(block) && !ends_after_call(block, now_returning_))) continue;
+    for (const Block& block : flow_.blocks()) {
+      if (!constructs.is_live(block) || (!discards(block) && !ends_after_call(block, now_returning_))) continue;
       now_returning_.insert(function.id());
-      if (can_go_on(*block.construct)) {
-        exits.push_back({&block, block.construct});
+      if (can_go_on(constructs, *constructs.around(block))) {
+        exits.push_back({&block, constructs.around(block)});
       } else {
         returns.push_back(&block);
       }
     }
-    const std::vector<EarlyExit> prepared = prepare_exits(context_, flow, exits);
+    const std::vector<EarlyExit> prepared = prepare_exits(context_, function, constructs, exits);
     std::unordered_set<const Block*> going_on;
     for (const EarlyExit& exit : prepared) {
       going_on.insert(exit.from);
@@ -74,6 +75,7 @@ class Demoter {
 
   PassContext& context_;
   Module& module_;
+  ControlFlow flow_{module_};
   std::unordered_set<Id> now_returning_;
 };
 

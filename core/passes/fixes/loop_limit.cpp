@@ -2,6 +2,8 @@
 //
 // Invocations that go round a loop together count alike and leave together, so its barriers stay in uniform control
 // flow. Where it can, the cap steers a test that the loop already has, which changes no edge of the control flow.
+#include <unordered_map>
+
 #include "core/passes/fixes/support/early_exits.h"
 
 namespace spvguard::fixes {
@@ -28,20 +30,28 @@ bool is_from_input(const Construct& loop) {
   return loop.header->label->offset() != loop.header->terminator->previous().offset();
 }
 
+// Whether the block has nothing but debug instructions before its terminator.
+bool is_empty(const Module& module, const Block& block) {
+  for (const Instruction& instruction : block.instructions()) {
+    if (&instruction != block.terminator && !module.is_debug(instruction)) return false;
+  }
+  return true;
+}
+
 class LoopCapper {
  public:
-  LoopCapper(PassContext& context, const Function& function)
-      : context_(context), module_(context.module), flow_(module_, function) {}
+  LoopCapper(PassContext& context, const Function& function, const ControlFlow& flow)
+      : context_(context), module_(context.module), function_(function), flow_(flow), constructs_(module_, flow) {}
 
   void run() {
     std::vector<Cap> caps;
     std::vector<EarlyExit> breaks;
-    for (const Construct& loop : flow_.constructs()) {
+    for (const Construct& loop : constructs_.all()) {
       const std::optional<Cap> cap = loop.loop == &loop ? plan(loop) : std::nullopt;
       if (cap && cap->way == Way::Break) breaks.push_back({cap->at, &loop});
       if (cap && cap->way != Way::Break) caps.push_back(*cap);
     }
-    const std::vector<EarlyExit> prepared = prepare_exits(context_, flow_, breaks);
+    const std::vector<EarlyExit> prepared = prepare_exits(context_, function_, constructs_, breaks);
     if (prepared.size() < breaks.size()) {
       context_.skip("the code after a loop needs a pointer or image that an early exit would bypass");
     }
@@ -63,16 +73,16 @@ class LoopCapper {
       const Block& test = end_of_lead_in(loop);
       if (const auto stays = stays_if_true(loop, test)) return Cap{&loop, back_edge, Way::LeadingTest, &test, *stays};
     }
-    if (has_live_merge(loop)) return Cap{&loop, back_edge, Way::Break, back_edge};
-    if (!loop.header->is_in_continue) return Cap{&loop, back_edge, Way::Return, loop.header};
+    if (constructs_.has_live_merge(loop)) return Cap{&loop, back_edge, Way::Break, back_edge};
+    if (!constructs_.is_in_continue(*loop.header)) return Cap{&loop, back_edge, Way::Return, loop.header};
     context_.skip("a loop with no way out is in another's continue construct");
     return std::nullopt;
   }
 
   // Null if the loop never repeats, like the `do {} while (false)` that optimizers use to leave a function early.
   const Block* find_back_edge(const Construct& loop) const {
-    for (const Block* from : loop.header->predecessors) {
-      if (!from->is_live || (from != loop.header && !loop.contains(*from))) continue;
+    for (const Block* from : constructs_.predecessors(*loop.header)) {
+      if (!constructs_.is_live(*from) || (from != loop.header && !constructs_.contains(loop, *from))) continue;
       const Instruction& branch = *from->terminator;
       if (!branch.is(spv::OpBranchConditional)) return from;
       const Instruction& condition = module_.definition(branch.operand(0));
@@ -102,7 +112,7 @@ class LoopCapper {
     const Block* block = loop.header;
     while (block->terminator->is(spv::OpBranch)) {
       block = &flow_.block(block->terminator->operand(0));
-      if (block->construct != &loop || block->predecessors.size() != 1) return *loop.header;
+      if (constructs_.around(*block) != &loop || constructs_.predecessors(*block).size() != 1) return *loop.header;
       for (const Instruction& instruction : block->instructions()) {
         if (instruction.is(spv::OpStore, spv::OpLoopMerge)) return *loop.header;
       }
@@ -130,7 +140,7 @@ class LoopCapper {
     if (cap.way == Way::Return) {
       return b.guard(at_limit, [&] {
         report();
-        emit_return(b, flow_.function());
+        emit_return(b, function_);
         b.emit(spv::OpLabel, 0, {});
       });
     }
@@ -152,7 +162,7 @@ class LoopCapper {
     Builder b{module_, {&label.next()}};
     const Id with_this = module_.new_id();
     Words sources;
-    for (const Block* from : cap.loop->header->predecessors) {
+    for (const Block* from : constructs_.predecessors(*cap.loop->header)) {
       sources.insert(sources.end(), {from == cap.back_edge ? with_this : b.u32(0), from->id()});
     }
     if (const auto added = new_predecessors_.find(cap.loop->header); added != new_predecessors_.end()) {
@@ -173,7 +183,9 @@ class LoopCapper {
 
   PassContext& context_;
   Module& module_;
-  const StructuredFlow flow_;
+  const Function& function_;
+  const ControlFlow& flow_;
+  const Constructs constructs_;
   std::unordered_map<const Block*, const Block*> new_predecessors_;  // One loop's merge may be the next one's header.
 };
 
@@ -181,7 +193,11 @@ class LoopCapper {
 
 void fix_loop_limit(PassContext& context) {
   if (!context.module.may_have(spv::OpLoopMerge)) return;
-  for (const Function& function : context.module.functions()) LoopCapper(context, function).run();
+  ControlFlow flow(context.module);
+  for (const Function& function : context.module.functions()) {
+    flow.analyze(function);
+    LoopCapper(context, function, flow).run();
+  }
 }
 
 }  // namespace spvguard::fixes

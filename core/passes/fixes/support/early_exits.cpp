@@ -1,5 +1,7 @@
 #include "core/passes/fixes/support/early_exits.h"
 
+#include <unordered_map>
+
 #include "core/ir/operands.h"
 #include "core/passes/fixes/support/zeroing.h"
 
@@ -12,12 +14,18 @@ bool is_debug_info(const Module& module, const Instruction& instruction) {
 
 class ExitPreparer {
  public:
-  ExitPreparer(PassContext& context, const StructuredFlow& flow)
-      : module_(context.module), flow_(flow), zeroer_(context), is_blocked_(flow.constructs().size()) {
-    for (const Block& block : flow.blocks()) {
-      if (!block.construct || !block.construct->parent) continue;
+  ExitPreparer(PassContext& context, const Function& function, const Constructs& constructs)
+      : module_(context.module),
+        function_(function),
+        constructs_(constructs),
+        flow_(constructs.flow()),
+        zeroer_(context),
+        is_blocked_(constructs.all().size()) {
+    for (const Block& block : flow_.blocks()) {
+      const Construct* construct = constructs.around(block);
+      if (!construct || !construct->parent) continue;
       for (const Instruction& instruction : block.instructions()) {
-        if (instruction.type()) origins_[instruction.id()] = block.construct;
+        if (instruction.type()) origins_[instruction.id()] = construct;
       }
     }
   }
@@ -38,9 +46,9 @@ class ExitPreparer {
  private:
   // Notes, for each construct, the innermost one with a new exit that it is or is in.
   void open(const std::vector<EarlyExit>& exits) {
-    opened_.assign(flow_.constructs().size(), nullptr);
+    opened_.assign(constructs_.all().size(), nullptr);
     for (const EarlyExit& exit : exits) opened_[exit.construct->number] = exit.construct;
-    for (const Construct& construct : flow_.constructs()) {
+    for (const Construct& construct : constructs_.all()) {
       if (!opened_[construct.number] && construct.parent) opened_[construct.number] = opened_[construct.parent->number];
     }
   }
@@ -49,7 +57,7 @@ class ExitPreparer {
   const Construct* bypassed_in(Id value, const Block& use) const {
     const auto origin = origins_.find(value);
     const Construct* construct = origin == origins_.end() ? nullptr : opened_[origin->second->number];
-    return construct && !construct->contains(use) ? construct : nullptr;
+    return construct && !constructs_.contains(*construct, use) ? construct : nullptr;
   }
 
   // A phi uses its operand at the end of the block that it comes from.
@@ -60,7 +68,7 @@ class ExitPreparer {
         for_each_id_operand(module_, user, [&](size_t operand) {
           if (is_phi && operand % 2 == 1) return;
           const Block& at = is_phi ? flow_.block(user.operand(operand + 1)) : block;
-          if (at.construct && origins_.contains(user.operand(operand))) visit(user, operand, at);
+          if (constructs_.around(at) && origins_.contains(user.operand(operand))) visit(user, operand, at);
         });
       }
     }
@@ -78,7 +86,7 @@ class ExitPreparer {
       const Construct* construct = bypassed_in(value, at);
       if (!construct || is_debug_info(module_, user) || (fits_variable(value) && has_known_operands(module_, user)))
         return;
-      for (; construct && !construct->contains(at); construct = opened_[construct->parent->number]) {
+      for (; construct && !constructs_.contains(*construct, at); construct = opened_[construct->parent->number]) {
         module_.budget().spend(1);
         is_blocked_[construct->number] = true;
       }
@@ -103,7 +111,8 @@ class ExitPreparer {
   Id first_value(const Instruction& phi, const EarlyExit& exit) const {
     for (size_t operand = 0; operand + 1 < phi.operand_count(); operand += 2) {
       const Block& parent = flow_.block(phi.operand(operand + 1));
-      if (parent.is_live && (&parent == exit.construct->header || exit.construct->contains(parent))) {
+      if (constructs_.is_live(parent) &&
+          (&parent == exit.construct->header || constructs_.contains(*exit.construct, parent))) {
         return phi.operand(operand);
       }
     }
@@ -137,13 +146,15 @@ class ExitPreparer {
     if (variable) return variable;
     Builder b{module_, after(module_.definition(value))};
     const Type type = variable_type(b, b.type_of(value));
-    variable = b.local_variable(flow_.function(), type, b.null(type));
+    variable = b.local_variable(function_, type, b.null(type));
     b.store(variable, converted(b, type, value));
     return variable;
   }
 
   Module& module_;
-  const StructuredFlow& flow_;
+  const Function& function_;
+  const Constructs& constructs_;
+  const ControlFlow& flow_;
   Zeroer zeroer_;
   std::unordered_map<Id, const Construct*> origins_;  // Of the values that are computed in a construct.
   std::vector<const Construct*> opened_;
@@ -154,8 +165,9 @@ class ExitPreparer {
 
 }  // namespace
 
-std::vector<EarlyExit> prepare_exits(PassContext& context, const StructuredFlow& flow, std::vector<EarlyExit> exits) {
-  if (!exits.empty()) ExitPreparer(context, flow).run(exits);
+std::vector<EarlyExit> prepare_exits(PassContext& context, const Function& function, const Constructs& constructs,
+                                     std::vector<EarlyExit> exits) {
+  if (!exits.empty()) ExitPreparer(context, function, constructs).run(exits);
   return exits;
 }
 

@@ -17,7 +17,8 @@ struct EarlyExit {
 //
 // Gives the exits that the caller must now add. It leaves out those that would bypass a value which no variable can
 // hold, such as a pointer or an image.
-std::vector<EarlyExit> prepare_exits(PassContext& context, const StructuredFlow& flow, std::vector<EarlyExit> exits);
+std::vector<EarlyExit> prepare_exits(PassContext& context, const Function& function, const Constructs& constructs,
+                                     std::vector<EarlyExit> exits);
 
 // Builds the function's return, of zero if it has a value.
 void emit_return(Builder& b, const Function& function);
