@@ -1,7 +1,7 @@
 #include "core/passes/lowering.h"
 
 #include "core/ir/builder.h"
-#include "core/ir/operands.h"
+#include "core/ir/memory_operands.h"
 
 namespace spvguard {
 

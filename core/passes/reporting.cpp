@@ -5,6 +5,7 @@
 
 #include "core/analysis/call_graph.h"
 #include "core/analysis/source_lines.h"
+#include "core/ir/memory_operands.h"
 
 namespace spvguard {
 namespace {

@@ -41,9 +41,4 @@ class Reporter {
   Id counter_ = 0;
 };
 
-// The scope at which an atomic on a buffer is seen by every invocation that could see a plain access.
-inline Word buffer_scope(const Module& module) {
-  return module.uses_vulkan_memory_model() ? spv::ScopeQueueFamily : spv::ScopeDevice;
-}
-
 }  // namespace spvguard

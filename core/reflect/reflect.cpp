@@ -7,8 +7,9 @@
 #include "core/analysis/call_graph.h"
 #include "core/analysis/workgroup_size.h"
 #include "core/reflect/names.h"
+#include "core/reflect/resource_accesses.h"
 #include "core/reflect/sizes.h"
-#include "core/reflect/uses.h"
+#include "core/reflect/used_declarations.h"
 
 namespace spvguard {
 namespace {

@@ -1,6 +1,6 @@
 #include "core/passes/atomics/accesses.h"
 
-#include "core/ir/operands.h"
+#include "core/ir/memory_operands.h"
 
 namespace spvguard {
 namespace {

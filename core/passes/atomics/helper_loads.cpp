@@ -11,8 +11,9 @@
 #include <unordered_set>
 
 #include "core/analysis/call_graph.h"
+#include "core/passes/built_ins.h"
 #include "core/passes/context.h"
-#include "core/passes/stages.h"
+#include "core/passes/entry_functions.h"
 
 namespace spvguard {
 namespace {

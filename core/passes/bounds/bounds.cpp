@@ -2,7 +2,7 @@
 // stays, clamped, only if it is also used where no guard can go.
 #include "core/passes/bounds/bounds.h"
 
-#include "core/ir/operands.h"
+#include "core/ir/memory_operands.h"
 #include "core/passes/bounds/chains.h"
 #include "core/passes/bounds/images.h"
 #include "core/passes/bounds/loop_copies.h"

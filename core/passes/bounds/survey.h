@@ -69,11 +69,6 @@ class Survey {
   size_t components_taken_ = 0;
 };
 
-// The operand of a texel pointer that points to its image.
-inline size_t image_operand(const Instruction& texel_pointer) {
-  return texel_pointer.is(spv::OpImageTexelPointer) ? 0 : 1;
-}
-
 // The pointer that an extended instruction reads an input through; zero for any other instruction.
 Id interpolant_of(const Module& module, const Instruction& instruction);
 

@@ -15,6 +15,11 @@ struct TexelOperands {
 // For reads, writes, fetches and texel pointers. Nothing for sampling, which the sampler's address mode bounds.
 std::optional<TexelOperands> texel_operands(const Instruction& instruction);
 
+// The operand of a texel pointer that points to its image.
+inline size_t image_operand(const Instruction& texel_pointer) {
+  return texel_pointer.is(spv::OpImageTexelPointer) ? 0 : 1;
+}
+
 struct TexelVerdict {
   Policy policy = Policy::Off;
   Standing standing;

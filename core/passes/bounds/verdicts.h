@@ -6,26 +6,11 @@
 
 #include "core/analysis/integer_ranges.h"
 #include "core/analysis/pointer_paths.h"
+#include "core/passes/bounds/access_status.h"
 #include "core/passes/bounds/buffers.h"
 #include "core/passes/context.h"
 
 namespace spvguard::bounds {
-
-// What the indices of an access come to, together.
-struct alignas(8) Standing {
-  // The weakest index decides.
-  enum class Level : uint8_t { NoIndex, Constant, Proven, Guarded, LeftToDriver, Unprotected };
-
-  Level level = Level::NoIndex;
-  Remark reason = Remark::None, note = Remark::None;
-  bool needs_code = false;    // The access needs a chain of its own.
-  bool needs_branch = false;  // No element may stand in for a bad one: there may be none, or it may be unbound.
-  bool zeroes = false;        // Some index is under Policy::Zero.
-  bool may_be_empty = false;  // Some checked index is into a runtime array.
-
-  static Standing unprotected(Remark why) { return {Level::Unprotected, why}; }
-  Standing& operator+=(const Standing& other);
-};
 
 // Where the limit of an index comes from.
 struct Length {
@@ -125,11 +110,5 @@ class Verdicts {
   std::unordered_map<Id, Word> last_members_;
   std::unordered_map<Id, RawVerdict> raw_verdicts_;
 };
-
-// What is left of a standing when its access is clamped whatever the policy. `why` is a note or a reason.
-Standing when_clamped(Standing standing, Remark why);
-
-// Adds an access to the summary.
-void count_access(PassContext& context, const Standing& standing);
 
 }  // namespace spvguard::bounds

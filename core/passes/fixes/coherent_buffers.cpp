@@ -2,6 +2,7 @@
 // operands on each load and store under Vulkan's.
 #include <unordered_set>
 
+#include "core/ir/memory_operands.h"
 #include "core/ir/operands.h"
 #include "core/passes/context.h"
 #include "core/passes/fixes/support/memory.h"

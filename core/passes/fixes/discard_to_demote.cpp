@@ -6,8 +6,8 @@
 #include <unordered_set>
 
 #include "core/analysis/call_graph.h"
+#include "core/passes/built_ins.h"
 #include "core/passes/fixes/support/early_exits.h"
-#include "core/passes/stages.h"
 
 namespace spvguard::fixes {
 namespace {

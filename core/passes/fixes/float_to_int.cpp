@@ -2,6 +2,7 @@
 // can hold, so the most that a 32-bit float gives a 32-bit signed integer is 2147483520. NaN gives 0.
 #include <cmath>
 
+#include "core/passes/fixes/support/float_controls.h"
 #include "core/passes/fixes/support/numbers.h"
 
 namespace spvguard::fixes {

@@ -1,8 +1,9 @@
 // Clamps the depth that a fragment shader ends with to between 0 and 1. NaN becomes 0.
 #include <algorithm>
 
+#include "core/passes/built_ins.h"
 #include "core/passes/context.h"
-#include "core/passes/stages.h"
+#include "core/passes/entry_functions.h"
 
 namespace spvguard::fixes {
 

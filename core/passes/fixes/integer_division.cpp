@@ -1,6 +1,7 @@
 // x / 0 and lowest / -1 are undefined in SPIR-V. Dividing by 1 in both cases gives WGSL's results: x for the quotient
 // and 0 for the remainder.
 #include "core/passes/fixes/support/numbers.h"
+#include "core/passes/fixes/support/spec_constant_ops.h"
 
 namespace spvguard::fixes {
 namespace {

@@ -1,6 +1,6 @@
 // Marks the position as invariant, so that shaders which compute it alike get the same bits.
+#include "core/passes/built_ins.h"
 #include "core/passes/context.h"
-#include "core/passes/stages.h"
 
 namespace spvguard::fixes {
 

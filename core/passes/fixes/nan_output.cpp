@@ -1,7 +1,8 @@
 // Each component of a colour that a fragment shader ends with as NaN becomes zero.
+#include "core/passes/context.h"
+#include "core/passes/entry_functions.h"
+#include "core/passes/fixes/support/float_controls.h"
 #include "core/passes/fixes/support/memory.h"
-#include "core/passes/fixes/support/numbers.h"
-#include "core/passes/stages.h"
 
 namespace spvguard::fixes {
 namespace {

@@ -1,5 +1,6 @@
 // Marks all floating-point arithmetic as GLSL's `precise` does, so that no driver fuses or reorders it.
-#include "core/passes/fixes/support/numbers.h"
+#include "core/passes/context.h"
+#include "core/passes/fixes/support/float_controls.h"
 
 namespace spvguard::fixes {
 

@@ -1,5 +1,6 @@
 // A shift by the value's width or more is undefined in SPIR-V. WGSL takes the amount modulo the width.
 #include "core/passes/fixes/support/numbers.h"
+#include "core/passes/fixes/support/spec_constant_ops.h"
 
 namespace spvguard::fixes {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <unordered_set>
 
-#include "core/ir/operands.h"
+#include "core/ir/memory_operands.h"
 #include "core/passes/context.h"
 #include "core/passes/fixes/support/memory.h"
 #include "core/passes/lowering.h"

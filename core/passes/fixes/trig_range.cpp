@@ -5,6 +5,7 @@
 #include <cmath>
 #include <numbers>
 
+#include "core/passes/fixes/support/float_controls.h"
 #include "core/passes/fixes/support/numbers.h"
 
 namespace spvguard::fixes {

@@ -3,8 +3,8 @@
 #include <unordered_set>
 
 #include "core/analysis/call_graph.h"
+#include "core/passes/entry_functions.h"
 #include "core/passes/fixes/support/zeroing.h"
-#include "core/passes/stages.h"
 
 namespace spvguard::fixes {
 namespace {

@@ -2,8 +2,9 @@
 // for each other.
 #include "core/analysis/call_graph.h"
 #include "core/analysis/workgroup_size.h"
+#include "core/passes/built_ins.h"
+#include "core/passes/entry_functions.h"
 #include "core/passes/fixes/support/zeroing.h"
-#include "core/passes/stages.h"
 
 namespace spvguard::fixes {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <unordered_map>
 
-#include "core/passes/stages.h"
+#include "core/passes/built_ins.h"
 
 namespace spvguard::fixes {
 

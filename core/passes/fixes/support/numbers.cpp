@@ -9,10 +9,6 @@
 namespace spvguard::fixes {
 namespace {
 
-// From SPV_KHR_float_controls2, which Debian 12's headers predate.
-constexpr Word kCapabilityFloatControls2 = 6029;
-constexpr Word kAllowContractReassocTransform = 0x70000;
-
 double half_value(uint64_t bits) {
   constexpr int kMantissaBits = 10, kBias = 15, kSpecialExponent = 31;
   const auto exponent = static_cast<int>(bits >> kMantissaBits & kSpecialExponent);
@@ -28,17 +24,6 @@ bool is_scalar_with(const Module& module, const Instruction& constant, const std
   const Word width = module.type(constant.type()).width();
   const uint64_t high = width > 32 ? constant.operand(1) : 0;
   return test((high << 32 | constant.operand(0)) & all_bits(width));
-}
-
-// Moves a number's type, or a plain constant, to where everything can use it. A vector constant needs a scalar, which
-// needs a type: `depth` only stops the walk in a module that makes no sense.
-void declare_first(Module& module, Id id, int depth = 3) {
-  Instruction& declaration = module.definition(id);
-  if (depth == 0 || declaration.is(spv::OpSpecConstant, spv::OpSpecConstantComposite, spv::OpSpecConstantOp)) return;
-  module.move(declaration, *module.section(Section::Globals).begin());
-  for_each_id_operand(module, declaration,
-                      [&](size_t operand) { declare_first(module, declaration.operand(operand), depth - 1); });
-  if (declaration.type()) declare_first(module, declaration.type(), depth - 1);
 }
 
 }  // namespace
@@ -62,55 +47,6 @@ bool all_floats(const Module& module, Id value, const std::function<bool(double)
            if (scalar.width() == 64) return test(std::bit_cast<double>(bits));
            return test(scalar.width() == 32 ? std::bit_cast<float>(static_cast<uint32_t>(bits)) : half_value(bits));
          });
-}
-
-Instructions find_specialized(const Module& module, Operands ops) {
-  Instructions found;
-  if (!module.may_have(spv::OpSpecConstantOp)) return found;
-  for (Instruction& constant : module.section(Section::Globals)) {
-    if (constant.is(spv::OpSpecConstantOp) && std::ranges::find(ops, constant.operand(0)) != ops.end()) {
-      found.emplace_back(constant);
-    }
-  }
-  return found;
-}
-
-Id build_specialized(Module& module, Instruction& user, const std::function<Id(Builder&)>& build) {
-  const Instruction& last_before = user.previous();
-  Builder b{module, {&user}};
-  const Id result = build(b);
-  for (Instruction& step : InstructionRange(last_before.next(), user)) {
-    for (const Id operand : step.operands()) declare_first(module, operand);
-    declare_first(module, step.type());
-    module.replace(step, spv::OpSpecConstantOp, {step.op()}, step.operands());
-  }
-  return result;
-}
-
-// Where an entry point sets default float controls, NoContraction is not allowed and FPFastMathMode takes its place.
-bool forbid_contraction(Module& module, Id operation) {
-  Annotations& annotations = module.annotations();
-  if (annotations.has(operation, spv::DecorationNoContraction)) return false;
-  const std::optional<Word> mode = annotations.value(operation, spv::DecorationFPFastMathMode);
-  if (!mode && !module.has_capability(kCapabilityFloatControls2)) {
-    annotations.add(operation, spv::DecorationNoContraction);
-    return true;
-  }
-  const Word strict = mode.value_or(0) & ~(kAllowContractReassocTransform | spv::FPFastMathModeFastMask);
-  if (mode == strict) return false;
-  annotations.remove(operation, spv::DecorationFPFastMathMode);
-  annotations.add(operation, spv::DecorationFPFastMathMode, {strict});
-  return true;
-}
-
-Id zero_if_nan(Builder& b, Id value) {
-  const Id is_nan = b.test(spv::OpIsNan, value);
-  const Id number = b.select(is_nan, b.splat(value, 0), value);
-  if (b.module().has_capability(kCapabilityFloatControls2)) {
-    // The entry point's defaults may say that nothing is ever NaN.
-    for (const Id step : {is_nan, number}) forbid_contraction(b.module(), step);
-  }
-  return number;
 }
 
 }  // namespace spvguard::fixes

@@ -16,21 +16,8 @@ Instructions on_scalars_and_vectors(PassContext& context, Instructions instructi
 bool all_integers(const Module& module, Id value, const std::function<bool(uint64_t)>& test);
 bool all_floats(const Module& module, Id value, const std::function<bool(double)>& test);
 
-// The OpSpecConstantOps with one of these opcodes. Operand 0 is the opcode, and the operation's own follow.
-Instructions find_specialized(const Module& module, Operands ops);
-
-// Builds a value for an OpSpecConstantOp to use, as more of them. `build` may use integer and logical operations, and
-// select.
-Id build_specialized(Module& module, Instruction& user, const std::function<Id(Builder&)>& build);
-
 // The bits of the most negative integer of a width, and of -1.
 constexpr uint64_t sign_bit(Word width) { return uint64_t{1} << ((width - 1) % 64); }
 constexpr uint64_t all_bits(Word width) { return sign_bit(width) | (sign_bit(width) - 1); }
-
-// Stops a driver fusing or reordering a floating-point operation. False if it could not do so already.
-bool forbid_contraction(Module& module, Id operation);
-
-// `value`, with zero in place of each component that is NaN.
-Id zero_if_nan(Builder& b, Id value);
 
 }  // namespace spvguard::fixes

@@ -1,6 +1,7 @@
-#include "core/passes/stages.h"
+#include "core/passes/built_ins.h"
 
-#include "core/analysis/call_graph.h"
+#include <algorithm>
+#include <unordered_map>
 
 namespace spvguard {
 
@@ -29,17 +30,6 @@ Id pointer_to(Builder& b, const BuiltIn& built_in) {
   return built_in.member ? b.access(built_in.variable, {b.u32(*built_in.member)}) : built_in.variable;
 }
 
-std::vector<EntryFunction> entry_functions(Module& module) {
-  std::vector<EntryFunction> found;
-  std::unordered_map<Id, size_t> places;
-  for (const EntryPoint& entry_point : module.entry_points()) {
-    const auto [place, is_new] = places.try_emplace(entry_point.function(), found.size());
-    if (is_new) found.push_back({module.function(entry_point.function())});
-    found[place->second].entry_points.push_back(entry_point);
-  }
-  return found;
-}
-
 Id BuiltInInput::pointer(Builder& b, const EntryFunction& entry, Id type) {
   Module& module = b.module();
   const auto listed = std::ranges::find_if(declared_, [&](const BuiltIn& input) {
@@ -55,23 +45,6 @@ Id BuiltInInput::pointer(Builder& b, const EntryFunction& entry, Id type) {
   const BuiltIn input = listed != declared_.end() ? *listed : BuiltIn{added_, std::nullopt};
   for (const EntryPoint& entry_point : entry.entry_points) module.add_to_interface(entry_point, input.variable);
   return pointer_to(b, input);
-}
-
-void edit_fragment_outputs(Module& module, const std::function<void(Builder&, Id variable)>& edit) {
-  std::optional<CallGraph> graph;
-  for (const auto& [function, entry_points] : entry_functions(module)) {
-    if (entry_points.front().stage() != Stage::Fragment) continue;
-    if (!graph) graph.emplace(module);
-    Words outputs = graph->globals_used_by(function.id());
-    std::erase_if(outputs,
-                  [&](Id global) { return module.type_of(global).storage_class() != spv::StorageClassOutput; });
-    for (Instruction& instruction : function.body()) {
-      if (!instruction.is(spv::OpReturn)) continue;
-      Builder b{module, before(instruction)};
-      module.budget().spend(outputs.size() * Budget::kLookUp);
-      for (const Id output : outputs) edit(b, output);
-    }
-  }
 }
 
 }  // namespace spvguard

@@ -4,7 +4,6 @@
 #include <spvguard/reflect.h>
 
 #include <unordered_map>
-#include <unordered_set>
 #include <vector>
 
 #include "core/ir/module.h"
@@ -29,8 +28,5 @@ class ResourceAccesses {
   std::vector<uint8_t> uses_;  // By id.
   std::unordered_map<Id, Words> sources_;
 };
-
-// The declarations that the functions and `roots` name, and all that those are made of.
-std::unordered_set<Id> declarations_used_by(Module& module, WordSpan functions, Words roots);
 
 }  // namespace spvguard

@@ -1,10 +1,11 @@
 // Entry points and their built-in variables.
 #pragma once
 
-#include <functional>
-#include <unordered_map>
+#include <optional>
+#include <vector>
 
 #include "core/ir/builder.h"
+#include "core/passes/entry_functions.h"
 
 namespace spvguard {
 
@@ -18,13 +19,6 @@ std::vector<BuiltIn> find_built_ins(const Module& module, Word built_in, Word st
 
 // The built-in of a variable that is not an array.
 Id pointer_to(Builder& b, const BuiltIn& built_in);
-
-// Entry points may share a function. This gives each function once, with its entry points.
-struct EntryFunction {
-  const Function& function;
-  std::vector<EntryPoint> entry_points;
-};
-std::vector<EntryFunction> entry_functions(Module& module);
 
 // Reads a built-in input that the shader may not have declared.
 class BuiltInInput {
@@ -43,8 +37,5 @@ class BuiltInInput {
   std::vector<BuiltIn> declared_;
   Id added_ = 0;
 };
-
-// Calls `edit` just before each return of each fragment shader, for each output variable that the shader uses.
-void edit_fragment_outputs(Module& module, const std::function<void(Builder&, Id variable)>& edit);
 
 }  // namespace spvguard

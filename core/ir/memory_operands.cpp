@@ -1,4 +1,4 @@
-#include "core/ir/operands.h"
+#include "core/ir/memory_operands.h"
 
 namespace spvguard {
 
