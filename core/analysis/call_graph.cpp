@@ -9,11 +9,6 @@
 namespace spvguard {
 namespace {
 
-bool is_global_variable(const Instruction& instruction) {
-  return instruction.is(spv::OpVariable, newer::OpUntypedVariableKHR) &&
-         instruction.operand(0) != spv::StorageClassFunction;
-}
-
 void sort_unique(Words& ids) {
   std::ranges::sort(ids);
   ids.erase(std::unique(ids.begin(), ids.end()), ids.end());
@@ -27,7 +22,7 @@ CallGraph::Node scan(const Module& module, const Function& function) {
     for_each_id_operand(module, instruction, [&](size_t operand) {
       const Instruction* used = module.try_definition(instruction.operand(operand));
       if (!used) return;
-      if (is_global_variable(*used)) node.globals.push_back(used->id());
+      if (used->is_global_variable()) node.globals.push_back(used->id());
       // An unknown instruction's literal may happen to equal its own function's id.
       if (used->is(spv::OpFunction) && (used != function.declaration || has_known_operands(module, instruction))) {
         node.callees.push_back(used->id());
@@ -94,7 +89,7 @@ Words CallGraph::globals_used_by(Id function) const {
   for (size_t done = 0; done < used.size();) {
     for (const Id initializer : module_.definition(used[done++]).operands(1)) {
       const Instruction* definition = module_.try_definition(initializer);
-      if (definition && is_global_variable(*definition)) use(initializer);
+      if (definition && definition->is_global_variable()) use(initializer);
     }
   }
   std::ranges::sort(used);

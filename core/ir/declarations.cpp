@@ -1,25 +1,10 @@
 #include "core/ir/declarations.h"
 
 #include <bit>
-#include <cmath>
+
+#include "core/ir/half_floats.h"
 
 namespace spvguard {
-namespace {
-
-uint64_t half_bits(double value) {
-  constexpr uint64_t kInfinity = 0x7c00, kQuietNan = 0x7e00;
-  constexpr int kMantissaBits = 10, kLeastExponent = -14;
-  const uint64_t sign = std::signbit(value) ? 0x8000 : 0;
-  if (std::isnan(value)) return kQuietNan;
-  if (std::isinf(value)) return sign | kInfinity;
-  if (value == 0) return sign;
-  // The leading one of a normal number, and a mantissa that rounds up, both carry into the exponent.
-  const int exponent = std::max(std::ilogb(value), kLeastExponent);
-  const auto mantissa = static_cast<uint64_t>(std::nearbyint(std::scalbn(std::fabs(value), kMantissaBits - exponent)));
-  return sign | std::min(kInfinity, (static_cast<uint64_t>(exponent - kLeastExponent) << kMantissaBits) + mantissa);
-}
-
-}  // namespace
 
 Type Declarations::vector_type(Id component, Word count) {
   return count == 1 ? module_.type(component) : intern_type(spv::OpTypeVector, {component, count});
@@ -42,6 +27,14 @@ Type Declarations::without_layout(Type type) {
   const size_t parts = type.is_struct() ? operands.size() : 1;
   for (size_t part = 0; part < parts; ++part) operands[part] = without_layout(type.member(part));
   return new_type(type.op(), operands);
+}
+
+Type Declarations::variable_type(Type type) {
+  return module_.version() < spirv_version(1, 4) ? type : without_layout(type);
+}
+
+Type Declarations::widened_type(Type type) {
+  return shaped_like(type, type.scalar().is_int() ? int_type(32, type.is_signed()) : float_type());
 }
 
 Id Declarations::from_bits(Type type, uint64_t bits) {
@@ -73,10 +66,9 @@ Id Declarations::splat(Id like, int64_t value) {
                                 : float_constant(type, static_cast<double>(value));
 }
 
-Id Declarations::global_variable(Word storage_class, Id type, Id initializer) {
+Id Declarations::global_variable(Word storage_class, Id type) {
   const Id pointer = pointer_type(storage_class, type);
-  const WordSpan optional(&initializer, initializer ? 1 : 0);
-  return module_.insert(module_.end_of(Section::Globals), spv::OpVariable, pointer, {storage_class}, optional).id();
+  return module_.insert(module_.end_of(Section::Globals), spv::OpVariable, pointer, {storage_class}).id();
 }
 
 }  // namespace spvguard

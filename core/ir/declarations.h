@@ -30,8 +30,11 @@ class Declarations {
   Type function_type(Id result, Operands parameters);
   // A new array or struct, which shares its decorations with no other.
   Type new_type(Op op, Operands operands);
-  // A type that logically matches, with no offsets or strides, as function variables need from SPIR-V 1.4 on.
-  Type without_layout(Type type);
+  // The type that a function variable needs to hold a value of `type`. From SPIR-V 1.4 on, that may have no offsets or
+  // strides, so it is a copy of the type without them.
+  Type variable_type(Type type);
+  // The 32-bit scalar or vector type in which to work on a value whose own type is storage-only.
+  Type widened_type(Type type);
 
   // An integer, cut to the type's width. For a vector type, every component has it.
   Id constant(Type type, uint64_t value);
@@ -44,7 +47,7 @@ class Declarations {
   Id splat(Id like, int64_t value);
 
   // The caller lists it in the interfaces that need it.
-  Id global_variable(Word storage_class, Id type, Id initializer = 0);
+  Id global_variable(Word storage_class, Id type);
 
  protected:
   Module& module_;
@@ -55,6 +58,7 @@ class Declarations {
     if (!module_.try_definition(known)) known = module_.intern(op, 0, operands);
     return module_.type(known);
   }
+  Type without_layout(Type type);
   Id from_bits(Type type, uint64_t bits);
 };
 

@@ -23,6 +23,9 @@ class Instruction {
   Op op() const { return op_; }
   Kind kind() const { return grammar_of(op_).kind; }
   bool is_plain() const { return grammar_of(op_).is_plain; }
+  bool is_global_variable() const {
+    return is(spv::OpVariable, newer::OpUntypedVariableKHR) && operand(0) != spv::StorageClassFunction;
+  }
   bool is(std::convertible_to<Op> auto... ops) const { return ((op_ == static_cast<Op>(ops)) || ...); }
 
   Id id() const { return first_operand_ > 1 ? words_[first_operand_ - 1] : 0; }

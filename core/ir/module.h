@@ -83,7 +83,6 @@ class Module {
   // --- Looking around
 
   Word version() const { return input_[1]; }
-  Word generator() const { return input_[2]; }
   // The opcode of what an instruction was, or was built in place of, in the input.
   Op original_op(const Instruction& instruction) const { return input_[instruction.offset()] & spv::OpCodeMask; }
   Id bound() const { return static_cast<Id>(definitions_.size()); }

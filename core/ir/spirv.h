@@ -48,7 +48,6 @@ SPVGUARD_NEWER(Op, OpTypeCooperativeMatrixKHR, 4456);
 SPVGUARD_NEWER(Op, OpCooperativeMatrixLoadKHR, 4457);
 SPVGUARD_NEWER(Op, OpCooperativeMatrixStoreKHR, 4458);
 SPVGUARD_NEWER(Op, OpCooperativeMatrixLengthKHR, 4460);
-SPVGUARD_NEWER(Op, OpTypeBufferEXT, 5115);
 SPVGUARD_NEWER(Op, OpBufferPointerEXT, 5119);
 SPVGUARD_NEWER(Op, OpUntypedImageTexelPointerEXT, 5126);
 SPVGUARD_NEWER(Op, OpMemberDecorateIdEXT, 5127);

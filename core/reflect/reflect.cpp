@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <bit>
-#include <cmath>
 
 #include "core/analysis/call_graph.h"
 #include "core/analysis/workgroup_size.h"
+#include "core/ir/half_floats.h"
 #include "core/reflect/names.h"
 #include "core/reflect/resource_accesses.h"
 #include "core/reflect/sizes.h"
@@ -31,14 +31,6 @@ DescriptorType image_descriptor_type(const Instruction& image, bool with_sampler
   }
   if (with_sampler) return DescriptorType::CombinedImageSampler;
   return is_storage ? DescriptorType::StorageImage : DescriptorType::SampledImage;
-}
-
-double half_value(Word bits) {
-  const int exponent = static_cast<int>(bits >> 10 & 0x1f);
-  const Word mantissa = bits & 0x3ff;
-  double size = exponent == 0 ? std::ldexp(mantissa, -24) : std::ldexp(mantissa + 0x400, exponent - 25);
-  if (exponent == 0x1f) size = mantissa == 0 ? INFINITY : NAN;
-  return bits & 0x8000 ? -size : size;
 }
 
 double float_value(const Instruction& constant, uint32_t width) {

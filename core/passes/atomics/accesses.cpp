@@ -104,9 +104,7 @@ class AtomicAccesses::Splitter {
   }
 
   // A value cannot be indexed by a counter, so it goes through a variable.
-  Id scratch_for(Type array) {
-    return b.local_variable(function_, b.module().version() >= spirv_version(1, 4) ? b.without_layout(array) : array);
-  }
+  Id scratch_for(Type array) { return b.local_variable(function_, b.variable_type(array)); }
   Id as_type(Type type, Id value) {
     return b.type_of(value).id() == type.id() ? value : b.emit(spv::OpCopyLogical, type, {value});
   }

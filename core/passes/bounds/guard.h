@@ -73,9 +73,7 @@ Id Guard::branch(Id type, const auto& access) {
   // A storage-only type allows no constant or phi, so it is joined as a wider one.
   const Type result = b.module().type(type);
   const bool widens = result.is_storage_only();
-  const Type joined =
-      !widens ? result
-              : b.shaped_like(result, result.scalar().is_int() ? b.int_type(32, result.is_signed()) : b.float_type());
+  const Type joined = widens ? b.widened_type(result) : result;
   const Id value = b.guard(
       conditions.gate, [&] { return widens ? b.convert(joined, access()) : access(); },
       [&] {

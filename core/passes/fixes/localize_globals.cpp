@@ -80,7 +80,7 @@ class Localizer {
           append_once(callee->second.callers, function.id());
         }
         if (!is_private_pointer(used)) return;
-        if (is_global_variable(module_, used)) append_once(users_[used], function.id());
+        if (module_.definition(used).is_global_variable()) append_once(users_[used], function.id());
         follow(user, operand);
       });
       if (is_private_pointer(user.id()) && !derives_pointer(user) && !user.is(spv::OpFunctionParameter)) {

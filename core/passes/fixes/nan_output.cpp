@@ -21,7 +21,7 @@ void replace_nans(Builder& b, const Place& place, Contains& has_float) {
   const auto visit = [&](Id index) { replace_nans(b, place.part(b.module(), index), has_float); };
   if (type.scalar().is_float()) {
     const Id pointer = place.pointer(b), colour = b.load(pointer);
-    const Id workable = type.is_storage_only() ? b.convert(widened(b, type), colour) : colour;
+    const Id workable = type.is_storage_only() ? b.convert(b.widened_type(type), colour) : colour;
     b.store(pointer, b.convert(type, zero_if_nan(b, workable)));
   } else if (const auto length = type.length()) {
     for (Word index = 0; index < *length; ++index) visit(b.u32(index));

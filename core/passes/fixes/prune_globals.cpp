@@ -27,7 +27,7 @@ void keep_stage_interfaces(const Module& module, IdSet& reached) {
     }
   }
   for (const Instruction& global : module.section(Section::Globals)) {
-    if (!is_global_variable(module, global.id())) continue;
+    if (!global.is_global_variable()) continue;
     const Word storage = global.operand(0);
     const bool always_listed = storage == spv::StorageClassInput || storage == spv::StorageClassOutput;
     if (!always_listed && !matters_only_if_used(storage)) reached[global.id()] = true;
@@ -69,7 +69,7 @@ void fix_prune_globals(PassContext& context) {
   module.remove_functions([&](const Function& function) { return !reached[function.id()]; });
   Words unused;
   for (const Instruction& global : module.section(Section::Globals)) {
-    if (is_global_variable(module, global.id()) && !reached[global.id()]) unused.push_back(global.id());
+    if (global.is_global_variable() && !reached[global.id()]) unused.push_back(global.id());
   }
   remove_globals(module, unused);
   context.count_changes(functions - module.functions().size() + unused.size());

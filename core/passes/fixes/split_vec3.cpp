@@ -124,7 +124,7 @@ class Splitter {
       });
       return converted(b, type, b.load(array));
     }
-    const Type workable = type.is_storage_only() ? widened(b, type) : type;
+    const Type workable = type.is_storage_only() ? b.widened_type(type) : type;
     Words parts;
     for (Word index = 0; index < type.length(); ++index) {
       parts.push_back(converted(b, workable.child(index), load_part(b, whole, b.u32(index))));
@@ -141,7 +141,7 @@ class Splitter {
       for_each_element(b, type, [&](Id index) { store_part(b, whole, index, b.load(b.access(array, {index}))); });
       return;
     }
-    if (type.is_storage_only()) value = b.convert(widened(b, type), value);
+    if (type.is_storage_only()) value = b.convert(b.widened_type(type), value);
     for (Word index = 0; index < type.length(); ++index) {
       const Id part = b.extract(value, index);
       store_part(b, whole, b.u32(index), part);
@@ -156,7 +156,7 @@ class Splitter {
   // A variable, since the elements of a value cannot be chosen at run time.
   Id scratch(Builder& b, Type array) {
     Id& type = scratch_types_[array];
-    if (!type) type = variable_type(b, array);
+    if (!type) type = b.variable_type(array);
     return b.local_variable(*function_, type);
   }
 

@@ -145,7 +145,7 @@ class ExitPreparer {
     Id& variable = variables_[value];
     if (variable) return variable;
     Builder b{module_, after(module_.definition(value))};
-    const Type type = variable_type(b, b.type_of(value));
+    const Type type = b.variable_type(b.type_of(value));
     variable = b.local_variable(function_, type, b.null(type));
     b.store(variable, converted(b, type, value));
     return variable;

@@ -34,12 +34,6 @@ void for_each_outside_functions(const Module& module, const auto& visit) {
 
 }  // namespace
 
-bool is_global_variable(const Module& module, Id id) {
-  const Instruction* variable = module.try_definition(id);
-  return variable && variable->is(spv::OpVariable, newer::OpUntypedVariableKHR) &&
-         variable->operand(0) != spv::StorageClassFunction;
-}
-
 IdSet pinned_ids(const Module& module) {
   IdSet pinned(module.bound());
   for_each_outside_functions(module, [&](const Instruction& instruction) {

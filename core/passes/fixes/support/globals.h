@@ -8,8 +8,6 @@ namespace spvguard::fixes {
 // Flags by id.
 using IdSet = std::vector<bool>;
 
-bool is_global_variable(const Module& module, Id id);
-
 // The ids that something outside the functions depends on. Names, interface lists, an id's own decorations and its
 // description for debuggers do not count, since they can go with it.
 IdSet pinned_ids(const Module& module);

@@ -25,15 +25,6 @@ Id length_of(Builder& b, Type array) {
   return b.convert(b.uint_type(), array.declaration().operand(1));
 }
 
-Type widened(Declarations& declare, Type type) {
-  return declare.shaped_like(type,
-                             type.scalar().is_int() ? declare.int_type(32, type.is_signed()) : declare.float_type());
-}
-
-Type variable_type(Declarations& declare, Type type) {
-  return declare.module().version() < spirv_version(1, 4) ? type : declare.without_layout(type);
-}
-
 Id converted(Builder& b, Type type, Id value) {
   if (b.type_of(value).id() == type.id()) return value;
   return type.scalar().is_scalar() ? b.convert(type, value) : b.emit(spv::OpCopyLogical, type, {value});

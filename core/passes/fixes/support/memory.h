@@ -29,12 +29,6 @@ inline bool is_device_address(Type type) {
 // An array's length as a 32-bit unsigned value, whatever specialization makes of it.
 Id length_of(Builder& b, Type array);
 
-// The 32-bit type of the same shape and kind, in which to work on a storage-only value.
-Type widened(Declarations& declare, Type type);
-
-// The type that a function variable needs to hold a value of `type`.
-Type variable_type(Declarations& declare, Type type);
-
 // The value at another width, or with or without its layout.
 Id converted(Builder& b, Type type, Id value);
 

@@ -2,22 +2,11 @@
 
 #include <algorithm>
 #include <bit>
-#include <cmath>
 
-#include "core/ir/operands.h"
+#include "core/ir/half_floats.h"
 
 namespace spvguard::fixes {
 namespace {
-
-double half_value(uint64_t bits) {
-  constexpr int kMantissaBits = 10, kBias = 15, kSpecialExponent = 31;
-  const auto exponent = static_cast<int>(bits >> kMantissaBits & kSpecialExponent);
-  const auto mantissa = static_cast<double>(bits & all_bits(kMantissaBits));
-  const double special = mantissa == 0 ? INFINITY : NAN;
-  const double finite =
-      std::ldexp(exponent ? mantissa + (1 << kMantissaBits) : mantissa, std::max(exponent, 1) - kBias - kMantissaBits);
-  return std::copysign(exponent == kSpecialExponent ? special : finite, (bits & sign_bit(16)) ? -1 : 1);
-}
 
 bool is_scalar_with(const Module& module, const Instruction& constant, const std::function<bool(uint64_t)>& test) {
   if (!constant.is(spv::OpConstant)) return constant.is(spv::OpConstantNull) && test(0);

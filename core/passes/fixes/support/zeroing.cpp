@@ -76,7 +76,7 @@ void Zeroer::zero_all_at_path(const Job& job) {
 void Zeroer::store_zero(const Job& job, const Place& place) {
   Builder& b = job.b;
   const Type type = place.type();
-  const Id value = converted(b, type, zeros_.zero(b, type.is_storage_only() ? widened(b, type) : type));
+  const Id value = converted(b, type, zeros_.zero(b, type.is_storage_only() ? b.widened_type(type) : type));
   b.store(place.pointer(b), value, job.memory_operands);
 }
 

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <cstdint>
+
+namespace spvguard {
+
+// Rounds to the nearest, with ties to even.
+uint64_t half_bits(double value);
+// Reads the low 16 bits.
+double half_value(uint64_t bits);
+
+}  // namespace spvguard
