@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "core/analysis/range.h"
-#include "core/analysis/values.h"
+#include "core/analysis/value_numbering.h"
 
 namespace spvguard {
 

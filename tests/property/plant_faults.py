@@ -42,10 +42,10 @@ class Fault:
 
 
 CHAINS, GUARD = "passes/bounds/chains.cpp", "passes/bounds/guard.cpp"
-COPIES, PLANS = "passes/bounds/loop_copies.cpp", "passes/bounds/loop_plans.cpp"
-RANGE, RANGES, VALUES = (f"analysis/{name}.cpp" for name in ("range", "integer_ranges", "values"))
+COPIES, PLANS = "passes/bounds/loop_versioning.cpp", "passes/bounds/loop_plans.cpp"
+RANGE, RANGES, VALUES = (f"analysis/{name}.cpp" for name in ("range", "integer_ranges", "value_numbering"))
 ROBUSTNESS, TEXELS = "passes/bounds/robustness.cpp", "passes/bounds/texels.cpp"
-ACCESSES, NON_UNIFORM = "passes/atomics/accesses.cpp", "analysis/non_uniform.cpp"
+ACCESSES, NON_UNIFORM = "passes/atomics/access_promoter.cpp", "analysis/non_uniform.cpp"
 
 FAULTS = [
     Fault("guard/lets_length_through", DEVICE, CHAINS, "spv::OpULessThanEqual : «spv::OpULessThan»;",
@@ -108,7 +108,7 @@ FAULTS = [
           "b.emit(spv::OpSConvert, b.int_type(width, true), {value})"),
     Fault("descriptors/length_of_first", DEVICE, CHAINS, "«b.emit(path.chain_op(), type, path.chain_prefix(), choice)»",
           "b.emit(path.chain_op(), type, path.chain_prefix(), {b.u32(0)})"),
-    Fault("descriptors/count_one_more", DEVICE, "passes/bounds/verdicts.cpp", "(«known.count», kLongestLiteral)",
+    Fault("descriptors/count_one_more", DEVICE, "passes/bounds/index_planner.cpp", "(«known.count», kLongestLiteral)",
           "known.count + 1", needs="non-uniform descriptors"),
     Fault("images/clamps_to_zero", DEVICE, TEXELS, "«b.binary(spv::OpISub, length, b.splat(length, 1))»",
           "b.splat(length, 0)"),

@@ -7,7 +7,7 @@
 #include "core/analysis/atomic_locations.h"
 #include "core/ir/clone.h"
 #include "core/ir/operands.h"
-#include "core/passes/atomics/accesses.h"
+#include "core/passes/atomics/access_promoter.h"
 #include "core/passes/lowering.h"
 
 namespace spvguard {

@@ -5,8 +5,8 @@
 #include "core/ir/memory_operands.h"
 #include "core/passes/bounds/chains.h"
 #include "core/passes/bounds/images.h"
-#include "core/passes/bounds/loop_copies.h"
-#include "core/passes/bounds/survey.h"
+#include "core/passes/bounds/loop_versioning.h"
+#include "core/passes/bounds/use_collector.h"
 #include "core/passes/lowering.h"
 
 namespace spvguard {

@@ -3,8 +3,8 @@
 
 #include <vector>
 
-#include "core/passes/bounds/verdicts.h"
-#include "core/passes/bounds/zeros.h"
+#include "core/passes/bounds/index_planner.h"
+#include "core/passes/bounds/zeroable_types.h"
 
 namespace spvguard::bounds {
 

@@ -4,8 +4,8 @@
 #include <unordered_map>
 
 #include "core/passes/bounds/chains.h"
-#include "core/passes/bounds/survey.h"
 #include "core/passes/bounds/texels.h"
+#include "core/passes/bounds/use_collector.h"
 
 namespace spvguard::bounds {
 

@@ -6,7 +6,7 @@
 
 #include <vector>
 
-#include "core/passes/bounds/survey.h"
+#include "core/passes/bounds/use_collector.h"
 
 namespace spvguard::bounds {
 

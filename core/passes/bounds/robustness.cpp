@@ -5,7 +5,7 @@
 // range, which a comparison with OpArrayLength would throw away.
 #include <algorithm>
 
-#include "core/passes/bounds/verdicts.h"
+#include "core/passes/bounds/index_planner.h"
 
 namespace spvguard::bounds {
 namespace {

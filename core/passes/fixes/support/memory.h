@@ -1,7 +1,7 @@
 // Types, pointers and copies, for the fixes that take an access apart.
 #pragma once
 
-#include "core/analysis/contains.h"
+#include "core/analysis/type_contains.h"
 #include "core/ir/builder.h"
 
 namespace spvguard::fixes {

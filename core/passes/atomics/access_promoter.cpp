@@ -1,4 +1,4 @@
-#include "core/passes/atomics/accesses.h"
+#include "core/passes/atomics/access_promoter.h"
 
 #include "core/ir/memory_operands.h"
 

@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "core/passes/bounds/verdicts.h"
+#include "core/passes/bounds/index_planner.h"
 
 namespace spvguard::bounds {
 

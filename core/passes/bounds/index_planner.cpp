@@ -1,4 +1,4 @@
-#include "core/passes/bounds/verdicts.h"
+#include "core/passes/bounds/index_planner.h"
 
 #include <algorithm>
 

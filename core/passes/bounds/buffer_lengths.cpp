@@ -1,4 +1,4 @@
-#include "core/passes/bounds/buffers.h"
+#include "core/passes/bounds/buffer_lengths.h"
 
 #include <algorithm>
 

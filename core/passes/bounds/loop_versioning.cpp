@@ -1,4 +1,4 @@
-#include "core/passes/bounds/loop_copies.h"
+#include "core/passes/bounds/loop_versioning.h"
 
 #include "core/ir/operands.h"
 

@@ -1,4 +1,4 @@
-#include "core/analysis/values.h"
+#include "core/analysis/value_numbering.h"
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/analysis/contains.h"
+#include "core/analysis/type_contains.h"
 
 namespace spvguard::bounds {
 

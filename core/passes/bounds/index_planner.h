@@ -7,7 +7,7 @@
 #include "core/analysis/integer_ranges.h"
 #include "core/analysis/pointer_paths.h"
 #include "core/passes/bounds/access_status.h"
-#include "core/passes/bounds/buffers.h"
+#include "core/passes/bounds/buffer_lengths.h"
 #include "core/passes/context.h"
 
 namespace spvguard::bounds {

@@ -1,4 +1,4 @@
-#include "core/passes/bounds/survey.h"
+#include "core/passes/bounds/use_collector.h"
 
 #include <utility>
 

@@ -1,4 +1,4 @@
-#include "core/analysis/contains.h"
+#include "core/analysis/type_contains.h"
 
 #include <vector>
 
