@@ -13,7 +13,7 @@ constexpr uint64_t kEndless = uint64_t{1} << 40;  // More bytes than any buffer 
 // Where the copies of one member are: `size` bytes at offset + i * stride + j * stride' + ..., for any indices.
 struct Placement {
   struct Repeat {
-    uint64_t stride, reach;  // `reach` is from the first copy to the last.
+    uint64_t stride, distance;  // `distance` is from the first copy to the last.
   };
 
   uint64_t offset = 0, size = 0;
@@ -22,7 +22,7 @@ struct Placement {
   // From the first byte to the last, counting only the repeats that `period` does not divide.
   uint64_t extent(uint64_t period) const {
     uint64_t total = size;
-    for (const auto& [stride, reach] : repeats) total += period == 0 || stride % period != 0 ? reach : 0;
+    for (const auto& [stride, distance] : repeats) total += period == 0 || stride % period != 0 ? distance : 0;
     return total;
   }
 };
@@ -56,22 +56,22 @@ class LayoutWalk {
   LayoutWalk(const Module& module, Footprints& footprints)
       : annotations_(module.annotations()), budget_(module.budget()), footprints_(footprints) {}
 
-  void gather_atomics(Type type, Footprint footprint, const Placement& place, const Layout& layout) {
+  void gather_atomics(Type type, Footprint footprint, const Placement& placement, const Layout& layout) {
     if (footprint == Footprint::None) return;
     if (Footprints::is_composite(footprint)) {
-      for_each_part(type, place, layout, [&](Word member, const Placement& inner, const Layout& inner_layout) {
+      for_each_part(type, placement, layout, [&](Word member, const Placement& inner, const Layout& inner_layout) {
         gather_atomics(type.child(member), footprints_.part(footprint, member), inner, inner_layout);
       });
     } else if (footprint == Footprint::Atomic) {
-      atomics_.push_back(sized(type, place));
+      atomics_.push_back(sized(type, placement));
     }
   }
 
-  Footprint project(Type type, const Placement& place, const Layout& layout) {
-    if (type.is_scalar() || type.is_pointer()) return project_scalar(sized(type, place));
+  Footprint footprint_on(Type type, const Placement& placement, const Layout& layout) {
+    if (type.is_scalar() || type.is_pointer()) return footprint_on_scalar(sized(type, placement));
     Footprints::Parts parts;
-    for_each_part(type, place, layout, [&](Word member, const Placement& inner, const Layout& inner_layout) {
-      parts.emplace_back(member, project(type.child(member), inner, inner_layout));
+    for_each_part(type, placement, layout, [&](Word member, const Placement& inner, const Layout& inner_layout) {
+      parts.emplace_back(member, footprint_on(type.child(member), inner, inner_layout));
     });
     return footprints_.composite(parts);
   }
@@ -81,12 +81,12 @@ class LayoutWalk {
 
   static uint64_t scalar_size(Type type) { return type.is_pointer() ? 8 : type.is_bool() ? 4 : type.width() / 8; }
 
-  static Placement sized(Type type, Placement place) {
-    place.size = scalar_size(type.scalar()) * type.components();
-    return place;
+  static Placement sized(Type type, Placement placement) {
+    placement.size = scalar_size(type.scalar()) * type.components();
+    return placement;
   }
 
-  Footprint project_scalar(const Placement& scalar) {
+  Footprint footprint_on_scalar(const Placement& scalar) {
     Footprint found = Footprint::None;
     for (const Placement& atomic : atomics_) {
       budget_.spend(2 + (scalar.repeats.size() + atomic.repeats.size()) * Budget::kLookUp / 2);
@@ -98,7 +98,7 @@ class LayoutWalk {
     return found;
   }
 
-  void for_each_member(Type type, const Placement& place, const Visit& visit) {
+  void for_each_member(Type type, const Placement& placement, const Visit& visit) {
     std::vector<uint64_t> offsets(*type.length());
     budget_.spend(offsets.size() * 4 * Budget::kLookUp);
     for (Word member = 0; member < offsets.size(); ++member) {
@@ -107,7 +107,7 @@ class LayoutWalk {
     const std::set<uint64_t> sorted(offsets.begin(), offsets.end());
     for (Word member = 0; member < offsets.size(); ++member) {
       const auto next = sorted.upper_bound(offsets[member]);
-      Placement inner = place;
+      Placement inner = placement;
       inner.offset += offsets[member];
       visit(member, inner,
             Layout{next == sorted.end() ? kEndless : *next - offsets[member],
@@ -116,14 +116,15 @@ class LayoutWalk {
     }
   }
 
-  void for_each_part(Type type, Placement place, const Layout& layout, const Visit& visit) {
-    const Budget::Level level(budget_);
+  void for_each_part(Type type, Placement placement, const Layout& layout, const Visit& visit) {
+    const Budget::DepthGuard depth_guard(budget_);
     budget_.spend(4 * Budget::kLookUp);
-    if (type.is_struct()) return for_each_member(type, place, visit);
+    if (type.is_struct()) return for_each_member(type, placement, visit);
     if (type.is_vector()) {
       for (Word component = 0; component < type.components(); ++component) {
-        visit(component, place, layout);
-        place.offset += layout.row_major && layout.matrix_stride ? layout.matrix_stride : scalar_size(type.element());
+        visit(component, placement, layout);
+        placement.offset +=
+            layout.row_major && layout.matrix_stride ? layout.matrix_stride : scalar_size(type.element());
       }
     } else if (type.is_array() || type.is(spv::OpTypeMatrix)) {
       const uint64_t stride = type.is_array()    ? annotations_.value(type, spv::DecorationArrayStride).value_or(0)
@@ -132,9 +133,9 @@ class LayoutWalk {
       if (stride != 0) {
         // However an array is specialized, it ends before the next member.
         const uint64_t count = std::min(type.length().value_or(kEndless), (layout.room + stride - 1) / stride);
-        if (count > 1) place.repeats.push_back({stride, (count - 1) * stride});
+        if (count > 1) placement.repeats.push_back({stride, (count - 1) * stride});
       }
-      visit(0, place, layout);
+      visit(0, placement, layout);
     }
   }
 
@@ -152,7 +153,7 @@ Footprint footprint_on_alias(const Module& module, Footprints& footprints, Type 
   if (view.innermost().id() != original.id()) {
     LayoutWalk walk(module, footprints);
     walk.gather_atomics(original, footprint, {}, {});
-    footprint = walk.project(view.innermost(), {}, {});
+    footprint = walk.footprint_on(view.innermost(), {}, {});
   }
   for (; view.is_array(); view = view.element()) footprint = footprints.composite({{0, footprint}});
   return footprint;

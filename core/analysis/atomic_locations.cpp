@@ -22,7 +22,7 @@ Words sources_of(const Instruction& root) {
   return sources;
 }
 
-bool is_followed(const Instruction& root) {
+bool is_traceable_root(const Instruction& root) {
   return root.is(spv::OpVariable, spv::OpFunctionParameter, spv::OpSelect, spv::OpPhi, spv::OpPtrAccessChain,
                  spv::OpInBoundsPtrAccessChain, spv::OpConstantNull, spv::OpUndef);
 }
@@ -46,7 +46,7 @@ AtomicLocations::AtomicLocations(Module& module, const CallGraph& graph) : modul
   spread_to_aliases(graph);
 }
 
-bool AtomicLocations::is_tracked(Id pointer) const {
+bool AtomicLocations::is_in_shared_memory(Id pointer) const {
   const Instruction* value = module_.try_definition(pointer);
   if (!value || !value->type() || !module_.type_of(pointer).is_pointer()) return false;
   const Word storage = module_.type_of(pointer).storage_class();
@@ -56,10 +56,10 @@ bool AtomicLocations::is_tracked(Id pointer) const {
 }
 
 // Zero for a root that we cannot follow.
-Id AtomicLocations::key_of(const Path& path) const {
+Id AtomicLocations::root_key(const Path& path) const {
   if (!path.pointee || path.is_untyped()) return 0;
   if (path.storage_class != spv::StorageClassPhysicalStorageBuffer)
-    return is_followed(*path.root) ? path.root->id() : 0;
+    return is_traceable_root(*path.root) ? path.root->id() : 0;
   const Step* first = path.last;
   while (first && first->previous) first = first->previous;
   return first ? first->container.id() : path.pointee;
@@ -68,35 +68,36 @@ Id AtomicLocations::key_of(const Path& path) const {
 // A callee has been seen before its callers, so its parameters' footprints are complete.
 void AtomicLocations::find_atomics(const Function& function) {
   for (const Instruction& instruction : function.body()) {
-    if (instruction.kind() == Kind::Atomic && is_tracked(instruction.operand(0))) {
-      mark(instruction.operand(0), Footprint::Atomic);
+    if (instruction.kind() == Kind::Atomic && is_in_shared_memory(instruction.operand(0))) {
+      add_footprint(instruction.operand(0), Footprint::Atomic);
     } else if (instruction.is(spv::OpFunctionCall)) {
       const std::vector<Instruction*> parameters = module_.function(instruction.operand(0)).parameters();
       module_.budget().spend(parameters.size() * Budget::kLookUp);
-      for (size_t place = 0; place < parameters.size(); ++place) {
-        const auto found = touched_.find(parameters[place]->id());
-        if (found != touched_.end()) mark(instruction.operand(1 + place), found->second);
+      for (size_t position = 0; position < parameters.size(); ++position) {
+        const auto found = touched_.find(parameters[position]->id());
+        if (found != touched_.end()) add_footprint(instruction.operand(1 + position), found->second);
       }
     }
   }
 }
 
-void AtomicLocations::mark(Id pointer, Footprint footprint) {
+void AtomicLocations::add_footprint(Id pointer, Footprint footprint) {
   for (std::vector<std::pair<Id, Footprint>> pending{{pointer, footprint}}; !pending.empty();) {
     const auto [next, of_pointee] = pending.back();
     pending.pop_back();
     module_.budget().spend(Budget::kLookUp);
     const Path& path = paths_.of(next);
-    const Id key = key_of(path);
+    const Id key = root_key(path);
     if (!key) {
-      ++lost_atomics_;
+      ++untracked_atomics_;
       continue;
     }
     if (path.storage_class != spv::StorageClassPhysicalStorageBuffer) {
       (path.storage_class == spv::StorageClassWorkgroup ? touches_workgroup_ : touches_buffers_) = true;
     }
     const Footprint before = touched_[key];
-    const Footprint merged = touched_[key] = footprints_.merge(before, footprints_.ascend(module_, of_pointee, path));
+    const Footprint merged = touched_[key] =
+        footprints_.merge(before, footprints_.widen_to_root(module_, of_pointee, path));
     if (merged == before || key != path.root->id()) continue;
     for (const Id source : sources_of(*path.root)) pending.emplace_back(source, merged);
   }
@@ -129,14 +130,14 @@ void AtomicLocations::spread_to_aliases(const CallGraph& graph) {
 
 void AtomicLocations::enter(const Function& function, const std::vector<Footprint>& arguments) {
   const std::vector<Instruction*> parameters = function.parameters();
-  for (size_t place = 0; place < parameters.size(); ++place) {
-    touched_[parameters[place]->id()] = place < arguments.size() ? arguments[place] : Footprint::None;
+  for (size_t position = 0; position < parameters.size(); ++position) {
+    touched_[parameters[position]->id()] = position < arguments.size() ? arguments[position] : Footprint::None;
   }
   // A join has the footprints of all that it may be. One in a loop may depend on a later one.
   std::vector<const Instruction*> joins;
   for (const Instruction& instruction : function.body()) {
     if (instruction.is(spv::OpSelect, spv::OpPhi, spv::OpPtrAccessChain, spv::OpInBoundsPtrAccessChain) &&
-        is_tracked(instruction.id()) && key_of(paths_.of(instruction.id())) == instruction.id()) {
+        is_in_shared_memory(instruction.id()) && root_key(paths_.of(instruction.id())) == instruction.id()) {
       joins.push_back(&instruction);
     }
   }
@@ -151,16 +152,16 @@ void AtomicLocations::enter(const Function& function, const std::vector<Footprin
 }
 
 Footprint AtomicLocations::footprint_of(Id pointer) {
-  if (!is_tracked(pointer)) return Footprint::None;
+  if (!is_in_shared_memory(pointer)) return Footprint::None;
   const Path& path = paths_.of(pointer);
-  const auto found = touched_.find(key_of(path));
-  return found == touched_.end() ? Footprint::None : footprints_.descend(module_, found->second, path);
+  const auto found = touched_.find(root_key(path));
+  return found == touched_.end() ? Footprint::None : footprints_.narrow_to_pointee(module_, found->second, path);
 }
 
-bool AtomicLocations::may_be_touched_unseen(Id pointer) {
-  if (!is_tracked(pointer)) return false;
+bool AtomicLocations::may_be_touched_but_untracked(Id pointer) {
+  if (!is_in_shared_memory(pointer)) return false;
   const Path& path = paths_.of(pointer);
-  if (key_of(path) || path.storage_class == spv::StorageClassPhysicalStorageBuffer) return false;
+  if (root_key(path) || path.storage_class == spv::StorageClassPhysicalStorageBuffer) return false;
   return path.storage_class == spv::StorageClassWorkgroup ? touches_workgroup_ : touches_buffers_;
 }
 

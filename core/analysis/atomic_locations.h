@@ -16,7 +16,7 @@ class AtomicLocations {
   const Path& path_of(Id pointer) { return paths_.of(pointer); }
 
   // Atomics on those kinds of memory whose pointers could not be followed to a variable.
-  uint32_t lost_atomics() const { return lost_atomics_; }
+  uint32_t untracked_atomics() const { return untracked_atomics_; }
 
   // Call this before asking about a function's pointers, with the footprint of each of its arguments.
   void enter(const Function& function, const std::vector<Footprint>& arguments);
@@ -25,21 +25,21 @@ class AtomicLocations {
   Footprint footprint_of(Id pointer);
 
   // Whether an atomic may touch what it points to, although no footprint says so.
-  bool may_be_touched_unseen(Id pointer);
+  bool may_be_touched_but_untracked(Id pointer);
 
  private:
   void find_atomics(const Function& function);
-  void mark(Id pointer, Footprint footprint);
+  void add_footprint(Id pointer, Footprint footprint);
   void spread_to_aliases(const CallGraph& graph);
-  bool is_tracked(Id pointer) const;
-  Id key_of(const Path& path) const;
+  bool is_in_shared_memory(Id pointer) const;
+  Id root_key(const Path& path) const;
 
   Module& module_;
   PointerPaths paths_;
   Footprints footprints_{module_.budget()};
   // By the id of a root: a variable, parameter or join of pointers. Behind a device address, by the type of the root.
   std::unordered_map<Id, Footprint> touched_;
-  uint32_t lost_atomics_ = 0;
+  uint32_t untracked_atomics_ = 0;
   bool touches_buffers_ = false, touches_workgroup_ = false;
 };
 

@@ -32,7 +32,7 @@ void ControlFlow::analyze(const Function& function) {
 }
 
 void ControlFlow::analyze(const std::vector<std::pair<Instruction*, Instruction*>>& blocks) {
-  by_label_.resize(module_.bound());
+  by_label_.resize(module_.id_bound());
   blocks_.reserve(blocks.size() + 1);
   blocks_.assign(1, {});
   ordered_ = true;

@@ -46,7 +46,7 @@ Footprint Footprints::merge(Footprint a, Footprint b) {
   if (!is_composite(a)) return a;
   if (const auto known = merged_.find({a, b}); known != merged_.end()) return known->second;
 
-  const Budget::Level level(budget_);
+  const Budget::DepthGuard depth_guard(budget_);
   Parts all, parts;
   std::ranges::merge(parts_of(a), parts_of(b), std::back_inserter(all));
   for (const auto& [member, footprint] : all) {
@@ -56,7 +56,7 @@ Footprint Footprints::merge(Footprint a, Footprint b) {
   return merged_[{a, b}] = composite(parts);
 }
 
-Footprint Footprints::descend(const Module& module, Footprint of_root, const Path& path) {
+Footprint Footprints::narrow_to_pointee(const Module& module, Footprint of_root, const Path& path) {
   if (of_root == Footprint::None) return of_root;
   Footprint reached = of_root;
   path.gather_steps(steps_);
@@ -70,7 +70,7 @@ Footprint Footprints::descend(const Module& module, Footprint of_root, const Pat
   return reached;
 }
 
-Footprint Footprints::ascend(const Module& module, Footprint of_pointee, const Path& path) {
+Footprint Footprints::widen_to_root(const Module& module, Footprint of_pointee, const Path& path) {
   Footprint whole = of_pointee;
   for (const Step* step = path.last; step; step = step->previous) {
     Parts parts;

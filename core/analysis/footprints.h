@@ -30,8 +30,8 @@ class Footprints {
   Footprint merge(Footprint a, Footprint b);
 
   // From the footprint of a path's root to that of what it points to, and back.
-  Footprint descend(const Module& module, Footprint of_root, const Path& path);
-  Footprint ascend(const Module& module, Footprint of_pointee, const Path& path);
+  Footprint narrow_to_pointee(const Module& module, Footprint of_root, const Path& path);
+  Footprint widen_to_root(const Module& module, Footprint of_pointee, const Path& path);
 
   // Whether the type's parts are told apart.
   static bool has_members(Type type) { return type.is(spv::OpTypeStruct, spv::OpTypeVector); }

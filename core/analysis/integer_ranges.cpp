@@ -29,19 +29,19 @@ Range range_of_narrow(uint32_t width, bool is_signed) {
 // --- Conditions
 
 // Calls `learn(left, comparison, right)` for what must hold for `condition` to be as `holds` says.
-void IntegerRanges::learn_condition(Id condition, bool holds, int depth, const auto& learn) {
+void IntegerRanges::for_each_comparison_in(Id condition, bool holds, int depth, const auto& visit) {
   const Instruction* test = module_.try_definition(condition);
   if (!test || ++depth > kMaxConditionDepth) return;
   if (is_integer_comparison(test->op())) {
     if (!is_int32(module_.type_of(test->operand(0)))) return;
-    const Op comparison = holds ? test->op() : negated(test->op());
-    learn(test->operand(0), comparison, test->operand(1));
-    learn(test->operand(1), mirrored(comparison), test->operand(0));
+    const Op comparison = holds ? test->op() : negated_comparison(test->op());
+    visit(test->operand(0), comparison, test->operand(1));
+    visit(test->operand(1), swapped_comparison(comparison), test->operand(0));
   } else if (test->is(spv::OpLogicalNot)) {
-    learn_condition(test->operand(0), !holds, depth, learn);
+    for_each_comparison_in(test->operand(0), !holds, depth, visit);
   } else if (test->is(holds ? spv::OpLogicalAnd : spv::OpLogicalOr)) {
-    learn_condition(test->operand(0), holds, depth, learn);
-    learn_condition(test->operand(1), holds, depth, learn);
+    for_each_comparison_in(test->operand(0), holds, depth, visit);
+    for_each_comparison_in(test->operand(1), holds, depth, visit);
   } else if (test->is(spv::OpPhi) && test->operand_count() == 4) {
     // A short-circuit operator: the first operand is the condition of the branch that skipped the second.
     const ControlFlow& flow = values_.flow();
@@ -56,37 +56,37 @@ void IntegerRanges::learn_condition(Id condition, bool holds, int depth, const a
       skips_if = !skips_if;
     }
     if (tested != test->operand(0) || skips_if == holds) return;
-    learn_condition(tested, holds, depth, learn);
-    learn_condition(test->operand(2), holds, depth, learn);
+    for_each_comparison_in(tested, holds, depth, visit);
+    for_each_comparison_in(test->operand(2), holds, depth, visit);
   }
 }
 
-void IntegerRanges::learn_edge(BlockNumber from, BlockNumber to, const auto& learn) {
+void IntegerRanges::for_each_comparison_on_edge(BlockNumber from, BlockNumber to, const auto& visit) {
   const Instruction& branch = *values_.flow()[from].terminator;
   if (!branch.is(spv::OpBranchConditional) || branch.operand(1) == branch.operand(2)) return;
-  learn_condition(branch.operand(0), branch.operand(1) == values_.flow()[to].id(), 0, learn);
+  for_each_comparison_in(branch.operand(0), branch.operand(1) == values_.flow()[to].id(), 0, visit);
 }
 
 void IntegerRanges::analyze(const Function& function) {
   values_.analyze(function);
-  if (known_.empty()) reserve_usual(ranges_, conditions_);
-  known_.resize(module_.bound());
+  if (info_.empty()) reserve_typical_size(ranges_, conditions_);
+  info_.resize(module_.id_bound());
   first_condition_ = static_cast<uint32_t>(conditions_.size());
   const ControlFlow& flow = values_.flow();
   // Backwards, so that each list starts with the conditions that dominate the most.
   for (BlockNumber block = flow.end() - 1; block > 1; --block) {
     if (!flow[block].sole_predecessor) continue;
-    learn_edge(flow[block].sole_predecessor, block, [&](Id value, Op comparison, Id other) {
+    for_each_comparison_on_edge(flow[block].sole_predecessor, block, [&](Id value, Op comparison, Id other) {
       if (module_.definition(value).is(spv::OpConstant)) return;
-      uint32_t& list = known_.at(values_.number(value)).conditions;
+      uint32_t& list = info_.at(values_.number(value)).conditions;
       conditions_.push_back({comparison, other, block, list});
       list = static_cast<uint32_t>(conditions_.size() - 1);
     });
   }
 }
 
-void IntegerRanges::for_each_condition(Values::Number number, BlockNumber block, const auto& visit) {
-  uint32_t link = number < known_.size() ? known_[number].conditions : 0;
+void IntegerRanges::for_each_condition(ValueNumbering::Number number, BlockNumber block, const auto& visit) {
+  uint32_t link = number < info_.size() ? info_[number].conditions : 0;
   for (int left = kMaxConditionsOfValue; link >= first_condition_ && left > 0; --left) {
     Condition& condition = conditions_[link];
     if (condition.block > block) break;
@@ -95,13 +95,13 @@ void IntegerRanges::for_each_condition(Values::Number number, BlockNumber block,
   }
 }
 
-Range IntegerRanges::refine(Range range, Values::Number number, BlockNumber block, int depth) {
+Range IntegerRanges::refine(Range range, ValueNumbering::Number number, BlockNumber block, int depth) {
   for_each_condition(number, block, [&](Condition& condition) {
     if (!condition.other_range) {
       condition.other_range = Range{};
       condition.other_range = range_in(condition.other, condition.block, depth + 1);
     }
-    range = given(range, condition.comparison, *condition.other_range);
+    range = narrow_by_comparison(range, condition.comparison, *condition.other_range);
   });
   return range;
 }
@@ -113,21 +113,21 @@ Range IntegerRanges::range_in(Id id, BlockNumber block, int depth) {
     return is_int32(module_.type_of(id)) ? Range{static_cast<Word>(*value), static_cast<Word>(*value)} : Range{};
   }
   if (depth > kMaxDepth) return {};
-  const Range made = range_when_made(id, depth);
-  return conditions_.size() == first_condition_ ? made : refine(made, values_.number(id), block, depth);
+  const Range defined = range_at_definition(id, depth);
+  return conditions_.size() == first_condition_ ? defined : refine(defined, values_.number(id), block, depth);
 }
 
 // A value that depends on itself finds "anything" here while it is being worked out.
-Range IntegerRanges::range_when_made(Id id, int depth) {
+Range IntegerRanges::range_at_definition(Id id, int depth) {
   if (!values_.block_of(id)) return {};
-  if (!known_[id].range) {
-    known_[id].range = static_cast<uint32_t>(ranges_.size());
+  if (!info_[id].range) {
+    info_[id].range = static_cast<uint32_t>(ranges_.size());
     ranges_.emplace_back();
     const Instruction& value = module_.definition(id);
     const Range found = value.type() && is_int32(module_.type(value.type())) ? evaluate(value, depth + 1) : Range{};
-    ranges_[known_[id].range] = found;
+    ranges_[info_[id].range] = found;
   }
-  return ranges_[known_[id].range];
+  return ranges_[info_[id].range];
 }
 
 Range IntegerRanges::evaluate(const Instruction& value, int depth) {
@@ -147,7 +147,7 @@ Range IntegerRanges::evaluate(const Instruction& value, int depth) {
     case spv::OpCopyObject: return operand(0);
     case spv::OpSelect: {
       const Range if_true = operand(1);
-      return either(if_true, operand(2));
+      return range_union(if_true, operand(2));
     }
     case spv::OpBitFieldUExtract: {
       const Range offset = operand(1);
@@ -165,11 +165,11 @@ Range IntegerRanges::evaluate(const Instruction& value, int depth) {
     case spv::OpLoad: break;
     default: return {};
   }
-  if (const Values::Content content = values_.content_read_by(value); content.version) {
+  if (const ValueNumbering::VariableState state = values_.state_read_by(value); state.version) {
     // Loads that read the same thing share one answer.
-    const Values::Number number = values_.number(value.id());
-    if (content.loop && number != value.id()) return range_when_made(number, depth);
-    return evaluate_content(content, value.operand(0), number, depth);
+    const ValueNumbering::Number number = values_.number(value.id());
+    if (state.loop && number != value.id()) return range_at_definition(number, depth);
+    return evaluate_variable(state, value.operand(0), number, depth);
   }
   const Instruction& pointer = module_.definition(value.operand(0));
   if (!pointer.is(spv::OpAccessChain) || pointer.operand_count() != 2) return input_range(pointer.id(), 0);
@@ -220,13 +220,13 @@ Range IntegerRanges::component_range(Id vector, Word component, int depth) {
 Range IntegerRanges::input_range(Id variable, Word component) {
   const Instruction& input = module_.definition(variable);
   if (!input.is(spv::OpVariable) || input.operand(0) != spv::StorageClassInput) return {};
-  Word& place = built_ins_[{variable, component, 0, 0}];
-  if (!place) {
+  Word& position = built_ins_[{variable, component, 0, 0}];
+  if (!position) {
     const std::optional<Word> built_in = module_.annotations().value(variable, spv::DecorationBuiltIn);
-    place = static_cast<Word>(ranges_.size());
+    position = static_cast<Word>(ranges_.size());
     ranges_.push_back(built_in ? built_in_range(module_, *built_in, component) : Range{});
   }
-  return ranges_[place];
+  return ranges_[position];
 }
 
 // --- Joins and loops
@@ -245,7 +245,7 @@ Range IntegerRanges::evaluate_phi(const Instruction& phi, int depth) {
       updates[update_count++] = {phi.operand(pair), parent, true};
     } else {
       const Range incoming = range_in(phi.operand(pair), parent, depth);
-      initial = initial ? either(*initial, incoming) : incoming;
+      initial = initial ? range_union(*initial, incoming) : incoming;
     }
   }
   if (!initial) return {};
@@ -254,28 +254,29 @@ Range IntegerRanges::evaluate_phi(const Instruction& phi, int depth) {
 }
 
 // `number` is that of loads that read the content, or zero if it is not known.
-Range IntegerRanges::evaluate_content(const Values::Content& content, Id variable, Values::Number number, int depth) {
-  if (content.store) return range_in(content.store->value, content.store->block, depth);
-  if (!content.loop || depth > kMaxDepth) return {};
-  const std::span<const Values::Store> stores =
-      values_.stores_in(content.loop, values_.flow()[content.loop].loop_end, variable);
+Range IntegerRanges::evaluate_variable(const ValueNumbering::VariableState& state, Id variable,
+                                       ValueNumbering::Number number, int depth) {
+  if (state.store) return range_in(state.store->value, state.store->block, depth);
+  if (!state.loop || depth > kMaxDepth) return {};
+  const std::span<const ValueNumbering::Store> stores =
+      values_.stores_in(state.loop, values_.flow()[state.loop].loop_end, variable);
   if (stores.size() > kMaxUpdates) return {};
   std::array<Update, kMaxUpdates> updates{};
-  std::ranges::transform(stores, updates.begin(), [](const Values::Store& store) {
+  std::ranges::transform(stores, updates.begin(), [](const ValueNumbering::Store& store) {
     return Update{store.value, store.block, false};
   });
-  const Range initial = evaluate_content(values_.content_on_entering(content.loop, variable), variable, 0, depth + 1);
-  return evaluate_loop(content.loop, number, initial, std::span(updates).first(stores.size()), depth);
+  const Range initial = evaluate_variable(values_.state_on_entering(state.loop, variable), variable, 0, depth + 1);
+  return evaluate_loop(state.loop, number, initial, std::span(updates).first(stores.size()), depth);
 }
 
 // Proof by induction: guess that a counter only rises, or only falls, and see whether every update stays inside that.
-Range IntegerRanges::evaluate_loop(BlockNumber loop, Values::Number number, Range initial,
+Range IntegerRanges::evaluate_loop(BlockNumber loop, ValueNumbering::Number number, Range initial,
                                    std::span<const Update> updates, int depth) {
   if (initial.contains(Range{})) return {};
   const auto reach = [&](Range assumed) {
     Range reached = initial;
     for (const Update& update : updates)
-      reached = either(reached, evaluate_update(update, loop, number, assumed, depth));
+      reached = range_union(reached, evaluate_update(update, loop, number, assumed, depth));
     return reached;
   };
   const Range start = initial.as_signed();
@@ -290,25 +291,26 @@ Range IntegerRanges::evaluate_loop(BlockNumber loop, Values::Number number, Rang
   return assumed.contains(reached) ? reached : loose;
 }
 
-Range IntegerRanges::evaluate_update(const Update& update, BlockNumber loop, Values::Number number, Range assumed,
-                                     int depth) {
-  const Values::Number updated = values_.number(update.value);
+Range IntegerRanges::evaluate_update(const Update& update, BlockNumber loop, ValueNumbering::Number number,
+                                     Range assumed, int depth) {
+  const ValueNumbering::Number updated = values_.number(update.value);
   // Another instruction with this number may have been made under conditions that do not hold here.
-  const Instruction* made = &module_.definition(update.value);
-  if (made->is(spv::OpBitcast, spv::OpCopyObject) && values_.number(made->operand(0)) == updated) {
-    made = &module_.definition(made->operand(0));
+  const Instruction* definition = &module_.definition(update.value);
+  if (definition->is(spv::OpBitcast, spv::OpCopyObject) && values_.number(definition->operand(0)) == updated) {
+    definition = &module_.definition(definition->operand(0));
   }
   Range range;
-  if (is_binary(made->op()) && values_.number(made->operand(0)) == number) {
+  if (is_binary(definition->op()) && values_.number(definition->operand(0)) == number) {
     const Range counter = refine(assumed, number, update.block, depth);
-    range = apply(made->op(), counter, range_in(made->operand(1), update.block, depth));
+    range = apply(definition->op(), counter, range_in(definition->operand(1), update.block, depth));
     range = refine(range, updated, update.block, depth);
   } else {
     range = updated == number ? assumed : range_in(update.value, update.block, depth);
   }
   if (update.on_back_edge) {
-    learn_edge(update.block, loop, [&](Id value, Op comparison, Id other) {
-      if (values_.number(value) == updated) range = given(range, comparison, range_in(other, update.block, depth));
+    for_each_comparison_on_edge(update.block, loop, [&](Id value, Op comparison, Id other) {
+      if (values_.number(value) == updated)
+        range = narrow_by_comparison(range, comparison, range_in(other, update.block, depth));
     });
   }
   return range;
@@ -330,9 +332,9 @@ bool IntegerRanges::is_below(Id index, uint64_t limit, BlockNumber block) {
   return range.low >= 0 && static_cast<uint64_t>(range.high) < limit;
 }
 
-bool IntegerRanges::is_below_value(Id index, Values::Number length, bool at_least_one, BlockNumber block) {
+bool IntegerRanges::is_below_value(Id index, ValueNumbering::Number length, bool at_least_one, BlockNumber block) {
   if (!length || !is_int32(module_.type_of(index)) || !is_int32(module_.type_of(length))) return false;
-  const Values::Number number = values_.number(index);
+  const ValueNumbering::Number number = values_.number(index);
   const auto is_length = [&](Id id) { return values_.number(id) == length; };
   bool below = false;
   for_each_condition(number, block, [&](const Condition& condition) {
@@ -341,8 +343,8 @@ bool IntegerRanges::is_below_value(Id index, Values::Number length, bool at_leas
             (condition.comparison == spv::OpSLessThan && range_in(index, block, 0).as_signed().low >= 0);
   });
   if (below) return true;
-  const Instruction& made = module_.definition(number);
-  if (at_least_one && made.is(spv::OpUMod) && is_length(made.operand(1))) return true;
+  const Instruction& definition = module_.definition(number);
+  if (at_least_one && definition.is(spv::OpUMod) && is_length(definition.operand(1))) return true;
 
   // The shader may have compared the length with something else.
   const int64_t least = std::max<int64_t>(refine(Range{}, length, block, 0).as_unsigned().low, at_least_one);

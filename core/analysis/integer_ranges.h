@@ -18,14 +18,14 @@ class IntegerRanges {
   // The function must not change while this is in use.
   void analyze(const Function& function);
 
-  Values& values() { return values_; }
+  ValueNumbering& values() { return values_; }
 
   // Of a 32-bit integer.
   Range range_of(Id id, BlockNumber block) { return range_in(id, block, 0); }
   // Whether, in `block`, an index of any width is at least zero and less than a number.
   bool is_below(Id index, uint64_t limit, BlockNumber block);
   // The same for a length that is not known until the shader runs. `at_least_one` says that it is not zero.
-  bool is_below_value(Id index, Values::Number length, bool at_least_one, BlockNumber block);
+  bool is_below_value(Id index, ValueNumbering::Number length, bool at_least_one, BlockNumber block);
 
  private:
   // In `block` and all that it dominates, `value <comparison> other` holds for the value whose list this is on.
@@ -37,7 +37,7 @@ class IntegerRanges {
     std::optional<Range> other_range;
   };
 
-  struct Known {
+  struct IdInfo {
     uint32_t range = 0;       // In `ranges_`, by id.
     uint32_t conditions = 0;  // The start of a list in `conditions_`, by number.
   };
@@ -49,25 +49,27 @@ class IntegerRanges {
     bool on_back_edge;
   };
 
-  void learn_edge(BlockNumber from, BlockNumber to, const auto& learn);
-  void learn_condition(Id condition, bool holds, int depth, const auto& learn);
-  void for_each_condition(Values::Number number, BlockNumber block, const auto& visit);
+  void for_each_comparison_on_edge(BlockNumber from, BlockNumber to, const auto& visit);
+  void for_each_comparison_in(Id condition, bool holds, int depth, const auto& visit);
+  void for_each_condition(ValueNumbering::Number number, BlockNumber block, const auto& visit);
   Range range_in(Id id, BlockNumber block, int depth);
-  Range refine(Range range, Values::Number number, BlockNumber block, int depth);
-  Range range_when_made(Id id, int depth);
+  Range refine(Range range, ValueNumbering::Number number, BlockNumber block, int depth);
+  Range range_at_definition(Id id, int depth);
   Range evaluate(const Instruction& value, int depth);
   Range evaluate_glsl(const Instruction& value, int depth);
   Range evaluate_phi(const Instruction& phi, int depth);
-  Range evaluate_content(const Values::Content& content, Id variable, Values::Number number, int depth);
-  Range evaluate_loop(BlockNumber loop, Values::Number number, Range initial, std::span<const Update> updates,
+  Range evaluate_variable(const ValueNumbering::VariableState& state, Id variable, ValueNumbering::Number number,
+                          int depth);
+  Range evaluate_loop(BlockNumber loop, ValueNumbering::Number number, Range initial, std::span<const Update> updates,
                       int depth);
-  Range evaluate_update(const Update& update, BlockNumber loop, Values::Number number, Range assumed, int depth);
+  Range evaluate_update(const Update& update, BlockNumber loop, ValueNumbering::Number number, Range assumed,
+                        int depth);
   Range component_range(Id vector, Word component, int depth);
   Range input_range(Id variable, Word component);
 
   const Module& module_;
-  Values values_;
-  std::vector<Known> known_;
+  ValueNumbering values_;
+  std::vector<IdInfo> info_;
   std::vector<Range> ranges_{1};
   std::vector<Condition> conditions_{1};
   uint32_t first_condition_ = 1;  // Those before it are of other functions.

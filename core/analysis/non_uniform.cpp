@@ -10,16 +10,16 @@ namespace {
 
 // The operands that a pointer is made from. A phi's labels and a select's condition are among them.
 WordSpan pointer_operands(const Instruction& pointer) {
-  if (const ChainForm form = chain_form(pointer); form.first_index) return pointer.operands(form.base).first(1);
+  if (const ChainOperands form = chain_operands(pointer); form.first_index) return pointer.operands(form.base).first(1);
   if (pointer.is(newer::OpRawAccessChainNV)) return pointer.operands().first(1);
   return pointer.is(spv::OpCopyObject, spv::OpPhi, spv::OpSelect) ? pointer.operands() : WordSpan{};
 }
 
 // A variable is the same for every invocation.
 bool is_computed_pointer(const Module& module, Id id) {
-  const Instruction* made = module.try_definition(id);
-  return made && made->type() && module.type(made->type()).is_pointer() &&
-         !made->is(spv::OpVariable, newer::OpUntypedVariableKHR);
+  const Instruction* definition = module.try_definition(id);
+  return definition && definition->type() && module.type(definition->type()).is_pointer() &&
+         !definition->is(spv::OpVariable, newer::OpUntypedVariableKHR);
 }
 
 // What the calls pass to each pointer parameter.
@@ -29,9 +29,9 @@ std::unordered_map<Id, Words> arguments_by_parameter(const Module& module) {
   std::unordered_map<Id, Words> arguments;
   for (const Instruction& call : module.find({spv::OpFunctionCall})) {
     const std::vector<Instruction*>& taken = parameters[call.operand(0)];
-    for (size_t place = 0; place < std::min(taken.size(), call.operand_count() - 1); ++place) {
-      const Id argument = call.operand(place + 1);
-      if (is_computed_pointer(module, argument)) arguments[taken[place]->id()].push_back(argument);
+    for (size_t position = 0; position < std::min(taken.size(), call.operand_count() - 1); ++position) {
+      const Id argument = call.operand(position + 1);
+      if (is_computed_pointer(module, argument)) arguments[taken[position]->id()].push_back(argument);
     }
   }
   return arguments;
@@ -42,7 +42,7 @@ std::unordered_map<Id, Words> arguments_by_parameter(const Module& module) {
 NonUniformPointers::NonUniformPointers(const Module& module) : module_(module) {
   Words pending = module.annotations().ids_with(spv::DecorationNonUniform);
   if (pending.empty()) return;
-  marks_.resize(module.bound());
+  marks_.resize(module.id_bound());
   for (const Id id : pending) marks_[id] = true;
   const auto mark = [&](Id pointer) {
     if (!is_computed_pointer(module, pointer) || marks_[pointer]) return;
@@ -52,7 +52,7 @@ NonUniformPointers::NonUniformPointers(const Module& module) : module_(module) {
 
   // Older compilers decorate only the index, and drivers accept that.
   for (const Instruction& chain : module.section(Section::Functions)) {
-    const size_t first = chain_form(chain).first_index;
+    const size_t first = chain_operands(chain).first_index;
     if (first && std::ranges::any_of(chain.operands(first), [&](Id index) { return contains(index); }))
       mark(chain.id());
   }

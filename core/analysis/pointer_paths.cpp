@@ -7,7 +7,7 @@ namespace {
 
 // The pointer that a chain or copy starts from; zero for any other instruction.
 Id base_of(const Instruction& link) {
-  const ChainForm form = chain_form(link);
+  const ChainOperands form = chain_operands(link);
   return form.first_index || link.is(spv::OpCopyObject) ? link.operand(form.base) : 0;
 }
 
@@ -23,16 +23,16 @@ const T& keep(std::pmr::memory_resource& arena, const T& value) {
 
 }  // namespace
 
-bool Path::is_untyped() const { return chain_form(*root).base == 1; }
+bool Path::is_untyped() const { return chain_operands(*root).base == 1; }
 
 Op Path::chain_op() const {
-  const ChainForm form = chain_form(*root);
+  const ChainOperands form = chain_operands(*root);
   if (form.base == 1) return form.first_index == 3 ? newer::OpUntypedPtrAccessChainKHR : newer::OpUntypedAccessChainKHR;
   return form.first_index == 2 ? spv::OpPtrAccessChain : spv::OpAccessChain;
 }
 
 WordSpan Path::chain_prefix() const {
-  const ChainForm form = chain_form(*root);
+  const ChainOperands form = chain_operands(*root);
   return form.first_index ? root->operands().first(form.first_index) : root->words().subspan(2, 1);
 }
 
@@ -49,7 +49,7 @@ void Path::gather_steps(std::vector<const Step*>& steps) const {
 }
 
 bool offsets_its_base(const Module& module, const Instruction& instruction) {
-  const ChainForm form = chain_form(instruction);
+  const ChainOperands form = chain_operands(instruction);
   if (form.first_index != form.base + 2) return instruction.is(newer::OpRawAccessChainNV);
   return module.constant_value(instruction.operand(form.base + 1)) != uint64_t{0};
 }
@@ -57,7 +57,7 @@ bool offsets_its_base(const Module& module, const Instruction& instruction) {
 const Path& PointerPaths::of(Id pointer) {
   if (pointer < paths_.size() && paths_[pointer]) return *paths_[pointer];
   const Instruction* link = &module_.definition(pointer);
-  if (paths_.size() < module_.bound()) paths_.resize(module_.bound() + module_.bound() / 4);
+  if (paths_.size() < module_.id_bound()) paths_.resize(module_.id_bound() + module_.id_bound() / 4);
 
   pending_.clear();
   while (!paths_[link->id()]) {
@@ -83,7 +83,7 @@ Path PointerPaths::rooted_at(const Instruction& root) const {
 }
 
 const Path& PointerPaths::extend(const Instruction& link, const Path& base) {
-  const ChainForm form = chain_form(link);
+  const ChainOperands form = chain_operands(link);
   Path path = base;
   path.non_uniform |= non_uniform_.contains(link.id());
   const bool retypes = form.base == 1 && (!base.is_untyped() || base.pointee != link.operand(0));

@@ -38,11 +38,11 @@ struct Path {
 };
 
 // The operand that is a chain's base, and the first that is an index. Both zero if the instruction is no chain.
-struct ChainForm {
+struct ChainOperands {
   uint8_t base, first_index;
 };
 
-inline ChainForm chain_form(const Instruction& instruction) {
+inline ChainOperands chain_operands(const Instruction& instruction) {
   switch (instruction.op()) {
     case spv::OpAccessChain:
     case spv::OpInBoundsAccessChain: return {0, 1};

@@ -7,7 +7,7 @@ namespace {
 
 Range narrower(Range a, Range b) { return a.high - a.low <= b.high - b.low ? a : b; }
 
-bool is_natural(Range value) { return value.as_signed().low >= 0; }
+bool is_non_negative(Range value) { return value.as_signed().low >= 0; }
 
 // Every bit up to the highest that `value` has.
 int64_t all_bits_of(int64_t value) { return (int64_t{1} << std::bit_width(static_cast<uint64_t>(value))) - 1; }
@@ -30,7 +30,7 @@ Range shift(Op op, Range value, Range amount) {
 // Division by zero is undefined, and so in Vulkan is the remainder of a negative number.
 Range divide(Op op, Range a, Range b) {
   const bool is_signed = op == spv::OpSDiv || op == spv::OpSRem || op == spv::OpSMod;
-  if (b.low == 0 || (is_signed && !(is_natural(a) && is_natural(b)))) return {};
+  if (b.low == 0 || (is_signed && !(is_non_negative(a) && is_non_negative(b)))) return {};
   if (op == spv::OpUDiv || op == spv::OpSDiv) return {a.low / b.high, a.high / b.low};
   return {0, std::min(a.high, b.high - 1)};
 }
@@ -43,7 +43,7 @@ Range within(Range value, Range read, int64_t low, int64_t high) {
 
 }  // namespace
 
-Range either(Range a, Range b) {
+Range range_union(Range a, Range b) {
   const auto hull = [](Range x, Range y) { return Range{std::min(x.low, y.low), std::max(x.high, y.high)}; };
   return narrower(hull(a.as_unsigned(), b.as_unsigned()), hull(a.as_signed(), b.as_signed()));
 }
@@ -82,7 +82,7 @@ Range extract_bits(Range offset, Range count) {
   return offset.as_unsigned().high + most <= 32 ? Range{0, (int64_t{1} << most) - 1} : Range{};
 }
 
-Range given(Range value, Op comparison, Range other) {
+Range narrow_by_comparison(Range value, Op comparison, Range other) {
   const bool is_signed = comparison == spv::OpSLessThan || comparison == spv::OpSLessThanEqual ||
                          comparison == spv::OpSGreaterThan || comparison == spv::OpSGreaterThanEqual;
   const Range read = is_signed ? value.as_signed() : value.as_unsigned();
@@ -103,7 +103,7 @@ Range given(Range value, Op comparison, Range other) {
   }
 }
 
-Op negated(Op comparison) {
+Op negated_comparison(Op comparison) {
   switch (comparison) {
     case spv::OpULessThan: return spv::OpUGreaterThanEqual;
     case spv::OpSLessThan: return spv::OpSGreaterThanEqual;
@@ -118,7 +118,7 @@ Op negated(Op comparison) {
   }
 }
 
-Op mirrored(Op comparison) {
+Op swapped_comparison(Op comparison) {
   switch (comparison) {
     case spv::OpULessThan: return spv::OpUGreaterThan;
     case spv::OpSLessThan: return spv::OpSGreaterThan;

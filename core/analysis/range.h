@@ -36,7 +36,7 @@ struct Range {
 };
 
 // A range that has every pattern of both.
-Range either(Range a, Range b);
+Range range_union(Range a, Range b);
 
 // The result of a binary instruction; of GLSL.std.450's minimum or maximum; of OpBitFieldUExtract.
 Range apply(Op op, Range left, Range right);
@@ -44,10 +44,10 @@ Range apply_glsl(Word number, Range left, Range right);
 Range extract_bits(Range offset, Range count);
 
 // What is left of `value` if the integer comparison `value <op> other` is true.
-Range given(Range value, Op comparison, Range other);
+Range narrow_by_comparison(Range value, Op comparison, Range other);
 
 // The comparison that is true when this one is false; and that which says the same with its operands exchanged.
-Op negated(Op comparison);
-Op mirrored(Op comparison);
+Op negated_comparison(Op comparison);
+Op swapped_comparison(Op comparison);
 
 }  // namespace spvguard

@@ -4,7 +4,7 @@
 
 namespace spvguard {
 
-bool Contains::operator()(Type type) {
+bool TypeContains::operator()(Type type) {
   if (const auto known = answers_.find(type); known != answers_.end()) return known->second;
   // Each of these contains the next, and counts its parts that are known not to pass.
   std::vector<std::pair<Type, size_t>> open{{type, 0}};

@@ -9,9 +9,9 @@ namespace spvguard {
 
 // Whether a type, or any that it is made of, passes a test. It remembers its answers, because structs can share their
 // members so that a plain walk takes exponential time.
-class Contains {
+class TypeContains {
  public:
-  explicit Contains(std::function<bool(Type)> test) : test_(std::move(test)) {}
+  explicit TypeContains(std::function<bool(Type)> test) : test_(std::move(test)) {}
   bool operator()(Type type);
 
  private:

@@ -19,21 +19,21 @@ bool is_pure_integer_operation(Op op) {
 
 }  // namespace
 
-void Values::analyze(const Function& function) {
-  if (facts_.empty()) reserve_usual(variables_, found_stores_, blocks_);
-  facts_.resize(module_.bound());
+void ValueNumbering::analyze(const Function& function) {
+  if (info_.empty()) reserve_typical_size(variables_, found_stores_, blocks_);
+  info_.resize(module_.id_bound());
   first_position_ = position_;
   variables_.assign(kParameters + 1, {});
   found_stores_.clear();
   blocks_.clear();
-  Facts* const facts = facts_.data();
+  IdInfo* const info = info_.data();
   uint32_t position = position_;
   BlockNumber block = 0;
   for (Instruction& instruction : function.body()) {
     block += instruction.is(spv::OpLabel);
     ++position;
-    if (const Id id = instruction.id()) facts[id] = {position, block};
-    if (instruction.is_plain() || instruction.is(spv::OpLoad)) continue;
+    if (const Id id = instruction.id()) info[id] = {position, block};
+    if (instruction.takes_no_pointers() || instruction.is(spv::OpLoad)) continue;
     position_ = position;
     if (instruction.is(spv::OpLabel)) {
       blocks_.emplace_back(&instruction, &instruction);
@@ -49,7 +49,7 @@ void Values::analyze(const Function& function) {
   group_stores();
 }
 
-void Values::scan(Instruction& instruction, BlockNumber block) {
+void ValueNumbering::scan(Instruction& instruction, BlockNumber block) {
   WordSpan others = instruction.operands();
   switch (instruction.op()) {
     case spv::OpVariable:
@@ -72,52 +72,54 @@ void Values::scan(Instruction& instruction, BlockNumber block) {
   for (const Id operand : others) variables_[variable_number(operand)].escapes = true;
 }
 
-void Values::track(const Instruction& pointer, BlockNumber block) {
+void ValueNumbering::track(const Instruction& pointer, BlockNumber block) {
   const Type type = module_.type(pointer.type());
   if (!type.is(spv::OpTypePointer) || type.storage_class() != spv::StorageClassFunction) return;
   if (pointer.is(spv::OpFunctionParameter)) {
-    facts_[pointer.id()].variable = kParameters;
+    info_[pointer.id()].variable = kParameters;
   } else if (is_int32(type.pointee())) {
-    facts_[pointer.id()].variable = static_cast<uint32_t>(variables_.size());
+    info_[pointer.id()].variable = static_cast<uint32_t>(variables_.size());
     const bool initialized = pointer.operand_count() > 1;
     variables_.push_back({false, 0, initialized ? 1U : 0U});
     if (initialized) found_stores_.push_back({position_, block, pointer.id(), pointer.operand(1)});
   }
 }
 
-void Values::group_stores() {
+void ValueNumbering::group_stores() {
   uint32_t total = 0;
   for (Variable& variable : variables_) variable.first_store = total += variable.store_count;
   stores_.resize(total);
   for (size_t left = found_stores_.size(); left-- > 0;) {
     const Store& store = found_stores_[left];
-    stores_[--variables_[facts_[store.variable].variable].first_store] = store;
+    stores_[--variables_[info_[store.variable].variable].first_store] = store;
   }
 }
 
-std::span<const Values::Store> Values::stores_to(Id variable) const {
+std::span<const ValueNumbering::Store> ValueNumbering::stores_to(Id variable) const {
   const Variable& found = variables_[variable_number(variable)];
   return std::span(stores_).subspan(found.first_store, found.store_count);
 }
 
-std::span<const Values::Store> Values::stores_in(BlockNumber first, BlockNumber last, Id variable) const {
+std::span<const ValueNumbering::Store> ValueNumbering::stores_in(BlockNumber first, BlockNumber last,
+                                                                 Id variable) const {
   const std::span<const Store> stores = stores_to(variable);
   return {std::ranges::lower_bound(stores, first, {}, &Store::block),
           std::ranges::upper_bound(stores, last, {}, &Store::block)};
 }
 
-Values::Content Values::content_read_by(const Instruction& load) const {
+ValueNumbering::VariableState ValueNumbering::state_read_by(const Instruction& load) const {
   const BlockNumber block = block_of(load.id());
-  return block ? content(load.operand(0), facts_[load.id()].position, block, flow_[block].loop) : Content{};
+  return block ? state_at(load.operand(0), info_[load.id()].position, block, flow_[block].loop) : VariableState{};
 }
 
-Values::Content Values::content_on_entering(BlockNumber loop, Id variable) const {
-  return content(variable, facts_[flow_[loop].label->id()].position, loop, flow_[loop].outer_loop);
+ValueNumbering::VariableState ValueNumbering::state_on_entering(BlockNumber loop, Id variable) const {
+  return state_at(variable, info_[flow_[loop].label->id()].position, loop, flow_[loop].outer_loop);
 }
 
 // Control only goes forward or round a loop. So the last write is the nearest store before in the text, or one that
 // came before that, unless a loop around this place has a store further on and began since.
-Values::Content Values::content(Id variable, uint32_t position, BlockNumber block, BlockNumber loop) const {
+ValueNumbering::VariableState ValueNumbering::state_at(Id variable, uint32_t position, BlockNumber block,
+                                                       BlockNumber loop) const {
   const uint32_t number = variable_number(variable);
   if (number == 0 || variables_[number].escapes) return {};
   if (number == kParameters) return {nullptr, 0, first_position_ + 1};
@@ -130,38 +132,38 @@ Values::Content Values::content(Id variable, uint32_t position, BlockNumber bloc
     for (int nesting = 0; loop && flow_[loop].loop_end < later->block; loop = flow_[loop].outer_loop) {
       if (++nesting > kMaxLoopNesting) return {};
     }
-    if (loop && (!earlier || earlier->block < loop)) return {nullptr, loop, facts_[flow_[loop].label->id()].position};
+    if (loop && (!earlier || earlier->block < loop)) return {nullptr, loop, info_[flow_[loop].label->id()].position};
   }
   if (!earlier) return {};
   return {flow_.dominates(earlier->block, block) ? earlier : nullptr, 0, earlier->position};
 }
 
-Values::Number Values::number_of_key(const WordMap::Key& key, Id first) {
+ValueNumbering::Number ValueNumbering::number_of_key(const WordMap::Key& key, Id first) {
   Number& known = numbers_[key];
   return known ? known : known = first;
 }
 
 // A uniform buffer may be written through another binding, and in ray tracing the built-in inputs change.
-bool Values::reads_fixed_memory(const Instruction& load) const {
+bool ValueNumbering::reads_invariant_memory(const Instruction& load) const {
   const Type pointer = module_.type_of(load.operand(0));
   if (!pointer.is_pointer()) return false;
   return pointer.storage_class() == spv::StorageClassPushConstant ||
          (pointer.storage_class() == spv::StorageClassInput && !traces_rays_);
 }
 
-Values::Number Values::number_load(const Instruction& load, int depth) {
+ValueNumbering::Number ValueNumbering::number_load(const Instruction& load, int depth) {
   const Id pointer = load.operand(0);
-  const Content content = content_read_by(load);
-  if (content.store) return find_number(content.store->value, depth);
-  if (content.version) return number_of_key({spv::OpVariable, pointer, content.version, 0}, load.id());
-  if (!reads_fixed_memory(load)) return load.id();
+  const VariableState state = state_read_by(load);
+  if (state.store) return find_number(state.store->value, depth);
+  if (state.version) return number_of_key({spv::OpVariable, pointer, state.version, 0}, load.id());
+  if (!reads_invariant_memory(load)) return load.id();
   return number_of_key({spv::OpLoad, find_number(pointer, depth), load.type(), 0}, load.id());
 }
 
-Values::Number Values::find_number(Id id, int depth) {
-  if (!is_local(id)) return id < facts_.size() && id != 0 ? id : module_.definition(id).id();
-  if (facts_[id].number) return facts_[id].number;
-  Number number = facts_[id].number = id;
+ValueNumbering::Number ValueNumbering::find_number(Id id, int depth) {
+  if (!is_local(id)) return id < info_.size() && id != 0 ? id : module_.definition(id).id();
+  if (info_[id].number) return info_[id].number;
+  Number number = info_[id].number = id;
   if (++depth > kMaxNumberingDepth) return number;
 
   const Instruction& value = module_.definition(id);
@@ -180,7 +182,7 @@ Values::Number Values::find_number(Id id, int depth) {
   } else if (value.is(spv::OpArrayLength, spv::OpCompositeExtract) && value.operand_count() == 2) {
     number = number_of_key({value.op(), operand(0), value.operand(1), type()}, id);
   }
-  return facts_[id].number = number;
+  return info_[id].number = number;
 }
 
 }  // namespace spvguard

@@ -10,7 +10,7 @@ namespace spvguard {
 
 // Which ids of a function hold the same bits. It sees through function variables, because unoptimised compiler output
 // keeps every integer in one. The function must not change while this is in use.
-class Values {
+class ValueNumbering {
  public:
   // Two ids with one number are equal wherever both are available. They have one type, or are both 32-bit integers.
   using Number = Id;
@@ -22,36 +22,36 @@ class Values {
   };
 
   // What a variable holds at some place.
-  struct Content {
+  struct VariableState {
     const Store* store = nullptr;  // What this store wrote;
     BlockNumber loop = 0;          // or what it held when this loop's header last ran; or else something unknown.
     uint32_t version = 0;          // It does not change between two places with one version. Zero if it may.
   };
 
-  explicit Values(const Module& module) : module_(module), flow_(module) {}
+  explicit ValueNumbering(const Module& module) : module_(module), flow_(module) {}
 
   void analyze(const Function& function);
 
   const ControlFlow& flow() const { return flow_; }
   // Zero for a global or a parameter.
-  BlockNumber block_of(Id id) const { return is_local(id) ? facts_[id].block : 0; }
+  BlockNumber block_of(Id id) const { return is_local(id) ? info_[id].block : 0; }
 
-  Number number(Id id) { return id < facts_.size() && facts_[id].number ? facts_[id].number : find_number(id, 0); }
+  Number number(Id id) { return id < info_.size() && info_[id].number ? info_[id].number : find_number(id, 0); }
   // That of an OpArrayLength of the member, if the function has asked for it.
   Number array_length_number(Id block_pointer, Word member) {
     return numbers_[{spv::OpArrayLength, number(block_pointer), member, 0}];
   }
 
   // These are for variables that hold one 32-bit integer, and that nothing but loads and stores can reach.
-  Content content_read_by(const Instruction& load) const;
-  Content content_on_entering(BlockNumber loop, Id variable) const;
+  VariableState state_read_by(const Instruction& load) const;
+  VariableState state_on_entering(BlockNumber loop, Id variable) const;
   std::span<const Store> stores_in(BlockNumber first, BlockNumber last, Id variable) const;
 
   // Whether a load reads memory that cannot change while the invocation runs.
-  bool reads_fixed_memory(const Instruction& load) const;
+  bool reads_invariant_memory(const Instruction& load) const;
 
  private:
-  struct Facts {
+  struct IdInfo {
     uint32_t position = 0;  // Counts instructions, through all the functions analyzed.
     BlockNumber block = 0;
     Number number = 0;
@@ -63,13 +63,13 @@ class Values {
     uint32_t first_store = 0, store_count = 0;
   };
 
-  bool is_local(Id id) const { return id < facts_.size() && facts_[id].position > first_position_; }
-  uint32_t variable_number(Id id) const { return is_local(id) ? facts_[id].variable : 0; }
+  bool is_local(Id id) const { return id < info_.size() && info_[id].position > first_position_; }
+  uint32_t variable_number(Id id) const { return is_local(id) ? info_[id].variable : 0; }
   void scan(Instruction& instruction, BlockNumber block);
   void track(const Instruction& pointer, BlockNumber block);
   void group_stores();
   std::span<const Store> stores_to(Id variable) const;
-  Content content(Id variable, uint32_t position, BlockNumber block, BlockNumber loop) const;
+  VariableState state_at(Id variable, uint32_t position, BlockNumber block, BlockNumber loop) const;
   Number find_number(Id id, int depth);
   Number number_load(const Instruction& load, int depth);
   Number number_of_key(const WordMap::Key& key, Id first);
@@ -78,12 +78,12 @@ class Values {
   bool traces_rays_ =
       module_.has_capability(spv::CapabilityRayTracingKHR) || module_.has_capability(spv::CapabilityRayTracingNV);
   ControlFlow flow_;
-  std::vector<Facts> facts_;  // By id.
+  std::vector<IdInfo> info_;  // By id.
   uint32_t position_ = 0, first_position_ = 0;
   std::vector<Variable> variables_;
   std::vector<Store> found_stores_, stores_;  // In the order of the text; and by variable.
   std::vector<std::pair<Instruction*, Instruction*>> blocks_;
-  WordMap numbers_{std::min(module_.bound() / 6, 4096U)};
+  WordMap numbers_{std::min(module_.id_bound() / 6, 4096U)};
 };
 
 inline bool is_int32(Type type) { return type.is_int() && type.declaration().operand(0) == 32; }

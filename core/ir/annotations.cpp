@@ -19,11 +19,11 @@ Section section_for(Op op) { return grammar_of(op).kind == Kind::Name ? Section:
 }  // namespace
 
 uint32_t Annotations::first_of_member(Id structure, Word member) const {
-  for (; first_unsorted_ < links_.size(); ++first_unsorted_) {
-    const Link& link = links_[first_unsorted_];
+  for (; first_unindexed_ < links_.size(); ++first_unindexed_) {
+    const Link& link = links_[first_unindexed_];
     if (!is_on_member(*link.annotation)) continue;
     uint32_t& first = member_lists_[member_key(link.annotation->operand(0), link.annotation->operand(1))];
-    link.next_of_member = std::exchange(first, first_unsorted_);
+    link.next_of_member = std::exchange(first, first_unindexed_);
   }
   const auto found = member_lists_.find(member_key(structure, member));
   return found == member_lists_.end() ? 0 : found->second;
@@ -32,11 +32,11 @@ uint32_t Annotations::first_of_member(Id structure, Word member) const {
 Instruction* Annotations::find_if(Id target, Word member, const auto& matches) const {
   if (target >= lists_.size()) return nullptr;
   const bool whole = member == kWhole;
-  for (uint32_t place = whole ? lists_[target].whole : first_of_member(target, member); place != 0;) {
+  for (uint32_t position = whole ? lists_[target].whole : first_of_member(target, member); position != 0;) {
     module_.budget().spend(1);
-    const Link& link = links_[place];
+    const Link& link = links_[position];
     if (!link.annotation->removed() && matches(*link.annotation)) return link.annotation;
-    place = whole ? link.next : link.next_of_member;
+    position = whole ? link.next : link.next_of_member;
   }
   return nullptr;
 }
@@ -45,9 +45,9 @@ Instruction* Annotations::find_if(Id target, Word member, const auto& matches) c
 void Annotations::for_each(Id target, const auto& visit) const {
   if (target >= lists_.size()) return;
   for (const uint32_t first : {lists_[target].whole, lists_[target].members}) {
-    for (uint32_t place = first; place != 0; place = links_[place].next) {
+    for (uint32_t position = first; position != 0; position = links_[position].next) {
       module_.budget().spend(1);
-      if (!links_[place].annotation->removed()) visit(*links_[place].annotation);
+      if (!links_[position].annotation->removed()) visit(*links_[position].annotation);
     }
   }
 }
@@ -137,8 +137,8 @@ void Annotations::append_once(Op op, Operands head, Operands literals) {
 
 void Annotations::index(Instruction& annotation) {
   const Id target = annotation.operand(0);
-  if (target >= module_.bound()) return;
-  if (target >= lists_.size()) lists_.resize(module_.bound());
+  if (target >= module_.id_bound()) return;
+  if (target >= lists_.size()) lists_.resize(module_.id_bound());
   uint32_t& first = is_on_member(annotation) ? lists_[target].members : lists_[target].whole;
   links_.push_back({&annotation, first});
   first = static_cast<uint32_t>(links_.size() - 1);

@@ -76,7 +76,7 @@ class Annotations {
 
   // A struct may have thousands of members. Most rewrites ask about none, so this is brought up to date on demand.
   mutable std::unordered_map<uint64_t, uint32_t> member_lists_;
-  mutable uint32_t first_unsorted_ = 1;
+  mutable uint32_t first_unindexed_ = 1;
 };
 
 }  // namespace spvguard

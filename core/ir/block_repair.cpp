@@ -11,11 +11,12 @@ namespace spvguard {
 
 class BlockRepair {
  public:
-  explicit BlockRepair(Module& module) : module_(module), last_part_(module.bound()) { reserve_usual(phis_); }
+  explicit BlockRepair(Module& module) : module_(module), last_part_(module.id_bound()) { reserve_typical_size(phis_); }
 
   void run() {
     for (Instruction& instruction : module_.section(Section::Functions)) {
-      if (instruction.mark_ != Mark::None || is_followed(instruction) || !sampled_images_.empty()) visit(instruction);
+      if (instruction.mark_ != Mark::None || affects_repair(instruction) || !sampled_images_.empty())
+        visit(instruction);
     }
     for (Instruction* phi : phis_) {
       for (size_t parent = 1; parent < phi->operand_count(); parent += 2) {
@@ -39,13 +40,13 @@ class BlockRepair {
     DebugState debug;
   };
 
-  static bool is_followed(const Instruction& instruction) {
+  static bool affects_repair(const Instruction& instruction) {
     return instruction.is(spv::OpLabel, spv::OpPhi, spv::OpLine, spv::OpNoLine, spv::OpExtInst, spv::OpLoopMerge,
                           spv::OpSampledImage);
   }
 
   void visit(Instruction& instruction) {
-    if (instruction.mark_ == Mark::Splits) {
+    if (instruction.mark_ == Mark::ConstructStart) {
       instruction.mark_ = Mark::None;
       if (!block_.first_split) block_.first_split = &instruction;
       split_blocks_.push_back(block_);
@@ -62,13 +63,13 @@ class BlockRepair {
       case spv::OpSampledImage: sampled_images_[instruction.id()] = {label_, instruction.id()}; break;
       default:
         if (!sampled_images_.empty() && (block_.first_split || !split_blocks_.empty()))
-          bring_sampled_images(instruction);
+          copy_sampled_images(instruction);
     }
   }
 
   void enter(Instruction& label) {
     label_ = &label;
-    if (label.mark_ == Mark::Resumes) {
+    if (label.mark_ == Mark::ConstructEnd) {
       label.mark_ = Mark::None;
       block_ = split_blocks_.back();
       split_blocks_.pop_back();
@@ -129,7 +130,7 @@ class BlockRepair {
   }
 
   void set_last_part(Id block, Id label) {
-    if (block >= last_part_.size()) last_part_.resize(module_.bound());
+    if (block >= last_part_.size()) last_part_.resize(module_.id_bound());
     last_part_[block] = label;
   }
 
@@ -141,7 +142,7 @@ class BlockRepair {
   }
 
   // An OpSampledImage must be in the block of the instruction that consumes it.
-  void bring_sampled_images(Instruction& consumer) {
+  void copy_sampled_images(Instruction& consumer) {
     if (!has_known_operands(module_, consumer)) return;
     for_each_id_operand(module_, consumer, [&](size_t operand) {
       const auto found = sampled_images_.find(consumer.operand(operand));

@@ -33,7 +33,7 @@ Cursor after(Instruction& instruction) {
 
 Cursor start_of(const Function& function) { return after(entry_block_of(function)); }
 
-void Builder::take_over(Instruction& instruction, Id value) {
+void Builder::replace_without_copy(Instruction& instruction, Id value) {
   Instruction& last = instruction.previous();
   if (last.id() != value) return replace(instruction, value);
   module_.replace(instruction, last.op(), last.operands());
@@ -69,7 +69,7 @@ Id Builder::local_variable(const Function& function, Id type, Id initializer) {
   return module_.insert(first, spv::OpVariable, pointer, {spv::StorageClassFunction}, optional).id();
 }
 
-Id Builder::access(Id base, Operands indices) {
+Id Builder::access_chain(Id base, Operands indices) {
   const Type pointer = type_of(base);
   Type reached = pointer.pointee();
   for (const Id index : indices) reached = reached.child(module_.constant_value(index).value_or(0));
@@ -79,7 +79,7 @@ Id Builder::access(Id base, Operands indices) {
 void Builder::begin_selection(Id condition, Id if_true, Id if_false, Id merge) {
   module_.blocks_split_ = true;
   module_.insert(*next_, spv::OpSelectionMerge, 0, {merge, spv::SelectionControlMaskNone}).mark_ =
-      Instruction::Mark::Splits;
+      Instruction::Mark::ConstructStart;
   emit_void(spv::OpBranchConditional, {condition, if_true, if_false});
   module_.insert_as(if_true, *next_, spv::OpLabel, 0, {});
 }
@@ -90,7 +90,7 @@ Instruction& Builder::next_block(Id branch_target, Id label) {
 }
 
 void Builder::resume(Id branch_target, Id label) {
-  next_block(branch_target, label).mark_ = Instruction::Mark::Resumes;
+  next_block(branch_target, label).mark_ = Instruction::Mark::ConstructEnd;
 }
 
 Builder::Loop Builder::begin_loop(Id first, Id end) {
@@ -98,7 +98,7 @@ Builder::Loop Builder::begin_loop(Id first, Id end) {
   const Id entry = module_.new_id(), body = module_.new_id();
   Loop loop{module_.new_id(), module_.new_id(), module_.new_id(), 0, module_.new_id()};
   module_.blocks_split_ = true;
-  next_block(entry, entry).previous().mark_ = Instruction::Mark::Splits;
+  next_block(entry, entry).previous().mark_ = Instruction::Mark::ConstructStart;
   next_block(loop.header, loop.header);
   loop.counter = emit(spv::OpPhi, type_of(first), {first, entry, loop.next_counter, loop.continue_target});
   const Id more = compare(spv::OpULessThan, loop.counter, end);
@@ -112,7 +112,7 @@ Builder::Loop Builder::begin_repeat() {
   const Loop loop{module_.new_id(), module_.new_id(), module_.new_id()};
   const Id body = module_.new_id();
   module_.blocks_split_ = true;
-  next_block(loop.header, loop.header).previous().mark_ = Instruction::Mark::Splits;
+  next_block(loop.header, loop.header).previous().mark_ = Instruction::Mark::ConstructStart;
   emit_void(spv::OpLoopMerge, {loop.merge, loop.continue_target, spv::LoopControlMaskNone});
   next_block(body, body);
   return loop;
@@ -121,7 +121,7 @@ Builder::Loop Builder::begin_repeat() {
 void Builder::end_repeat(const Loop& loop, Id done) {
   next_block(loop.continue_target, loop.continue_target);
   emit_void(spv::OpBranchConditional, {done, loop.merge, loop.header});
-  module_.insert_as(loop.merge, *next_, spv::OpLabel, 0, {}).mark_ = Instruction::Mark::Resumes;
+  module_.insert_as(loop.merge, *next_, spv::OpLabel, 0, {}).mark_ = Instruction::Mark::ConstructEnd;
 }
 
 void Builder::end_loop(const Loop& loop, Id step) {

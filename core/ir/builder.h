@@ -1,7 +1,7 @@
 // Writes code into a function, at a cursor.
 //
 //   Builder b{module, before(load)};
-//   const Id value = b.guard(in_bounds, [&] { return b.copy(load); }, [&] { return b.null(load.type()); });
+//   const Id value = b.emit_if(in_bounds, [&] { return b.copy(load); }, [&] { return b.null(load.type()); });
 //   b.replace(load, value);
 //
 // C++ does not fix the order in which it evaluates a call's arguments, but does for a braced list. So `emit` gives the
@@ -56,7 +56,7 @@ class Builder : public Declarations {
   // Makes `instruction` give `value`, which must be of its type and built before it.
   void replace(Instruction& instruction, Id value) { module_.replace(instruction, spv::OpCopyObject, {value}); }
   // The same, but it saves the copy if `value` was the last thing built. Do not use `value` again.
-  void take_over(Instruction& instruction, Id value);
+  void replace_without_copy(Instruction& instruction, Id value);
 
   // --- Values: scalars and vectors alike
 
@@ -64,11 +64,11 @@ class Builder : public Declarations {
   Id unary(Op op, Id value) { return emit(op, type_of(value), {value}); }
   Id binary(Op op, Id left, Id right) { return emit(op, type_of(left), {left, right}); }
   // One whose result is a boolean for each component of its first operand.
-  Id test(Op op, Id value) { return emit(op, shaped_like(type_of(value), bool_type()), {value}); }
+  Id predicate(Op op, Id value) { return emit(op, shaped_like(type_of(value), bool_type()), {value}); }
   Id compare(Op op, Id left, Id right) { return emit(op, shaped_like(type_of(left), bool_type()), {left, right}); }
   // Either may be zero for "no condition", so that conditions can be gathered in a loop.
-  Id both(Id left, Id right) { return left && right ? binary(spv::OpLogicalAnd, left, right) : left | right; }
-  Id either(Id left, Id right) { return left && right ? binary(spv::OpLogicalOr, left, right) : left | right; }
+  Id logical_and(Id left, Id right) { return left && right ? binary(spv::OpLogicalAnd, left, right) : left | right; }
+  Id logical_or(Id left, Id right) { return left && right ? binary(spv::OpLogicalOr, left, right) : left | right; }
   // A scalar condition also chooses between vectors.
   Id select(Id condition, Id if_true, Id if_false);
   // A vector of `count` copies of a scalar.
@@ -86,7 +86,7 @@ class Builder : public Declarations {
   // A new variable of `function`, wherever the cursor is.
   Id local_variable(const Function& function, Id type, Id initializer = 0);
   // A struct's index must be a constant.
-  Id access(Id base, Operands indices);
+  Id access_chain(Id base, Operands indices);
   Id load(Id pointer, Operands memory_operands = {}) {
     return emit(spv::OpLoad, type_of(pointer).pointee(), {pointer}, memory_operands);
   }
@@ -97,7 +97,7 @@ class Builder : public Declarations {
   // --- Control flow. These may nest, and go anywhere in any block, a loop's header included.
 
   // Runs what `body` builds only if `condition` holds. Never put a derivative, barrier or subgroup operation in it.
-  void guard(Id condition, const auto& body) {
+  void emit_if(Id condition, const auto& body) {
     const Id taken = module_.new_id(), merge = module_.new_id();
     begin_selection(condition, taken, merge, merge);
     body();
@@ -105,7 +105,7 @@ class Builder : public Declarations {
   }
 
   // An if and an else. Where the arms return ids, gives the value of the arm that ran.
-  auto guard(Id condition, const auto& if_true, const auto& if_false) {
+  auto emit_if(Id condition, const auto& if_true, const auto& if_false) {
     const Id first = module_.new_id(), second = module_.new_id(), merge = module_.new_id();
     begin_selection(condition, first, second, merge);
     if constexpr (std::is_void_v<decltype(if_true())>) {

@@ -22,7 +22,7 @@ Type Declarations::new_type(Op op, Operands operands) {
 
 Type Declarations::without_layout(Type type) {
   if (!type.is(spv::OpTypeStruct, spv::OpTypeArray) || !module_.annotations().is_decorated(type)) return type;
-  const Budget::Level level(module_.budget());
+  const Budget::DepthGuard depth_guard(module_.budget());
   Words operands(type.declaration().operands().begin(), type.declaration().operands().end());
   const size_t parts = type.is_struct() ? operands.size() : 1;
   for (size_t part = 0; part < parts; ++part) operands[part] = without_layout(type.member(part));

@@ -13,11 +13,11 @@ class Declarations {
   Type type_of(Id value) const { return module_.type_of(value); }
 
   Type void_type() { return intern_type(spv::OpTypeVoid, {}); }
-  Type bool_type() { return remembered(module_.bool_type_, spv::OpTypeBool, {}); }
+  Type bool_type() { return cached_type(module_.bool_type_, spv::OpTypeBool, {}); }
   // The caller sees to the capability for a width that the module does not have yet.
   Type int_type(Word width, bool is_signed) { return intern_type(spv::OpTypeInt, {width, is_signed ? 1U : 0U}); }
   Type uint_type(Word width = 32) {
-    return width == 32 ? remembered(module_.uint_type_, spv::OpTypeInt, {32, 0}) : int_type(width, false);
+    return width == 32 ? cached_type(module_.uint_type_, spv::OpTypeInt, {32, 0}) : int_type(width, false);
   }
   Type float_type(Word width = 32) { return intern_type(spv::OpTypeFloat, {width}); }
   // For a count of 1, the component type itself.
@@ -54,7 +54,7 @@ class Declarations {
 
  private:
   Type intern_type(Op op, Operands operands) { return module_.type(module_.intern(op, 0, operands)); }
-  Type remembered(Id& known, Op op, Operands operands) {
+  Type cached_type(Id& known, Op op, Operands operands) {
     if (!module_.try_definition(known)) known = module_.intern(op, 0, operands);
     return module_.type(known);
   }

@@ -8,9 +8,9 @@
 namespace spvguard {
 
 Id Module::new_id() {
-  if (bound() >= kMaxIdBound) throw BadModule("rewriting it would take more ids than SPIR-V allows");
+  if (id_bound() >= kMaxIdBound) throw BadModule("rewriting it would take more ids than SPIR-V allows");
   definitions_.push_back(nullptr);
-  return bound() - 1;
+  return id_bound() - 1;
 }
 
 std::span<Instruction> Module::allocate_nodes() {
@@ -32,7 +32,7 @@ void Module::encode(Instruction& instruction, Op op, Id type, Id id, Operands op
   if (instruction.first_operand_ >= 2) *word++ = id;
   for (const Word operand : operands) *word++ = operand;
   for (const Word operand : more) *word++ = operand;
-  opcodes_[table_place(op)] = 1;
+  opcodes_[table_index(op)] = 1;
   restructured_ = true;
 }
 
@@ -100,12 +100,12 @@ void Module::remove(Instruction& instruction) {
 
 Function& Module::add_function(Id result_type, Word control, Id function_type, Id id) {
   // Data graphs must stay after the last function.
-  Instruction& place = functions_.empty() ? end_of(Section::Globals).next() : functions_.back().end->next();
-  Instruction& end = insert(place, spv::OpFunctionEnd, 0, {});
+  Instruction& position = functions_.empty() ? end_of(Section::Globals).next() : functions_.back().end->next();
+  Instruction& end = insert(position, spv::OpFunctionEnd, 0, {});
   functions_.push_back(
       {&insert_as(id ? id : new_id(), end, spv::OpFunction, result_type, {control, function_type}), &end});
   if (!function_numbers_.empty()) {
-    function_numbers_.resize(bound());
+    function_numbers_.resize(id_bound());
     function_numbers_[functions_.back().id()] = static_cast<uint32_t>(functions_.size());
   }
   return functions_.back();
@@ -123,7 +123,7 @@ void Module::remove_functions(const std::function<bool(const Function&)>& unwant
 void Module::require_capability(Word capability) {
   if (has_capability(capability)) return;
   insert(end_of(Section::Capabilities), spv::OpCapability, 0, {capability});
-  note_capability(capability);
+  record_capability(capability);
 }
 
 void Module::require_extension(std::string_view name, Word core_since) {

@@ -20,14 +20,14 @@ constexpr Implication kImplications[] = {
 
 constexpr uint8_t result_words(const Row& row) { return row.pattern[0] == 'T' ? 2 : row.pattern[0] == 'R' ? 1 : 0; }
 
-constexpr bool is_plain(Op op) {
+constexpr bool takes_no_pointers(Op op) {
   return (op >= spv::OpConvertFToU && op <= spv::OpQuantizeToF16) ||
          (op >= spv::OpSNegate && op <= spv::OpLogicalNot) || (op >= spv::OpIEqual && op <= spv::OpFwidthCoarse) ||
          op == spv::OpVectorShuffle || op == spv::OpCompositeExtract || op == spv::OpLine || op == spv::OpLoopMerge ||
          op == spv::OpSelectionMerge;
 }
 
-constexpr bool is_landmark(const Row& row) {
+constexpr bool is_listed(const Row& row) {
   return row.kind == Kind::Type || row.op == spv::OpFunction || row.op == spv::OpFunctionEnd ||
          row.op == spv::OpFunctionCall;
 }
@@ -46,7 +46,7 @@ constexpr std::array<Grammar, kTabledOpcodes> kGrammar = [] {
   table.fill(Grammar{});
   for (const Row& row : kRows) {
     table[row.op] = {row.kind, static_cast<uint8_t>(1 + row.required_operands),
-                     static_cast<uint8_t>(1 + result_words(row)), is_plain(row.op), is_landmark(row)};
+                     static_cast<uint8_t>(1 + result_words(row)), takes_no_pointers(row.op), is_listed(row)};
   }
   return table;
 }();

@@ -32,18 +32,19 @@ enum class Kind : uint8_t {
 
 struct alignas(4) Grammar {
   Kind kind = Kind::Unknown;
-  uint8_t least_words = 1;
-  uint8_t first_operand = 1;    // 2 after a result id, 3 after a result type and id.
-  bool is_plain : 1 = false;    // Arithmetic or the like: it takes no pointer or descriptor, and indexes nothing.
-  bool is_landmark : 1 = true;  // The reader keeps a list of it: a type, a call, a function's limit, or unknown.
+  uint8_t min_words = 1;
+  uint8_t first_operand = 1;  // 2 after a result id, 3 after a result type and id.
+  bool takes_no_pointers : 1 =
+      false;                  // Arithmetic or the like: it takes no pointer or descriptor, and indexes nothing.
+  bool is_listed : 1 = true;  // The reader keeps a list of it: a type, a call, a function's limit, or unknown.
 };
 
 // The last stands for itself and all that are larger, none of which we know.
 inline constexpr size_t kTabledOpcodes = 8192;
 extern const std::array<Grammar, kTabledOpcodes> kGrammar;
 
-inline size_t table_place(Op op) { return std::min<size_t>(op, kTabledOpcodes - 1); }
-inline const Grammar& grammar_of(Op op) { return kGrammar[table_place(op)]; }
+inline size_t table_index(Op op) { return std::min<size_t>(op, kTabledOpcodes - 1); }
+inline const Grammar& grammar_of(Op op) { return kGrammar[table_index(op)]; }
 
 // A letter for each operand after the result. Words past the last letter are literals.
 //   i  an id            I  ids to the end        l  a literal        s  a string

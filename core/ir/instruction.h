@@ -22,7 +22,7 @@ class Instruction {
  public:
   Op op() const { return op_; }
   Kind kind() const { return grammar_of(op_).kind; }
-  bool is_plain() const { return grammar_of(op_).is_plain; }
+  bool takes_no_pointers() const { return grammar_of(op_).takes_no_pointers; }
   bool is_global_variable() const {
     return is(spv::OpVariable, newer::OpUntypedVariableKHR) && operand(0) != spv::StorageClassFunction;
   }
@@ -56,7 +56,7 @@ class Instruction {
   friend class BlockRepair;
 
   // A construct that the builder has put in the middle of a block lies between a Splits and a Resumes.
-  enum class Mark : uint8_t { None, Removed, Splits, Resumes };
+  enum class Mark : uint8_t { None, Removed, ConstructStart, ConstructEnd };
 
   // Whoever makes one links it.
   Instruction(Word* words, Op op, uint8_t first_operand, uint32_t offset)

@@ -31,8 +31,8 @@ Instruction*& Module::interned_slot(Op op, Id type, WordSpan operands) {
   constexpr uint64_t kOddMultiplier = 0x9e3779b97f4a7c15;
   uint64_t hash = (uint64_t{type} << 16 | op) * kOddMultiplier;
   for (const Word operand : operands) hash = (std::rotl(hash, 5) ^ operand) * kOddMultiplier;
-  for (auto place = static_cast<size_t>(hash >> 32);; ++place) {
-    Instruction*& slot = interned_[place & (interned_.size() - 1)];
+  for (auto position = static_cast<size_t>(hash >> 32);; ++position) {
+    Instruction*& slot = interned_[position & (interned_.size() - 1)];
     if (!slot) return slot;
     budget_.spend(1);
     if (slot->op() == op && slot->type() == type && !slot->removed() &&
@@ -44,7 +44,7 @@ Instruction*& Module::interned_slot(Op op, Id type, WordSpan operands) {
 
 void Module::index_declarations() {
   std::vector<Instruction*> declarations;
-  declarations.reserve(bound());
+  declarations.reserve(id_bound());
   for (Instruction& declaration : section(Section::Globals)) {
     if (is_interchangeable(*this, declaration)) declarations.push_back(&declaration);
   }

@@ -35,15 +35,15 @@ class Budget {
   }
 
   // Every function that recurses over a type holds one of these, since a game's thread may have a small stack.
-  class Level {
+  class DepthGuard {
    public:
-    explicit Level(Budget& budget) : budget_(budget) {
+    explicit DepthGuard(Budget& budget) : budget_(budget) {
       if (budget.levels_left_ == 0) refuse_depth();
       --budget.levels_left_;
     }
-    Level(const Level&) = delete;
-    Level& operator=(const Level&) = delete;
-    ~Level() { ++budget_.levels_left_; }
+    DepthGuard(const DepthGuard&) = delete;
+    DepthGuard& operator=(const DepthGuard&) = delete;
+    ~DepthGuard() { ++budget_.levels_left_; }
 
    private:
     Budget& budget_;

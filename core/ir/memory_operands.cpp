@@ -5,11 +5,11 @@ namespace spvguard {
 Words MemoryOperands::without(Word bits) const {
   if (words_.empty() || (words_[0] & ~bits) == 0) return {};
   Words kept{words_[0] & ~bits};
-  size_t place = 1;
-  for (Word bit = 1; bit != 0 && place < words_.size(); bit <<= 1) {
+  size_t position = 1;
+  for (Word bit = 1; bit != 0 && position < words_.size(); bit <<= 1) {
     if ((words_[0] & kHaveOperand & bit) == 0) continue;
-    if ((bits & bit) == 0) kept.push_back(words_[place]);
-    ++place;
+    if ((bits & bit) == 0) kept.push_back(words_[position]);
+    ++position;
   }
   return kept;
 }

@@ -17,8 +17,8 @@ class MemoryOperands {
   bool has(Word bit) const { return !words_.empty() && (words_[0] & bit) != 0; }
   // The scope that goes with MakePointerAvailable or MakePointerVisible; zero without the bit.
   Id scope(Word bit) const {
-    const size_t place = has(bit) ? 1 + std::popcount(words_[0] & kHaveOperand & (bit - 1)) : words_.size();
-    return place < words_.size() ? words_[place] : 0;
+    const size_t position = has(bit) ? 1 + std::popcount(words_[0] & kHaveOperand & (bit - 1)) : words_.size();
+    return position < words_.size() ? words_[position] : 0;
   }
   Words without(Word bits) const;
 

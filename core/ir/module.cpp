@@ -29,7 +29,7 @@ InstructionRange Module::section(Section which) const {
 
 Function& Module::function(Id id) {
   if (function_numbers_.empty()) {
-    function_numbers_.resize(bound());
+    function_numbers_.resize(id_bound());
     for (uint32_t number = 0; const Function& each : functions_) function_numbers_[each.id()] = ++number;
   }
   if (id >= function_numbers_.size() || function_numbers_[id] == 0) {
@@ -81,10 +81,10 @@ bool Module::has_capability(Word capability) const {
   return std::ranges::find(capabilities_, capability) != capabilities_.end();
 }
 
-void Module::note_capability(Word capability) {
+void Module::record_capability(Word capability) {
   if (has_capability(capability)) return;
   capabilities_.push_back(capability);
-  for (const Implication& implication : implications_of(capability)) note_capability(implication.implied);
+  for (const Implication& implication : implications_of(capability)) record_capability(implication.implied);
 }
 
 bool Module::has_extension(std::string_view name) const {

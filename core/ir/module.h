@@ -65,7 +65,7 @@ enum class InstructionSet : uint8_t { Glsl, DebugInfo, OtherNonSemantic, Amd, Un
 using Instructions = std::vector<std::reference_wrapper<Instruction>>;
 
 // Saves lists the first several times that they would grow.
-void reserve_usual(auto&... lists) { (lists.reserve(120), ...); }
+void reserve_typical_size(auto&... lists) { (lists.reserve(120), ...); }
 
 class Module {
  public:
@@ -85,7 +85,7 @@ class Module {
   Word version() const { return input_[1]; }
   // The opcode of what an instruction was, or was built in place of, in the input.
   Op original_op(const Instruction& instruction) const { return input_[instruction.offset()] & spv::OpCodeMask; }
-  Id bound() const { return static_cast<Id>(definitions_.size()); }
+  Id id_bound() const { return static_cast<Id>(definitions_.size()); }
 
   InstructionRange section(Section which) const;
   std::deque<Function>& functions() { return functions_; }
@@ -96,7 +96,7 @@ class Module {
   Instruction* execution_mode(const EntryPoint& entry_point, Word mode) const;
 
   // False if the opcode has never been in the module: a cheap way for a pass to leave early.
-  bool may_have(Op op) const { return opcodes_[table_place(op)] != 0; }
+  bool may_have(Op op) const { return opcodes_[table_index(op)] != 0; }
   // The instructions in functions that have one of these opcodes. It is a list, so a pass may change them freely.
   Instructions find(Operands ops) const;
   // The same for GLSL.std.450 instructions.
@@ -182,7 +182,7 @@ class Module {
   void encode(Instruction& instruction, Op op, Id type, Id id, Operands operands, Operands more);
   static void link(Instruction& instruction, Instruction& before);
   static void unlink(Instruction& instruction);
-  void note_capability(Word capability);
+  void record_capability(Word capability);
   void index_declarations();
   Instruction*& interned_slot(Op op, Id type, WordSpan operands);
 

@@ -61,7 +61,7 @@ class Reader {
     module_.definitions_.reserve(size_t{module_.input_[3]} * 3 / 2 + 64);
     module_.definitions_.resize(std::max<Id>(module_.input_[3], 1));
     make_sections();
-    reserve_usual(annotations_, types_, function_limits_);
+    reserve_typical_size(annotations_, types_, function_limits_);
     make_nodes();
     mark_sections();
     if (!module_.memory_model_) throw BadModule("it has no OpMemoryModel, so it may be truncated");
@@ -91,7 +91,7 @@ class Reader {
     Word* const input = module_.working_copy_;
     Instruction** const definitions = module_.definitions_.data();
     uint8_t* const opcodes = module_.opcodes_.data();
-    const Id bound = module_.bound();
+    const Id bound = module_.id_bound();
     const size_t end = size_;
     Instruction& marker = module_.end_of(Section::Functions);
     Instruction* last = marker.previous_;
@@ -100,7 +100,7 @@ class Reader {
       const Op op = input[offset] & spv::OpCodeMask;
       const size_t size = input[offset] >> spv::WordCountShift;
       const Grammar& grammar = grammar_of(op);
-      if (size < grammar.least_words || size > end - offset) refuse_size(offset, size);
+      if (size < grammar.min_words || size > end - offset) refuse_size(offset, size);
       if (spare.empty()) spare = module_.allocate_nodes();
       Instruction& instruction =
           *new (spare.data()) Instruction(input + offset, op, grammar.first_operand, static_cast<uint32_t>(offset));
@@ -113,8 +113,8 @@ class Reader {
         if (id == 0 || id >= bound || definitions[id]) refuse_id(instruction);
         definitions[id] = &instruction;
       }
-      opcodes[table_place(op)] = 1;
-      if (grammar.is_landmark) note_landmark(instruction);
+      opcodes[table_index(op)] = 1;
+      if (grammar.is_listed) add_to_list(instruction);
       offset += size;
     }
     last->next_ = &marker;
@@ -133,7 +133,7 @@ class Reader {
                (module_.try_definition(instruction.id()) ? " a second time" : ", which is outside the id bound"));
   }
 
-  void note_landmark(Instruction& instruction) {
+  void add_to_list(Instruction& instruction) {
     if (instruction.kind() == Kind::Type) {
       types_.push_back(&instruction);
     } else if (instruction.kind() == Kind::Unknown) {
@@ -164,7 +164,7 @@ class Reader {
 
   void note_declaration(Instruction& instruction) {
     switch (instruction.kind()) {
-      case Kind::Capability: module_.note_capability(instruction.operand(0)); break;
+      case Kind::Capability: module_.record_capability(instruction.operand(0)); break;
       case Kind::Import:
         module_.imports_.push_back({instruction.id(), set_named(instruction.string_operand(0))});
         break;
@@ -213,7 +213,7 @@ class Reader {
     const WordSpan operands = unknown.operands();
     const auto is_free = [&](size_t index) {
       const Id id = index < operands.size() ? operands[index] : 0;
-      return id != 0 && id < module_.bound() && !module_.try_definition(id);
+      return id != 0 && id < module_.id_bound() && !module_.try_definition(id);
     };
     const Instruction* type = operands.empty() ? nullptr : module_.try_definition(operands[0]);
     if (is_free(0)) {
@@ -228,7 +228,7 @@ class Reader {
 
   // Types must not contain themselves or nest without limit, because the passes walk over them.
   void check_types() const {
-    std::vector<uint8_t> depths(module_.bound());
+    std::vector<uint8_t> depths(module_.id_bound());
     for (const Instruction* type : types_) {
       if (type->is(spv::OpTypeVector, spv::OpTypeMatrix) && (type->operand(1) < 2 || type->operand(1) > 16)) {
         refuse(type->offset(), "declares a vector or matrix of " + std::to_string(type->operand(1)));
@@ -287,12 +287,12 @@ class Reader {
         module_.annotations_.index(*annotation);
       }
     }
-    if (has_groups) dissolve_groups();
+    if (has_groups) flatten_groups();
   }
 
   // Gives each target a group's decorations directly, so that nothing else has to know of groups. A group may repeat a
   // decoration that its target has, but a direct decoration may not.
-  void dissolve_groups() {
+  void flatten_groups() {
     std::unordered_map<Id, std::vector<const Instruction*>> by_target;
     for (const Instruction* annotation : annotations_) {
       if (annotation->is(spv::OpDecorate, spv::OpDecorateId, spv::OpDecorateString)) {

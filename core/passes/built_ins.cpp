@@ -27,7 +27,7 @@ std::vector<BuiltIn> find_built_ins(const Module& module, Word built_in, Word st
 }
 
 Id pointer_to(Builder& b, const BuiltIn& built_in) {
-  return built_in.member ? b.access(built_in.variable, {b.u32(*built_in.member)}) : built_in.variable;
+  return built_in.member ? b.access_chain(built_in.variable, {b.u32(*built_in.member)}) : built_in.variable;
 }
 
 Id BuiltInInput::pointer(Builder& b, const EntryFunction& entry, Id type) {

@@ -20,7 +20,7 @@ struct PassContext {
   Remarks remarks;
 
   // Whether the device has the feature. If so, the summary will say that the output needs it.
-  bool use(Feature feature) {
+  bool use_feature(Feature feature) {
     if (options.features.has(feature)) result.summary.features.add(feature);
     return options.features.has(feature);
   }

@@ -8,11 +8,11 @@ namespace spvguard {
 
 std::vector<EntryFunction> entry_functions(Module& module) {
   std::vector<EntryFunction> found;
-  std::unordered_map<Id, size_t> places;
+  std::unordered_map<Id, size_t> positions;
   for (const EntryPoint& entry_point : module.entry_points()) {
-    const auto [place, is_new] = places.try_emplace(entry_point.function(), found.size());
+    const auto [position, is_new] = positions.try_emplace(entry_point.function(), found.size());
     if (is_new) found.push_back({module.function(entry_point.function())});
-    found[place->second].entry_points.push_back(entry_point);
+    found[position->second].entry_points.push_back(entry_point);
   }
   return found;
 }

@@ -71,19 +71,19 @@ void Reporter::define_counter(uint64_t address) {
   for (Id& parameter : parameters) parameter = b.emit(spv::OpFunctionParameter, word, {});
   const Id slot_start = parameters[0];
   b.emit(spv::OpLabel, 0, {});
-  b.guard(failed, [&] {
+  b.emit_if(failed, [&] {
     // Two words make a pointer with no need for 64-bit integers.
     const Id halves = b.construct(b.vector_type(word, 2),
                                   {b.u32(static_cast<Word>(address)), b.u32(static_cast<Word>(address >> 32))});
     const Id slots = b.emit(spv::OpBitcast, slots_type, {halves});
     const auto field = [&](size_t offset) {
-      return b.access(slots,
-                      {b.u32(0), b.binary(spv::OpIAdd, slot_start, b.u32(static_cast<Word>(offset / sizeof(Word))))});
+      return b.access_chain(
+          slots, {b.u32(0), b.binary(spv::OpIAdd, slot_start, b.u32(static_cast<Word>(offset / sizeof(Word))))});
     };
     const Id scope = b.u32(buffer_scope(module_)), relaxed = b.u32(spv::MemorySemanticsMaskNone);
     const Id earlier_hits =
         b.emit(spv::OpAtomicIAdd, word, {field(offsetof(FindingSlot, hits)), scope, relaxed, b.u32(1)});
-    b.guard(b.compare(spv::OpIEqual, earlier_hits, b.u32(0)), [&] {
+    b.emit_if(b.compare(spv::OpIEqual, earlier_hits, b.u32(0)), [&] {
       b.emit_void(spv::OpAtomicStore, {field(offsetof(FindingSlot, index_low)), scope, relaxed, parameters[1]});
       b.emit_void(spv::OpAtomicStore, {field(offsetof(FindingSlot, index_high)), scope, relaxed, parameters[2]});
       b.emit_void(spv::OpAtomicStore, {field(offsetof(FindingSlot, length)), scope, relaxed, parameters[3]});
@@ -110,11 +110,11 @@ void Reporter::locate_sites() {
   for (size_t number = 0; number < sites_.size(); ++number) {
     Site& site = sites_[number];
     site.entry_points = reached_by[function_of_call[calls_[number]]];
-    const SourceLine place = lines_->at(site.offset);
+    const SourceLine location = lines_->at(site.offset);
     for (const EntryPointName& each : site.entry_points) module_.budget().spend(sizeof each + each.name.size());
-    module_.budget().spend(place.file.size());
-    site.file = place.file;
-    site.line = place.line;
+    module_.budget().spend(location.file.size());
+    site.file = location.file;
+    site.line = location.line;
   }
 }
 

@@ -53,8 +53,8 @@ uint8_t use_of_operand(const Instruction& instruction, size_t operand) {
 
 }  // namespace
 
-ResourceAccesses::ResourceAccesses(Module& module, WordSpan functions) : module_(module), uses_(module.bound()) {
-  module.budget().spend(module.bound() / 64);
+ResourceAccesses::ResourceAccesses(Module& module, WordSpan functions) : module_(module), uses_(module.id_bound()) {
+  module.budget().spend(module.id_bound() / 64);
   for (const Id function : functions) {
     for (const Instruction& instruction : module.function(function).body()) {
       module.budget().spend(instruction.words().size());

@@ -31,7 +31,7 @@ void TypeSizes::measure_all() {
     for (const Instruction& type : module_.section(section)) {
       if (type.is(spv::OpTypeStruct)) of_block({module_, type});
       if (type.is(spv::OpTypeStruct, spv::OpTypeArray, spv::OpTypeMatrix, newer::OpTypeVectorIdEXT)) {
-        natural({module_, type});
+        default_extent({module_, type});
       }
     }
   }
@@ -83,13 +83,13 @@ Size TypeSizes::of_workgroup(std::span<const Type> variables) {
   return rest ? Size(shared + rest->size) : std::nullopt;
 }
 
-std::optional<TypeSizes::Extent> TypeSizes::natural(Type type) {
-  if (const auto known = naturals_.find(type); known != naturals_.end()) return known->second;
-  const std::optional<Extent> extent = natural_uncached(type);
-  return naturals_[type] = extent;
+std::optional<TypeSizes::Extent> TypeSizes::default_extent(Type type) {
+  if (const auto known = default_extents_.find(type); known != default_extents_.end()) return known->second;
+  const std::optional<Extent> extent = compute_default_extent(type);
+  return default_extents_[type] = extent;
 }
 
-std::optional<TypeSizes::Extent> TypeSizes::natural_uncached(Type type) {
+std::optional<TypeSizes::Extent> TypeSizes::compute_default_extent(Type type) {
   if (type.is_struct()) {
     std::vector<Type> members;
     for (const Id member : type.declaration().operands()) members.push_back(module_.type(member));
@@ -97,7 +97,7 @@ std::optional<TypeSizes::Extent> TypeSizes::natural_uncached(Type type) {
     return all ? std::optional(Extent{round_up(all->size, all->alignment), all->alignment}) : std::nullopt;
   }
   if (type.is(spv::OpTypeArray, spv::OpTypeMatrix, newer::OpTypeVectorIdEXT)) {
-    const std::optional<Extent> element = natural(type.element());
+    const std::optional<Extent> element = default_extent(type.element());
     const Size size = element ? times(round_up(element->size, element->alignment), length(type)) : std::nullopt;
     return size ? std::optional(Extent{*size, element->alignment}) : std::nullopt;
   }
@@ -109,7 +109,7 @@ std::optional<TypeSizes::Extent> TypeSizes::natural_uncached(Type type) {
 std::optional<TypeSizes::Extent> TypeSizes::in_sequence(std::span<const Type> types) {
   Extent all;
   for (const Type type : types) {
-    const std::optional<Extent> next = natural(type);
+    const std::optional<Extent> next = default_extent(type);
     if (!next || all.size > kLargestSize) return std::nullopt;
     all = {round_up(all.size, next->alignment) + next->size, std::max(all.alignment, next->alignment)};
   }

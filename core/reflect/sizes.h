@@ -31,15 +31,15 @@ class TypeSizes {
 
   std::optional<uint64_t> length(Type type) const;
   std::optional<uint64_t> of_member(Type structure, Word member);
-  std::optional<Extent> natural(Type type);
-  std::optional<Extent> natural_uncached(Type type);
+  std::optional<Extent> default_extent(Type type);
+  std::optional<Extent> compute_default_extent(Type type);
   std::optional<Extent> in_sequence(std::span<const Type> types);
 
   const Module& module_;
   const DefaultValues& defaults_;
   // Structs may share members, and so name exponentially many.
   std::unordered_map<Id, std::optional<uint64_t>> blocks_;
-  std::unordered_map<Id, std::optional<Extent>> naturals_;
+  std::unordered_map<Id, std::optional<Extent>> default_extents_;
 };
 
 }  // namespace spvguard

@@ -22,18 +22,18 @@ Builder at_end(Module& module) { return {module, before(module.find({spv::OpRetu
 
 // Each of these splits the block that the cursor is in.
 const std::function<void(Builder&)> kConstructs[] = {
-    [](Builder& b) { b.guard(b.boolean(true), [] {}); },
+    [](Builder& b) { b.emit_if(b.boolean(true), [] {}); },
     [](Builder& b) {
-      b.guard(
+      b.emit_if(
           b.boolean(true), [&] { return b.u32(1); }, [&] { return b.u32(2); });
     },
     [](Builder& b) { b.loop(b.u32(0), b.u32(4), b.u32(1), [](Id) {}); },
     [](Builder& b) {
       const auto inner = [&] {
-        return b.guard(
+        return b.emit_if(
             b.boolean(false), [&] { return b.u32(1); }, [&] { return b.u32(2); });
       };
-      b.loop(b.u32(0), b.u32(4), b.u32(1), [&](Id) { b.guard(b.boolean(true), inner, inner); });
+      b.loop(b.u32(0), b.u32(4), b.u32(1), [&](Id) { b.emit_if(b.boolean(true), inner, inner); });
     },
 };
 
@@ -208,7 +208,7 @@ TEST(Builder, AGuardGivesTheValueOfTheArmThatRan) {
     Builder b = at_end(module);
     const Id variable = b.local_variable(module.functions()[0], b.uint_type());
     module.annotations().set_name(variable, "x");
-    b.store(variable, b.guard(
+    b.store(variable, b.emit_if(
                           b.boolean(true), [&] { return b.unary(spv::OpNot, b.u32(1)); }, [&] { return b.u32(2); }));
   });
   EXPECT_THAT(listing(output, "Not"), ElementsAre("if true: Not(1)"));

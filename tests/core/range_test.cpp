@@ -125,20 +125,20 @@ TEST(Range, BitFieldsMissNoResult) {
 }
 
 TEST(Range, EitherHasBoth) {
-  expect_sound(either, [](uint32_t x, uint32_t) { return x; });
-  expect_sound(either, [](uint32_t, uint32_t y) { return y; });
+  expect_sound(range_union, [](uint32_t x, uint32_t) { return x; });
+  expect_sound(range_union, [](uint32_t, uint32_t y) { return y; });
 }
 
 TEST(Range, ComparisonsKeepEveryValueThatPasses) {
   for (Op op = spv::OpIEqual; op <= spv::OpSLessThanEqual; ++op) {
     SCOPED_TRACE(op);
     Range claimed;
-    expect_sound([&](Range a, Range b) { return claimed = given(a, op, b); },
+    expect_sound([&](Range a, Range b) { return claimed = narrow_by_comparison(a, op, b); },
                  [&](uint32_t x, uint32_t y) { return compare(op, x, y) ? x : static_cast<uint32_t>(claimed.low); });
     for (const uint32_t x : {0U, 1U, ~0U}) {
       for (const uint32_t y : {0U, 1U, ~0U}) {
-        EXPECT_NE(compare(negated(op), x, y), compare(op, x, y));
-        EXPECT_EQ(compare(mirrored(op), y, x), compare(op, x, y));
+        EXPECT_NE(compare(negated_comparison(op), x, y), compare(op, x, y));
+        EXPECT_EQ(compare(swapped_comparison(op), y, x), compare(op, x, y));
       }
     }
   }
@@ -168,9 +168,9 @@ TEST(Range, AnswersAreTight) {
   EXPECT_EQ(apply(spv::OpUMod, {}, {1, 8}), (Range{0, 7}));
   EXPECT_EQ(apply_glsl(GLSLstd450SMax, {}, {0, 0}), (Range{0, kHalf - 1}));
   EXPECT_EQ(extract_bits({0, 29}, {3, 3}), (Range{0, 7}));
-  EXPECT_EQ(either({kSpan - 1, kSpan - 1}, {2, 3}), (Range{-1, 3}));
-  EXPECT_EQ(given({}, spv::OpSLessThan, {8, 8}), (Range{-kHalf, 7}));
-  EXPECT_EQ(given({0, 8}, spv::OpINotEqual, {8, 8}), (Range{0, 7}));
+  EXPECT_EQ(range_union({kSpan - 1, kSpan - 1}, {2, 3}), (Range{-1, 3}));
+  EXPECT_EQ(narrow_by_comparison({}, spv::OpSLessThan, {8, 8}), (Range{-kHalf, 7}));
+  EXPECT_EQ(narrow_by_comparison({0, 8}, spv::OpINotEqual, {8, 8}), (Range{0, 7}));
   EXPECT_TRUE((Range{-1, 3}).contains({kSpan - 1, kSpan - 1}));
 }
 

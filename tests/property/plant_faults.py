@@ -54,11 +54,11 @@ FAULTS = [
           "b.compare(op == spv::OpULessThan ? Op{spv::OpSLessThan} : op, index, against)"),
     Fault("guard/clamps_to_length", DEVICE, CHAINS, "b.constant(type, «literal - 1»)", "literal"),
     Fault("guard/clamps_signed", DEVICE, CHAINS, "b.glsl(«GLSLstd450UMin»", "GLSLstd450SMin"),
-    Fault("guard/clamps_into_empty_array", DEVICE, CHAINS, "«placement != Placement::Clamped») {", "false"),
+    Fault("guard/clamps_into_empty_array", DEVICE, CHAINS, "«form != GuardForm::Clamped») {", "false"),
     Fault("guard/shares_across_branches", CODE, CHAINS,
-          "«verdicts_.flow().dominates(shared_[place].block, block_)»", "true"),
-    Fault("guard/shares_across_lengths", DEVICE, CHAINS, "{op, verdict.index_number, «against», ", "0"),
-    Fault("guard/keeps_stand_in_value", DEVICE, GUARD, "«b.select(conditions.gate, value, otherwise)»", "value"),
+          "«planner_.flow().dominates(cache_[position].block, block_)»", "true"),
+    Fault("guard/shares_across_lengths", DEVICE, CHAINS, "{op, plan.index_number, «against», ", "0"),
+    Fault("guard/keeps_stand_in_value", DEVICE, GUARD, "«b.select(conditions.predicate, value, otherwise)»", "value"),
     Fault("loops/span_one_short", DEVICE, COPIES, "«spv::OpUGreaterThan», room", "spv::OpUGreaterThanEqual"),
     Fault("loops/start_unchecked", DEVICE, COPIES, "«b.compare(spv::OpULessThan, first, length)»", "b.boolean(true)"),
     Fault("loops/forgets_lowest_term", DEVICE, PLANS, "span.low += «static_cast<Word>(range.low)»", "0"),
@@ -115,8 +115,8 @@ FAULTS = [
     Fault("images/height_is_width", DEVICE, TEXELS, "component(size, «axis»)", "0"),
     Fault("robust/partial_element_is_dropped", DEVICE, ROBUSTNESS, "«element_has_parts(module, step.container)») {",
           "false", needs="robustness"),
-    Fault("robust/uniform_index_wraps", DEVICE, ROBUSTNESS, "if («prove(as_length, step.index, 0, block)») {", "true",
-          needs="robustness"),
+    Fault("robust/uniform_index_wraps", DEVICE, ROBUSTNESS,
+          "if («is_provably_in_bounds(as_length, step.index, 0, block)») {", "true", needs="robustness"),
     Fault("robust/uniform_tail_is_zero", DEVICE, ROBUSTNESS, "«context_.options.left_to_driver.uniform_tails»",
           "false", needs="robustness"),
     Fault("crowd/no_turns_for_length", DEVICE, CHAINS, "«b.compare(spv::OpIEqual, first, choice)»", "b.boolean(true)",
@@ -129,12 +129,14 @@ def plant(texts: dict[str, str], faults: list[Fault]) -> None:
     edits: dict[str, list[tuple[int, str]]] = {}
     for fault in faults:
         path = "core/" + fault.file
-        before, right, after = re.split("[«»]", fault.right)
-        if texts[path].count(before + right + after) != 1:
-            sys.exit(f"{fault.name}: {path} does not have '{before + right + after}' just once")
-        start = texts[path].index(before + right + after) + len(before)
+        # clang-format may break a line at any space, or after an opening bracket.
+        pattern = re.escape(fault.right).replace(r"\ ", r"\s+").replace(r"\(", r"\(\s*")
+        found = list(re.finditer(pattern.replace("«", "(").replace("»", ")"), texts[path]))
+        if len(found) != 1:
+            sys.exit(f"{fault.name}: {path} has '{fault.right}' {len(found)} times, and should have it once")
+        start, end = found[0].span(1)
         edits.setdefault(path, []).append((start, f'(planted("{fault.name}") ? ({fault.wrong}) : ('))
-        edits[path].append((start + len(right), "))"))
+        edits[path].append((end, "))"))
     for path, insertions in edits.items():
         for place, text in sorted(insertions, reverse=True):
             texts[path] = texts[path][:place] + text + texts[path][place:]

@@ -29,9 +29,9 @@ Word scope_for(const Module& module, const MemoryOperands& memory, bool in_workg
 
 }  // namespace
 
-class AtomicAccesses::Splitter {
+class AccessPromoter::Splitter {
  public:
-  Splitter(AtomicAccesses& owner, const Function& function, Instruction& access, const Path& path,
+  Splitter(AccessPromoter& owner, const Function& function, Instruction& access, const Path& path,
            const MemoryOperands& memory)
       : owner_(owner),
         function_(function),
@@ -46,7 +46,7 @@ class AtomicAccesses::Splitter {
         plain_operands_(memory.without(spv::MemoryAccessAlignedMask)) {}
 
   void rewrite(Instruction& access, Footprint footprint) {
-    if (access.is(spv::OpLoad)) return b.take_over(access, load(access.operand(0), footprint, 1));
+    if (access.is(spv::OpLoad)) return b.replace_without_copy(access, load(access.operand(0), footprint, 1));
     store(access.operand(0), access.operand(1), footprint, 1);
     b.module().remove(access);
   }
@@ -55,14 +55,14 @@ class AtomicAccesses::Splitter {
   // `copies` is how many times the arrays around this part have been unrolled.
   Id load(Id pointer, Footprint footprint, uint64_t copies) {
     const Type type = b.type_of(pointer).pointee();
-    if (!promotes(type, footprint)) return as_uniform_as_root(b.load(pointer, plain_operands_));
-    if (type.is_scalar()) return as_uniform_as_root(b.emit(spv::OpAtomicLoad, type, {pointer, scope_, semantics_}));
-    const Budget::Level level(b.module().budget());
+    if (!promotes(type, footprint)) return inherit_non_uniform(b.load(pointer, plain_operands_));
+    if (type.is_scalar()) return inherit_non_uniform(b.emit(spv::OpAtomicLoad, type, {pointer, scope_, semantics_}));
+    const Budget::DepthGuard depth_guard(b.module().budget());
     if (needs_loop(type, copies)) {
       const Id array = scratch_for(type);
       for_each_element(type, [&](Id index) {
         const Id element = load(part(pointer, index), owner_.footprints_.part(footprint, 0), copies);
-        b.store(b.access(array, {index}), as_type(b.type_of(array).pointee().element(), element));
+        b.store(b.access_chain(array, {index}), as_type(b.type_of(array).pointee().element(), element));
       });
       return as_type(type, b.load(array));
     }
@@ -78,12 +78,12 @@ class AtomicAccesses::Splitter {
     const Type type = b.type_of(pointer).pointee();
     if (!promotes(type, footprint)) return b.store(pointer, value, plain_operands_);
     if (type.is_scalar()) return b.emit_void(spv::OpAtomicStore, {pointer, scope_, semantics_, value});
-    const Budget::Level level(b.module().budget());
+    const Budget::DepthGuard depth_guard(b.module().budget());
     if (needs_loop(type, copies)) {
       const Id array = scratch_for(type);
       b.store(array, as_type(b.type_of(array).pointee(), value));
       return for_each_element(type, [&](Id index) {
-        const Id element = as_type(type.element(), b.load(b.access(array, {index})));
+        const Id element = as_type(type.element(), b.load(b.access_chain(array, {index})));
         store(part(pointer, index), element, owner_.footprints_.part(footprint, 0), copies);
       });
     }
@@ -94,7 +94,9 @@ class AtomicAccesses::Splitter {
     }
   }
 
-  bool promotes(Type type, Footprint footprint) { return owner_.prospect(type, footprint, in_workgroup_).promotes; }
+  bool promotes(Type type, Footprint footprint) {
+    return owner_.promotability(type, footprint, in_workgroup_).promotes;
+  }
 
   static bool needs_loop(Type type, uint64_t copies) {
     return type.is_array() && type.length().value_or(kMaxUnrolled + 1) > kMaxUnrolled / copies;
@@ -115,13 +117,13 @@ class AtomicAccesses::Splitter {
     b.loop(zero, length, b.u32(1), body);
   }
 
-  Id part(Id pointer, Id index) { return as_uniform_as_root(b.access(pointer, {index})); }
-  Id as_uniform_as_root(Id id) {
+  Id part(Id pointer, Id index) { return inherit_non_uniform(b.access_chain(pointer, {index})); }
+  Id inherit_non_uniform(Id id) {
     if (non_uniform_) b.module().annotations().add(id, spv::DecorationNonUniform);
     return id;
   }
 
-  AtomicAccesses& owner_;
+  AccessPromoter& owner_;
   const Function& function_;
   Builder b;
   bool in_workgroup_, non_uniform_;
@@ -129,38 +131,38 @@ class AtomicAccesses::Splitter {
   Words plain_operands_;
 };
 
-AtomicAccesses::Prospect AtomicAccesses::scalar_prospect(Type type, bool in_workgroup) {
+AccessPromoter::Promotability AccessPromoter::scalar_promotability(Type type, bool in_workgroup) {
   if (type.is_int() && type.width() == 32) return {true};
   const std::optional<Feature> feature = feature_for(type, in_workgroup);
   if (!feature) return {false, Remark::NoAtomicForm};
-  if (!context_.use(*feature)) return {false, Remark::MissingAtomicFeature};
+  if (!context_.use_feature(*feature)) return {false, Remark::MissingAtomicFeature};
   if (type.is_int()) context_.module.require_capability(spv::CapabilityInt64Atomics);
   return {true};
 }
 
-AtomicAccesses::Prospect AtomicAccesses::prospect(Type type, Footprint footprint, bool in_workgroup) {
+AccessPromoter::Promotability AccessPromoter::promotability(Type type, Footprint footprint, bool in_workgroup) {
   if (footprint == Footprint::None) return {};
   if (footprint == Footprint::Overlapped) return {false, Remark::MixedSizeAtomic};
-  if (footprint == Footprint::Atomic) return scalar_prospect(type, in_workgroup);
+  if (footprint == Footprint::Atomic) return scalar_promotability(type, in_workgroup);
   const bool can_split = type.is(spv::OpTypeStruct, spv::OpTypeArray, spv::OpTypeVector, spv::OpTypeMatrix);
   if (!can_split || type.is_storage_only() || type.length() == uint64_t{0}) return {false, Remark::NoAtomicForm};
 
   const std::tuple key(type.id(), footprint, in_workgroup);
-  if (const auto known = prospects_.find(key); known != prospects_.end()) return known->second;
-  const Budget::Level level(context_.module.budget());
-  Prospect whole;
+  if (const auto known = promotabilities_.find(key); known != promotabilities_.end()) return known->second;
+  const Budget::DepthGuard depth_guard(context_.module.budget());
+  Promotability whole;
   for (Word member = 0; member < (Footprints::has_members(type) ? *type.length() : 1); ++member) {
     context_.module.budget().spend(Budget::kLookUp);
-    const Prospect part = prospect(type.child(member), footprints_.part(footprint, member), in_workgroup);
+    const Promotability part = promotability(type.child(member), footprints_.part(footprint, member), in_workgroup);
     whole.promotes |= part.promotes;
     if (whole.obstacle == Remark::None) whole.obstacle = part.obstacle;
   }
-  return prospects_[key] = whole;
+  return promotabilities_[key] = whole;
 }
 
 // A driver may keep what it read through a read-only view for good, atomic or not. But without the decoration a stage
 // needs a device feature, which is sure to be on only if this entry point is the one with the atomics.
-void AtomicAccesses::allow_writes_by_others(const Path& path) {
+void AccessPromoter::allow_writes_by_others(const Path& path) {
   Module& module = context_.module;
   if (!path.root->is(spv::OpVariable) || !read_variables_.insert(path.root->id()).second) return;
   if (module.entry_points().size() != 1 || context_.options.keep_non_writable) return;
@@ -175,7 +177,7 @@ void AtomicAccesses::allow_writes_by_others(const Path& path) {
   }
 }
 
-void AtomicAccesses::promote(const Function& function, Instruction& access, const Path& path, Footprint footprint) {
+void AccessPromoter::promote(const Function& function, Instruction& access, const Path& path, Footprint footprint) {
   Module& module = context_.module;
   if (path.storage_class == spv::StorageClassPhysicalStorageBuffer ||
       path.storage_class == spv::StorageClassTaskPayloadWorkgroupEXT) {
@@ -185,8 +187,8 @@ void AtomicAccesses::promote(const Function& function, Instruction& access, cons
       path.storage_class != spv::StorageClassWorkgroup) {
     return context_.remarks.add(Remark::NonUniformAtomic);
   }
-  const Prospect outcome =
-      prospect(module.type(path.pointee), footprint, path.storage_class == spv::StorageClassWorkgroup);
+  const Promotability outcome =
+      promotability(module.type(path.pointee), footprint, path.storage_class == spv::StorageClassWorkgroup);
   context_.remarks.add(outcome.obstacle);
   if (!outcome.promotes) return;
   ++context_.result.summary.promoted;

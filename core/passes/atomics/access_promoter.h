@@ -10,9 +10,9 @@
 
 namespace spvguard {
 
-class AtomicAccesses {
+class AccessPromoter {
  public:
-  AtomicAccesses(PassContext& context, Footprints& footprints) : context_(context), footprints_(footprints) {}
+  AccessPromoter(PassContext& context, Footprints& footprints) : context_(context), footprints_(footprints) {}
 
   // Also counts the access, as promoted or as left plain for a reason, or both if its members differ.
   void promote(const Function& function, Instruction& access, const Path& path, Footprint footprint);
@@ -20,18 +20,18 @@ class AtomicAccesses {
  private:
   class Splitter;
 
-  struct Prospect {
+  struct Promotability {
     bool promotes = false;
     Remark obstacle = Remark::None;
   };
 
-  Prospect prospect(Type type, Footprint footprint, bool in_workgroup);
-  Prospect scalar_prospect(Type type, bool in_workgroup);
+  Promotability promotability(Type type, Footprint footprint, bool in_workgroup);
+  Promotability scalar_promotability(Type type, bool in_workgroup);
   void allow_writes_by_others(const Path& path);
 
   PassContext& context_;
   Footprints& footprints_;
-  std::map<std::tuple<Id, Footprint, bool>, Prospect> prospects_;
+  std::map<std::tuple<Id, Footprint, bool>, Promotability> promotabilities_;
   std::unordered_set<Id> read_variables_;
 };
 

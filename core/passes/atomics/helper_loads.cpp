@@ -65,7 +65,7 @@ class HelperLoads {
         module_.annotations().copy(load.id(), value);
         return value;
       };
-      b.take_over(load, b.guard(b.load(is_helper_), plain, [&] { return b.copy(load); }));
+      b.replace_without_copy(load, b.emit_if(b.load(is_helper_), plain, [&] { return b.copy(load); }));
     }
   }
 

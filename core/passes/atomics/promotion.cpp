@@ -34,7 +34,8 @@ class Promotion {
   void run() {
     const Words& order = graph_.callees_first();
     for (size_t left = order.size(); left-- > 0;) specialize(module_.function(order[left]));
-    for (uint32_t lost = 0; lost < locations_.lost_atomics(); ++lost) context_.remarks.add(Remark::UntrackedAtomic);
+    for (uint32_t untracked = 0; untracked < locations_.untracked_atomics(); ++untracked)
+      context_.remarks.add(Remark::UntrackedAtomic);
   }
 
  private:
@@ -58,8 +59,8 @@ class Promotion {
     Arguments merged;
     for (const auto& [arguments, sites] : calls) {
       merged.resize(std::max(merged.size(), arguments.size()));
-      for (size_t place = 0; place < arguments.size(); ++place) {
-        merged[place] = locations_.footprints().merge(merged[place], arguments[place]);
+      for (size_t position = 0; position < arguments.size(); ++position) {
+        merged[position] = locations_.footprints().merge(merged[position], arguments[position]);
       }
     }
     return {{merged, {}}};
@@ -74,9 +75,9 @@ class Promotion {
         Arguments passed;
         for (const Id argument : instruction.operands(1)) passed.push_back(locations_.footprint_of(argument));
         calls_[instruction.operand(0)][passed].push_back(&instruction);
-        count_unseen(instruction.operands(1));
+        count_untracked(instruction.operands(1));
       } else if (instruction.is(spv::OpSelect, spv::OpPhi)) {
-        count_unseen(instruction.operands());
+        count_untracked(instruction.operands());
       } else if (instruction.is(spv::OpCopyMemory)) {
         if (!is_touched(instruction.operand(0)) && !is_touched(instruction.operand(1))) continue;
         const LoadAndStore parts = lower_copy(module_, instruction);
@@ -87,16 +88,16 @@ class Promotion {
       } else if (accesses_cooperatively(instruction) || instruction.is(spv::OpCopyMemorySized)) {
         bool touched = false;
         for_each_id_operand(module_, instruction,
-                            [&](size_t place) { touched |= is_touched(instruction.operand(place)); });
+                            [&](size_t position) { touched |= is_touched(instruction.operand(position)); });
         if (touched) context_.remarks.add(Remark::NoAtomicForm);
       }
     }
   }
 
   // Past a call or a join, nothing shows any more that a pointer could not be followed.
-  void count_unseen(WordSpan pointers) {
+  void count_untracked(WordSpan pointers) {
     for (const Id pointer : pointers) {
-      if (locations_.may_be_touched_unseen(pointer)) context_.remarks.add(Remark::UntrackedAtomic);
+      if (locations_.may_be_touched_but_untracked(pointer)) context_.remarks.add(Remark::UntrackedAtomic);
     }
   }
 
@@ -106,8 +107,8 @@ class Promotion {
     const Id pointer = access.operand(0);
     const Footprint footprint = locations_.footprint_of(pointer);
     if (footprint != Footprint::None) {
-      accesses_.promote(function, access, locations_.path_of(pointer), footprint);
-    } else if (locations_.may_be_touched_unseen(pointer)) {
+      promoter_.promote(function, access, locations_.path_of(pointer), footprint);
+    } else if (locations_.may_be_touched_but_untracked(pointer)) {
       context_.remarks.add(Remark::UntrackedAtomic);
     }
   }
@@ -116,7 +117,7 @@ class Promotion {
   Module& module_;
   CallGraph graph_{module_};
   AtomicLocations locations_{module_, graph_};
-  AtomicAccesses accesses_{context_, locations_.footprints()};
+  AccessPromoter promoter_{context_, locations_.footprints()};
   std::unordered_map<Id, Calls> calls_;  // By callee.
 };
 

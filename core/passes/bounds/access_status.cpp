@@ -4,36 +4,36 @@
 
 namespace spvguard::bounds {
 
-Standing& Standing::operator+=(const Standing& other) {
+AccessStatus& AccessStatus::operator+=(const AccessStatus& other) {
   level = std::max(level, other.level);
   if (reason == Remark::None) reason = other.reason;
   if (note == Remark::None) note = other.note;
-  needs_code |= other.needs_code;
+  needs_rewrite |= other.needs_rewrite;
   needs_branch |= other.needs_branch;
-  zeroes |= other.zeroes;
+  has_zero_policy |= other.has_zero_policy;
   may_be_empty |= other.may_be_empty;
   return *this;
 }
 
-Standing when_clamped(Standing standing, Remark why) {
-  if (why < kFirstNote) return standing += Standing::unprotected(why);
-  if (standing.may_be_empty) return standing += Standing::unprotected(Remark::MayBeEmpty);
-  if (standing.zeroes) standing.note = why;
-  return standing;
+AccessStatus when_clamped(AccessStatus status, Remark why) {
+  if (why < kFirstNote) return status += AccessStatus::unprotected(why);
+  if (status.may_be_empty) return status += AccessStatus::unprotected(Remark::MayBeEmpty);
+  if (status.has_zero_policy) status.note = why;
+  return status;
 }
 
-void count_access(PassContext& context, const Standing& standing) {
-  using Level = Standing::Level;
+void count_access(PassContext& context, const AccessStatus& status) {
+  using Level = AccessStatus::Level;
   Summary& summary = context.result.summary;
-  switch (standing.level) {
+  switch (status.level) {
     case Level::NoIndex: return;
     case Level::Constant: ++summary.constant; [[fallthrough]];
     case Level::Proven: ++summary.proven; break;
     case Level::Guarded: ++summary.guarded; break;
     case Level::LeftToDriver: ++summary.left_to_driver; break;
-    case Level::Unprotected: return context.remarks.add(standing.reason);
+    case Level::Unprotected: return context.remarks.add(status.reason);
   }
-  context.remarks.add(standing.note);
+  context.remarks.add(status.note);
 }
 
 }  // namespace spvguard::bounds

@@ -13,7 +13,7 @@ namespace spvguard {
 namespace bounds {
 namespace {
 
-using Role = Survey::Role;
+using Role = UseCollector::Role;
 
 class BoundsPass {
  public:
@@ -25,7 +25,7 @@ class BoundsPass {
 
  private:
   void guard_function(const Function& function) {
-    const std::vector<Use>& uses = survey_.run(function);
+    const std::vector<Use>& uses = collector_.run(function);
     chains_.enter_function();
     auto next = uses.begin();
     const auto rewrite_until = [&](BlockNumber end) {
@@ -34,25 +34,25 @@ class BoundsPass {
         rewrite(*next->instruction);
       }
     };
-    for (const LoopPlan& loop : plan_loops(context_, function, uses, survey_, paths_, verdicts_)) {
+    for (const LoopPlan& loop : plan_loops(context_, function, uses, collector_, paths_, planner_)) {
       rewrite_until(loop.header);
-      loops_.copy(loop);
+      loops_.make_versions(loop);
       rewrite_until(loop.merge);
-      chains_.forget(loop.header);
+      chains_.forget_from(loop.header);
     }
     rewrite_until(~BlockNumber{0});
-    for (Instruction* unused : superseded_) module_.remove(*unused);
-    superseded_.clear();
+    for (Instruction* unused : replaced_) module_.remove(*unused);
+    replaced_.clear();
     loops_.join_live_outs(function);
   }
 
   void rewrite(Instruction& use) {
-    switch (survey_.role(use.id())) {
-      case Role::Pointer: return settle_chain(use);
-      case Role::Texel:
-        if (!images_.keeps_texel_pointer(use)) superseded_.push_back(&use);
+    switch (collector_.role(use.id())) {
+      case Role::Pointer: return remove_or_clamp_chain(use);
+      case Role::TexelPointer:
+        if (!images_.keeps_texel_pointer(use)) replaced_.push_back(&use);
         return;
-      case Role::Handle: return images_.pass_on_handle(use, block_);
+      case Role::Handle: return images_.track_handle(use, block_);
       case Role::None: break;
     }
     if (use.is(spv::OpLoad, spv::OpArrayLength)) {
@@ -66,8 +66,8 @@ class BoundsPass {
       guard_access(parts.load, 0, Operation::Read);
       guard_access(parts.store, 0, Operation::Write);
     } else if (use.kind() == Kind::Atomic) {
-      survey_.role(use.operand(0)) == Role::Texel ? images_.guard_atomic(use, block_)
-                                                  : guard_access(use, 0, Operation::Atomic);
+      collector_.role(use.operand(0)) == Role::TexelPointer ? images_.guard_atomic(use, block_)
+                                                            : guard_access(use, 0, Operation::Atomic);
     } else if (use.kind() == Kind::Image) {
       images_.guard_access(use);
     } else if (stores_second_result(module_, use)) {
@@ -79,82 +79,81 @@ class BoundsPass {
     }
   }
 
-  Placement placement_for(const Instruction& access, Operation operation, const Standing& standing) {
+  GuardForm guard_form_for(const Instruction& access, Operation operation, const AccessStatus& status) {
     if (access.is(spv::OpStore)) {
-      return zeros_.may_skip_store(module_.type_of(access.operand(1))) ? Placement::InBranch : Placement::Clamped;
+      return zeros_.may_skip_store(module_.type_of(access.operand(1))) ? GuardForm::Branch : GuardForm::Clamped;
     }
-    if (operation == Operation::Atomic) return Placement::InBranch;
+    if (operation == Operation::Atomic) return GuardForm::Branch;
     const Type result = module_.type(access.type());
-    if (!zeros_.has_zero(result)) return Placement::Clamped;
+    if (!zeros_.has_zero(result)) return GuardForm::Clamped;
     // Interpolation may take derivatives.
-    if (access.is(spv::OpExtInst)) return Placement::StandIn;
+    if (access.is(spv::OpExtInst)) return GuardForm::SelectFirst;
     const bool is_volatile =
         access.is(spv::OpLoad) && MemoryOperands(access.operands(1)).has(spv::MemoryAccessVolatileMask);
-    return standing.needs_branch || is_volatile || !is_selectable(result) ? Placement::InBranch : Placement::StandIn;
+    return status.needs_branch || is_volatile || !is_selectable(result) ? GuardForm::Branch : GuardForm::SelectFirst;
   }
 
   void guard_access(Instruction& access, size_t operand, Operation operation) {
     const Id pointer = access.operand(operand);
-    if (survey_.role(pointer) != Role::Pointer) return;
+    if (collector_.role(pointer) != Role::Pointer) return;
     const Path& path = paths_.of(pointer);
-    const Standing standing = verdicts_.standing(path, access);
-    if (!standing.needs_code) return count_access(context_, standing);
+    const AccessStatus status = planner_.status_of(path, access);
+    if (!status.needs_rewrite) return count_access(context_, status);
 
-    const Placement placement = placement_for(access, operation, standing);
-    count_access(context_,
-                 placement == Placement::Clamped ? when_clamped(standing, Remark::ClampedWithoutZero) : standing);
+    const GuardForm form = guard_form_for(access, operation, status);
+    count_access(context_, form == GuardForm::Clamped ? when_clamped(status, Remark::ClampedWithoutZero) : status);
     Builder b{module_, before(access)};
     Guard guard(context_, b, access, operation);
-    chains_.check(guard, path, placement, block_);
+    chains_.check(guard, path, form, block_);
     const auto safe_pointer = [&] { return chains_.build(b, path, pointer); };
     const auto safe_access = [&] { return b.copy_with(access, operand, safe_pointer()); };
-    if (!guard.conditions.gate) {
-      guard.count_only();
+    if (!guard.conditions.predicate) {
+      guard.count_any_failures();
       access.set_operand(operand, safe_pointer());
     } else {
-      substitute(
+      replace_access(
           b, access,
-          placement == Placement::InBranch ? guard.branch(access.type(), safe_access) : guard.select(safe_access()));
+          form == GuardForm::Branch ? guard.branch(access.type(), safe_access) : guard.select(safe_access()));
     }
   }
 
-  void settle_chain(Instruction& chain) {
-    if (!survey_.escapes(chain.id())) return superseded_.push_back(&chain);
+  void remove_or_clamp_chain(Instruction& chain) {
+    if (!collector_.escapes(chain.id())) return replaced_.push_back(&chain);
     const Path& path = paths_.of(chain.id());
     Builder b{module_, before(chain)};
-    Guard guard(context_, b, chain, survey_.escape_operation(chain.id()));
-    chains_.check(guard, path, Placement::Clamped, block_);
+    Guard guard(context_, b, chain, collector_.escape_operation(chain.id()));
+    chains_.check(guard, path, GuardForm::Clamped, block_);
     chains_.replace(chain, path);
-    if (const Remark remark = survey_.escape_remark(chain.id()); remark != Remark::None) {
-      guard.count_only();
-      count_access(context_, when_clamped(verdicts_.standing(path), remark));
+    if (const Remark remark = collector_.escape_remark(chain.id()); remark != Remark::None) {
+      guard.count_any_failures();
+      count_access(context_, when_clamped(planner_.status_of(path), remark));
     }
   }
 
   void guard_component(Instruction& access) {
-    const Verdict& verdict = survey_.take_component_verdict();
-    count_access(context_, verdict.standing);
-    if (!verdict.standing.needs_code) return;
+    const IndexPlan& plan = collector_.take_component_plan();
+    count_access(context_, plan.status);
+    if (!plan.status.needs_rewrite) return;
     const bool inserts = access.is(spv::OpVectorInsertDynamic);
     const Id vector = access.operand(0);
     const size_t operand = inserts ? 2 : 1;
     Builder b{module_, before(access)};
     Guard guard(context_, b, access, inserts ? Operation::Write : Operation::Read);
-    const Id index = chains_.check_component(guard, verdict, vector, access.operand(operand), block_);
-    substitute(b, access, guard.select(b.copy_with(access, operand, index), inserts ? vector : 0));
+    const Id index = chains_.check_component(guard, plan, vector, access.operand(operand), block_);
+    replace_access(b, access, guard.select(b.copy_with(access, operand, index), inserts ? vector : 0));
   }
 
   PassContext& context_;
   Module& module_;
   PointerPaths paths_{module_};
-  Verdicts verdicts_{context_, paths_};
-  Survey survey_{context_, paths_, verdicts_};
-  Chains chains_{context_, verdicts_};
-  LoopCopies loops_{module_, verdicts_, chains_};
-  Images images_{context_, paths_, verdicts_, survey_, chains_};
-  Zeros zeros_;
+  IndexPlanner planner_{context_, paths_};
+  UseCollector collector_{context_, paths_, planner_};
+  ChainBuilder chains_{context_, planner_};
+  LoopVersioner loops_{module_, planner_, chains_};
+  ImageGuards images_{context_, paths_, planner_, collector_, chains_};
+  ZeroableTypes zeros_;
   BlockNumber block_ = 0;
-  std::vector<Instruction*> superseded_;
+  std::vector<Instruction*> replaced_;
 };
 
 }  // namespace

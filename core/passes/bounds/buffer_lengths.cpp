@@ -42,7 +42,7 @@ const Instruction& start_of(const Module& module, const Path& path) {
 
 }  // namespace
 
-Buffers::Buffers(PassContext& context) : context_(context), module_(context.module) {
+BufferLengths::BufferLengths(PassContext& context) : context_(context), module_(context.module) {
   const auto is_wide = [&](const EntryPoint& entry_point) {
     return module_.execution_mode(entry_point, newer::ExecutionModeShader64BitIndexingEXT) != nullptr;
   };
@@ -54,12 +54,12 @@ Buffers::Buffers(PassContext& context) : context_(context), module_(context.modu
   }
 }
 
-void Buffers::enter(const Function& function) {
+void BufferLengths::enter(const Function& function) {
   wide_ = context_.options.indexing_64_bit || wide_functions_.contains(function.id());
   also_narrow_ = narrow_functions_.contains(function.id());
 }
 
-const RangelessBuffer* Buffers::find(const Instruction& variable) {
+const RangelessBuffer* BufferLengths::find(const Instruction& variable) {
   const auto [found, is_new] = found_.try_emplace(variable.id(), nullptr);
   if (!is_new) return found->second;
   const Annotations& annotations = module_.annotations();
@@ -76,7 +76,7 @@ const RangelessBuffer* Buffers::find(const Instruction& variable) {
   return nullptr;
 }
 
-const RangelessBuffer* Buffers::rangeless(const Path& path) {
+const RangelessBuffer* BufferLengths::rangeless(const Path& path) {
   if (const Instruction* variable = path.variable(module_)) return find(*variable);
   const Instruction& start = start_of(module_, path);
   if (start.is(newer::OpBufferPointerEXT)) return nullptr;
@@ -90,7 +90,7 @@ const RangelessBuffer* Buffers::rangeless(const Path& path) {
 }
 
 // OpArrayLength takes a pointer to a storage buffer's block, and not a variable pointer.
-Remark Buffers::obstacle_to_length(const Path& path) {
+Remark BufferLengths::why_no_length(const Path& path) {
   const Instruction& start = start_of(module_, path);
   const bool is_fixed =
       !offsets_its_base(module_, *path.root) &&
@@ -99,13 +99,14 @@ Remark Buffers::obstacle_to_length(const Path& path) {
   if (!is_fixed) return Remark::VariablePointer;
   if (rangeless(path)) return Remark::NoDescriptorRange;
   // Only an entry point with 64-bit indexing may ask for a 64-bit length.
-  if (wide_ && (also_narrow_ || !(module_.has_capability(spv::CapabilityInt64) || context_.use(Feature::Int64)))) {
+  if (wide_ &&
+      (also_narrow_ || !(module_.has_capability(spv::CapabilityInt64) || context_.use_feature(Feature::Int64)))) {
     return Remark::WideLength;
   }
   return Remark::None;
 }
 
-Id ask_length(Builder& b, Id block_pointer, Type block_type, uint32_t width) {
+Id emit_array_length(Builder& b, Id block_pointer, Type block_type, uint32_t width) {
   if (width == 64) b.module().require_capability(spv::CapabilityInt64);
   const auto member = static_cast<Word>(block_type.declaration().operand_count() - 1);
   if (!b.type_of(block_pointer).is(newer::OpTypeUntypedPointerKHR)) {

@@ -9,9 +9,9 @@
 
 namespace spvguard::bounds {
 
-class Buffers {
+class BufferLengths {
  public:
-  explicit Buffers(PassContext& context);
+  explicit BufferLengths(PassContext& context);
 
   void enter(const Function& function);
 
@@ -24,7 +24,7 @@ class Buffers {
   // The width to ask a runtime array's length in.
   uint32_t length_width() const { return wide_ ? 64 : 32; }
   // Why OpArrayLength cannot be used on the path's block; Remark::None if it can.
-  Remark obstacle_to_length(const Path& path);
+  Remark why_no_length(const Path& path);
 
  private:
   const RangelessBuffer* find(const Instruction& variable);
@@ -38,6 +38,6 @@ class Buffers {
 };
 
 // OpArrayLength or its untyped form, for the last member of `block_type`.
-Id ask_length(Builder& b, Id block_pointer, Type block_type, uint32_t width);
+Id emit_array_length(Builder& b, Id block_pointer, Type block_type, uint32_t width);
 
 }  // namespace spvguard::bounds

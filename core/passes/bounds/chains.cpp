@@ -10,7 +10,7 @@ namespace {
 using Source = Length::Source;
 
 // Builds `ask` so that the invocations which run it together all have the same `choice`.
-Id take_turns(Builder& b, Id choice, Type result, const auto& ask) {
+Id waterfall_loop(Builder& b, Id choice, Type result, const auto& ask) {
   b.module().require_capability(spv::CapabilityGroupNonUniformBallot);
   // A subgroup operation on any other width would need a device feature.
   if (b.type_of(choice).width() != 32) choice = b.convert(b.uint_type(), choice);
@@ -18,10 +18,10 @@ Id take_turns(Builder& b, Id choice, Type result, const auto& ask) {
   b.repeat_until([&] {
     const Id first =
         b.emit(spv::OpGroupNonUniformBroadcastFirst, b.type_of(choice), {b.u32(spv::ScopeSubgroup), choice});
-    const Id has_turn = b.compare(spv::OpIEqual, first, choice);
-    answer = b.guard(
-        has_turn, [&] { return ask(first); }, [&] { return b.constant(result, 0); });
-    return has_turn;
+    const Id is_current = b.compare(spv::OpIEqual, first, choice);
+    answer = b.emit_if(
+        is_current, [&] { return ask(first); }, [&] { return b.constant(result, 0); });
+    return is_current;
   });
   return answer;
 }
@@ -36,27 +36,28 @@ Id cap_index(Builder& b, Id index, uint64_t limit) {
 }  // namespace
 
 // `make` builds the value in `home`, which is the current block or dominates it.
-Id Chains::share(const WordMap::Key& key, BlockNumber home, const auto& make) {
-  const Word place = shared_places_[key];
-  if (place >= first_shared_ && shared_[place].value && verdicts_.flow().dominates(shared_[place].block, block_))
-    return shared_[place].value;
+Id ChainBuilder::cached(const WordMap::Key& key, BlockNumber home, const auto& make) {
+  const Word position = cache_positions_[key];
+  if (position >= first_cached_ && cache_[position].value && planner_.flow().dominates(cache_[position].block, block_))
+    return cache_[position].value;
   const Id value = make();
-  reserve_usual(shared_);
-  shared_places_[key] = static_cast<Word>(shared_.size());
-  shared_.push_back({value, home, block_});
+  reserve_typical_size(cache_);
+  cache_positions_[key] = static_cast<Word>(cache_.size());
+  cache_.push_back({value, home, block_});
   return value;
 }
 
-void Chains::forget(BlockNumber first) {
-  for (size_t place = shared_.size() - 1; place >= first_shared_ && shared_[place].first_user >= first; --place) {
-    if (shared_[place].block >= first) shared_[place].value = 0;
+void ChainBuilder::forget_from(BlockNumber first) {
+  for (size_t position = cache_.size() - 1; position >= first_cached_ && cache_[position].first_user >= first;
+       --position) {
+    if (cache_[position].block >= first) cache_[position].value = 0;
   }
 }
 
 // `member` is the step from the buffer's block to the array, and `indices_` ends with its index.
-Id Chains::runtime_length(Builder& b, const Path& path, const Step& member, uint32_t width) {
+Id ChainBuilder::runtime_length(Builder& b, const Path& path, const Step& member, uint32_t width) {
   Module& module = context_.module;
-  const auto ask = [&](Builder& at, Id block) { return ask_length(at, block, member.container, width); };
+  const auto ask = [&](Builder& at, Id block) { return emit_array_length(at, block, member.container, width); };
 
   if (member.previous) {
     // One of an array of buffers.
@@ -64,7 +65,7 @@ Id Chains::runtime_length(Builder& b, const Path& path, const Step& member, uint
                                       : b.pointer_type(path.storage_class, member.container);
     const WordSpan choice = WordSpan(indices_).first(indices_.size() - 1);
     if (path.non_uniform && context_.options.array_length_ignores_non_uniform) {
-      return take_turns(b, choice[0], b.uint_type(width), [&](Id shared_choice) {
+      return waterfall_loop(b, choice[0], b.uint_type(width), [&](Id shared_choice) {
         return ask(b, b.emit(path.chain_op(), type, path.chain_prefix(), {shared_choice}));
       });
     }
@@ -75,18 +76,18 @@ Id Chains::runtime_length(Builder& b, const Path& path, const Step& member, uint
 
   // Not at the function's start: a program may leave a buffer unbound that its shader never comes near.
   const Id block = path.is_untyped() ? path.root->operand(1) : path.root->id();
-  const ControlFlow& flow = verdicts_.flow();
+  const ControlFlow& flow = planner_.flow();
   const BlockNumber outside = path.variable(module) ? flow[block_].outside_loops : 0;
-  return share({spv::OpArrayLength, block, member.container, 0}, outside ? outside : block_, [&] {
+  return cached({spv::OpArrayLength, block, member.container, 0}, outside ? outside : block_, [&] {
     if (!outside || outside == block_) return ask(b, block);
     Builder ahead{module, before(*flow[outside].terminator)};
     return ask(ahead, block);
   });
 }
 
-Id Chains::length_of(Builder& b, const Verdict& verdict, const Path* path, const Step* step) {
-  const Word value = verdict.length.value;
-  switch (verdict.length.source) {
+Id ChainBuilder::length_of(Builder& b, const IndexPlan& plan, const Path* path, const Step* step) {
+  const Word value = plan.length.value;
+  switch (plan.length.source) {
     case Source::Literal: return b.u32(value);
     case Source::SpecConstant: return value;
     case Source::RuntimeArray: return runtime_length(b, *path, *step->previous, value);
@@ -98,53 +99,52 @@ Id Chains::length_of(Builder& b, const Verdict& verdict, const Path* path, const
 }
 
 // Everything is compared as unsigned, so a negative index is too large.
-Id Chains::check_index(Guard& guard, const Verdict& verdict, Id index, Id length, Placement placement,
-                       const auto& describe) {
+Id ChainBuilder::check_index(Guard& guard, const IndexPlan& plan, Id index, Id length, GuardForm form,
+                             const auto& describe) {
   Builder& b = guard.b;
   const Type own_type = b.type_of(index);
   const uint32_t width = std::max({32U, own_type.width(), b.type_of(length).width()});
   index = widen(b, index, width);
   length = widen(b, length, width);
-  const Policy policy =
-      placement == Placement::Clamped && verdict.policy == Policy::Zero ? Policy::Clamp : verdict.policy;
+  const Policy policy = form == GuardForm::Clamped && plan.policy == Policy::Zero ? Policy::Clamp : plan.policy;
 
   // The policy holds the index below `bound`, which is past the length if a small overrun is to go through.
-  const bool has_limit = verdict.overrun == Overrun::UpToLimit;
-  const bool allows_equal = verdict.overrun == Overrun::PartialElement && policy == Policy::Zero;
-  const Length::Source source = has_limit ? Source::Literal : verdict.length.source;
-  const uint64_t literal = has_limit ? verdict.limit : verdict.length.value;
+  const bool has_limit = plan.overrun == Overrun::UpToLimit;
+  const bool allows_equal = plan.overrun == Overrun::PartialElement && policy == Policy::Zero;
+  const Length::Source source = has_limit ? Source::Literal : plan.length.source;
+  const uint64_t literal = has_limit ? plan.limit : plan.length.value;
   const Id bound = has_limit ? b.constant(b.uint_type(width), literal) : length;
   const Op comparison = allows_equal ? spv::OpULessThanEqual : spv::OpULessThan;
 
   // Two indices with the same bits differ once they are widened, if one is signed.
   const Word extends_sign = own_type.width() < width && own_type.is_signed();
-  const auto shared = [&](Op op, Id against, const auto& make) {
-    return share({op, verdict.index_number, against, extends_sign | Word{allows_equal} << 1}, block_, make);
+  const auto cached_for_index = [&](Op op, Id against, const auto& make) {
+    return cached({op, plan.index_number, against, extends_sign | Word{allows_equal} << 1}, block_, make);
   };
   const auto compare = [&](Op op, Id against) {
-    return shared(op, against, [&] { return b.compare(op, index, against); });
+    return cached_for_index(op, against, [&] { return b.compare(op, index, against); });
   };
 
   // A descriptor array may need a constant index to stay one.
   const bool always_fails = source == Source::Literal && context_.module.constant_value(index);
   const auto is_allowed = [&] { return always_fails ? b.boolean(false) : compare(comparison, bound); };
   const Id allowed = policy == Policy::Zero ? is_allowed() : 0;
-  const Id moot_unless = verdict.length.source == Source::RuntimeArray ? descriptor_in_bounds_ : 0;
+  const Id count_only_if = plan.length.source == Source::RuntimeArray ? descriptor_in_bounds_ : 0;
   if (has_limit || allows_equal) {
     guard.require(allowed);
     if (guard.reports()) {
-      guard.add_check(Policy::Driver, compare(spv::OpULessThan, length), index, length, describe, moot_unless);
+      guard.add_check(Policy::Driver, compare(spv::OpULessThan, length), index, length, describe, count_only_if);
     }
   } else if (allowed || guard.reports()) {
-    guard.add_check(policy, allowed ? allowed : is_allowed(), index, length, describe, moot_unless);
+    guard.add_check(policy, allowed ? allowed : is_allowed(), index, length, describe, count_only_if);
   }
 
   if (policy == Policy::Zero) {
-    if (verdict.memory == MemoryClass::Descriptor) descriptor_in_bounds_ = b.both(descriptor_in_bounds_, allowed);
-    if (placement == Placement::InBranch) return index;
-    if (placement == Placement::StandIn) {
+    if (plan.memory == MemoryClass::Descriptor) descriptor_in_bounds_ = b.logical_and(descriptor_in_bounds_, allowed);
+    if (form == GuardForm::Branch) return index;
+    if (form == GuardForm::SelectFirst) {
       if (always_fails) return b.u32(0);
-      return shared(spv::OpSelect, bound, [&] { return b.select(allowed, index, b.splat(index, 0)); });
+      return cached_for_index(spv::OpSelect, bound, [&] { return b.select(allowed, index, b.splat(index, 0)); });
     }
   } else if (policy != Policy::Clamp) {
     return index;
@@ -152,57 +152,57 @@ Id Chains::check_index(Guard& guard, const Verdict& verdict, Id index, Id length
 
   if (always_fails) return b.u32(static_cast<Word>(literal - 1));
   const Type type = b.uint_type(width);
-  const auto of_length = [&](Op op, const auto& make) { return share({op, 0, length, 0}, block_, make); };
-  if (source == Source::RuntimeArray && placement != Placement::Clamped) {
-    guard.require(of_length(spv::OpINotEqual, [&] { return b.compare(spv::OpINotEqual, length, b.splat(length, 0)); }));
+  const auto cached_for_length = [&](Op op, const auto& make) { return cached({op, 0, length, 0}, block_, make); };
+  if (source == Source::RuntimeArray && form != GuardForm::Clamped) {
+    guard.require(
+        cached_for_length(spv::OpINotEqual, [&] { return b.compare(spv::OpINotEqual, length, b.splat(length, 0)); }));
   }
-  const Id last = source == Source::Literal ? b.constant(type, literal - 1) : of_length(spv::OpISub, [&] {
+  const Id last = source == Source::Literal ? b.constant(type, literal - 1) : cached_for_length(spv::OpISub, [&] {
     // If the array is empty, the nearest thing to an element is where its first would be.
     const Id one = b.constant(type, 1);
     const bool may_be_empty = source != Source::SpecConstant;
     return b.emit(spv::OpISub, type, {may_be_empty ? b.glsl(GLSLstd450UMax, type, {length, one}) : length, one});
   });
-  return shared(spv::OpExtInst, bound, [&] { return b.glsl(GLSLstd450UMin, type, {index, last}); });
+  return cached_for_index(spv::OpExtInst, bound, [&] { return b.glsl(GLSLstd450UMin, type, {index, last}); });
 }
 
-void Chains::check_raw(Guard& guard, const Path& path, const RawVerdict& verdict, Placement placement) {
+void ChainBuilder::check_raw(Guard& guard, const Path& path, const RawChainPlan& plan, GuardForm form) {
   // The base is built before the branch, since its length is asked there.
-  Path base = *verdict.base;
+  Path base = *plan.base;
   base.non_uniform |= path.non_uniform;
-  check(guard, base, placement, block_);
+  check(guard, base, form, block_);
   const Id block = base.last ? build(guard.b, base, path.root->operand(0)) : base.root->id();
   const size_t earlier_checks = guard.conditions.counted.size();
-  indices_ = check_raw_chain(guard, *path.root, verdict, block, placement == Placement::Clamped);
+  indices_ = check_raw_chain(guard, *path.root, plan, block, form == GuardForm::Clamped);
   if (guard.conditions.counted.size() > earlier_checks) {
-    guard.conditions.counted.back().moot_unless = descriptor_in_bounds_;
+    guard.conditions.counted.back().count_only_if = descriptor_in_bounds_;
   }
 }
 
-void Chains::check(Guard& guard, const Path& path, Placement placement, BlockNumber block) {
+void ChainBuilder::check(Guard& guard, const Path& path, GuardForm form, BlockNumber block) {
   block_ = block;
-  if (const RawVerdict* raw = verdicts_.raw(path)) return check_raw(guard, path, *raw, placement);
+  if (const RawChainPlan* raw = planner_.raw_plan_of(path)) return check_raw(guard, path, *raw, form);
   descriptor_in_bounds_ = 0;
   path.gather_steps(steps_);
   indices_.clear();
   for (const Step* step : steps_) {
-    const Verdict& verdict = verdicts_.of(*step);
+    const IndexPlan& plan = planner_.plan_of(*step);
     const auto capped = [&](Id index) {
-      return verdict.overrun == Overrun::Capped ? cap_index(guard.b, index, verdict.limit) : index;
+      return plan.overrun == Overrun::Capped ? cap_index(guard.b, index, plan.limit) : index;
     };
-    if (verdict.length.source == Source::None) {
+    if (plan.length.source == Source::None) {
       indices_.push_back(step->container.is_struct() ? step->index : capped(widen(guard.b, step->index)));
       continue;
     }
     // A buffer's length is asked before the branch, so its descriptor must be a real one.
-    const bool is_descriptor = verdict.memory == MemoryClass::Descriptor;
-    const Id index =
-        check_index(guard, verdict, step->index, length_of(guard.b, verdict, &path, step),
-                    is_descriptor && placement == Placement::InBranch ? Placement::StandIn : placement, [&] {
-                      Site site = site_in(context_.module, path, step);
-                      site.memory = verdict.memory;
-                      site.proven = verdict.proven;
-                      return site;
-                    });
+    const bool is_descriptor = plan.memory == MemoryClass::Descriptor;
+    const Id index = check_index(guard, plan, step->index, length_of(guard.b, plan, &path, step),
+                                 is_descriptor && form == GuardForm::Branch ? GuardForm::SelectFirst : form, [&] {
+                                   Site site = site_in(context_.module, path, step);
+                                   site.memory = plan.memory;
+                                   site.proven = plan.verifies_proof;
+                                   return site;
+                                 });
     if (is_descriptor && path.non_uniform && !context_.module.constant_value(index)) {
       context_.module.annotations().add(index, spv::DecorationNonUniform);
     }
@@ -210,19 +210,19 @@ void Chains::check(Guard& guard, const Path& path, Placement placement, BlockNum
   }
 }
 
-Id Chains::check_component(Guard& guard, const Verdict& verdict, Id vector, Id index, BlockNumber block) {
-  if (verdict.length.source == Source::None) return widen(guard.b, index);
+Id ChainBuilder::check_component(Guard& guard, const IndexPlan& plan, Id vector, Id index, BlockNumber block) {
+  if (plan.length.source == Source::None) return widen(guard.b, index);
   block_ = block;
-  return check_index(guard, verdict, index, length_of(guard.b, verdict, nullptr, nullptr), Placement::StandIn, [&] {
+  return check_index(guard, plan, index, length_of(guard.b, plan, nullptr, nullptr), GuardForm::SelectFirst, [&] {
     Site site = site_of_value(context_.module, vector);
-    site.proven = verdict.proven;
+    site.proven = plan.verifies_proof;
     return site;
   });
 }
 
-Id Chains::build(Builder& b, const Path& path, Id original) {
+Id ChainBuilder::build(Builder& b, const Path& path, Id original) {
   Id chain = 0;
-  if (verdicts_.raw(path)) {
+  if (planner_.raw_plan_of(path)) {
     chain = b.copy_with(*path.root, indices_);
   } else {
     chain = b.emit(path.chain_op(), b.type_of(original), path.chain_prefix(), indices_);
@@ -232,8 +232,8 @@ Id Chains::build(Builder& b, const Path& path, Id original) {
   return chain;
 }
 
-void Chains::replace(Instruction& chain, const Path& path) {
-  if (verdicts_.raw(path)) {
+void ChainBuilder::replace(Instruction& chain, const Path& path) {
+  if (planner_.raw_plan_of(path)) {
     context_.module.replace(chain, newer::OpRawAccessChainNV, indices_);
   } else {
     context_.module.replace(chain, path.chain_op(), path.chain_prefix(), indices_);

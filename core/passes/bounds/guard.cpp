@@ -4,10 +4,10 @@ namespace spvguard::bounds {
 
 void Conditions::add(Builder& b, const Conditions& other) {
   b.module().budget().spend(other.counted.size() * sizeof(Check));
-  gate = b.both(gate, other.gate);
-  for (const Check& check : other.counted) counted.emplace_back(check).site.ordinal += indices;
-  indices += other.indices;
-  all_counted_gate &= other.all_counted_gate;
+  predicate = b.logical_and(predicate, other.predicate);
+  for (const Check& check : other.counted) counted.emplace_back(check).site.ordinal += index_count;
+  index_count += other.index_count;
+  counted_are_in_predicate &= other.counted_are_in_predicate;
 }
 
 Guard::Guard(PassContext& context, Builder& builder, const Instruction& access, Operation operation)
@@ -19,36 +19,36 @@ Guard::Guard(PassContext& context, Builder& builder, const Instruction& access, 
 }
 
 Id Guard::select(Id value, Id otherwise) {
-  count_only();
-  if (!conditions.gate) return value;
+  count_any_failures();
+  if (!conditions.predicate) return value;
   const Type type = b.type_of(value);
   if (!otherwise) otherwise = b.null(type);
-  if (is_selectable(type)) return b.select(conditions.gate, value, otherwise);
-  return b.guard(
-      conditions.gate, [&] { return value; }, [&] { return otherwise; });
+  if (is_selectable(type)) return b.select(conditions.predicate, value, otherwise);
+  return b.emit_if(
+      conditions.predicate, [&] { return value; }, [&] { return otherwise; });
 }
 
-void Guard::count_only() {
+void Guard::count_any_failures() {
   if (conditions.counted.empty()) return;
   Id all_pass = 0;
-  for (const Check& check : conditions.counted) all_pass = b.both(all_pass, check.in_bounds);
-  b.guard(b.unary(spv::OpLogicalNot, all_pass), [&] { count_failures(); });
+  for (const Check& check : conditions.counted) all_pass = b.logical_and(all_pass, check.in_bounds);
+  b.emit_if(b.unary(spv::OpLogicalNot, all_pass), [&] { count_each_failure(); });
 }
 
 // For where at least one of the checks has failed.
-void Guard::count_failures() {
+void Guard::count_each_failure() {
   for (Check& check : conditions.counted) {
     check.site.operation = operation_;
     check.site.offset = offset_;
-    const Id failed = b.both(b.unary(spv::OpLogicalNot, check.in_bounds), check.moot_unless);
+    const Id failed = b.logical_and(b.unary(spv::OpLogicalNot, check.in_bounds), check.count_only_if);
     context_.reporter.count(b, std::move(check.site), failed, check.index, check.length);
   }
   conditions.counted.clear();
 }
 
-void substitute(Builder& b, Instruction& access, Id value) {
+void replace_access(Builder& b, Instruction& access, Id value) {
   if (value) {
-    b.take_over(access, value);
+    b.replace_without_copy(access, value);
   } else {
     b.module().remove(access);
   }

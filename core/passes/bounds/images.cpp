@@ -18,126 +18,127 @@ bool may_branch_around(const Instruction& image_instruction) {
 }  // namespace
 
 // Gives a pointer to a descriptor that exists, and adds to `handle` the conditions for it to be the one asked for.
-Id Images::safe_descriptor(Builder& b, const Instruction& user, Id pointer, Placement placement, Handle& handle) {
-  if (survey_.role(pointer) != Survey::Role::Pointer) return pointer;
+Id ImageGuards::safe_descriptor(Builder& b, const Instruction& user, Id pointer, GuardForm form, Handle& handle) {
+  if (collector_.role(pointer) != UseCollector::Role::Pointer) return pointer;
   const Path& path = paths_.of(pointer);
-  handle.standing = verdicts_.standing(path);
-  handle.conditions.indices = checkable_indices(module_, path.last);
-  if (!handle.standing.needs_code) return pointer;
+  handle.status = planner_.status_of(path);
+  handle.conditions.index_count = checkable_indices(module_, path.last);
+  if (!handle.status.needs_rewrite) return pointer;
   Guard guard(context_, b, user, Operation::Read);
   guard.conditions = std::move(handle.conditions);
-  chains_.check(guard, path, placement, block_);
+  chains_.check(guard, path, form, block_);
   handle.conditions = std::move(guard.conditions);
   return chains_.build(b, path, pointer);
 }
 
-void Images::pass_on_handle(Instruction& maker, BlockNumber block) {
+void ImageGuards::track_handle(Instruction& producer, BlockNumber block) {
   block_ = block;
-  Builder b{module_, before(maker)};
-  const Remark escape = survey_.escape_remark(maker.id());
+  Builder b{module_, before(producer)};
+  const Remark escape = collector_.escape_remark(producer.id());
   Handle handle;
-  if (maker.is(spv::OpLoad)) {
-    const Placement placement = survey_.escapes(maker.id()) ? Placement::ClampedStandIn : Placement::StandIn;
-    maker.set_operand(0, safe_descriptor(b, maker, maker.operand(0), placement, handle));
+  if (producer.is(spv::OpLoad)) {
+    const GuardForm form = collector_.escapes(producer.id()) ? GuardForm::SelectLast : GuardForm::SelectFirst;
+    producer.set_operand(0, safe_descriptor(b, producer, producer.operand(0), form, handle));
   } else {
-    for (const Id source : maker.operands()) {
+    for (const Id source : producer.operands()) {
       const auto found = handles_.find(source);
       if (found == handles_.end()) continue;
       handle.conditions.add(b, found->second.conditions);
-      handle.standing += found->second.standing;
+      handle.status += found->second.status;
     }
   }
   if (escape != Remark::None) {
-    Guard guard(context_, b, maker, Operation::Read);
+    Guard guard(context_, b, producer, Operation::Read);
     guard.conditions = handle.conditions;
-    guard.count_only();
-    count_access(context_, when_clamped(handle.standing, escape));
+    guard.count_any_failures();
+    count_access(context_, when_clamped(handle.status, escape));
   }
-  handles_[maker.id()] = std::move(handle);
+  handles_[producer.id()] = std::move(handle);
 }
 
 // The size is asked under the descriptor's branch, because a stand-in may be unbound.
-void Images::guard_access(Instruction& access) {
+void ImageGuards::guard_access(Instruction& access) {
   const Id image = access.operand(0);
   const auto found = handles_.find(image);
   Handle handle = found == handles_.end() ? Handle{} : found->second;
-  const std::optional<TexelOperands> places = texel_operands(access);
-  const TexelVerdict texel = places ? judge_texel(context_, module_.type_of(image), access, *places) : TexelVerdict{};
-  count_access(context_, handle.standing += texel.standing);
-  if (!handle.standing.needs_code) return;
+  const std::optional<TexelOperands> positions = texel_operands(access);
+  const TexelPlan texel = positions ? plan_texel(context_, module_.type_of(image), access, *positions) : TexelPlan{};
+  count_access(context_, handle.status += texel.status);
+  if (!handle.status.needs_rewrite) return;
 
   const Operation operation = access.is(spv::OpImageWrite) ? Operation::Write : Operation::Read;
   Builder b{module_, before(access)};
   Guard descriptor(context_, b, access, operation);
-  descriptor.conditions.indices = texel.indices;
+  descriptor.conditions.index_count = texel.index_count;
   descriptor.conditions.add(b, handle.conditions);
   if (!may_branch_around(access)) {
-    return access.type() ? substitute(b, access, descriptor.select(b.copy(access))) : descriptor.count_only();
+    return access.type() ? replace_access(b, access, descriptor.select(b.copy(access)))
+                         : descriptor.count_any_failures();
   }
-  substitute(b, access, descriptor.branch(access.type(), [&] {
-    if (!texel.standing.needs_code) return b.copy(access);
+  replace_access(b, access, descriptor.branch(access.type(), [&] {
+    if (!texel.status.needs_rewrite) return b.copy(access);
     Guard guard(context_, b, access, operation);
-    const Words operands = check_texel(context_, guard, texel.policy, image, access, *places);
+    const Words operands = check_texel(context_, guard, texel.policy, image, access, *positions);
     return guard.branch(access.type(), [&] { return b.copy_with(access, operands); });
   }));
 }
 
 // The OpImageTexelPointer behind any copies.
-const Instruction& Images::texel_pointer_of(Id pointer) const { return *texel_pointers_.at(pointer); }
+const Instruction& ImageGuards::texel_pointer_of(Id pointer) const { return *texel_pointers_.at(pointer); }
 
-bool Images::keeps_texel_pointer(const Instruction& maker) {
-  texel_pointers_[maker.id()] = maker.is(spv::OpCopyObject) ? &texel_pointer_of(maker.operand(0)) : &maker;
-  if (survey_.escape_remark(maker.id()) != Remark::None) context_.remarks.add(Remark::UnknownInstruction);
-  return survey_.escapes(maker.id()) || !texel_needs_code(texel_pointer_of(maker.id()));
+bool ImageGuards::keeps_texel_pointer(const Instruction& producer) {
+  texel_pointers_[producer.id()] = producer.is(spv::OpCopyObject) ? &texel_pointer_of(producer.operand(0)) : &producer;
+  if (collector_.escape_remark(producer.id()) != Remark::None) context_.remarks.add(Remark::UnknownInstruction);
+  return collector_.escapes(producer.id()) || !texel_needs_rewrite(texel_pointer_of(producer.id()));
 }
 
-Type Images::image_type_of(const Instruction& texel_pointer) const {
+Type ImageGuards::image_type_of(const Instruction& texel_pointer) const {
   const Id first = texel_pointer.operand(0);
   return image_operand(texel_pointer) == 0 ? module_.type_of(first).pointee() : module_.type(first);
 }
 
-TexelVerdict Images::judge_texel_pointer(const Instruction& texel_pointer) const {
-  return judge_texel(context_, image_type_of(texel_pointer), texel_pointer, *texel_operands(texel_pointer));
+TexelPlan ImageGuards::plan_texel_pointer(const Instruction& texel_pointer) const {
+  return plan_texel(context_, image_type_of(texel_pointer), texel_pointer, *texel_operands(texel_pointer));
 }
 
-bool Images::texel_needs_code(const Instruction& texel_pointer) {
+bool ImageGuards::texel_needs_rewrite(const Instruction& texel_pointer) {
   const Id image = texel_pointer.operand(image_operand(texel_pointer));
-  return judge_texel_pointer(texel_pointer).standing.needs_code ||
-         (survey_.role(image) == Survey::Role::Pointer && verdicts_.standing(paths_.of(image)).needs_code);
+  return plan_texel_pointer(texel_pointer).status.needs_rewrite ||
+         (collector_.role(image) == UseCollector::Role::Pointer && planner_.status_of(paths_.of(image)).needs_rewrite);
 }
 
-void Images::guard_atomic(Instruction& atomic, BlockNumber block) {
+void ImageGuards::guard_atomic(Instruction& atomic, BlockNumber block) {
   block_ = block;
   const Instruction& original = texel_pointer_of(atomic.operand(0));
-  const size_t place = image_operand(original);
-  const TexelVerdict texel = judge_texel_pointer(original);
+  const size_t position = image_operand(original);
+  const TexelPlan texel = plan_texel_pointer(original);
   Builder b{module_, before(atomic)};
   Handle handle;
-  const Id variable = safe_descriptor(b, atomic, original.operand(place), Placement::StandIn, handle);
-  count_access(context_, handle.standing += texel.standing);
-  if (!handle.standing.needs_code) return;
+  const Id variable = safe_descriptor(b, atomic, original.operand(position), GuardForm::SelectFirst, handle);
+  count_access(context_, handle.status += texel.status);
+  if (!handle.status.needs_rewrite) return;
 
   Annotations& annotations = module_.annotations();
   const bool non_uniform = annotations.has(atomic.operand(0), spv::DecorationNonUniform) ||
                            annotations.has(original.id(), spv::DecorationNonUniform) ||
-                           paths_.of(original.operand(place)).non_uniform;
-  const auto as_uniform_as_original = [&](Id id) {
+                           paths_.of(original.operand(position)).non_uniform;
+  const auto inherit_non_uniform = [&](Id id) {
     if (non_uniform) annotations.add(id, spv::DecorationNonUniform);
     return id;
   };
   Guard descriptor(context_, b, atomic, Operation::Atomic);
-  descriptor.conditions.indices = texel.indices;
+  descriptor.conditions.index_count = texel.index_count;
   descriptor.conditions.add(b, handle.conditions);
-  substitute(b, atomic, descriptor.branch(atomic.type(), [&] {
+  replace_access(b, atomic, descriptor.branch(atomic.type(), [&] {
     Guard guard(context_, b, atomic, Operation::Atomic);
     Words operands(original.operands().begin(), original.operands().end());
-    if (texel.standing.needs_code) {
-      const Id image = as_uniform_as_original(b.emit(spv::OpLoad, image_type_of(original), {variable}));
+    if (texel.status.needs_rewrite) {
+      const Id image = inherit_non_uniform(b.emit(spv::OpLoad, image_type_of(original), {variable}));
       operands = check_texel(context_, guard, texel.policy, image, original, *texel_operands(original));
     }
-    operands[place] = variable;
-    return guard.branch(
-        atomic.type(), [&] { return b.copy_with(atomic, 0, as_uniform_as_original(b.copy_with(original, operands))); });
+    operands[position] = variable;
+    return guard.branch(atomic.type(),
+                        [&] { return b.copy_with(atomic, 0, inherit_non_uniform(b.copy_with(original, operands))); });
   }));
 }
 

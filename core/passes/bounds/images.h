@@ -10,20 +10,21 @@
 namespace spvguard::bounds {
 
 // Takes the survey's uses in order.
-class Images {
+class ImageGuards {
  public:
-  Images(PassContext& context, PointerPaths& paths, Verdicts& verdicts, const Survey& survey, Chains& chains)
+  ImageGuards(PassContext& context, PointerPaths& paths, IndexPlanner& planner, const UseCollector& collector,
+              ChainBuilder& chains)
       : context_(context),
         module_(context.module),
         paths_(paths),
-        verdicts_(verdicts),
-        survey_(survey),
+        planner_(planner),
+        collector_(collector),
         chains_(chains) {}
 
   // For what loads, copies or combines descriptors.
-  void pass_on_handle(Instruction& maker, BlockNumber block);
+  void track_handle(Instruction& producer, BlockNumber block);
   // For what makes or copies a texel pointer. False if each of its atomics will get a pointer of its own.
-  bool keeps_texel_pointer(const Instruction& maker);
+  bool keeps_texel_pointer(const Instruction& producer);
 
   void guard_access(Instruction& access);
   void guard_atomic(Instruction& atomic, BlockNumber block);
@@ -32,21 +33,21 @@ class Images {
   // A descriptor that was loaded from an array, and the conditions that whatever uses it must obey.
   struct Handle {
     Conditions conditions;
-    Standing standing;
+    AccessStatus status;
   };
 
-  Id safe_descriptor(Builder& b, const Instruction& user, Id pointer, Placement placement, Handle& handle);
+  Id safe_descriptor(Builder& b, const Instruction& user, Id pointer, GuardForm form, Handle& handle);
   const Instruction& texel_pointer_of(Id pointer) const;
   Type image_type_of(const Instruction& texel_pointer) const;
-  TexelVerdict judge_texel_pointer(const Instruction& texel_pointer) const;
-  bool texel_needs_code(const Instruction& texel_pointer);
+  TexelPlan plan_texel_pointer(const Instruction& texel_pointer) const;
+  bool texel_needs_rewrite(const Instruction& texel_pointer);
 
   PassContext& context_;
   Module& module_;
   PointerPaths& paths_;
-  Verdicts& verdicts_;
-  const Survey& survey_;
-  Chains& chains_;
+  IndexPlanner& planner_;
+  const UseCollector& collector_;
+  ChainBuilder& chains_;
   BlockNumber block_ = 0;
   std::unordered_map<Id, Handle> handles_;
   std::unordered_map<Id, const Instruction*> texel_pointers_;

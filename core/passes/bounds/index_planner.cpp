@@ -5,7 +5,7 @@
 namespace spvguard::bounds {
 namespace {
 
-using Level = Standing::Level;
+using Level = AccessStatus::Level;
 using Source = Length::Source;
 
 // SPIR-V reads every index as signed, so none reaches further.
@@ -33,7 +33,7 @@ bool needs_widening(const Module& module, Id index) {
 
 // The way round a driver's wrong lengths takes subgroup operations. They came with SPIR-V 1.3, and such drivers offer
 // them in these stages only.
-bool can_take_turns(const Module& module) {
+bool can_use_waterfall_loop(const Module& module) {
   return module.version() >= spirv_version(1, 3) &&
          std::ranges::all_of(module.entry_points(), [](const EntryPoint& entry) {
            const Stage stage = entry.stage();
@@ -43,35 +43,35 @@ bool can_take_turns(const Module& module) {
 
 }  // namespace
 
-void Verdicts::enter(const Function& function) {
+void IndexPlanner::enter(const Function& function) {
   function_ = &function;
   analyzed_ = false;
   buffers_.enter(function);
 }
 
-IntegerRanges& Verdicts::ranges() {
+IntegerRanges& IndexPlanner::ranges() {
   if (!analyzed_) ranges_.analyze(*function_);
   analyzed_ = true;
   return ranges_;
 }
 
-const RawVerdict* Verdicts::raw(const Path& path) const {
+const RawChainPlan* IndexPlanner::raw_plan_of(const Path& path) const {
   if (!path.root->is(newer::OpRawAccessChainNV) || path.last) return nullptr;
-  const auto found = raw_verdicts_.find(path.root->id());
-  return found == raw_verdicts_.end() ? nullptr : &found->second;
+  const auto found = raw_plans_.find(path.root->id());
+  return found == raw_plans_.end() ? nullptr : &found->second;
 }
 
-Standing Verdicts::standing(const Path& path) const {
-  if (const RawVerdict* verdict = raw(path)) return verdict->standing;
-  Standing total = path.last ? of(*path.last).standing : Standing{};
+AccessStatus IndexPlanner::status_of(const Path& path) const {
+  if (const RawChainPlan* plan = raw_plan_of(path)) return plan->status;
+  AccessStatus total = path.last ? plan_of(*path.last).status : AccessStatus{};
   if (!path.root->is(spv::OpVariable) && offsets_its_base(context_.module, *path.root)) {
-    total += Standing::unprotected(Remark::PointerArithmetic);
+    total += AccessStatus::unprotected(Remark::PointerArithmetic);
   }
   return total;
 }
 
-Standing Verdicts::standing(const Path& path, const Instruction& access) const {
-  Standing total = standing(path);
+AccessStatus IndexPlanner::status_of(const Path& path, const Instruction& access) const {
+  AccessStatus total = status_of(path);
   const bool stores = access.is(spv::OpStore, spv::OpAtomicStore);
   const bool touches_memory = stores || access.is(spv::OpLoad) || access.kind() == Kind::Atomic;
   if (!path.is_untyped() || !path.last || !touches_memory) return total;
@@ -83,10 +83,10 @@ Standing Verdicts::standing(const Path& path, const Instruction& access) const {
     return type.scalar().is(spv::OpTypeInt, spv::OpTypeFloat) ? type.width() * type.components() : 0;
   };
   const bool fits = accessed.id() == element.id() || (bits(accessed) != 0 && bits(accessed) <= bits(element));
-  return fits ? total : total += Standing::unprotected(Remark::WideUntypedAccess);
+  return fits ? total : total += AccessStatus::unprotected(Remark::WideUntypedAccess);
 }
 
-std::optional<Level> Verdicts::judge_constant_chain(const Instruction& chain) const {
+std::optional<Level> IndexPlanner::level_of_constant_chain(const Instruction& chain) const {
   const Module& module = context_.module;
   const Type pointer = module.type_of(chain.operand(0));
   if (!pointer.is(spv::OpTypePointer) || pointer.storage_class() == spv::StorageClassUniformConstant)
@@ -103,20 +103,21 @@ std::optional<Level> Verdicts::judge_constant_chain(const Instruction& chain) co
   return level;
 }
 
-void Verdicts::judge_chain(Id pointer, BlockNumber block) {
+void IndexPlanner::plan_chain(Id pointer, BlockNumber block) {
   const Path& path = paths_.of(pointer);
-  if (path.root->is(newer::OpRawAccessChainNV) && !path.last) return judge_raw_chain(*path.root, block);
-  if (path.last && path.last->number >= verdicts_.size()) verdicts_.resize(2 * size_t{path.last->number} + 64);
-  for (const Step* step = path.last; step && !of(*step).judged; step = step->previous) unjudged_.push_back(step);
-  for (; !unjudged_.empty(); unjudged_.pop_back()) {
-    const Step& step = *unjudged_.back();
-    Verdict& verdict = verdicts_[step.number] = judge_step(path, step, block);
-    verdict.judged = true;
-    if (step.previous) verdict.standing += of(*step.previous).standing;
+  if (path.root->is(newer::OpRawAccessChainNV) && !path.last) return plan_raw_chain(*path.root, block);
+  if (path.last && path.last->number >= plans_.size()) plans_.resize(2 * size_t{path.last->number} + 64);
+  for (const Step* step = path.last; step && !plan_of(*step).is_planned; step = step->previous)
+    unplanned_.push_back(step);
+  for (; !unplanned_.empty(); unplanned_.pop_back()) {
+    const Step& step = *unplanned_.back();
+    IndexPlan& plan = plans_[step.number] = plan_step(path, step, block);
+    plan.is_planned = true;
+    if (step.previous) plan.status += plan_of(*step.previous).status;
   }
 }
 
-MemoryClass Verdicts::classify(const Path& path, const Step& step, const Verdict* previous) const {
+MemoryClass IndexPlanner::classify(const Path& path, const Step& step, const IndexPlan* previous) const {
   switch (path.storage_class) {
     case spv::StorageClassUniformConstant: return MemoryClass::Descriptor;
     case spv::StorageClassPhysicalStorageBuffer: return MemoryClass::Storage;
@@ -129,56 +130,56 @@ MemoryClass Verdicts::classify(const Path& path, const Step& step, const Verdict
   return step.container.is_storage_buffer_in(path.storage_class) ? MemoryClass::Storage : MemoryClass::Uniform;
 }
 
-Verdict Verdicts::judge_step(const Path& path, const Step& step, BlockNumber block) {
-  Verdict verdict;
-  verdict.memory = classify(path, step, step.previous ? &of(*step.previous) : nullptr);
-  if (step.container.is_struct()) return verdict;
+IndexPlan IndexPlanner::plan_step(const Path& path, const Step& step, BlockNumber block) {
+  IndexPlan plan;
+  plan.memory = classify(path, step, step.previous ? &plan_of(*step.previous) : nullptr);
+  if (step.container.is_struct()) return plan;
 
-  verdict.policy = context_.options.bounds[verdict.memory];
-  if (const Remark unbounded = find_length(path, step, verdict); unbounded != Remark::None) {
-    judge_without_length(path, step, verdict, unbounded, block);
-    return verdict;
+  plan.policy = context_.options.bounds[plan.memory];
+  if (const Remark unbounded = find_length(path, step, plan); unbounded != Remark::None) {
+    plan_without_length(path, step, plan, unbounded, block);
+    return plan;
   }
 
   // A comparison with a 32-bit length proves nothing about an array that may be longer.
-  Values::Number runtime_length = 0;
-  if (verdict.length.source == Source::RuntimeArray && !step.previous->previous && !path.is_untyped() &&
+  ValueNumbering::Number runtime_length = 0;
+  if (plan.length.source == Source::RuntimeArray && !step.previous->previous && !path.is_untyped() &&
       !buffers_.has_64_bit_indexing()) {
     const auto member = static_cast<Word>(context_.module.constant_value(step.previous->index).value_or(0));
     runtime_length = ranges().values().array_length_number(path.root->id(), member);
   }
-  const bool proven = prove(verdict.length, step.index, runtime_length, block);
-  const bool in_buffer = verdict.memory == MemoryClass::Storage || verdict.memory == MemoryClass::Uniform;
-  if (proven || !in_buffer || verdict.policy == Policy::Off) {
-    decide(verdict, step.index, proven);
+  const bool proven = is_provably_in_bounds(plan.length, step.index, runtime_length, block);
+  const bool in_buffer = plan.memory == MemoryClass::Storage || plan.memory == MemoryClass::Uniform;
+  if (proven || !in_buffer || plan.policy == Policy::Off) {
+    finish_plan(plan, step.index, proven);
   } else {
-    judge_unproven(path, step, verdict, block);
+    plan_unproven(path, step, plan, block);
   }
-  return verdict;
+  return plan;
 }
 
-Verdict Verdicts::judge_component(Type vector, Id index, BlockNumber block) {
-  Verdict verdict{sized_length(context_.module, vector)};
-  verdict.policy = context_.options.bounds[MemoryClass::Local];
-  if (verdict.length.source == Source::None) {
-    verdict.standing = Standing::unprotected(Remark::UnknownInstruction);
+IndexPlan IndexPlanner::plan_component(Type vector, Id index, BlockNumber block) {
+  IndexPlan plan{sized_length(context_.module, vector)};
+  plan.policy = context_.options.bounds[MemoryClass::Local];
+  if (plan.length.source == Source::None) {
+    plan.status = AccessStatus::unprotected(Remark::UnknownInstruction);
   } else {
-    decide(verdict, index, prove(verdict.length, index, 0, block));
+    finish_plan(plan, index, is_provably_in_bounds(plan.length, index, 0, block));
   }
-  return verdict;
+  return plan;
 }
 
 // Gives the reason if there is no length to be had.
-Remark Verdicts::find_length(const Path& path, const Step& step, Verdict& verdict) {
+Remark IndexPlanner::find_length(const Path& path, const Step& step, IndexPlan& plan) {
   if (step.container.is(spv::OpTypeRuntimeArray)) {
-    return verdict.memory == MemoryClass::Descriptor ? find_descriptor_count(path, verdict)
-                                                     : find_runtime_length(path, step, verdict);
+    return plan.memory == MemoryClass::Descriptor ? find_descriptor_count(path, plan)
+                                                  : find_runtime_length(path, step, plan);
   }
-  verdict.length = sized_length(context_.module, step.container);
-  return verdict.length.source == Source::None ? Remark::UnknownInstruction : Remark::None;
+  plan.length = sized_length(context_.module, step.container);
+  return plan.length.source == Source::None ? Remark::UnknownInstruction : Remark::None;
 }
 
-Remark Verdicts::find_descriptor_count(const Path& path, Verdict& verdict) {
+Remark IndexPlanner::find_descriptor_count(const Path& path, IndexPlan& plan) {
   const Annotations& annotations = context_.module.annotations();
   const Instruction* variable = path.variable(context_.module);
   if (!variable) return Remark::UnknownDescriptorCount;
@@ -189,22 +190,22 @@ Remark Verdicts::find_descriptor_count(const Path& path, Verdict& verdict) {
   for (const DescriptorCount& known : context_.options.descriptor_counts) {
     if (known.set != wanted.set || known.binding != wanted.binding) continue;
     if (known.count == 0) return Remark::UnknownDescriptorCount;
-    verdict.length = {Source::Literal, static_cast<Word>(std::min<uint64_t>(known.count, kLongestLiteral))};
-    if (known.variable) verdict.standing.note = Remark::VariableDescriptorCount;
+    plan.length = {Source::Literal, static_cast<Word>(std::min<uint64_t>(known.count, kLongestLiteral))};
+    if (known.variable) plan.status.note = Remark::VariableDescriptorCount;
     return Remark::None;
   }
-  if (verdict.policy == Policy::Off) return Remark::BoundsOff;
+  if (plan.policy == Policy::Off) return Remark::BoundsOff;
   std::vector<DescriptorBinding>& missing = context_.result.missing_counts;
   context_.module.budget().spend(missing.size());
   if (std::ranges::find(missing, wanted) == missing.end()) missing.push_back(wanted);
   return Remark::UnknownDescriptorCount;
 }
 
-Remark Verdicts::find_runtime_length(const Path& path, const Step& step, Verdict& verdict) {
+Remark IndexPlanner::find_runtime_length(const Path& path, const Step& step, IndexPlan& plan) {
   const Module& module = context_.module;
   if (path.storage_class == spv::StorageClassPhysicalStorageBuffer) return Remark::UnsizedDeviceAddress;
-  if (verdict.memory != MemoryClass::Storage) return Remark::UnsizedArray;
-  if (const Remark obstacle = buffers_.obstacle_to_length(path); obstacle != Remark::None) return obstacle;
+  if (plan.memory != MemoryClass::Storage) return Remark::UnsizedArray;
+  if (const Remark obstacle = buffers_.why_no_length(path); obstacle != Remark::None) return obstacle;
 
   const Step* member = step.previous;
   if (!member || !member->container.is_block() ||
@@ -212,14 +213,15 @@ Remark Verdicts::find_runtime_length(const Path& path, const Step& step, Verdict
     return Remark::UnsizedArray;
   }
   if (member->previous && path.non_uniform && context_.options.array_length_ignores_non_uniform &&
-      (member->previous->previous || !can_take_turns(module))) {
+      (member->previous->previous || !can_use_waterfall_loop(module))) {
     return Remark::UnreliableLength;
   }
-  verdict.length = {Source::RuntimeArray, buffers_.length_width()};
+  plan.length = {Source::RuntimeArray, buffers_.length_width()};
   return Remark::None;
 }
 
-bool Verdicts::prove(const Length& length, Id index, Values::Number runtime_length, BlockNumber block) {
+bool IndexPlanner::is_provably_in_bounds(const Length& length, Id index, ValueNumbering::Number runtime_length,
+                                         BlockNumber block) {
   const std::optional<uint64_t> constant = context_.module.constant_value(index);
   if (!constant && !context_.module.type_of(index).is_int()) throw BadModule("an index is not an integer");
   switch (length.source) {
@@ -231,34 +233,34 @@ bool Verdicts::prove(const Length& length, Id index, Values::Number runtime_leng
   }
 }
 
-void Verdicts::decide(Verdict& verdict, Id index, bool proven) {
+void IndexPlanner::finish_plan(IndexPlan& plan, Id index, bool proven) {
   const Module& module = context_.module;
-  Standing& standing = verdict.standing;
-  const bool reports = context_.reporter.enabled() && verdict.policy != Policy::Off;
+  AccessStatus& status = plan.status;
+  const bool reports = context_.reporter.enabled() && plan.policy != Policy::Off;
   bool checks = true;
   if (proven) {
-    const bool is_constant = verdict.length.source != Source::RuntimeArray && module.constant_value(index);
-    standing.level = is_constant ? Level::Constant : Level::Proven;
-    checks = verdict.proven = reports && context_.options.verify_proofs && !is_constant;
-    standing.needs_code = verdict.policy != Policy::Off && needs_widening(module, index);
-    verdict.policy = Policy::Driver;
-  } else if (verdict.policy == Policy::Off) {
-    standing = Standing::unprotected(Remark::BoundsOff);
+    const bool is_constant = plan.length.source != Source::RuntimeArray && module.constant_value(index);
+    status.level = is_constant ? Level::Constant : Level::Proven;
+    checks = plan.verifies_proof = reports && context_.options.verify_proofs && !is_constant;
+    status.needs_rewrite = plan.policy != Policy::Off && needs_widening(module, index);
+    plan.policy = Policy::Driver;
+  } else if (plan.policy == Policy::Off) {
+    status = AccessStatus::unprotected(Remark::BoundsOff);
     checks = false;
-  } else if (verdict.policy == Policy::Driver) {
-    standing.level = Level::LeftToDriver;
+  } else if (plan.policy == Policy::Driver) {
+    status.level = Level::LeftToDriver;
     checks = reports;
   } else {
-    standing.level = Level::Guarded;
-    standing.zeroes = verdict.policy == Policy::Zero;
-    standing.may_be_empty = verdict.length.source == Source::RuntimeArray;
-    standing.needs_branch = standing.may_be_empty || (standing.zeroes && verdict.memory == MemoryClass::Descriptor);
+    status.level = Level::Guarded;
+    status.has_zero_policy = plan.policy == Policy::Zero;
+    status.may_be_empty = plan.length.source == Source::RuntimeArray;
+    status.needs_branch = status.may_be_empty || (status.has_zero_policy && plan.memory == MemoryClass::Descriptor);
   }
   if (checks) {
-    standing.needs_code = true;
-    verdict.index_number = ranges().values().number(index);
+    status.needs_rewrite = true;
+    plan.index_number = ranges().values().number(index);
   } else {
-    verdict.length = {};
+    plan.length = {};
   }
 }
 

@@ -28,48 +28,48 @@ enum class Overrun : uint8_t {
   Capped,          // It goes to the device, but no further than `limit`, so that its byte offset does not wrap.
 };
 
-struct Verdict {
+struct IndexPlan {
   Length length;  // None if the index gets no check.
   uint64_t limit = 0;
-  Values::Number index_number = 0;
+  ValueNumbering::Number index_number = 0;
   MemoryClass memory = MemoryClass::Local;
   Policy policy = Policy::Off;  // Driver means that the check only counts.
-  bool proven = false;          // And kept for `verify_proofs`.
+  bool verifies_proof = false;  // And kept for `verify_proofs`.
   Overrun overrun = Overrun::Stopped;
-  bool judged = false;
-  Standing standing;  // Of this step and those before it.
+  bool is_planned = false;
+  AccessStatus status;  // Of this step and those before it.
 };
 
 // For an OpRawAccessChainNV, which reaches `index * stride + offset` bytes into a block.
-struct RawVerdict {
+struct RawChainPlan {
   const Path* base;
   Policy policy = Policy::Off;  // Driver means that the check only counts.
   uint32_t length_width = 0;    // Zero if there is no check.
   bool rounds_up = false;       // The buffer may end anywhere in the element after its array's last whole one.
   bool caps_index = false;
-  Standing standing;  // Of the base too.
+  AccessStatus status;  // Of the base too.
 };
 
-class Verdicts {
+class IndexPlanner {
  public:
-  Verdicts(PassContext& context, PointerPaths& paths)
+  IndexPlanner(PassContext& context, PointerPaths& paths)
       : context_(context), paths_(paths), ranges_(context.module), buffers_(context) {}
 
   // Judge a function's indices before changing any of it.
   void enter(const Function& function);
-  void judge_chain(Id pointer, BlockNumber block);
+  void plan_chain(Id pointer, BlockNumber block);
   // A short cut for the commonest chain, which needs no path: an OpAccessChain whose indices are all constants in
   // range. Gives their level, or nothing for any other chain.
-  std::optional<Standing::Level> judge_constant_chain(const Instruction& chain) const;
+  std::optional<AccessStatus::Level> level_of_constant_chain(const Instruction& chain) const;
   // For an index into a vector that is a value.
-  Verdict judge_component(Type vector, Id index, BlockNumber block);
+  IndexPlan plan_component(Type vector, Id index, BlockNumber block);
 
-  const Verdict& of(const Step& step) const { return verdicts_[step.number]; }
+  const IndexPlan& plan_of(const Step& step) const { return plans_[step.number]; }
   // Null unless the path is a raw access chain into a block.
-  const RawVerdict* raw(const Path& path) const;
-  Standing standing(const Path& path) const;
+  const RawChainPlan* raw_plan_of(const Path& path) const;
+  AccessStatus status_of(const Path& path) const;
   // The same for a load, store or atomic through it.
-  Standing standing(const Path& path, const Instruction& access) const;
+  AccessStatus status_of(const Path& path, const Instruction& access) const;
 
   // The analysis is made when an index first needs it, so it is there whenever one was judged to need a check.
   bool has_ranges() const { return analyzed_; }
@@ -77,38 +77,38 @@ class Verdicts {
   const ControlFlow& flow() { return ranges().values().flow(); }
 
  private:
-  Verdict judge_step(const Path& path, const Step& step, BlockNumber block);
-  MemoryClass classify(const Path& path, const Step& step, const Verdict* previous) const;
-  Remark find_length(const Path& path, const Step& step, Verdict& verdict);
-  Remark find_descriptor_count(const Path& path, Verdict& verdict);
-  Remark find_runtime_length(const Path& path, const Step& step, Verdict& verdict);
-  bool prove(const Length& length, Id index, Values::Number runtime_length, BlockNumber block);
-  void decide(Verdict& verdict, Id index, bool proven);
+  IndexPlan plan_step(const Path& path, const Step& step, BlockNumber block);
+  MemoryClass classify(const Path& path, const Step& step, const IndexPlan* previous) const;
+  Remark find_length(const Path& path, const Step& step, IndexPlan& plan);
+  Remark find_descriptor_count(const Path& path, IndexPlan& plan);
+  Remark find_runtime_length(const Path& path, const Step& step, IndexPlan& plan);
+  bool is_provably_in_bounds(const Length& length, Id index, ValueNumbering::Number runtime_length, BlockNumber block);
+  void finish_plan(IndexPlan& plan, Id index, bool proven);
 
   // In raw_chains.cpp.
-  void judge_raw_chain(const Instruction& chain, BlockNumber block);
+  void plan_raw_chain(const Instruction& chain, BlockNumber block);
 
   // In robustness.cpp: what the device's robustness covers, and what it leaves for the shader to check.
   bool is_last_member(const Step& step);
   bool ends_its_block(const Path& path, const Step& step);
-  bool is_unsized_in_disguise(const Path& path, const Step& step, MemoryClass memory);
-  bool is_robust_tail(const Path& path, const Step& step, const Verdict& verdict);
+  bool is_flexible_array_member(const Path& path, const Step& step, MemoryClass memory);
+  bool is_robust_uniform_tail(const Path& path, const Step& step, const IndexPlan& plan);
   std::optional<uint64_t> offset_in_block(const Step& step) const;
-  void judge_without_length(const Path& path, const Step& step, Verdict& verdict, Remark why, BlockNumber block);
-  void judge_unproven(const Path& path, const Step& step, Verdict& verdict, BlockNumber block);
-  void allow_up_to(uint64_t limit, Standing::Level level, const Step& step, Verdict& verdict, BlockNumber block);
-  void cap(const Step& step, Verdict& verdict, BlockNumber block);
+  void plan_without_length(const Path& path, const Step& step, IndexPlan& plan, Remark why, BlockNumber block);
+  void plan_unproven(const Path& path, const Step& step, IndexPlan& plan, BlockNumber block);
+  void allow_up_to(uint64_t limit, AccessStatus::Level level, const Step& step, IndexPlan& plan, BlockNumber block);
+  void cap_byte_offset(const Step& step, IndexPlan& plan, BlockNumber block);
 
   PassContext& context_;
   PointerPaths& paths_;
   IntegerRanges ranges_;
-  Buffers buffers_;
+  BufferLengths buffers_;
   const Function* function_ = nullptr;
   bool analyzed_ = false;
-  std::vector<Verdict> verdicts_;  // By step.
-  std::vector<const Step*> unjudged_;
+  std::vector<IndexPlan> plans_;  // By step.
+  std::vector<const Step*> unplanned_;
   std::unordered_map<Id, Word> last_members_;
-  std::unordered_map<Id, RawVerdict> raw_verdicts_;
+  std::unordered_map<Id, RawChainPlan> raw_plans_;
 };
 
 }  // namespace spvguard::bounds

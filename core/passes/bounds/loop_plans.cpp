@@ -14,7 +14,7 @@ constexpr int64_t kMaxExtent = 1 << 16;
 constexpr int kMaxTermDepth = 8;
 
 // Invocations may part ways at the test. So nothing in the loop may need its neighbours, or wait for them.
-bool may_diverge(const Module& module, const Instruction& instruction) {
+bool is_safe_under_divergence(const Module& module, const Instruction& instruction) {
   switch (instruction.kind()) {
     case Kind::Atomic:
       return !instruction.is(spv::OpAtomicLoad, spv::OpAtomicExchange, spv::OpAtomicCompareExchange,
@@ -33,22 +33,23 @@ bool may_diverge(const Module& module, const Instruction& instruction) {
              : instruction.is(spv::OpPhi, spv::OpSelectionMerge, spv::OpLoopMerge, spv::OpLabel, spv::OpNoLine);
 }
 
-class Planner {
+class LoopPlanner {
  public:
-  Planner(const Module& module, const Survey& survey, PointerPaths& paths, Verdicts& verdicts)
-      : module_(module), survey_(survey), paths_(paths), verdicts_(verdicts) {}
+  LoopPlanner(const Module& module, const UseCollector& collector, PointerPaths& paths, IndexPlanner& planner)
+      : module_(module), collector_(collector), paths_(paths), planner_(planner) {}
 
   // `uses` starts with the first that is in the loop.
-  std::optional<LoopPlan> plan(BlockNumber header, std::span<const Use> uses) {
+  std::optional<LoopPlan> plan_loop(BlockNumber header, std::span<const Use> uses) {
     const Instruction& merge = flow_[header].terminator->previous();
     if (!merge.is(spv::OpLoopMerge)) return std::nullopt;
     LoopPlan loop{header, flow_.number_of(merge.operand(0))};
     if (loop.merge <= flow_[header].loop_end || loop.merge - header > kMaxInstructions) return std::nullopt;
     for (size_t use = 0; use < uses.size() && loop.contains(uses[use].block); ++use) {
-      if (!cover(loop, *uses[use].instruction, uses[use].block)) return std::nullopt;
+      if (!add_spans_for(loop, *uses[use].instruction, uses[use].block)) return std::nullopt;
     }
-    const bool counts = std::ranges::any_of(loop.spans, [](const IndexSpan& span) { return span.extent > 0; });
-    if (!counts || !can_copy(loop)) return std::nullopt;
+    const bool has_varying_index =
+        std::ranges::any_of(loop.spans, [](const IndexSpan& span) { return span.extent > 0; });
+    if (!has_varying_index || !can_copy(loop)) return std::nullopt;
     return loop;
   }
 
@@ -69,14 +70,14 @@ class Planner {
         LoopPlan* loop = loop_left_by(id);
         if (!loop || id == flow_[loop->header].id() || (user.is(spv::OpPhi) && block == loop->merge)) return;
         const Id type = module_.definition(id).type();
-        loop->rejected |= !type || !can_join(module_.type(type)) || !has_known_operands(module_, user);
+        loop->rejected |= !type || !fits_in_phi(module_.type(type)) || !has_known_operands(module_, user);
         if (std::ranges::find(loop->live_outs, id) == loop->live_outs.end()) loop->live_outs.push_back(id);
       });
     }
   }
 
  private:
-  static bool can_join(Type type) {
+  static bool fits_in_phi(Type type) {
     return type.is(spv::OpTypeBool, spv::OpTypeInt, spv::OpTypeFloat, spv::OpTypeVector, spv::OpTypeMatrix) &&
            !type.is_storage_only();
   }
@@ -88,7 +89,7 @@ class Planner {
     size_t size = 0;
     bool fits = true;
     for (const Instruction& instruction : InstructionRange(*header.label, *merge.label)) {
-      if (++size > kMaxInstructions || !may_diverge(module_, instruction)) return false;
+      if (++size > kMaxInstructions || !is_safe_under_divergence(module_, instruction)) return false;
       if (instruction.is(spv::OpLoopMerge) && &instruction.next() != header.terminator) return false;
       if (instruction.is(spv::OpLabel)) {
         const BlockNumber block = flow_.number_of(instruction.id());
@@ -102,21 +103,22 @@ class Planner {
   }
 
   // Whether the use can go unchecked once the loop's spans, which this adds to, are known to fit.
-  bool cover(LoopPlan& loop, const Instruction& use, BlockNumber block) {
+  bool add_spans_for(LoopPlan& loop, const Instruction& use, BlockNumber block) {
     if (!use.is(spv::OpAccessChain, spv::OpInBoundsAccessChain, spv::OpLoad, spv::OpStore) &&
         use.kind() != Kind::Atomic) {
       return false;
     }
     // A chain from before the loop will not be there any more.
     const Id pointer = use.operand(0);
-    if (survey_.needs_code(pointer) && !loop.contains(values_.block_of(pointer))) return false;
-    if (survey_.role(use.id()) != Survey::Role::Pointer) return survey_.role(use.id()) == Survey::Role::None;
+    if (collector_.needs_rewrite(pointer) && !loop.contains(values_.block_of(pointer))) return false;
+    if (collector_.role(use.id()) != UseCollector::Role::Pointer)
+      return collector_.role(use.id()) == UseCollector::Role::None;
 
     const Path& path = paths_.of(use.id());
     const Step* inherited = paths_.of(pointer).last;
     for (const Step* step = path.last; step != inherited; step = step->previous) {
-      if (!is_int32(module_.type_of(step->index)) || verdicts_.of(*step).overrun == Overrun::Capped) return false;
-      if (verdicts_.of(*step).length.source == Length::Source::None) continue;
+      if (!is_int32(module_.type_of(step->index)) || planner_.plan_of(*step).overrun == Overrun::Capped) return false;
+      if (planner_.plan_of(*step).length.source == Length::Source::None) continue;
       IndexSpan span{&path, step};
       if (loop.spans.size() == kMaxSpans || !has_invariant_length(path, *step) ||
           !add_terms(loop, span, step->index, block, 0)) {
@@ -128,13 +130,13 @@ class Planner {
   }
 
   bool has_invariant_length(const Path& path, const Step& step) const {
-    const Verdict& verdict = verdicts_.of(step);
-    switch (verdict.length.source) {
-      case Length::Source::Literal: return verdict.memory != MemoryClass::Descriptor;
+    const IndexPlan& plan = planner_.plan_of(step);
+    switch (plan.length.source) {
+      case Length::Source::Literal: return plan.memory != MemoryClass::Descriptor;
       case Length::Source::SpecConstant:
-        return verdict.memory != MemoryClass::Descriptor && is_int32(module_.type_of(verdict.length.value));
+        return plan.memory != MemoryClass::Descriptor && is_int32(module_.type_of(plan.length.value));
       case Length::Source::RuntimeArray:
-        return path.root->is(spv::OpVariable) && !step.previous->previous && verdict.length.value == 32;
+        return path.root->is(spv::OpVariable) && !step.previous->previous && plan.length.value == 32;
       default: return false;
     }
   }
@@ -145,64 +147,66 @@ class Planner {
       span.invariants.push_back(term);
       return true;
     }
-    const Range range = verdicts_.ranges().range_of(term, block);
+    const Range range = planner_.ranges().range_of(term, block);
     if (range.high - range.low + span.extent <= kMaxExtent) {
       span.low += static_cast<Word>(range.low);
       span.extent += static_cast<Word>(range.high - range.low);
       return true;
     }
-    const Instruction& made = module_.definition(see_through_variable(module_, values_, loop, term));
-    if (depth == kMaxTermDepth || !made.is(spv::OpIAdd, spv::OpBitcast, spv::OpCopyObject)) return false;
-    return std::ranges::all_of(made.operands(), [&](Id part) { return add_terms(loop, span, part, block, depth + 1); });
+    const Instruction& definition = module_.definition(forward_stored_value(module_, values_, loop, term));
+    if (depth == kMaxTermDepth || !definition.is(spv::OpIAdd, spv::OpBitcast, spv::OpCopyObject)) return false;
+    return std::ranges::all_of(definition.operands(),
+                               [&](Id part) { return add_terms(loop, span, part, block, depth + 1); });
   }
 
   // It must also be safe to work out ahead of the loop, which may never come to it.
   bool is_invariant(const LoopPlan& loop, Id id, int depth) const {
-    id = see_through_variable(module_, values_, loop, id);
-    if (survey_.needs_code(id)) return false;
+    id = forward_stored_value(module_, values_, loop, id);
+    if (collector_.needs_rewrite(id)) return false;
     if (!loop.contains(values_.block_of(id))) return true;
     if (depth == kMaxTermDepth) return false;
-    const Instruction& made = module_.definition(id);
+    const Instruction& definition = module_.definition(id);
     const auto holds_for = [&](WordSpan parts) {
       return std::ranges::all_of(parts, [&](Id part) { return is_invariant(loop, part, depth + 1); });
     };
     const auto are_constant = [&](WordSpan parts) {
       return std::ranges::all_of(parts, [&](Id part) { return module_.constant_value(part).has_value(); });
     };
-    switch (made.op()) {
+    switch (definition.op()) {
       case spv::OpIAdd:
       case spv::OpISub:
       case spv::OpIMul:
       case spv::OpBitwiseAnd:
       case spv::OpBitcast:
-      case spv::OpCopyObject: return holds_for(made.operands());
-      case spv::OpCompositeExtract: return holds_for(made.operands().first(1));
+      case spv::OpCopyObject: return holds_for(definition.operands());
+      case spv::OpCompositeExtract: return holds_for(definition.operands().first(1));
       case spv::OpShiftLeftLogical:
       case spv::OpShiftRightLogical:
-        return module_.constant_value(made.operand(1)).value_or(32) < 32 && holds_for(made.operands().first(1));
-      case spv::OpAccessChain: return are_constant(made.operands(1)) && holds_for(made.operands().first(1));
+        return module_.constant_value(definition.operand(1)).value_or(32) < 32 &&
+               holds_for(definition.operands().first(1));
+      case spv::OpAccessChain: return are_constant(definition.operands(1)) && holds_for(definition.operands().first(1));
       case spv::OpLoad:
-        if (values_.content_read_by(made).version)
-          return values_.stores_in(loop.header, loop.merge - 1, made.operand(0)).empty();
-        return values_.reads_fixed_memory(made) && holds_for(made.operands().first(1));
+        if (values_.state_read_by(definition).version)
+          return values_.stores_in(loop.header, loop.merge - 1, definition.operand(0)).empty();
+        return values_.reads_invariant_memory(definition) && holds_for(definition.operands().first(1));
       default: return false;
     }
   }
 
   const Module& module_;
-  const Survey& survey_;
+  const UseCollector& collector_;
   PointerPaths& paths_;
-  Verdicts& verdicts_;
-  const Values& values_ = verdicts_.ranges().values();
+  IndexPlanner& planner_;
+  const ValueNumbering& values_ = planner_.ranges().values();
   const ControlFlow& flow_ = values_.flow();
 };
 
 }  // namespace
 
-Id see_through_variable(const Module& module, const Values& values, const LoopPlan& loop, Id id) {
+Id forward_stored_value(const Module& module, const ValueNumbering& values, const LoopPlan& loop, Id id) {
   for (int hops = 0; hops < kMaxTermDepth && loop.contains(values.block_of(id)); ++hops) {
     const Instruction& load = module.definition(id);
-    const Values::Store* store = load.is(spv::OpLoad) ? values.content_read_by(load).store : nullptr;
+    const ValueNumbering::Store* store = load.is(spv::OpLoad) ? values.state_read_by(load).store : nullptr;
     if (!store || !loop.contains(store->block)) break;
     id = store->value;
   }
@@ -210,25 +214,25 @@ Id see_through_variable(const Module& module, const Values& values, const LoopPl
 }
 
 std::vector<LoopPlan> plan_loops(PassContext& context, const Function& function, const std::vector<Use>& uses,
-                                 const Survey& survey, PointerPaths& paths, Verdicts& verdicts) {
+                                 const UseCollector& collector, PointerPaths& paths, IndexPlanner& planner) {
   const Module& module = context.module;
   std::vector<LoopPlan> loops;
   // Any instruction on a cooperative matrix needs its neighbours.
-  if (!verdicts.has_ranges() || context.options.verify_proofs || module.may_have(spv::OpTypeCooperativeMatrixNV) ||
+  if (!planner.has_ranges() || context.options.verify_proofs || module.may_have(spv::OpTypeCooperativeMatrixNV) ||
       module.may_have(newer::OpTypeCooperativeMatrixKHR)) {
     return loops;
   }
-  Planner planner(module, survey, paths, verdicts);
+  LoopPlanner loop_planner(module, collector, paths, planner);
   BlockNumber last_tried = 0;
   for (size_t first = 0; first < uses.size(); ++first) {
-    const BlockNumber header = verdicts.flow()[uses[first].block].loop;
+    const BlockNumber header = planner.flow()[uses[first].block].loop;
     if (header <= last_tried) continue;
     last_tried = header;
     size_t start = first;
     while (start > 0 && uses[start - 1].block >= header) --start;
-    if (auto loop = planner.plan(header, std::span(uses).subspan(start))) loops.push_back(std::move(*loop));
+    if (auto loop = loop_planner.plan_loop(header, std::span(uses).subspan(start))) loops.push_back(std::move(*loop));
   }
-  if (!loops.empty()) planner.find_live_outs(function, loops);
+  if (!loops.empty()) loop_planner.find_live_outs(function, loops);
   std::erase_if(loops, [](const LoopPlan& loop) { return loop.rejected; });
   return loops;
 }

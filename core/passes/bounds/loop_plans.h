@@ -29,9 +29,9 @@ struct LoopPlan {
 
 // In the order of the text. The function must be as the survey saw it.
 std::vector<LoopPlan> plan_loops(PassContext& context, const Function& function, const std::vector<Use>& uses,
-                                 const Survey& survey, PointerPaths& paths, Verdicts& verdicts);
+                                 const UseCollector& collector, PointerPaths& paths, IndexPlanner& planner);
 
 // What a load in the loop reads, if a store in the loop has just put it there. Otherwise the id itself.
-Id see_through_variable(const Module& module, const Values& values, const LoopPlan& loop, Id id);
+Id forward_stored_value(const Module& module, const ValueNumbering& values, const LoopPlan& loop, Id id);
 
 }  // namespace spvguard::bounds

@@ -5,19 +5,20 @@
 namespace spvguard::bounds {
 
 // Works out an invariant ahead of the loop.
-Id LoopCopies::hoist(Builder& b, const LoopPlan& loop, Id id, Renames& hoisted) {
-  const Values& values = verdicts_.ranges().values();
-  id = see_through_variable(module_, values, loop, id);
+Id LoopVersioner::hoist(Builder& b, const LoopPlan& loop, Id id, Renames& hoisted) {
+  const ValueNumbering& values = planner_.ranges().values();
+  id = forward_stored_value(module_, values, loop, id);
   if (!loop.contains(values.block_of(id))) return id;
   if (const auto known = hoisted.find(id); known != hoisted.end()) return known->second;
-  const Instruction& made = module_.definition(id);
-  Words operands(made.operands().begin(), made.operands().end());
-  for_each_id_operand(module_, made, [&](size_t place) { operands[place] = hoist(b, loop, operands[place], hoisted); });
-  return hoisted[id] = b.emit(made.op(), made.type(), operands);
+  const Instruction& definition = module_.definition(id);
+  Words operands(definition.operands().begin(), definition.operands().end());
+  for_each_id_operand(module_, definition,
+                      [&](size_t position) { operands[position] = hoist(b, loop, operands[position], hoisted); });
+  return hoisted[id] = b.emit(definition.op(), definition.type(), operands);
 }
 
 // The sums wrap exactly as the shader's own do. Only the span itself must not.
-Id LoopCopies::build_test(Builder& b, const LoopPlan& loop) {
+Id LoopVersioner::build_test(Builder& b, const LoopPlan& loop) {
   const Type word = b.uint_type();
   Renames hoisted;
   Id all_fit = 0;
@@ -28,19 +29,19 @@ Id LoopCopies::build_test(Builder& b, const LoopPlan& loop) {
       first = first ? b.emit(spv::OpIAdd, word, {first, term}) : term;
     }
     const Id length = chains_.length_before(b, *span.path, *span.step, loop.header);
-    all_fit = b.both(all_fit, b.compare(spv::OpULessThan, first, length));
+    all_fit = b.logical_and(all_fit, b.compare(spv::OpULessThan, first, length));
     if (span.extent == 0) continue;
     const Id room = b.emit(spv::OpISub, word, {length, first});
-    all_fit = b.both(all_fit, b.compare(spv::OpUGreaterThan, room, b.u32(span.extent)));
+    all_fit = b.logical_and(all_fit, b.compare(spv::OpUGreaterThan, room, b.u32(span.extent)));
   }
   return all_fit;
 }
 
-void LoopCopies::rename_in(InstructionRange instructions, const Renames& renames) {
+void LoopVersioner::rename_in(InstructionRange instructions, const Renames& renames) {
   for (Instruction& instruction : instructions) {
-    for_each_id_operand(module_, instruction, [&](size_t place) {
-      const auto found = renames.find(instruction.operand(place));
-      if (found != renames.end()) instruction.set_operand(place, found->second);
+    for_each_id_operand(module_, instruction, [&](size_t position) {
+      const auto found = renames.find(instruction.operand(position));
+      if (found != renames.end()) instruction.set_operand(position, found->second);
     });
   }
 }
@@ -48,8 +49,8 @@ void LoopCopies::rename_in(InstructionRange instructions, const Renames& renames
 // The header's and the merge block's labels stay where the rest of the function expects them:
 //
 //   header: the test      entry, header', the copy, exit      entry, header', the loop, exit      merge: phis
-void LoopCopies::copy(const LoopPlan& loop) {
-  const ControlFlow& flow = verdicts_.flow();
+void LoopVersioner::make_versions(const LoopPlan& loop) {
+  const ControlFlow& flow = planner_.flow();
   Instruction &header = *flow[loop.header].label, &merge = *flow[loop.merge].label, &body = header.next();
   const Id predecessor = flow[flow[loop.header].dominator].id();
   Renames fast, slow;
@@ -94,7 +95,7 @@ void LoopCopies::copy(const LoopPlan& loop) {
   for (const Id id : loop.live_outs) live_outs_.push_back({header.id(), merge.id(), module_.new_id(), from_both(id)});
 }
 
-void LoopCopies::join_live_outs(const Function& function) {
+void LoopVersioner::join_live_outs(const Function& function) {
   if (live_outs_.empty()) return;
   std::unordered_map<Id, const LiveOut*> by_value;
   std::unordered_map<Id, Id> merge_of;
@@ -115,9 +116,10 @@ void LoopCopies::join_live_outs(const Function& function) {
       if (user.id() == open_merge) open_merge = 0;
       if (const auto loop = merge_of.find(user.id()); loop != merge_of.end()) open_merge = loop->second;
     }
-    for_each_id_operand(module_, user, [&](size_t place) {
-      const auto found = by_value.find(user.operand(place));
-      if (found != by_value.end() && found->second->merge != open_merge) user.set_operand(place, found->second->joined);
+    for_each_id_operand(module_, user, [&](size_t position) {
+      const auto found = by_value.find(user.operand(position));
+      if (found != by_value.end() && found->second->merge != open_merge)
+        user.set_operand(position, found->second->joined);
     });
   }
   for (const LiveOut& live_out : live_outs_) {

@@ -8,13 +8,13 @@
 
 namespace spvguard::bounds {
 
-class LoopCopies {
+class LoopVersioner {
  public:
-  LoopCopies(Module& module, Verdicts& verdicts, Chains& chains)
-      : module_(module), verdicts_(verdicts), chains_(chains) {}
+  LoopVersioner(Module& module, IndexPlanner& planner, ChainBuilder& chains)
+      : module_(module), planner_(planner), chains_(chains) {}
 
   // Call it before anything in the loop is guarded. The loop's own instructions stay, as the checked version.
-  void copy(const LoopPlan& loop);
+  void make_versions(const LoopPlan& loop);
 
   // Call it once the function is guarded. Code after a loop then takes its values from whichever version ran.
   void join_live_outs(const Function& function);
@@ -33,8 +33,8 @@ class LoopCopies {
   void rename_in(InstructionRange instructions, const Renames& renames);
 
   Module& module_;
-  Verdicts& verdicts_;
-  Chains& chains_;
+  IndexPlanner& planner_;
+  ChainBuilder& chains_;
   std::vector<LiveOut> live_outs_;
 };
 

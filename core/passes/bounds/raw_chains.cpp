@@ -45,7 +45,7 @@ struct RawChain {
 
 // The bytes up to the end of the array's last whole element. A raw offset has 32 bits, so no more than that matter.
 Id buffer_bytes(Builder& b, const RawChain& raw, Id block, uint32_t length_width) {
-  const Id length = ask_length(b, block, raw.block, length_width);
+  const Id length = emit_array_length(b, block, raw.block, length_width);
   const Word most = std::max((UINT32_MAX - raw.array_offset) / raw.array_stride, 1U) - 1;
   const Id elements =
       b.convert(b.uint_type(), b.glsl(GLSLstd450UMin, b.type_of(length), {length, b.splat(length, most)}));
@@ -55,51 +55,52 @@ Id buffer_bytes(Builder& b, const RawChain& raw, Id block, uint32_t length_width
 
 }  // namespace
 
-void Verdicts::judge_raw_chain(const Instruction& chain, BlockNumber block) {
+void IndexPlanner::plan_raw_chain(const Instruction& chain, BlockNumber block) {
   const Module& module = context_.module;
   const Type pointer = module.type_of(chain.operand(RawChain::kBase));
-  if (raw_verdicts_.contains(chain.id()) || !pointer.is(spv::OpTypePointer) || !pointer.pointee().is_block() ||
+  if (raw_plans_.contains(chain.id()) || !pointer.is(spv::OpTypePointer) || !pointer.pointee().is_block() ||
       pointer.storage_class() == spv::StorageClassPhysicalStorageBuffer) {
     return;
   }
   const Path& base = paths_.of(chain.operand(RawChain::kBase));
   if (base.root->is(newer::OpRawAccessChainNV)) return;
-  judge_chain(chain.operand(RawChain::kBase), block);
+  plan_chain(chain.operand(RawChain::kBase), block);
 
   const RawChain raw(module, chain);
-  RawVerdict verdict{&base, context_.options.bounds[MemoryClass::Storage]};
-  const Remark no_length = raw.array_stride ? buffers_.obstacle_to_length(base) : Remark::RawAccessChain;
+  RawChainPlan plan{&base, context_.options.bounds[MemoryClass::Storage]};
+  const Remark no_length = raw.array_stride ? buffers_.why_no_length(base) : Remark::RawAccessChain;
   const bool device_covers_it = raw.asks_for_robustness && !buffers_.rangeless(base);
-  if (device_covers_it && verdict.policy == Policy::Zero && context_.options.left_to_driver.storage_ends) {
-    verdict.policy = Policy::Driver;
+  if (device_covers_it && plan.policy == Policy::Zero && context_.options.left_to_driver.storage_ends) {
+    plan.policy = Policy::Driver;
   }
 
-  Standing& own = verdict.standing;
-  if (verdict.policy == Policy::Off) {
-    own = Standing::unprotected(Remark::BoundsOff);
-  } else if (verdict.policy == Policy::Driver) {
-    own = device_covers_it ? Standing{Standing::Level::LeftToDriver} : Standing::unprotected(Remark::RawAccessChain);
-    verdict.caps_index =
-        device_covers_it && raw.stride > 1 &&
-        !prove({Length::Source::Literal, UINT32_MAX / raw.stride}, chain.operand(RawChain::kIndex), 0, block);
-    if (context_.reporter.enabled() && no_length == Remark::None) verdict.length_width = buffers_.length_width();
+  AccessStatus& own = plan.status;
+  if (plan.policy == Policy::Off) {
+    own = AccessStatus::unprotected(Remark::BoundsOff);
+  } else if (plan.policy == Policy::Driver) {
+    own = device_covers_it ? AccessStatus{AccessStatus::Level::LeftToDriver}
+                           : AccessStatus::unprotected(Remark::RawAccessChain);
+    plan.caps_index = device_covers_it && raw.stride > 1 &&
+                      !is_provably_in_bounds({Length::Source::Literal, UINT32_MAX / raw.stride},
+                                             chain.operand(RawChain::kIndex), 0, block);
+    if (context_.reporter.enabled() && no_length == Remark::None) plan.length_width = buffers_.length_width();
   } else if (no_length != Remark::None) {
-    own = Standing::unprotected(no_length);
+    own = AccessStatus::unprotected(no_length);
   } else {
-    own = {.level = Standing::Level::Guarded, .zeroes = verdict.policy == Policy::Zero, .may_be_empty = true};
+    own = {.level = AccessStatus::Level::Guarded, .has_zero_policy = plan.policy == Policy::Zero, .may_be_empty = true};
     own.needs_branch = true;
-    verdict.length_width = buffers_.length_width();
+    plan.length_width = buffers_.length_width();
   }
 
   // The length counts whole elements. An access in smaller steps may be inside the buffer and past the last of them.
-  verdict.rounds_up = raw.array_stride > raw.component_bytes && (raw.stride == 0 || raw.stride % raw.array_stride != 0);
-  if (verdict.rounds_up && own.level == Standing::Level::Guarded) own.note = Remark::RoundedLength;
-  own.needs_code = verdict.caps_index || verdict.length_width != 0;
-  own += standing(base);
-  raw_verdicts_.emplace(chain.id(), verdict);
+  plan.rounds_up = raw.array_stride > raw.component_bytes && (raw.stride == 0 || raw.stride % raw.array_stride != 0);
+  if (plan.rounds_up && own.level == AccessStatus::Level::Guarded) own.note = Remark::RoundedLength;
+  own.needs_rewrite = plan.caps_index || plan.length_width != 0;
+  own += status_of(base);
+  raw_plans_.emplace(chain.id(), plan);
 }
 
-Words check_raw_chain(Guard& guard, const Instruction& chain, const RawVerdict& verdict, Id block, bool must_clamp) {
+Words check_raw_chain(Guard& guard, const Instruction& chain, const RawChainPlan& plan, Id block, bool must_clamp) {
   Builder& b = guard.b;
   const RawChain raw(b.module(), chain);
   Words operands(chain.operands().begin(), chain.operands().end());
@@ -107,27 +108,27 @@ Words check_raw_chain(Guard& guard, const Instruction& chain, const RawVerdict& 
   const Type word = b.uint_type();
   const Id index = b.bitcast(word, operands[RawChain::kIndex]), offset = b.bitcast(word, operands[RawChain::kOffset]);
   const auto min = [&](Id left, Id right) { return b.glsl(GLSLstd450UMin, word, {left, right}); };
-  if (verdict.caps_index) operands[RawChain::kIndex] = min(index, b.u32(std::max(UINT32_MAX / raw.stride, 1U) - 1));
-  if (!verdict.length_width) return operands;
+  if (plan.caps_index) operands[RawChain::kIndex] = min(index, b.u32(std::max(UINT32_MAX / raw.stride, 1U) - 1));
+  if (!plan.length_width) return operands;
 
   // `room` is the greatest address that the access may start at, and `last` the greatest index.
-  const Id bytes = buffer_bytes(b, raw, block, verdict.length_width);
-  const Id end = verdict.rounds_up ? b.binary(spv::OpIAdd, bytes, b.u32(raw.array_stride - 1)) : bytes;
+  const Id bytes = buffer_bytes(b, raw, block, plan.length_width);
+  const Id end = plan.rounds_up ? b.binary(spv::OpIAdd, bytes, b.u32(raw.array_stride - 1)) : bytes;
   const Id has_room = b.compare(spv::OpUGreaterThanEqual, end, b.u32(raw.bytes));
   const Id room = b.binary(spv::OpISub, b.glsl(GLSLstd450UMax, word, {end, b.u32(raw.bytes)}), b.u32(raw.bytes));
   const Id fitting_offset = min(offset, room);
   const Id last =
       raw.stride ? b.binary(spv::OpUDiv, b.binary(spv::OpISub, room, fitting_offset), b.u32(raw.stride)) : 0;
-  const Id first_fits = b.both(has_room, b.compare(spv::OpULessThanEqual, offset, room));
-  const Id in_bounds = b.both(first_fits, last ? b.compare(spv::OpULessThanEqual, index, last) : 0);
+  const Id first_fits = b.logical_and(has_room, b.compare(spv::OpULessThanEqual, offset, room));
+  const Id in_bounds = b.logical_and(first_fits, last ? b.compare(spv::OpULessThanEqual, index, last) : 0);
 
-  const Policy policy = must_clamp && verdict.policy == Policy::Zero ? Policy::Clamp : verdict.policy;
+  const Policy policy = must_clamp && plan.policy == Policy::Zero ? Policy::Clamp : plan.policy;
   // A finding counts elements, or bytes if the chain has no stride.
   const Id length = raw.stride && guard.reports() ? b.binary(spv::OpUDiv, bytes, b.u32(raw.stride)) : bytes;
   guard.add_check(policy, in_bounds, raw.stride ? index : offset, length, [&] {
-    Site site = site_in(b.module(), *verdict.base, nullptr);
+    Site site = site_in(b.module(), *plan.base, nullptr);
     site.memory = MemoryClass::Storage;
-    site.ordinal = checkable_indices(b.module(), verdict.base->last);
+    site.ordinal = checkable_indices(b.module(), plan.base->last);
     return site;
   });
   if (policy != Policy::Clamp) return operands;

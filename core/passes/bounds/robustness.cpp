@@ -28,7 +28,7 @@ bool element_has_parts(const Module& module, Type array) {
 }  // namespace
 
 // Members need not be declared in the order of their offsets.
-bool Verdicts::is_last_member(const Step& step) {
+bool IndexPlanner::is_last_member(const Step& step) {
   const auto [last, is_new] = last_members_.try_emplace(step.container, 0);
   for (Word member = 0, greatest = 0; is_new && member < step.container.length(); ++member) {
     const Word offset =
@@ -42,33 +42,33 @@ bool Verdicts::is_last_member(const Step& step) {
 }
 
 // Whether the step indexes an array that nothing comes after.
-bool Verdicts::ends_its_block(const Path& path, const Step& step) {
+bool IndexPlanner::ends_its_block(const Path& path, const Step& step) {
   if (!step.container.is_array()) return false;
   const Step* first = &step;
-  for (; first->previous && of(*first->previous).memory != MemoryClass::Descriptor; first = first->previous) {
+  for (; first->previous && plan_of(*first->previous).memory != MemoryClass::Descriptor; first = first->previous) {
     if (!first->previous->container.is_struct() || !is_last_member(*first->previous)) return false;
   }
   return is_device_address(path) ? !offsets_its_base(context_.module, *path.root) : first->container.is_block();
 }
 
 // As in C, a last array of one element is a way to declare an array of any length behind an address.
-bool Verdicts::is_unsized_in_disguise(const Path& path, const Step& step, MemoryClass memory) {
+bool IndexPlanner::is_flexible_array_member(const Path& path, const Step& step, MemoryClass memory) {
   return memory == MemoryClass::Storage && step.container.length() == uint64_t{1} && ends_its_block(path, step) &&
          (is_device_address(path) || buffers_.rangeless(path));
 }
 
 // Games read past the array that ends a uniform block, and with robustness on they get the buffer's bytes.
-bool Verdicts::is_robust_tail(const Path& path, const Step& step, const Verdict& verdict) {
-  return verdict.memory == MemoryClass::Uniform && context_.options.left_to_driver.uniform_tails &&
-         verdict.policy != Policy::Off && ends_its_block(path, step);
+bool IndexPlanner::is_robust_uniform_tail(const Path& path, const Step& step, const IndexPlan& plan) {
+  return plan.memory == MemoryClass::Uniform && context_.options.left_to_driver.uniform_tails &&
+         plan.policy != Policy::Off && ends_its_block(path, step);
 }
 
 // Where the indexed array starts. Nothing if it is inside another array.
-std::optional<uint64_t> Verdicts::offset_in_block(const Step& step) const {
+std::optional<uint64_t> IndexPlanner::offset_in_block(const Step& step) const {
   const Module& module = context_.module;
   if (!step.container.is_array()) return std::nullopt;
   uint64_t offset = 0;
-  for (const Step* outer = step.previous; outer && of(*outer).memory != MemoryClass::Descriptor;
+  for (const Step* outer = step.previous; outer && plan_of(*outer).memory != MemoryClass::Descriptor;
        outer = outer->previous) {
     if (!outer->container.is_struct()) return std::nullopt;
     const auto member = static_cast<Word>(module.constant_value(outer->index).value_or(0));
@@ -77,39 +77,39 @@ std::optional<uint64_t> Verdicts::offset_in_block(const Step& step) const {
   return offset;
 }
 
-void Verdicts::judge_without_length(const Path& path, const Step& step, Verdict& verdict, Remark why,
-                                    BlockNumber block) {
-  const bool in_buffer = verdict.memory == MemoryClass::Storage || verdict.memory == MemoryClass::Uniform;
-  if (is_device_address(path) || (verdict.policy != Policy::Driver && !is_robust_tail(path, step, verdict))) {
-    verdict.standing = Standing::unprotected(why);
+void IndexPlanner::plan_without_length(const Path& path, const Step& step, IndexPlan& plan, Remark why,
+                                       BlockNumber block) {
+  const bool in_buffer = plan.memory == MemoryClass::Storage || plan.memory == MemoryClass::Uniform;
+  if (is_device_address(path) || (plan.policy != Policy::Driver && !is_robust_uniform_tail(path, step, plan))) {
+    plan.status = AccessStatus::unprotected(why);
   } else if (in_buffer && buffers_.rangeless(path)) {
-    verdict.standing = Standing::unprotected(Remark::NoDescriptorRange);
+    plan.status = AccessStatus::unprotected(Remark::NoDescriptorRange);
   } else {
-    verdict.standing = {Standing::Level::LeftToDriver};
-    if (in_buffer) cap(step, verdict, block);
+    plan.status = {AccessStatus::Level::LeftToDriver};
+    if (in_buffer) cap_byte_offset(step, plan, block);
   }
 }
 
-void Verdicts::judge_unproven(const Path& path, const Step& step, Verdict& verdict, BlockNumber block) {
+void IndexPlanner::plan_unproven(const Path& path, const Step& step, IndexPlan& plan, BlockNumber block) {
   const Module& module = context_.module;
-  if (is_unsized_in_disguise(path, step, verdict.memory)) {
-    verdict.length = {};
-    verdict.standing =
-        Standing::unprotected(is_device_address(path) ? Remark::UnsizedDeviceAddress : Remark::NoDescriptorRange);
+  if (is_flexible_array_member(path, step, plan.memory)) {
+    plan.length = {};
+    plan.status =
+        AccessStatus::unprotected(is_device_address(path) ? Remark::UnsizedDeviceAddress : Remark::NoDescriptorRange);
     return;
   }
 
-  if (verdict.policy != Policy::Driver && !is_robust_tail(path, step, verdict)) {
-    if (verdict.length.source == Length::Source::RuntimeArray && verdict.policy == Policy::Zero &&
+  if (plan.policy != Policy::Driver && !is_robust_uniform_tail(path, step, plan)) {
+    if (plan.length.source == Length::Source::RuntimeArray && plan.policy == Policy::Zero &&
         context_.options.left_to_driver.storage_ends && element_has_parts(module, step.container)) {
-      verdict.overrun = Overrun::PartialElement;
+      plan.overrun = Overrun::PartialElement;
     }
-    return decide(verdict, step.index, false);
+    return finish_plan(plan, step.index, false);
   }
 
   if (is_device_address(path)) {
-    decide(verdict, step.index, false);
-    verdict.standing += Standing::unprotected(Remark::DeviceAddressWithoutRobustness);
+    finish_plan(plan, step.index, false);
+    plan.status += AccessStatus::unprotected(Remark::DeviceAddressWithoutRobustness);
     return;
   }
 
@@ -118,39 +118,39 @@ void Verdicts::judge_unproven(const Path& path, const Step& step, Verdict& verdi
     // The shader does the device's work where the layout gives the size, and else keeps to the declared length.
     const std::optional<uint64_t> start = offset_in_block(step), declared = step.container.length();
     if (start && declared && buffer->size > *start) {
-      if (verdict.policy == Policy::Driver) verdict.policy = Policy::Zero;
+      if (plan.policy == Policy::Driver) plan.policy = Policy::Zero;
       const uint64_t limit = std::max(*declared, (buffer->size - *start) / stride);
-      return allow_up_to(limit, Standing::Level::Guarded, step, verdict, block);
+      return allow_up_to(limit, AccessStatus::Level::Guarded, step, plan, block);
     }
-    decide(verdict, step.index, false);
-    if (verdict.policy == Policy::Driver) verdict.standing += Standing::unprotected(Remark::NoDescriptorRange);
-  } else if (verdict.policy == Policy::Driver) {
-    decide(verdict, step.index, false);
-    cap(step, verdict, block);
+    finish_plan(plan, step.index, false);
+    if (plan.policy == Policy::Driver) plan.status += AccessStatus::unprotected(Remark::NoDescriptorRange);
+  } else if (plan.policy == Policy::Driver) {
+    finish_plan(plan, step.index, false);
+    cap_byte_offset(step, plan, block);
   } else {
     // No range is longer than the device's limit, and a device may drop the bits of an offset above that.
     const uint64_t range = std::clamp(context_.options.max_uniform_range, 1U, 1U << 31);
-    verdict.policy = Policy::Zero;
-    allow_up_to((range + stride - 1) / stride, Standing::Level::LeftToDriver, step, verdict, block);
+    plan.policy = Policy::Zero;
+    allow_up_to((range + stride - 1) / stride, AccessStatus::Level::LeftToDriver, step, plan, block);
   }
 }
 
-void Verdicts::allow_up_to(uint64_t limit, Standing::Level level, const Step& step, Verdict& verdict,
-                           BlockNumber block) {
+void IndexPlanner::allow_up_to(uint64_t limit, AccessStatus::Level level, const Step& step, IndexPlan& plan,
+                               BlockNumber block) {
   const Length as_length{Length::Source::Literal, static_cast<Word>(std::min<uint64_t>(limit, INT32_MAX))};
-  if (prove(as_length, step.index, 0, block)) {
-    verdict.policy = Policy::Driver;
+  if (is_provably_in_bounds(as_length, step.index, 0, block)) {
+    plan.policy = Policy::Driver;
   } else {
-    verdict.overrun = Overrun::UpToLimit;
-    verdict.limit = as_length.value;
+    plan.overrun = Overrun::UpToLimit;
+    plan.limit = as_length.value;
   }
-  decide(verdict, step.index, false);
-  verdict.standing.level = level;
+  finish_plan(plan, step.index, false);
+  plan.status.level = level;
 }
 
 // The cap is the last element that can lie whole inside the longest range. An index inside another array gets a much
 // lower one, since the two offsets add up.
-void Verdicts::cap(const Step& step, Verdict& verdict, BlockNumber block) {
+void IndexPlanner::cap_byte_offset(const Step& step, IndexPlan& plan, BlockNumber block) {
   constexpr uint64_t kInnerBytes = uint64_t{1} << 28;
   const Module& module = context_.module;
   const bool is_wide = buffers_.has_64_bit_indexing() && step.container.is(spv::OpTypeRuntimeArray);
@@ -161,10 +161,10 @@ void Verdicts::cap(const Step& step, Verdict& verdict, BlockNumber block) {
 
   const Length as_length{Length::Source::Literal, static_cast<Word>(std::min<uint64_t>(last, INT32_MAX))};
   const bool can_exceed = module.type_of(step.index).width() > 32 || last < INT32_MAX;
-  if (!can_exceed || prove(as_length, step.index, 0, block)) return;
-  verdict.overrun = Overrun::Capped;
-  verdict.limit = last;
-  verdict.standing.needs_code = true;
+  if (!can_exceed || is_provably_in_bounds(as_length, step.index, 0, block)) return;
+  plan.overrun = Overrun::Capped;
+  plan.limit = last;
+  plan.status.needs_rewrite = true;
 }
 
 }  // namespace spvguard::bounds

@@ -35,17 +35,17 @@ struct ImageShape {
   bool arrayed, multisampled, sampled;
 };
 
-TexelOperands with_image_operands(const Instruction& instruction, size_t mask_place) {
-  const Word mask = mask_place < instruction.operand_count() ? instruction.operand(mask_place) : 0;
-  const auto place_of = [&](Word bit) -> size_t {
+TexelOperands with_image_operands(const Instruction& instruction, size_t mask_position) {
+  const Word mask = mask_position < instruction.operand_count() ? instruction.operand(mask_position) : 0;
+  const auto position_of = [&](Word bit) -> size_t {
     if ((mask & bit) == 0) return 0;
     // Each earlier bit has one operand, but Grad has two.
     const Word earlier = mask & (bit - 1);
-    return mask_place + 1 + std::popcount(earlier) + ((earlier & spv::ImageOperandsGradMask) != 0);
+    return mask_position + 1 + std::popcount(earlier) + ((earlier & spv::ImageOperandsGradMask) != 0);
   };
-  return {1, place_of(spv::ImageOperandsLodMask),
-          std::max(place_of(spv::ImageOperandsConstOffsetMask), place_of(spv::ImageOperandsOffsetMask)),
-          place_of(spv::ImageOperandsSampleMask)};
+  return {1, position_of(spv::ImageOperandsLodMask),
+          std::max(position_of(spv::ImageOperandsConstOffsetMask), position_of(spv::ImageOperandsOffsetMask)),
+          position_of(spv::ImageOperandsSampleMask)};
 }
 
 // False if the image is seen to be one descriptor, the same for every invocation.
@@ -58,9 +58,9 @@ bool may_be_chosen_at_run_time(const Module& module, Id image) {
 // NonUniform, although it compiles a read or write of the same one. Saying so is always true enough.
 Id image_to_query(PassContext& context, Builder& b, Id image) {
   Module& module = context.module;
-  const bool may_say_so = context.options.descriptor_indexing || module.version() >= spirv_version(1, 5) ||
-                          module.has_capability(spv::CapabilityShaderNonUniform);
-  if (!may_say_so || module.annotations().has(image, spv::DecorationNonUniform) ||
+  const bool may_decorate = context.options.descriptor_indexing || module.version() >= spirv_version(1, 5) ||
+                            module.has_capability(spv::CapabilityShaderNonUniform);
+  if (!may_decorate || module.annotations().has(image, spv::DecorationNonUniform) ||
       !may_be_chosen_at_run_time(module, image)) {
     return image;
   }
@@ -154,53 +154,56 @@ std::optional<TexelOperands> texel_operands(const Instruction& instruction) {
   }
 }
 
-TexelVerdict judge_texel(const PassContext& context, Type image, const Instruction& instruction,
-                         const TexelOperands& places) {
-  using Level = Standing::Level;
+TexelPlan plan_texel(const PassContext& context, Type image, const Instruction& instruction,
+                     const TexelOperands& positions) {
+  using Level = AccessStatus::Level;
   const Module& module = context.module;
-  if (!image.is(spv::OpTypeImage)) return {Policy::Off, Standing::unprotected(Remark::UnsizedImage)};
+  if (!image.is(spv::OpTypeImage)) return {Policy::Off, AccessStatus::unprotected(Remark::UnsizedImage)};
   const ImageShape shape(image);
   // An input attachment is read at the fragment's own place.
-  const bool has_sample = places.sample && module.constant_value(instruction.operand(places.sample)) != uint64_t{0};
+  const bool has_sample =
+      positions.sample && module.constant_value(instruction.operand(positions.sample)) != uint64_t{0};
   if (shape.dim == spv::DimSubpassData && !has_sample) return {};
 
   const LeftToDriver& left = context.options.left_to_driver;
-  const bool has_level = places.level && module.constant_value(instruction.operand(places.level)) != uint64_t{0};
-  const uint32_t indices = has_level + shape.coordinates() + (shape.multisampled && has_sample);
+  const bool has_level = positions.level && module.constant_value(instruction.operand(positions.level)) != uint64_t{0};
+  const uint32_t index_count = has_level + shape.coordinates() + (shape.multisampled && has_sample);
   Policy policy = context.options.bounds[MemoryClass::Image];
-  if (policy == Policy::Off) return {policy, Standing::unprotected(Remark::BoundsOff), indices};
+  if (policy == Policy::Off) return {policy, AccessStatus::unprotected(Remark::BoundsOff), index_count};
   if (shape.dim == spv::DimBuffer ? left.texel_buffers : left.images) policy = Policy::Driver;
 
   // Vulkan lets a shader ask the size of a level of a sampled image only.
-  const Type coordinate = module.type_of(instruction.operand(places.coordinate));
+  const Type coordinate = module.type_of(instruction.operand(positions.coordinate));
   const bool can_ask = shape.extents() != 0 && (!has_level || shape.has_levels()) && coordinate.scalar().is_int() &&
                        coordinate.components() >= shape.coordinates();
   if (policy == Policy::Driver) {
-    return {policy, {.level = Level::LeftToDriver, .needs_code = can_ask && context.reporter.enabled()}, indices};
+    return {
+        policy, {.level = Level::LeftToDriver, .needs_rewrite = can_ask && context.reporter.enabled()}, index_count};
   }
-  if (!can_ask) return {Policy::Off, Standing::unprotected(Remark::UnsizedImage), indices};
-  return {policy, {.level = Level::Guarded, .needs_code = true, .zeroes = policy == Policy::Zero}, indices};
+  if (!can_ask) return {Policy::Off, AccessStatus::unprotected(Remark::UnsizedImage), index_count};
+  return {
+      policy, {.level = Level::Guarded, .needs_rewrite = true, .has_zero_policy = policy == Policy::Zero}, index_count};
 }
 
 Words check_texel(PassContext& context, Guard& guard, Policy policy, Id image, const Instruction& instruction,
-                  const TexelOperands& places) {
+                  const TexelOperands& positions) {
   Builder& b = guard.b;
   b.module().require_capability(spv::CapabilityImageQuery);
   const ImageShape shape(b.type_of(image));
   Words operands(instruction.operands().begin(), instruction.operands().end());
   // Every image has a level and a sample numbered zero.
-  const auto may_be_bad = [&](size_t place) {
-    return place && b.module().constant_value(instruction.operand(place)) != uint64_t{0};
+  const auto may_be_bad = [&](size_t position) {
+    return position && b.module().constant_value(instruction.operand(position)) != uint64_t{0};
   };
 
   image = image_to_query(context, b, image);
   TexelChecker checker(guard, policy, image);
-  const Id level = may_be_bad(places.level) ? checker.check_level(operands[places.level]) : b.u32(0);
-  const Id offset = places.offset ? instruction.operand(places.offset) : 0;
-  operands[places.coordinate] = checker.check_coordinates(shape, operands[places.coordinate], offset, level);
-  if (shape.multisampled && may_be_bad(places.sample)) {
+  const Id level = may_be_bad(positions.level) ? checker.check_level(operands[positions.level]) : b.u32(0);
+  const Id offset = positions.offset ? instruction.operand(positions.offset) : 0;
+  operands[positions.coordinate] = checker.check_coordinates(shape, operands[positions.coordinate], offset, level);
+  if (shape.multisampled && may_be_bad(positions.sample)) {
     const Id samples = b.emit(spv::OpImageQuerySamples, b.uint_type(), {image});
-    operands[places.sample] = checker.check(Axis::Sample, operands[places.sample], samples);
+    operands[positions.sample] = checker.check(Axis::Sample, operands[positions.sample], samples);
   }
   return operands;
 }

@@ -20,17 +20,17 @@ inline size_t image_operand(const Instruction& texel_pointer) {
   return texel_pointer.is(spv::OpImageTexelPointer) ? 0 : 1;
 }
 
-struct TexelVerdict {
+struct TexelPlan {
   Policy policy = Policy::Off;
-  Standing standing;
-  uint32_t indices = 0;  // The level, coordinates and sample that could need a check. Their sites come first.
+  AccessStatus status;
+  uint32_t index_count = 0;  // The level, coordinates and sample that could need a check. Their sites come first.
 };
 
-TexelVerdict judge_texel(const PassContext& context, Type image, const Instruction& instruction,
-                         const TexelOperands& places);
+TexelPlan plan_texel(const PassContext& context, Type image, const Instruction& instruction,
+                     const TexelOperands& positions);
 
 // Adds the checks to the guard, and gives the instruction's operands to use under it.
 Words check_texel(PassContext& context, Guard& guard, Policy policy, Id image, const Instruction& instruction,
-                  const TexelOperands& places);
+                  const TexelOperands& positions);
 
 }  // namespace spvguard::bounds

@@ -27,21 +27,21 @@ Id interpolant_of(const Module& module, const Instruction& instruction) {
   return interpolates && instruction.operand_count() > 2 ? instruction.operand(2) : 0;
 }
 
-const std::vector<Use>& Survey::run(const Function& function) {
-  verdicts_.enter(function);
-  reserve_usual(uses_, phis_);
+const std::vector<Use>& UseCollector::run(const Function& function) {
+  planner_.enter(function);
+  reserve_typical_size(uses_, phis_);
   block_ = 0;
   uses_.clear();
   phis_.clear();
   for (Instruction& instruction : function.body()) {
-    if (!instruction.is_plain()) visit(instruction);
+    if (!instruction.takes_no_pointers()) visit(instruction);
   }
   // A phi may name a pointer that comes later.
   for (const Instruction* phi : phis_) escape_operands(*phi, 0);
   return uses_;
 }
 
-void Survey::visit(Instruction& instruction) {
+void UseCollector::visit(Instruction& instruction) {
   switch (instruction.op()) {
     case spv::OpLabel: ++block_; break;
     case spv::OpPhi: phis_.push_back(&instruction); break;
@@ -60,8 +60,8 @@ void Survey::visit(Instruction& instruction) {
   }
 }
 
-void Survey::visit_other(Instruction& instruction) {
-  if (chain_form(instruction).first_index || instruction.is(newer::OpRawAccessChainNV)) {
+void UseCollector::visit_other(Instruction& instruction) {
+  if (chain_operands(instruction).first_index || instruction.is(newer::OpRawAccessChainNV)) {
     visit_chain(instruction);
   } else if (instruction.kind() == Kind::Atomic) {
     visit_access(instruction, instruction.operand(0));
@@ -69,16 +69,16 @@ void Survey::visit_other(Instruction& instruction) {
     visit_image(instruction);
   } else if (instruction.is(spv::OpImageTexelPointer, newer::OpUntypedImageTexelPointerEXT)) {
     const Id image = instruction.operand(image_operand(instruction));
-    if (role(image) == Role::Pointer) verdicts_.judge_chain(image, block_);
-    track(instruction, Role::Texel, true);
+    if (role(image) == Role::Pointer) planner_.plan_chain(image, block_);
+    track(instruction, Role::TexelPointer, true);
   } else if (instruction.is(spv::OpCopyObject)) {
     const Role copied = role(instruction.operand(0));
-    if (copied == Role::Pointer) verdicts_.judge_chain(instruction.operand(0), block_);
-    if (copied != Role::None) track(instruction, copied, needs_code(instruction.operand(0)));
+    if (copied == Role::Pointer) planner_.plan_chain(instruction.operand(0), block_);
+    if (copied != Role::None) track(instruction, copied, needs_rewrite(instruction.operand(0)));
   } else if (instruction.is(spv::OpCopyMemory)) {
-    if (needs_code(instruction.operand(0)) || needs_code(instruction.operand(1))) {
+    if (needs_rewrite(instruction.operand(0)) || needs_rewrite(instruction.operand(1))) {
       for (const Id pointer : instruction.operands().first(2)) {
-        if (role(pointer) == Role::Pointer) verdicts_.judge_chain(pointer, block_);
+        if (role(pointer) == Role::Pointer) planner_.plan_chain(pointer, block_);
       }
       uses_.push_back({&instruction, block_});
     } else {
@@ -87,7 +87,7 @@ void Survey::visit_other(Instruction& instruction) {
     }
   } else if (instruction.is(spv::OpVectorExtractDynamic, spv::OpVectorInsertDynamic)) {
     const Type vector = module_.type_of(instruction.operand(0));
-    components_.push_back(verdicts_.judge_component(vector, instruction.operands().back(), block_));
+    components_.push_back(planner_.plan_component(vector, instruction.operands().back(), block_));
     uses_.push_back({&instruction, block_});
   } else if (instruction.is(spv::OpExtInst) && stores_second_result(module_, instruction)) {
     visit_access(instruction, instruction.operand(3));
@@ -98,45 +98,45 @@ void Survey::visit_other(Instruction& instruction) {
   }
 }
 
-void Survey::track(Instruction& instruction, Role role, bool needs_code) {
-  ids_[instruction.id()] = {role, needs_code};
-  if (needs_code || role == Role::Handle) uses_.push_back({&instruction, block_});
+void UseCollector::track(Instruction& instruction, Role role, bool needs_rewrite) {
+  ids_[instruction.id()] = {role, needs_rewrite};
+  if (needs_rewrite || role == Role::Handle) uses_.push_back({&instruction, block_});
 }
 
-void Survey::visit_chain(Instruction& chain) {
+void UseCollector::visit_chain(Instruction& chain) {
   const Id base = chain.operand(0);
-  const std::optional<Standing::Level> so_far =
-      role(base) == Role::None ? Standing::Level::NoIndex : ids_[base].constant_level;
+  const std::optional<AccessStatus::Level> so_far =
+      role(base) == Role::None ? AccessStatus::Level::NoIndex : ids_[base].constant_level;
   if (so_far && chain.is(spv::OpAccessChain)) {
-    if (const std::optional<Standing::Level> level = verdicts_.judge_constant_chain(chain)) {
+    if (const std::optional<AccessStatus::Level> level = planner_.level_of_constant_chain(chain)) {
       ids_[chain.id()] = {.role = Role::Pointer, .constant_level = std::max(*so_far, *level)};
       return;
     }
   }
-  verdicts_.judge_chain(chain.id(), block_);
+  planner_.plan_chain(chain.id(), block_);
   const Path& path = paths_.of(chain.id());
   // A chain is built again from its root, which must therefore stay. A raw chain's guard builds its base too.
-  if (path.root == &chain && !verdicts_.raw(path))
-    escape(chain.operand(chain_form(chain).base), Remark::ClampedPointer);
+  if (path.root == &chain && !planner_.raw_plan_of(path))
+    escape(chain.operand(chain_operands(chain).base), Remark::ClampedPointer);
   if (path.root != &chain && path.root->is(newer::OpRawAccessChainNV)) escape(path.root->id(), Remark::ClampedPointer);
-  track(chain, Role::Pointer, verdicts_.standing(path).needs_code);
+  track(chain, Role::Pointer, planner_.status_of(path).needs_rewrite);
 }
 
-void Survey::visit_access(Instruction& access, Id pointer) {
+void UseCollector::visit_access(Instruction& access, Id pointer) {
   if (role(pointer) == Role::None) return;
-  if (const std::optional<Standing::Level> level = ids_[pointer].constant_level) {
+  if (const std::optional<AccessStatus::Level> level = ids_[pointer].constant_level) {
     count_access(context_, {*level});
   } else if (access.is(spv::OpLoad) && role(pointer) == Role::Pointer &&
              paths_.of(pointer).storage_class == spv::StorageClassUniformConstant) {
-    track(access, Role::Handle, needs_code(pointer));
-  } else if (needs_code(pointer)) {
+    track(access, Role::Handle, needs_rewrite(pointer));
+  } else if (needs_rewrite(pointer)) {
     uses_.push_back({&access, block_});
   } else if (role(pointer) == Role::Pointer) {
-    count_access(context_, verdicts_.standing(paths_.of(pointer), access));
+    count_access(context_, planner_.status_of(paths_.of(pointer), access));
   }
 }
 
-void Survey::visit_image(Instruction& instruction) {
+void UseCollector::visit_image(Instruction& instruction) {
   const bool takes_handle = instruction.operand_count() > 0 && role(instruction.operand(0)) == Role::Handle;
   if (instruction.is(spv::OpSampledImage, spv::OpImage)) {
     if (takes_handle || role(instruction.operands().back()) == Role::Handle) track(instruction, Role::Handle, true);
@@ -146,22 +146,22 @@ void Survey::visit_image(Instruction& instruction) {
   escape_operands(instruction, 1);
 }
 
-void Survey::escape(Id id, Remark remark) {
+void UseCollector::escape(Id id, Remark remark) {
   if (role(id) == Role::None) return;
-  Tracked& tracked = ids_[id];
-  const bool first_real_use = tracked.remark == Remark::None && remark != Remark::None;
+  IdInfo& info = ids_[id];
+  const bool first_real_use = info.remark == Remark::None && remark != Remark::None;
   escape_with_sources(id);
-  if (first_real_use || (remark != Remark::None && remark < kFirstNote)) tracked.remark = remark;
-  if (first_real_use && tracked.role == Role::Pointer && !tracked.needs_code) {
-    verdicts_.judge_chain(id, block_);
-    Standing standing = verdicts_.standing(paths_.of(id));
-    if (remark < kFirstNote) standing += Standing::unprotected(remark);
-    count_access(context_, standing);
+  if (first_real_use || (remark != Remark::None && remark < kFirstNote)) info.remark = remark;
+  if (first_real_use && info.role == Role::Pointer && !info.needs_rewrite) {
+    planner_.plan_chain(id, block_);
+    AccessStatus status = planner_.status_of(paths_.of(id));
+    if (remark < kFirstNote) status += AccessStatus::unprotected(remark);
+    count_access(context_, status);
   }
 }
 
 // A descriptor or texel pointer that is used with no guard must be safe as it is made, and so must what it is made of.
-void Survey::escape_with_sources(Id id) {
+void UseCollector::escape_with_sources(Id id) {
   if (role(id) == Role::Pointer) {
     ids_[id].escapes = true;
     return;
@@ -170,12 +170,13 @@ void Survey::escape_with_sources(Id id) {
     const Id next = pending.back();
     pending.pop_back();
     if (role(next) == Role::None || std::exchange(ids_[next].escapes, true) || role(next) == Role::Pointer) continue;
-    const Instruction& maker = module_.definition(next);
-    if (!maker.is(spv::OpLoad)) pending.insert(pending.end(), maker.operands().begin(), maker.operands().end());
+    const Instruction& producer = module_.definition(next);
+    if (!producer.is(spv::OpLoad))
+      pending.insert(pending.end(), producer.operands().begin(), producer.operands().end());
   }
 }
 
-void Survey::escape_operands(const Instruction& user, size_t first) {
+void UseCollector::escape_operands(const Instruction& user, size_t first) {
   // Most instructions have no word that could be such an id, which is quicker to see than which words are ids.
   if (std::ranges::none_of(user.operands(first), [&](Word word) { return role(word) != Role::None; })) return;
   for_each_id_operand(module_, user, [&](size_t operand) {

@@ -5,7 +5,7 @@
 namespace spvguard::bounds {
 
 // Which types an out-of-bounds access can give a zero of, or be skipped for.
-class Zeros {
+class ZeroableTypes {
  public:
   // Not a storage-only matrix, which has no constants. Not a pointer either, nor what holds one: the next access would
   // follow a null address, and SwiftShader crashes on a phi of addresses.
@@ -19,8 +19,8 @@ class Zeros {
     return type.is_scalar() || type.is(spv::OpTypeVector, spv::OpTypeMatrix, spv::OpTypeArray, spv::OpTypeStruct);
   }
 
-  Contains lacks_zero_{[](Type type) { return !is_data(type) || type.is_storage_only(); }};
-  Contains is_collective_{[](Type type) { return !is_data(type) && !type.is_pointer(); }};
+  TypeContains lacks_zero_{[](Type type) { return !is_data(type) || type.is_storage_only(); }};
+  TypeContains is_collective_{[](Type type) { return !is_data(type) && !type.is_pointer(); }};
 };
 
 // Whether OpSelect takes the type in every version of SPIR-V, with a constant of it.

@@ -16,7 +16,7 @@ bool fits(const Module& module, Id offset, Id count, Word width) {
 void fix_bitfield_range(PassContext& context) {
   Module& module = context.module;
   const Instructions fields = module.find({spv::OpBitFieldInsert, spv::OpBitFieldSExtract, spv::OpBitFieldUExtract});
-  for (Instruction& field : on_scalars_and_vectors(context, fields)) {
+  for (Instruction& field : only_scalars_and_vectors(context, fields)) {
     const size_t offset_operand = field.is(spv::OpBitFieldInsert) ? 2 : 1, count_operand = offset_operand + 1;
     const Id offset = field.operand(offset_operand), count = field.operand(count_operand);
     const Word width = module.type(field.type()).width();

@@ -24,7 +24,7 @@ bool ends_after_call(const Block& block, const std::unordered_set<Id>& now_retur
 }
 
 // In a loop that only a discard or a return ends, a helper that went on might never stop.
-bool can_go_on(const Constructs& constructs, const Construct& construct) {
+bool can_resume_at_merge(const Constructs& constructs, const Construct& construct) {
   return constructs.has_live_merge(construct) && (!construct.loop || constructs.has_live_merge(*construct.loop));
 }
 
@@ -40,20 +40,20 @@ class Demoter {
     for (const Block& block : flow_.blocks()) {
       if (!constructs.is_live(block) || (!discards(block) && !ends_after_call(block, now_returning_))) continue;
       now_returning_.insert(function.id());
-      if (can_go_on(constructs, *constructs.around(block))) {
+      if (can_resume_at_merge(constructs, *constructs.around(block))) {
         exits.push_back({&block, constructs.around(block)});
       } else {
         returns.push_back(&block);
       }
     }
     const std::vector<EarlyExit> prepared = prepare_exits(context_, function, constructs, exits);
-    std::unordered_set<const Block*> going_on;
+    std::unordered_set<const Block*> resumed;
     for (const EarlyExit& exit : prepared) {
-      going_on.insert(exit.from);
+      resumed.insert(exit.from);
       end_with(*exit.from, [&](Builder& b) { b.emit_void(spv::OpBranch, {exit.construct->merge->id()}); });
     }
     for (const EarlyExit& exit : exits) {
-      if (going_on.contains(exit.from)) continue;
+      if (resumed.contains(exit.from)) continue;
       context_.skip("a helper returns early, since the code after its discard needs a pointer or image it lacks");
       returns.push_back(exit.from);
     }
@@ -80,7 +80,7 @@ class Demoter {
 };
 
 // The HelperInvocation built-in need not change when an invocation is demoted.
-void ask_whether_helper(Module& module) {
+void replace_helper_built_in(Module& module) {
   std::unordered_set<Id> variables;
   for (const auto& [variable, member] : find_built_ins(module, spv::BuiltInHelperInvocation, spv::StorageClassInput)) {
     if (!member) variables.insert(variable);
@@ -97,7 +97,7 @@ void fix_discard_to_demote(PassContext& context) {
   Module& module = context.module;
   if (!module.may_have(spv::OpKill) && !module.may_have(spv::OpTerminateInvocation)) return;
   constexpr Feature kFeature = Feature::DemoteToHelperInvocation;
-  if (!module.has_capability(spv::CapabilityDemoteToHelperInvocation) && !context.use(kFeature)) {
+  if (!module.has_capability(spv::CapabilityDemoteToHelperInvocation) && !context.use_feature(kFeature)) {
     return context.skip("the device lacks " + std::string(name(kFeature)));
   }
   Demoter demoter(context);
@@ -106,7 +106,7 @@ void fix_discard_to_demote(PassContext& context) {
   if (!demoter.demoted()) return;
   module.require_capability(spv::CapabilityDemoteToHelperInvocation);
   module.require_extension("SPV_EXT_demote_to_helper_invocation", spirv_version(1, 6));
-  ask_whether_helper(module);
+  replace_helper_built_in(module);
 }
 
 }  // namespace spvguard::fixes

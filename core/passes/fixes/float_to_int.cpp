@@ -8,11 +8,11 @@
 namespace spvguard::fixes {
 namespace {
 
-struct Range {
+struct FloatRange {
   double lowest, highest;
 };
 
-Range shared_range(Word float_width, Word integer_width, bool is_signed) {
+FloatRange common_range(Word float_width, Word integer_width, bool is_signed) {
   constexpr double kLargestHalf = 65504;
   const int precision = float_width == 16 ? 11 : float_width == 32 ? 24 : 53;
   const int bits = static_cast<int>(integer_width) - (is_signed ? 1 : 0);
@@ -26,15 +26,15 @@ Range shared_range(Word float_width, Word integer_width, bool is_signed) {
 void fix_float_to_int(PassContext& context) {
   Module& module = context.module;
   for (Instruction& conversion :
-       on_scalars_and_vectors(context, module.find({spv::OpConvertFToS, spv::OpConvertFToU}))) {
+       only_scalars_and_vectors(context, module.find({spv::OpConvertFToS, spv::OpConvertFToU}))) {
     const Id value = conversion.operand(0);
     const Type from = module.type_of(value);
     if (!from.scalar().is_float() || from.is_storage_only()) {
       context.skip("a shader cannot clamp a float of this encoding");
       continue;
     }
-    const Range range =
-        shared_range(from.width(), module.type(conversion.type()).width(), conversion.is(spv::OpConvertFToS));
+    const FloatRange range =
+        common_range(from.width(), module.type(conversion.type()).width(), conversion.is(spv::OpConvertFToS));
     if (all_floats(module, value, [&](double each) { return each >= range.lowest && each <= range.highest; })) continue;
 
     Builder b{module, before(conversion)};

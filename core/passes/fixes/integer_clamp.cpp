@@ -5,7 +5,7 @@ namespace spvguard::fixes {
 
 void fix_integer_clamp(PassContext& context) {
   Module& module = context.module;
-  for (Instruction& clamp : on_scalars_and_vectors(context, module.find_glsl({GLSLstd450SClamp, GLSLstd450UClamp}))) {
+  for (Instruction& clamp : only_scalars_and_vectors(context, module.find_glsl({GLSLstd450SClamp, GLSLstd450UClamp}))) {
     const bool is_signed = clamp.operand(1) == GLSLstd450SClamp;
     const Word min = is_signed ? GLSLstd450SMin : GLSLstd450UMin, max = is_signed ? GLSLstd450SMax : GLSLstd450UMax;
     const Id value = clamp.operand(2), low = clamp.operand(3), high = clamp.operand(4);

@@ -26,7 +26,7 @@ Id safe_divisor(Builder& b, Op op, Id dividend, Id divisor) {
     const Type type = b.type_of(dividend);
     const Id is_lowest = b.compare(spv::OpIEqual, dividend, b.constant(type, sign_bit(type.width())));
     const Id is_minus_one = b.compare(spv::OpIEqual, divisor, b.splat(divisor, -1));
-    is_undefined = b.either(is_undefined, b.both(is_lowest, is_minus_one));
+    is_undefined = b.logical_or(is_undefined, b.logical_and(is_lowest, is_minus_one));
   }
   return b.select(is_undefined, b.splat(divisor, 1), divisor);
 }
@@ -42,7 +42,7 @@ void take_remainder_from_quotient(Builder& b, Instruction& remainder) {
 
 void fix_integer_division(PassContext& context) {
   Module& module = context.module;
-  for (Instruction& division : on_scalars_and_vectors(context, module.find(WordSpan(kDivisions)))) {
+  for (Instruction& division : only_scalars_and_vectors(context, module.find(WordSpan(kDivisions)))) {
     const Id dividend = division.operand(0), divisor = division.operand(1);
     const bool is_unsafe = may_be_undefined(module, division.op(), dividend, divisor);
     if (!is_unsafe && !division.is(spv::OpSRem)) continue;
@@ -51,12 +51,13 @@ void fix_integer_division(PassContext& context) {
     if (division.is(spv::OpSRem)) take_remainder_from_quotient(b, division);
     context.count_changes();
   }
-  for (Instruction& division : on_scalars_and_vectors(context, find_specialized(module, WordSpan(kDivisions)))) {
+  for (Instruction& division :
+       only_scalars_and_vectors(context, find_spec_constant_ops(module, WordSpan(kDivisions)))) {
     const Op op = division.operand(0);
     const Id dividend = division.operand(1), divisor = division.operand(2);
     if (!may_be_undefined(module, op, dividend, divisor)) continue;
-    division.set_operand(
-        2, build_specialized(module, division, [&](Builder& b) { return safe_divisor(b, op, dividend, divisor); }));
+    division.set_operand(2, build_spec_constant_ops(
+                                module, division, [&](Builder& b) { return safe_divisor(b, op, dividend, divisor); }));
     context.count_changes();
   }
 }

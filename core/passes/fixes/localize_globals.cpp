@@ -16,9 +16,9 @@ namespace {
 
 constexpr size_t kMostParameters = 255;  // SPIR-V's universal limit.
 
-class Groups {
+class PointerGroups {
  public:
-  explicit Groups(Id bound) : parents_(bound) { std::iota(parents_.begin(), parents_.end(), 0); }
+  explicit PointerGroups(Id bound) : parents_(bound) { std::iota(parents_.begin(), parents_.end(), 0); }
 
   Id of(Id id) {
     while (parents_[id] != id) id = parents_[id] = parents_[parents_[id]];
@@ -36,7 +36,7 @@ class Groups {
 
 class Localizer {
  public:
-  explicit Localizer(PassContext& context) : context_(context), module_(context.module), groups_(module_.bound()) {}
+  explicit Localizer(PassContext& context) : context_(context), module_(context.module), groups_(module_.id_bound()) {}
 
   void run(const Words& variables) {
     for (const Function& function : module_.functions()) uses_[function.id()].parameters = function.parameters();
@@ -129,30 +129,30 @@ class Localizer {
 
   // Adds the variable to the needs of its users and of all their callers, unless one of them cannot take it.
   bool reserve_parameters(Id variable) {
-    Words needers = users_[variable];
-    std::unordered_set<Id> seen(needers.begin(), needers.end());
-    for (size_t done = 0; done < needers.size(); ++done) {
-      const FunctionUse& use = uses_[needers[done]];
+    Words functions = users_[variable];
+    std::unordered_set<Id> seen(functions.begin(), functions.end());
+    for (size_t done = 0; done < functions.size(); ++done) {
+      const FunctionUse& use = uses_[functions[done]];
       const bool is_full = !use.is_entry_point && use.parameters.size() + use.needs.size() >= kMostParameters;
       if (use.has_fixed_type || is_full) return false;
       module_.budget().spend((1 + use.callers.size()) * Budget::kLookUp);
       for (const Id caller : use.callers) {
-        if (seen.insert(caller).second) needers.push_back(caller);
+        if (seen.insert(caller).second) functions.push_back(caller);
       }
     }
-    for (const Id function : needers) uses_[function].needs.push_back(variable);
+    for (const Id function : functions) uses_[function].needs.push_back(variable);
     return true;
   }
 
   void localize(const Function& function) {
-    std::unordered_map<Id, Id> stand_ins;
+    std::unordered_map<Id, Id> replacements;
     for (Instruction& instruction : function.body()) {
       if (is_private_pointer(instruction.id()) && !groups_.is_pinned(instruction.id())) {
         module_.set_type(instruction, function_pointer_like(instruction.id()));
       }
     }
     for (const Id variable : uses_[function.id()].needs) {
-      if (!groups_.is_pinned(variable)) stand_ins[variable] = declare_stand_in(function, variable);
+      if (!groups_.is_pinned(variable)) replacements[variable] = declare_replacement(function, variable);
     }
     update_type(function);
 
@@ -160,8 +160,8 @@ class Localizer {
       if (user.is(spv::OpFunctionCall)) pass_needs(user);
       if (!has_known_operands(module_, user)) continue;
       for_each_id_operand(module_, user, [&](size_t operand) {
-        const auto found = stand_ins.find(user.operand(operand));
-        if (found != stand_ins.end()) user.set_operand(operand, found->second);
+        const auto found = replacements.find(user.operand(operand));
+        if (found != replacements.end()) user.set_operand(operand, found->second);
       });
     }
   }
@@ -170,18 +170,18 @@ class Localizer {
     return Declarations(module_).pointer_type(spv::StorageClassFunction, module_.type_of(pointer).pointee());
   }
 
-  Id declare_stand_in(const Function& function, Id variable) {
+  Id declare_replacement(const Function& function, Id variable) {
     Instruction* const entry_block = function.entry_block();
     if (!entry_block) throw BadModule("a function that is used has no body");
     const Id type = function_pointer_like(variable);
     const WordSpan initializer = module_.definition(variable).operands(1);
-    const Instruction& stand_in =
+    const Instruction& replacement =
         uses_[function.id()].is_entry_point
             ? module_.insert(entry_block->next(), spv::OpVariable, type, {spv::StorageClassFunction}, initializer)
             : module_.insert(*entry_block, spv::OpFunctionParameter, type, {});
-    module_.annotations().copy(variable, stand_in.id());
-    if (!stand_in.is(spv::OpVariable)) module_.annotations().remove(stand_in.id(), spv::DecorationNonWritable);
-    return stand_in.id();
+    module_.annotations().copy(variable, replacement.id());
+    if (!replacement.is(spv::OpVariable)) module_.annotations().remove(replacement.id(), spv::DecorationNonWritable);
+    return replacement.id();
   }
 
   void update_type(const Function& function) {
@@ -200,7 +200,7 @@ class Localizer {
 
   PassContext& context_;
   Module& module_;
-  Groups groups_;
+  PointerGroups groups_;
   std::unordered_map<Id, FunctionUse> uses_;
   std::unordered_map<Id, Words> users_;  // The functions that name each variable.
 };

@@ -9,17 +9,17 @@
 namespace spvguard::fixes {
 namespace {
 
-enum class Way : uint8_t {
+enum class ExitKind : uint8_t {
   LeadingTest,   // Fails the test that comes before the body.
   TrailingTest,  // Fails the test that branches back.
   Break,         // Adds a test where it branches back.
   Return,        // Leaves the function, since the loop has no other way out.
 };
 
-struct Cap {
+struct LimitPlan {
   const Construct* loop;
   const Block* back_edge;
-  Way way;
+  ExitKind kind;
   const Block* at;
   bool stays_if_true = true;  // Of the test that is steered.
 };
@@ -38,43 +38,44 @@ bool is_empty(const Module& module, const Block& block) {
   return true;
 }
 
-class LoopCapper {
+class LoopLimiter {
  public:
-  LoopCapper(PassContext& context, const Function& function, const ControlFlow& flow)
+  LoopLimiter(PassContext& context, const Function& function, const ControlFlow& flow)
       : context_(context), module_(context.module), function_(function), flow_(flow), constructs_(module_, flow) {}
 
   void run() {
-    std::vector<Cap> caps;
+    std::vector<LimitPlan> plans;
     std::vector<EarlyExit> breaks;
     for (const Construct& loop : constructs_.all()) {
-      const std::optional<Cap> cap = loop.loop == &loop ? plan(loop) : std::nullopt;
-      if (cap && cap->way == Way::Break) breaks.push_back({cap->at, &loop});
-      if (cap && cap->way != Way::Break) caps.push_back(*cap);
+      const std::optional<LimitPlan> plan = loop.loop == &loop ? plan_limit(loop) : std::nullopt;
+      if (plan && plan->kind == ExitKind::Break) breaks.push_back({plan->at, &loop});
+      if (plan && plan->kind != ExitKind::Break) plans.push_back(*plan);
     }
     const std::vector<EarlyExit> prepared = prepare_exits(context_, function_, constructs_, breaks);
     if (prepared.size() < breaks.size()) {
       context_.skip("the code after a loop needs a pointer or image that an early exit would bypass");
     }
     for (const auto& [from, loop] : prepared) {
-      caps.push_back({loop, from, Way::Break, from});
+      plans.push_back({loop, from, ExitKind::Break, from});
       new_predecessors_[loop->merge] = from;
     }
-    for (const Cap& cap : caps) apply(cap);
-    context_.count_changes(caps.size());
+    for (const LimitPlan& plan : plans) apply(plan);
+    context_.count_changes(plans.size());
   }
 
  private:
-  std::optional<Cap> plan(const Construct& loop) {
+  std::optional<LimitPlan> plan_limit(const Construct& loop) {
     const Block* back_edge = find_back_edge(loop);
     if (!back_edge || !is_from_input(loop)) return std::nullopt;
     if (!loop.merge->terminator->is(spv::OpUnreachable)) {
       if (const auto stays = stays_if_true(loop, *back_edge))
-        return Cap{&loop, back_edge, Way::TrailingTest, back_edge, *stays};
-      const Block& test = end_of_lead_in(loop);
-      if (const auto stays = stays_if_true(loop, test)) return Cap{&loop, back_edge, Way::LeadingTest, &test, *stays};
+        return LimitPlan{&loop, back_edge, ExitKind::TrailingTest, back_edge, *stays};
+      const Block& test = last_block_before_body(loop);
+      if (const auto stays = stays_if_true(loop, test))
+        return LimitPlan{&loop, back_edge, ExitKind::LeadingTest, &test, *stays};
     }
-    if (constructs_.has_live_merge(loop)) return Cap{&loop, back_edge, Way::Break, back_edge};
-    if (!constructs_.is_in_continue(*loop.header)) return Cap{&loop, back_edge, Way::Return, loop.header};
+    if (constructs_.has_live_merge(loop)) return LimitPlan{&loop, back_edge, ExitKind::Break, back_edge};
+    if (!constructs_.is_in_continue(*loop.header)) return LimitPlan{&loop, back_edge, ExitKind::Return, loop.header};
     context_.skip("a loop with no way out is in another's continue construct");
     return std::nullopt;
   }
@@ -108,7 +109,7 @@ class LoopCapper {
 
   // The last of the blocks that every iteration starts with. A store is taken to be the start of the body, and gives
   // the header, which then has no test.
-  const Block& end_of_lead_in(const Construct& loop) const {
+  const Block& last_block_before_body(const Construct& loop) const {
     const Block* block = loop.header;
     while (block->terminator->is(spv::OpBranch)) {
       block = &flow_.block(block->terminator->operand(0));
@@ -120,16 +121,16 @@ class LoopCapper {
     return *block;
   }
 
-  void apply(const Cap& cap) {
-    const Block& header = *cap.loop->header;
+  void apply(const LimitPlan& plan) {
+    const Block& header = *plan.loop->header;
     Instruction& merge = header.terminator->previous();
-    drop_promised_counts(merge);
-    const auto [before_this, with_this] = count_iterations(cap);
+    drop_guaranteed_counts(merge);
+    const auto [before_this, with_this] = count_iterations(plan);
 
-    Instruction& branch = *cap.at->terminator;
+    Instruction& branch = *plan.at->terminator;
     Builder b{module_, before(branch)};
     const Id limit = b.u32(context_.options.loop_limit);
-    const Id finished = cap.way == Way::LeadingTest || cap.way == Way::Return ? before_this : with_this;
+    const Id finished = plan.kind == ExitKind::LeadingTest || plan.kind == ExitKind::Return ? before_this : with_this;
     const Id at_limit = b.compare(spv::OpUGreaterThanEqual, finished, limit);
     const auto report = [&] {
       if (!context_.reporter.enabled()) return;
@@ -137,35 +138,35 @@ class LoopCapper {
       context_.reporter.count(b, site, 0, finished, limit);
     };
 
-    if (cap.way == Way::Return) {
-      return b.guard(at_limit, [&] {
+    if (plan.kind == ExitKind::Return) {
+      return b.emit_if(at_limit, [&] {
         report();
         emit_return(b, function_);
         b.emit(spv::OpLabel, 0, {});
       });
     }
-    Id trips = at_limit;
-    if (cap.way == Way::Break) {
-      module_.replace(branch, spv::OpBranchConditional, {at_limit, cap.loop->merge->id(), header.id()});
+    Id is_cut_short = at_limit;
+    if (plan.kind == ExitKind::Break) {
+      module_.replace(branch, spv::OpBranchConditional, {at_limit, plan.loop->merge->id(), header.id()});
     } else {
       const Id test = branch.operand(0);
-      branch.set_operand(
-          0, cap.stays_if_true ? b.both(test, b.unary(spv::OpLogicalNot, at_limit)) : b.either(test, at_limit));
-      if (context_.reporter.enabled()) trips = b.binary(spv::OpLogicalNotEqual, test, branch.operand(0));
+      branch.set_operand(0, plan.stays_if_true ? b.logical_and(test, b.unary(spv::OpLogicalNot, at_limit))
+                                               : b.logical_or(test, at_limit));
+      if (context_.reporter.enabled()) is_cut_short = b.binary(spv::OpLogicalNotEqual, test, branch.operand(0));
     }
-    if (context_.reporter.enabled()) b.guard(trips, report);
+    if (context_.reporter.enabled()) b.emit_if(is_cut_short, report);
   }
 
   // The number of iterations before this one, and with it.
-  std::pair<Id, Id> count_iterations(const Cap& cap) {
-    Instruction& label = *cap.loop->header->label;
+  std::pair<Id, Id> count_iterations(const LimitPlan& plan) {
+    Instruction& label = *plan.loop->header->label;
     Builder b{module_, {&label.next()}};
     const Id with_this = module_.new_id();
     Words sources;
-    for (const Block* from : constructs_.predecessors(*cap.loop->header)) {
-      sources.insert(sources.end(), {from == cap.back_edge ? with_this : b.u32(0), from->id()});
+    for (const Block* from : constructs_.predecessors(*plan.loop->header)) {
+      sources.insert(sources.end(), {from == plan.back_edge ? with_this : b.u32(0), from->id()});
     }
-    if (const auto added = new_predecessors_.find(cap.loop->header); added != new_predecessors_.end()) {
+    if (const auto added = new_predecessors_.find(plan.loop->header); added != new_predecessors_.end()) {
       sources.insert(sources.end(), {b.u32(0), added->second->id()});
     }
     const Id before_this = b.emit(spv::OpPhi, b.uint_type(), sources);
@@ -174,11 +175,11 @@ class LoopCapper {
   }
 
   // A loop that is cut short would break these promises.
-  void drop_promised_counts(Instruction& merge) {
-    constexpr Word kPromises = Word{spv::LoopControlMinIterationsMask} | spv::LoopControlIterationMultipleMask;
-    constexpr Word kWishes = Word{spv::LoopControlUnrollMask} | spv::LoopControlDontUnrollMask;
+  void drop_guaranteed_counts(Instruction& merge) {
+    constexpr Word kGuarantees = Word{spv::LoopControlMinIterationsMask} | spv::LoopControlIterationMultipleMask;
+    constexpr Word kHints = Word{spv::LoopControlUnrollMask} | spv::LoopControlDontUnrollMask;
     const Word control = merge.operand(2);
-    if (control & kPromises) module_.replace(merge, spv::OpLoopMerge, merge.operands().first(2), {control & kWishes});
+    if (control & kGuarantees) module_.replace(merge, spv::OpLoopMerge, merge.operands().first(2), {control & kHints});
   }
 
   PassContext& context_;
@@ -196,7 +197,7 @@ void fix_loop_limit(PassContext& context) {
   ControlFlow flow(context.module);
   for (const Function& function : context.module.functions()) {
     flow.analyze(function);
-    LoopCapper(context, function, flow).run();
+    LoopLimiter(context, function, flow).run();
   }
 }
 

@@ -13,14 +13,14 @@ bool is_built_in(const Module& module, Id variable) {
          annotations.member_has(module.type_of(variable).pointee(), 0, spv::DecorationBuiltIn);
 }
 
-void replace_nans(Builder& b, const Place& place, Contains& has_float) {
-  const Type type = place.type();
+void replace_nans(Builder& b, const MemoryView& view, TypeContains& has_float) {
+  const Type type = view.type();
   b.module().budget().spend(Budget::kLookUp);
   if (!has_float(type)) return;
-  const Budget::Level level(b.module().budget());
-  const auto visit = [&](Id index) { replace_nans(b, place.part(b.module(), index), has_float); };
+  const Budget::DepthGuard depth_guard(b.module().budget());
+  const auto visit = [&](Id index) { replace_nans(b, view.part(b.module(), index), has_float); };
   if (type.scalar().is_float()) {
-    const Id pointer = place.pointer(b), colour = b.load(pointer);
+    const Id pointer = view.pointer(b), colour = b.load(pointer);
     const Id workable = type.is_storage_only() ? b.convert(b.widened_type(type), colour) : colour;
     b.store(pointer, b.convert(type, zero_if_nan(b, workable)));
   } else if (const auto length = type.length()) {
@@ -34,7 +34,7 @@ void replace_nans(Builder& b, const Place& place, Contains& has_float) {
 }  // namespace
 
 void fix_nan_output(PassContext& context) {
-  Contains has_float([](Type type) { return type.is_float(); });
+  TypeContains has_float([](Type type) { return type.is_float(); });
   edit_fragment_outputs(context.module, [&](Builder& b, Id output) {
     const Type type = b.type_of(output).pointee();
     if (!has_float(type) || is_built_in(context.module, output)) return;

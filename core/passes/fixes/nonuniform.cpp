@@ -10,40 +10,42 @@
 namespace spvguard::fixes {
 namespace {
 
-struct Need {
+struct Requirement {
   Feature feature;
   Word capability;
 };
 
-#define SPVGUARD_NEED(kind) \
-  Need { Feature::kind##ArrayNonUniformIndexing, spv::Capability##kind##ArrayNonUniformIndexing }
+#define SPVGUARD_REQUIREMENT(kind) \
+  Requirement { Feature::kind##ArrayNonUniformIndexing, spv::Capability##kind##ArrayNonUniformIndexing }
 
-Need need_of_image(const Instruction& image) {
+Requirement requirement_of_image(const Instruction& image) {
   constexpr size_t kDim = 1, kSampled = 5;
   const bool is_storage = image.operand(kSampled) == 2;
   switch (image.operand(kDim)) {
-    case spv::DimSubpassData: return SPVGUARD_NEED(InputAttachment);
-    case spv::DimBuffer: return is_storage ? SPVGUARD_NEED(StorageTexelBuffer) : SPVGUARD_NEED(UniformTexelBuffer);
-    default: return is_storage ? SPVGUARD_NEED(StorageImage) : SPVGUARD_NEED(SampledImage);
+    case spv::DimSubpassData: return SPVGUARD_REQUIREMENT(InputAttachment);
+    case spv::DimBuffer:
+      return is_storage ? SPVGUARD_REQUIREMENT(StorageTexelBuffer) : SPVGUARD_REQUIREMENT(UniformTexelBuffer);
+    default: return is_storage ? SPVGUARD_REQUIREMENT(StorageImage) : SPVGUARD_REQUIREMENT(SampledImage);
   }
 }
 
 // Nothing if an array of this type is not one of descriptors. Acceleration structures need no marking.
-std::optional<Need> need_of(Word storage_class, Type element) {
-  if (element.is(spv::OpTypeSampler)) return SPVGUARD_NEED(SampledImage);
-  if (element.is(spv::OpTypeSampledImage)) return need_of_image(element.element().declaration());
-  if (element.is(spv::OpTypeImage)) return need_of_image(element.declaration());
+std::optional<Requirement> requirement_of(Word storage_class, Type element) {
+  if (element.is(spv::OpTypeSampler)) return SPVGUARD_REQUIREMENT(SampledImage);
+  if (element.is(spv::OpTypeSampledImage)) return requirement_of_image(element.element().declaration());
+  if (element.is(spv::OpTypeImage)) return requirement_of_image(element.declaration());
   if (!element.is_block()) return std::nullopt;
-  if (element.is_storage_buffer_in(storage_class)) return SPVGUARD_NEED(StorageBuffer);
+  if (element.is_storage_buffer_in(storage_class)) return SPVGUARD_REQUIREMENT(StorageBuffer);
   if (storage_class != spv::StorageClassUniform) return std::nullopt;
-  return SPVGUARD_NEED(UniformBuffer);
+  return SPVGUARD_REQUIREMENT(UniformBuffer);
 }
 
-#undef SPVGUARD_NEED
+#undef SPVGUARD_REQUIREMENT
 
-class Marker {
+class NonUniformMarker {
  public:
-  explicit Marker(PassContext& context) : context_(context), module_(context.module), varies_(module_.bound()) {}
+  explicit NonUniformMarker(PassContext& context)
+      : context_(context), module_(context.module), varies_(module_.id_bound()) {}
 
   // Callers come first, so that a parameter is known to vary by the time its function is walked.
   void run() {
@@ -80,24 +82,26 @@ class Marker {
 
   void choose_descriptor(const Instruction& chain, Type array, WordSpan indices) {
     if (!array.is_array()) return;
-    const std::optional<Need> need = need_of(module_.type(chain.type()).storage_class(), array.innermost());
-    for (size_t level = 0; need && array.is_array() && level < indices.size(); ++level, array = array.element()) {
+    const std::optional<Requirement> requirement =
+        requirement_of(module_.type(chain.type()).storage_class(), array.innermost());
+    for (size_t level = 0; requirement && array.is_array() && level < indices.size();
+         ++level, array = array.element()) {
       if (module_.definition(indices[level]).kind() == Kind::Constant) continue;
       const bool was_marked = module_.annotations().has(chain.id(), spv::DecorationNonUniform);
-      if (!was_marked && !require(*need)) return;
+      if (!was_marked && !require(*requirement)) return;
       if (!was_marked) module_.annotations().add(indices[level], spv::DecorationNonUniform);
       mark(chain.id());
     }
   }
 
-  bool require(Need need) {
-    if (!module_.has_capability(need.capability) && !context_.use(need.feature)) {
-      context_.skip("the device lacks " + std::string(name(need.feature)));
+  bool require(Requirement requirement) {
+    if (!module_.has_capability(requirement.capability) && !context_.use_feature(requirement.feature)) {
+      context_.skip("the device lacks " + std::string(name(requirement.feature)));
       return false;
     }
     module_.require_extension("SPV_EXT_descriptor_indexing", spirv_version(1, 5));
     module_.require_capability(spv::CapabilityShaderNonUniform);
-    module_.require_capability(need.capability);
+    module_.require_capability(requirement.capability);
     return true;
   }
 
@@ -124,6 +128,6 @@ class Marker {
 
 }  // namespace
 
-void fix_nonuniform(PassContext& context) { Marker(context).run(); }
+void fix_nonuniform(PassContext& context) { NonUniformMarker(context).run(); }
 
 }  // namespace spvguard::fixes

@@ -20,7 +20,7 @@ Id modulo(Builder& b, Id amount, Word width) { return b.binary(spv::OpBitwiseAnd
 
 void fix_shift_range(PassContext& context) {
   Module& module = context.module;
-  for (Instruction& shift : on_scalars_and_vectors(context, module.find(WordSpan(kShifts)))) {
+  for (Instruction& shift : only_scalars_and_vectors(context, module.find(WordSpan(kShifts)))) {
     const Id amount = shift.operand(1);
     const Word width = module.type(shift.type()).width();
     if (is_below(module, amount, width)) continue;
@@ -28,11 +28,11 @@ void fix_shift_range(PassContext& context) {
     shift.set_operand(1, modulo(b, amount, width));
     context.count_changes();
   }
-  for (Instruction& shift : on_scalars_and_vectors(context, find_specialized(module, WordSpan(kShifts)))) {
+  for (Instruction& shift : only_scalars_and_vectors(context, find_spec_constant_ops(module, WordSpan(kShifts)))) {
     const Id amount = shift.operand(2);
     const Word width = module.type(shift.type()).width();
     if (is_below(module, amount, width)) continue;
-    shift.set_operand(2, build_specialized(module, shift, [&](Builder& b) { return modulo(b, amount, width); }));
+    shift.set_operand(2, build_spec_constant_ops(module, shift, [&](Builder& b) { return modulo(b, amount, width); }));
     context.count_changes();
   }
 }

@@ -31,9 +31,9 @@ std::unordered_set<Id> matrices_with_rows_of_three(const Module& module) {
   return found;
 }
 
-class Splitter {
+class Vec3Splitter {
  public:
-  explicit Splitter(PassContext& context)
+  explicit Vec3Splitter(PassContext& context)
       : context_(context), module_(context.module), rows_of_three_(matrices_with_rows_of_three(module_)) {}
 
   void run() {
@@ -95,31 +95,31 @@ class Splitter {
   }
 
   // All columns of a matrix with rows of three are split, whatever their length.
-  bool splits(const Place& whole, const Place& part) {
+  bool splits(const MemoryView& whole, const MemoryView& part) {
     return has_vec3_(part.type()) || rows_of_three_.contains(whole.type());
   }
 
-  Id load_part(Builder& b, const Place& whole, Id index) {
-    const Place part = whole.part(module_, index);
+  Id load_part(Builder& b, const MemoryView& whole, Id index) {
+    const MemoryView part = whole.part(module_, index);
     if (splits(whole, part)) return load_parts(b, part);
     const Id pointer = part.pointer(b);
     return b.emit(spv::OpLoad, part.type(), {pointer}, memory_operands_for(part.type()));
   }
 
-  void store_part(Builder& b, const Place& whole, Id index, Id value) {
-    const Place part = whole.part(module_, index);
+  void store_part(Builder& b, const MemoryView& whole, Id index, Id value) {
+    const MemoryView part = whole.part(module_, index);
     if (splits(whole, part)) return store_parts(b, part, value);
     const Id pointer = part.pointer(b);
     b.store(pointer, converted(b, part.type(), value), memory_operands_for(part.type()));
   }
 
-  Id load_parts(Builder& b, const Place& whole) {
-    const Budget::Level level(module_.budget());
+  Id load_parts(Builder& b, const MemoryView& whole) {
+    const Budget::DepthGuard depth_guard(module_.budget());
     const Type type = whole.type();
     if (needs_loop(type)) {
       const Id array = scratch(b, type);
       for_each_element(b, type, [&](Id index) {
-        const Id element = b.access(array, {index});
+        const Id element = b.access_chain(array, {index});
         b.store(element, converted(b, b.type_of(element).pointee(), load_part(b, whole, index)));
       });
       return converted(b, type, b.load(array));
@@ -132,13 +132,13 @@ class Splitter {
     return converted(b, type, b.construct(workable, parts));
   }
 
-  void store_parts(Builder& b, const Place& whole, Id value) {
-    const Budget::Level level(module_.budget());
+  void store_parts(Builder& b, const MemoryView& whole, Id value) {
+    const Budget::DepthGuard depth_guard(module_.budget());
     const Type type = whole.type();
     if (needs_loop(type)) {
       const Id array = scratch(b, type);
       b.store(array, converted(b, b.type_of(array).pointee(), value));
-      for_each_element(b, type, [&](Id index) { store_part(b, whole, index, b.load(b.access(array, {index}))); });
+      for_each_element(b, type, [&](Id index) { store_part(b, whole, index, b.load(b.access_chain(array, {index}))); });
       return;
     }
     if (type.is_storage_only()) value = b.convert(b.widened_type(type), value);
@@ -168,7 +168,7 @@ class Splitter {
       return {1, type.scalar().is(spv::OpTypeInt, spv::OpTypeFloat) ? type.width() / 8 : 1};
     }
     if (const auto known = extents_.find(type); known != extents_.end()) return known->second;
-    const Budget::Level level(module_.budget());
+    const Budget::DepthGuard depth_guard(module_.budget());
     constexpr uint64_t kMany = kMaxUnrolled + 1;
     const uint64_t length = type.length().value_or(kMany);
     Extent total{0, 1};
@@ -192,9 +192,9 @@ class Splitter {
   PassContext& context_;
   Module& module_;
   const std::unordered_set<Id> rows_of_three_;
-  Contains has_vec3_{[this](Type type) { return type.components() == 3 || rows_of_three_.contains(type); }};
-  Contains has_runtime_array_{[](Type type) { return type.is(spv::OpTypeRuntimeArray); }};
-  Contains has_storage_only_{[](Type type) { return type.is_storage_only(); }};
+  TypeContains has_vec3_{[this](Type type) { return type.components() == 3 || rows_of_three_.contains(type); }};
+  TypeContains has_runtime_array_{[](Type type) { return type.is(spv::OpTypeRuntimeArray); }};
+  TypeContains has_storage_only_{[](Type type) { return type.is_storage_only(); }};
   std::unordered_map<Id, Extent> extents_;
   std::unordered_map<Id, Id> scratch_types_;
 
@@ -205,6 +205,6 @@ class Splitter {
 
 }  // namespace
 
-void fix_split_vec3(PassContext& context) { Splitter(context).run(); }
+void fix_split_vec3(PassContext& context) { Vec3Splitter(context).run(); }
 
 }  // namespace spvguard::fixes

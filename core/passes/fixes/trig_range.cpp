@@ -56,7 +56,7 @@ Id without_whole_turns(Builder& b, Id angle) {
 
 void fix_trig_range(PassContext& context) {
   Module& module = context.module;
-  for (Instruction& call : on_scalars_and_vectors(context, module.find_glsl({GLSLstd450Sin, GLSLstd450Cos}))) {
+  for (Instruction& call : only_scalars_and_vectors(context, module.find_glsl({GLSLstd450Sin, GLSLstd450Cos}))) {
     const Id angle = call.operand(2);
     if (all_floats(module, angle, [](double each) { return std::abs(each) <= kTurn / 2; })) continue;
     Builder b{module, before(call)};

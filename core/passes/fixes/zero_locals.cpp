@@ -74,7 +74,7 @@ class LocalZeroer {
   void store_zeros(const Function& function, const Words& variables) {
     if (variables.empty()) return;
     Builder b{module_, start_of(function)};
-    const Share alone{b.u32(0), b.u32(1)};
+    const WorkShare alone{b.u32(0), b.u32(1)};
     for (const Id variable : variables) zeroer_.zero(b, {variable, pointee(variable)}, alone);
     context_.count_changes(variables.size());
   }
@@ -114,7 +114,7 @@ class LocalZeroer {
   PassContext& context_;
   Module& module_;
   Zeroer zeroer_;
-  Contains is_cooperative_{[](Type type) {
+  TypeContains is_cooperative_{[](Type type) {
     return type.is(spv::OpTypeCooperativeMatrixNV, newer::OpTypeCooperativeMatrixKHR, newer::OpTypeVectorIdEXT);
   }};
 };

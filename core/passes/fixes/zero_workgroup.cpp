@@ -10,12 +10,12 @@ namespace spvguard::fixes {
 namespace {
 
 // A variable with an initializer is the driver's to zero.
-std::optional<Place> uninitialized_workgroup_memory(const Module& module, const Instruction& variable) {
+std::optional<MemoryView> uninitialized_workgroup_memory(const Module& module, const Instruction& variable) {
   if (variable.operand(0) != spv::StorageClassWorkgroup) return std::nullopt;
   if (variable.is(spv::OpVariable)) {
-    if (variable.operand_count() == 1) return Place(variable.id(), module.type(variable.type()).pointee());
+    if (variable.operand_count() == 1) return MemoryView(variable.id(), module.type(variable.type()).pointee());
   } else if (variable.operand_count() == 2) {
-    return Place(variable.id(), module.type(variable.operand(1)));
+    return MemoryView(variable.id(), module.type(variable.operand(1)));
   }
   return std::nullopt;
 }
@@ -30,12 +30,12 @@ class WorkgroupZeroer {
         index_(module_, spv::BuiltInLocalInvocationIndex) {}
 
   void zero(const EntryFunction& entry) {
-    std::vector<Place> places;
+    std::vector<MemoryView> views;
     for (const Id global : graph_.globals_used_by(entry.function.id())) {
-      const std::optional<Place> place = uninitialized_workgroup_memory(module_, module_.definition(global));
-      if (place) places.push_back(*place);
+      const std::optional<MemoryView> view = uninitialized_workgroup_memory(module_, module_.definition(global));
+      if (view) views.push_back(*view);
     }
-    if (places.empty()) return;
+    if (views.empty()) return;
     const std::vector<WorkgroupSize> sizes = possible_workgroup_sizes(module_, entry.entry_points.front());
     if (sizes.empty()) return context_.skip("an entry point does not give its workgroup size");
 
@@ -46,14 +46,14 @@ class WorkgroupZeroer {
       count = b.glsl(GLSLstd450UMin, b.uint_type(), {count, invocation_count(b, size)});
     }
     const Id index = b.load(index_.pointer(b, entry, b.uint_type()));
-    const Share share{b.bitcast(b.uint_type(), index), count};
-    for (const Place& place : places) {
-      const auto zero_place = [&] { zeroer_.zero(b, place, share, store_operands(b)); };
-      sizes.size() == 1 ? zero_place() : b.guard(b.compare(spv::OpULessThan, share.index, count), zero_place);
+    const WorkShare share{b.bitcast(b.uint_type(), index), count};
+    for (const MemoryView& view : views) {
+      const auto zero_view = [&] { zeroer_.zero(b, view, share, store_operands(b)); };
+      sizes.size() == 1 ? zero_view() : b.emit_if(b.compare(spv::OpULessThan, share.index, count), zero_view);
       // Blocks alias each other, and even zeros must not be written to one place by two invocations at once.
-      if (&place == &places.back() || place.type().is_block()) barrier(b);
+      if (&view == &views.back() || view.type().is_block()) barrier(b);
     }
-    context_.count_changes(places.size());
+    context_.count_changes(views.size());
   }
 
  private:

@@ -9,7 +9,7 @@ BuiltInAccesses::BuiltInAccesses(Module& module, const std::vector<BuiltIn>& bui
     : module_(module), component_(component) {
   if (built_ins.empty()) return;
   for (const auto& [variable, member] : built_ins) {
-    reaches_[variable] = {member.value_or(0)};
+    pointers_[variable] = {member.value_or(0)};
     for (const Id initializer : module.definition(variable).operands(1)) {
       if (!module.definition(initializer).is(spv::OpConstantNull)) obstacle_ = "the built-in has an initializer";
     }
@@ -21,8 +21,8 @@ BuiltInAccesses::BuiltInAccesses(Module& module, const std::vector<BuiltIn>& bui
 void BuiltInAccesses::visit(Instruction& instruction) {
   if (module_.is_debug(instruction)) return;
   for_each_id_operand(module_, instruction, [&](size_t operand) {
-    const auto found = reaches_.find(instruction.operand(operand));
-    if (found == reaches_.end()) return;
+    const auto found = pointers_.find(instruction.operand(operand));
+    if (found == pointers_.end()) return;
     if (instruction.is(spv::OpAccessChain, spv::OpInBoundsAccessChain, spv::OpCopyObject)) {
       follow_chain(instruction, found->second);
     } else if (instruction.is(spv::OpLoad, spv::OpStore, spv::OpCopyMemory) ||
@@ -34,16 +34,16 @@ void BuiltInAccesses::visit(Instruction& instruction) {
   });
 }
 
-void BuiltInAccesses::follow_chain(const Instruction& chain, Reach reach) {
+void BuiltInAccesses::follow_chain(const Instruction& chain, BuiltInPointer pointer) {
   Type type = module_.type_of(chain.operand(0)).pointee();
   for (const Id index : chain.operands(1)) {
     const std::optional<uint64_t> constant = module_.constant_value(index);
-    if (type.is_struct() && constant != reach.member) return;
+    if (type.is_struct() && constant != pointer.member) return;
     if (type.is_vector() && constant && constant != component_) return;
-    if (type.is_vector() && !constant) reach.component = index;
+    if (type.is_vector() && !constant) pointer.component = index;
     type = type.child(constant.value_or(0));
   }
-  reaches_[chain.id()] = reach;
+  pointers_[chain.id()] = pointer;
 }
 
 void BuiltInAccesses::note_access(Instruction& access, Id pointer) {
@@ -58,22 +58,22 @@ void BuiltInAccesses::note_access(Instruction& access, Id pointer) {
 size_t BuiltInAccesses::change(const Change& on_store, const Change& on_load) {
   size_t changes = 0;
   const auto change_load = [&](Instruction& load) {
-    const auto found = reaches_.find(load.operand(0));
-    if (!on_load || found == reaches_.end()) return;
+    const auto found = pointers_.find(load.operand(0));
+    if (!on_load || found == pointers_.end()) return;
     Builder b{module_, before(load)};
     b.replace(load, changed(b, b.copy(load), found->second, on_load));
     ++changes;
   };
   const auto change_store = [&](Instruction& store) {
-    const auto found = reaches_.find(store.operand(0));
-    if (found == reaches_.end()) return;
+    const auto found = pointers_.find(store.operand(0));
+    if (found == pointers_.end()) return;
     Builder b{module_, before(store)};
     const Id value = changed(b, store.operand(1), found->second, on_store);
     if (value != store.operand(1)) ++changes;
     store.set_operand(1, value);
   };
   for (Instruction& access : accesses_) {
-    if (access.is(spv::OpCopyMemory) && (on_load || reaches_.contains(access.operand(0)))) {
+    if (access.is(spv::OpCopyMemory) && (on_load || pointers_.contains(access.operand(0)))) {
       change_load(lower_copy(module_, access).load);
     }
     if (stores_second_result(module_, access)) change_store(lower_second_result(module_, access));
@@ -83,18 +83,18 @@ size_t BuiltInAccesses::change(const Change& on_store, const Change& on_load) {
   return changes;
 }
 
-Id BuiltInAccesses::changed(Builder& b, Id value, Reach reach, const Change& change) const {
+Id BuiltInAccesses::changed(Builder& b, Id value, BuiltInPointer pointer, const Change& change) const {
   const Type type = b.type_of(value);
   if (type.is_scalar()) {
     const Id result = change(b, value);
-    if (!reach.component) return result;
-    return b.select(b.compare(spv::OpIEqual, reach.component, b.splat(reach.component, component_)), result, value);
+    if (!pointer.component) return result;
+    return b.select(b.compare(spv::OpIEqual, pointer.component, b.splat(pointer.component, component_)), result, value);
   }
-  const Budget::Level level(module_.budget());
-  const Word first = type.is_array() ? 0 : type.is_struct() ? reach.member : component_;
+  const Budget::DepthGuard depth_guard(module_.budget());
+  const Word first = type.is_array() ? 0 : type.is_struct() ? pointer.member : component_;
   const uint64_t end = type.is_array() ? type.length().value_or(0) : first + uint64_t{1};
   for (Word index = first; index < end; ++index) {
-    const Id part = changed(b, b.extract(value, index), reach, change);
+    const Id part = changed(b, b.extract(value, index), pointer, change);
     value = b.emit(spv::OpCompositeInsert, type, {part, value, index});
   }
   return value;

@@ -22,19 +22,19 @@ class BuiltInAccesses {
 
  private:
   // A pointer to something that holds the floats, or is one.
-  struct Reach {
+  struct BuiltInPointer {
     Word member;       // In the block, if one is still to come.
     Id component = 0;  // The index that chose a vector's component, if only the running shader knows it.
   };
 
   void visit(Instruction& instruction);
-  void follow_chain(const Instruction& chain, Reach reach);
+  void follow_chain(const Instruction& chain, BuiltInPointer pointer);
   void note_access(Instruction& access, Id pointer);
-  Id changed(Builder& b, Id value, Reach reach, const Change& change) const;
+  Id changed(Builder& b, Id value, BuiltInPointer pointer, const Change& change) const;
 
   Module& module_;
   Word component_;
-  std::unordered_map<Id, Reach> reaches_;
+  std::unordered_map<Id, BuiltInPointer> pointers_;
   Instructions accesses_;
   std::string_view obstacle_;
 };

@@ -31,10 +31,10 @@ class ExitPreparer {
   }
 
   void run(std::vector<EarlyExit>& exits) {
-    open(exits);
+    record_exits(exits);
     find_blocked(exits);
     std::erase_if(exits, [&](const EarlyExit& exit) { return is_blocked_[exit.construct->number]; });
-    open(exits);
+    record_exits(exits);
     for_each_use([&](Instruction& user, size_t operand, const Block& at) {
       if (user.removed() || !bypassed_in(user.operand(operand), at)) return;
       if (is_debug_info(module_, user)) return module_.remove(user);
@@ -45,18 +45,18 @@ class ExitPreparer {
 
  private:
   // Notes, for each construct, the innermost one with a new exit that it is or is in.
-  void open(const std::vector<EarlyExit>& exits) {
-    opened_.assign(constructs_.all().size(), nullptr);
-    for (const EarlyExit& exit : exits) opened_[exit.construct->number] = exit.construct;
+  void record_exits(const std::vector<EarlyExit>& exits) {
+    exited_.assign(constructs_.all().size(), nullptr);
+    for (const EarlyExit& exit : exits) exited_[exit.construct->number] = exit.construct;
     for (const Construct& construct : constructs_.all()) {
-      if (!opened_[construct.number] && construct.parent) opened_[construct.number] = opened_[construct.parent->number];
+      if (!exited_[construct.number] && construct.parent) exited_[construct.number] = exited_[construct.parent->number];
     }
   }
 
   // The innermost construct whose new exit leads past the value to the block, if there is one.
   const Construct* bypassed_in(Id value, const Block& use) const {
     const auto origin = origins_.find(value);
-    const Construct* construct = origin == origins_.end() ? nullptr : opened_[origin->second->number];
+    const Construct* construct = origin == origins_.end() ? nullptr : exited_[origin->second->number];
     return construct && !constructs_.contains(*construct, use) ? construct : nullptr;
   }
 
@@ -86,7 +86,7 @@ class ExitPreparer {
       const Construct* construct = bypassed_in(value, at);
       if (!construct || is_debug_info(module_, user) || (fits_variable(value) && has_known_operands(module_, user)))
         return;
-      for (; construct && !constructs_.contains(*construct, at); construct = opened_[construct->parent->number]) {
+      for (; construct && !constructs_.contains(*construct, at); construct = exited_[construct->parent->number]) {
         module_.budget().spend(1);
         is_blocked_[construct->number] = true;
       }
@@ -157,7 +157,7 @@ class ExitPreparer {
   const ControlFlow& flow_;
   Zeroer zeroer_;
   std::unordered_map<Id, const Construct*> origins_;  // Of the values that are computed in a construct.
-  std::vector<const Construct*> opened_;
+  std::vector<const Construct*> exited_;
   std::vector<bool> is_blocked_;
   std::unordered_map<Id, Id> variables_;
   std::unordered_map<Id, Id> reloads_;  // The value that each load stands for.

@@ -26,7 +26,7 @@ bool forbid_contraction(Module& module, Id operation) {
 }
 
 Id zero_if_nan(Builder& b, Id value) {
-  const Id is_nan = b.test(spv::OpIsNan, value);
+  const Id is_nan = b.predicate(spv::OpIsNan, value);
   const Id number = b.select(is_nan, b.splat(value, 0), value);
   if (b.module().has_capability(kCapabilityFloatControls2)) {
     // The entry point's defaults may say that nothing is ever NaN.

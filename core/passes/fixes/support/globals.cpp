@@ -13,7 +13,7 @@ bool describes_global(const Module& module, const Instruction& instruction) {
          Word{NonSemanticShaderDebugInfo100DebugGlobalVariable};
 }
 
-bool is_mere_mention(const Module& module, const Instruction& instruction, size_t operand) {
+bool is_removable_mention(const Module& module, const Instruction& instruction, size_t operand) {
   switch (instruction.kind()) {
     case Kind::EntryPoint: return operand > 1;
     case Kind::Name:
@@ -35,11 +35,11 @@ void for_each_outside_functions(const Module& module, const auto& visit) {
 }  // namespace
 
 IdSet pinned_ids(const Module& module) {
-  IdSet pinned(module.bound());
+  IdSet pinned(module.id_bound());
   for_each_outside_functions(module, [&](const Instruction& instruction) {
     for_each_id_operand(module, instruction, [&](size_t operand) {
       const Id id = instruction.operand(operand);
-      if (id < pinned.size() && !is_mere_mention(module, instruction, operand)) pinned[id] = true;
+      if (id < pinned.size() && !is_removable_mention(module, instruction, operand)) pinned[id] = true;
     });
   });
   return pinned;
@@ -47,7 +47,7 @@ IdSet pinned_ids(const Module& module) {
 
 void remove_globals(Module& module, const Words& variables) {
   if (variables.empty()) return;
-  IdSet unwanted(module.bound());
+  IdSet unwanted(module.id_bound());
   for (const Id variable : variables) unwanted[variable] = true;
   const auto is_unwanted = [&](Id id) { return id < unwanted.size() && unwanted[id]; };
 

@@ -2,18 +2,18 @@
 
 namespace spvguard::fixes {
 
-Place Place::part(const Module& module, Id index) const {
-  Place inner = *this;
+MemoryView MemoryView::part(const Module& module, Id index) const {
+  MemoryView inner = *this;
   inner.type_ = type_.child(module.constant_value(index).value_or(0));
   inner.indices_.push_back(index);
   return inner;
 }
 
-Id Place::pointer(Builder& b) const {
+Id MemoryView::pointer(Builder& b) const {
   if (indices_.empty()) return base_;
   const Type base_type = b.type_of(base_);
   const Id chain = base_type.is(spv::OpTypePointer)
-                       ? b.access(base_, indices_)
+                       ? b.access_chain(base_, indices_)
                        : b.emit(newer::OpUntypedAccessChainKHR, base_type, {whole_, base_}, indices_);
   Annotations& annotations = b.module().annotations();
   if (annotations.has(base_, spv::DecorationNonUniform)) annotations.add(chain, spv::DecorationNonUniform);

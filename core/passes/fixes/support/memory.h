@@ -7,13 +7,13 @@
 namespace spvguard::fixes {
 
 // A part of what a typed or untyped pointer points to.
-class Place {
+class MemoryView {
  public:
-  Place(Id pointer, Type whole) : base_(pointer), whole_(whole), type_(whole) {}
+  MemoryView(Id pointer, Type whole) : base_(pointer), whole_(whole), type_(whole) {}
 
   Type type() const { return type_; }
   // `index` is an id, and for a struct a constant.
-  Place part(const Module& module, Id index) const;
+  MemoryView part(const Module& module, Id index) const;
   Id pointer(Builder& b) const;
 
  private:

@@ -17,7 +17,7 @@ bool is_scalar_with(const Module& module, const Instruction& constant, const std
 
 }  // namespace
 
-Instructions on_scalars_and_vectors(PassContext& context, Instructions instructions) {
+Instructions only_scalars_and_vectors(PassContext& context, Instructions instructions) {
   const auto is_other = [&](const Instruction& each) { return !context.module.type(each.type()).scalar().is_scalar(); };
   if (std::erase_if(instructions, is_other) > 0) context.skip("cooperative matrices and vectors are left alone");
   return instructions;

@@ -9,7 +9,7 @@ namespace spvguard::fixes {
 
 // Those of the instructions that work on scalars and vectors. The fix is said to have skipped any others, such as
 // cooperative matrices.
-Instructions on_scalars_and_vectors(PassContext& context, Instructions instructions);
+Instructions only_scalars_and_vectors(PassContext& context, Instructions instructions);
 
 // Whether a value is a constant, not a specialization constant, and each of its components passes the test. Integers
 // are given zero-extended.

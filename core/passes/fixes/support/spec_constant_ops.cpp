@@ -20,7 +20,7 @@ void declare_first(Module& module, Id id, int depth = 3) {
 
 }  // namespace
 
-Instructions find_specialized(const Module& module, Operands ops) {
+Instructions find_spec_constant_ops(const Module& module, Operands ops) {
   Instructions found;
   if (!module.may_have(spv::OpSpecConstantOp)) return found;
   for (Instruction& constant : module.section(Section::Globals)) {
@@ -31,7 +31,7 @@ Instructions find_specialized(const Module& module, Operands ops) {
   return found;
 }
 
-Id build_specialized(Module& module, Instruction& user, const std::function<Id(Builder&)>& build) {
+Id build_spec_constant_ops(Module& module, Instruction& user, const std::function<Id(Builder&)>& build) {
   const Instruction& last_before = user.previous();
   Builder b{module, {&user}};
   const Id result = build(b);

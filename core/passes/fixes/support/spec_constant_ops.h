@@ -7,10 +7,10 @@
 namespace spvguard::fixes {
 
 // The OpSpecConstantOps with one of these opcodes. Operand 0 is the opcode, and the operation's own follow.
-Instructions find_specialized(const Module& module, Operands ops);
+Instructions find_spec_constant_ops(const Module& module, Operands ops);
 
 // Builds a value for an OpSpecConstantOp to use, as more of them. `build` may use integer and logical operations, and
 // select.
-Id build_specialized(Module& module, Instruction& user, const std::function<Id(Builder&)>& build);
+Id build_spec_constant_ops(Module& module, Instruction& user, const std::function<Id(Builder&)>& build);
 
 }  // namespace spvguard::fixes

@@ -29,7 +29,7 @@ Id ZeroValues::build(Builder& b, Type type, std::unordered_map<Id, Id>& built) {
   if (!must_be_built_(type) || lacks_zero_(type)) return b.null(type);
   if (const auto known = built.find(type); known != built.end()) return known->second;
   if (type.is_pointer()) return built[type] = null_address(b, type);
-  const Budget::Level level(b.module().budget());
+  const Budget::DepthGuard depth_guard(b.module().budget());
   Words parts(*type.length());
   for (size_t part = 0; part < parts.size(); ++part) parts[part] = build(b, type.child(part), built);
   return built[type] = b.construct(type, parts);

@@ -19,8 +19,8 @@ class ZeroValues {
   Id build(Builder& b, Type type, std::unordered_map<Id, Id>& built);
 
   // A device address has no null constant, so it and whatever holds one must be built.
-  Contains must_be_built_{is_device_address};
-  Contains lacks_zero_{[this](Type type) { return is_obstacle(type); }};
+  TypeContains must_be_built_{is_device_address};
+  TypeContains lacks_zero_{[this](Type type) { return is_obstacle(type); }};
 };
 
 }  // namespace spvguard::fixes

@@ -20,9 +20,9 @@ bool Zeroer::cannot_be_null(Type type) {
   return !type.is(spv::OpTypeVector, spv::OpTypeMatrix, spv::OpTypeArray, spv::OpTypeStruct);
 }
 
-void Zeroer::zero(Builder& b, const Place& place, Share share, Operands memory_operands) {
-  Job job{b, place, share, memory_operands};
-  zero_parts(job, place.type());
+void Zeroer::zero(Builder& b, const MemoryView& view, WorkShare share, Operands memory_operands) {
+  Job job{b, view, share, memory_operands};
+  zero_parts(job, view.type());
 }
 
 void Zeroer::zero_parts(Job& job, Type type) {
@@ -30,7 +30,7 @@ void Zeroer::zero_parts(Job& job, Type type) {
   if (!has_data(type)) return;
   const bool is_whole = type.scalar().is_scalar() || type.is_pointer() || (has_null(type) && !has_array_(type));
   if (is_whole) return zero_all_at_path(job);
-  const Budget::Level level(context_.module.budget());
+  const Budget::DepthGuard depth_guard(context_.module.budget());
   const uint64_t parts = type.is_array() ? 1 : type.length().value_or(0);
   for (Word part = 0; part < parts; ++part) {
     context_.module.budget().spend(Budget::kLookUp);
@@ -45,7 +45,7 @@ void Zeroer::zero_all_at_path(const Job& job) {
   Builder& b = job.b;
   Id total = b.u32(1);
   size_t arrays = 0;
-  for (const Step& step : job.path) {
+  for (const PathStep& step : job.path) {
     if (!step.is_array) continue;
     total = multiply(b, total, step.index_or_length);
     ++arrays;
@@ -60,24 +60,24 @@ void Zeroer::zero_all_at_path(const Job& job) {
         number = b.binary(spv::OpUDiv, number, index_or_length);
       }
     }
-    Place place = job.whole;
-    for (const Id index : indices | std::views::reverse) place = place.part(b.module(), index);
-    store_zero(job, place);
+    MemoryView view = job.whole;
+    for (const Id index : indices | std::views::reverse) view = view.part(b.module(), index);
+    store_zero(job, view);
   };
   if (arrays > 0) {
     b.loop(job.share.index, total, job.share.count, zero_element);
   } else if (b.module().constant_value(job.share.count) == 1) {
     zero_element(0);
   } else {
-    b.guard(b.compare(spv::OpIEqual, job.share.index, b.u32(0)), [&] { zero_element(0); });
+    b.emit_if(b.compare(spv::OpIEqual, job.share.index, b.u32(0)), [&] { zero_element(0); });
   }
 }
 
-void Zeroer::store_zero(const Job& job, const Place& place) {
+void Zeroer::store_zero(const Job& job, const MemoryView& view) {
   Builder& b = job.b;
-  const Type type = place.type();
+  const Type type = view.type();
   const Id value = converted(b, type, zeros_.zero(b, type.is_storage_only() ? b.widened_type(type) : type));
-  b.store(place.pointer(b), value, job.memory_operands);
+  b.store(view.pointer(b), value, job.memory_operands);
 }
 
 }  // namespace spvguard::fixes

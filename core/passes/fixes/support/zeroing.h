@@ -8,7 +8,7 @@
 namespace spvguard::fixes {
 
 // Who writes which elements: invocation `index` of `count`. Both are 32-bit unsigned values.
-struct Share {
+struct WorkShare {
   Id index, count;
 };
 
@@ -23,33 +23,33 @@ class Zeroer {
 
   // Zeroes what the invocations' share is of the place. Each element of an array is one piece of work, however deep it
   // lies in other arrays and structs.
-  void zero(Builder& b, const Place& place, Share share, Operands memory_operands = {});
+  void zero(Builder& b, const MemoryView& view, WorkShare share, Operands memory_operands = {});
 
  private:
   // A step into a struct, by its member's index, or else into an array.
-  struct Step {
+  struct PathStep {
     Id index_or_length;
     bool is_array;
   };
   struct Job {
     Builder& b;
-    const Place& whole;
-    Share share;
+    const MemoryView& whole;
+    WorkShare share;
     WordSpan memory_operands;
-    std::vector<Step> path;
+    std::vector<PathStep> path;
   };
 
   static bool is_data(Type type);
   static bool cannot_be_null(Type type);
   void zero_parts(Job& job, Type type);
   void zero_all_at_path(const Job& job);
-  void store_zero(const Job& job, const Place& place);
+  void store_zero(const Job& job, const MemoryView& view);
 
   PassContext& context_;
   ZeroValues zeros_;
-  Contains lacks_null_{cannot_be_null};
-  Contains has_data_{is_data};
-  Contains has_array_{[](Type type) { return type.is_array(); }};
+  TypeContains lacks_null_{cannot_be_null};
+  TypeContains has_data_{is_data};
+  TypeContains has_array_{[](Type type) { return type.is_array(); }};
 };
 
 }  // namespace spvguard::fixes
