@@ -1,3 +1,4 @@
+// Works out a module's hash, name and entry points, without reading the whole module.
 #include <spvguard/identity.h>
 #include <xxhash.h>
 
@@ -23,7 +24,7 @@ Identity identify(WordSpan module) {
   Identity identity{hash_words(module)};
   if (module.size() < kHeaderWords || module[0] != spv::MagicNumber) return identity;
 
-  // The name is the string that OpSource gives as its file. A producer that writes no OpSource has it first.
+  // The name is the OpString that OpSource gives as its file. In a module with no OpSource, it is the first OpString.
   std::vector<WordSpan> strings;
   Word source_file = 0;
   bool has_source = false;

@@ -1,3 +1,4 @@
+// Runs the passes in order: atomic promotion, the fixes, and then the bounds checks.
 #include <spvguard/fixes.h>
 #include <spvguard/rewrite.h>
 
@@ -20,13 +21,14 @@ void apply_fixes(PassContext& context) {
   }
 }
 
-// Nothing if the module has sites and there were no slots for them.
+// Gives nothing if reporting is on and there was no room for the module's counters.
 std::optional<Rewritten> run_passes(WordSpan input, const Options& options, bool reporting) {
   Rewritten result;
   Module module(input);
   PassContext context{module, options, result, Reporter(module, reporting)};
 
-  // A guard wraps a load that is already atomic, and checks an index that the fixes have already made safe.
+  // The bounds checks come after promotion and the fixes, so that they cover the accesses and indices that those
+  // produce.
   if (options.atomics) promote_atomics(context);
   apply_fixes(context);
   check_bounds(context);

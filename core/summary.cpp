@@ -1,3 +1,4 @@
+// Adds summaries together, and describes one in a line.
 #include <spvguard/summary.h>
 
 #include <algorithm>

@@ -1,3 +1,4 @@
+// Compares two blocks' members by their byte offsets and strides.
 #include "core/analysis/aliasing.h"
 
 #include <algorithm>
@@ -10,16 +11,17 @@ namespace {
 
 constexpr uint64_t kEndless = uint64_t{1} << 40;  // More bytes than any buffer has.
 
-// Where the copies of one member are: `size` bytes at offset + i * stride + j * stride' + ..., for any indices.
+// The bytes of one member: `size` bytes at offset + i * stride + j * stride' + ..., with an index and a stride for each
+// array around it.
 struct Placement {
   struct Repeat {
-    uint64_t stride, distance;  // `distance` is from the first copy to the last.
+    uint64_t stride, distance;  // `distance` is in bytes, from the array's first element to its last.
   };
 
   uint64_t offset = 0, size = 0;
   std::vector<Repeat> repeats;
 
-  // From the first byte to the last, counting only the repeats that `period` does not divide.
+  // The bytes from the member's first to its last, leaving out each array whose stride is a multiple of `period`.
   uint64_t extent(uint64_t period) const {
     uint64_t total = size;
     for (const auto& [stride, distance] : repeats) total += period == 0 || stride % period != 0 ? distance : 0;
@@ -27,7 +29,8 @@ struct Placement {
   }
 };
 
-// The two miss each other if they lie apart outright, or within every period that their longer strides share.
+// Two members cannot overlap if one ends before the other starts. Nor can they if they interleave, as `a[i].x` and
+// `a[j].y` do. That shows when offsets are taken modulo a common divisor of the longest strides.
 bool may_overlap(const Placement& a, const Placement& b) {
   if (a.offset + a.extent(0) <= b.offset || b.offset + b.extent(0) <= a.offset) return false;
   std::set<uint64_t, std::greater<>> strides;
@@ -43,8 +46,9 @@ bool may_overlap(const Placement& a, const Placement& b) {
   return true;
 }
 
-// What a member's decorations and neighbours say of it.
+// What the struct around a member says about its layout.
 struct Layout {
+  // The bytes up to the next member.
   uint64_t room = kEndless;
   uint64_t matrix_stride = 0;
   bool row_major = false;

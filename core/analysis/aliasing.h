@@ -1,12 +1,14 @@
-// Matches the members of two views of the same bytes.
+// Finds which members of one block share bytes with the members of another that atomics touch. Two variables at the
+// same binding may declare the same buffer with different types.
 #pragma once
 
 #include "core/analysis/footprints.h"
 
 namespace spvguard {
 
-// The footprint on `view`, a block or an array of blocks, of the atomics that have `footprint` on `original`. Every
-// array index is a wildcard, so this may name a member that no atomic really touches, but never misses one.
+// Atomics have `footprint` on the type `original`. Gives their footprint on `view`, which is another block or array of
+// blocks over the same memory. An array index is assumed to take any value, so the answer may include a member that no
+// atomic really touches, but never misses one.
 Footprint footprint_on_alias(const Module& module, Footprints& footprints, Type original, Footprint footprint,
                              Type view);
 

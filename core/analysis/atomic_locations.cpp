@@ -1,3 +1,4 @@
+// Traces each atomic's pointer to its variables, and spreads what it touches to the variables that alias them.
 #include "core/analysis/atomic_locations.h"
 
 #include <algorithm>
@@ -11,7 +12,7 @@ namespace {
 
 constexpr size_t kMaxAliases = 256;
 
-// The pointers that a root may be: for a join, or for an offset from another element of the same array.
+// The pointers that a root is made from: the choices of a phi or select, or the base of an OpPtrAccessChain.
 Words sources_of(const Instruction& root) {
   if (root.is(spv::OpSelect)) return {root.operand(1), root.operand(2)};
   if (root.is(spv::OpPtrAccessChain, spv::OpInBoundsPtrAccessChain)) return {root.operand(0)};
@@ -55,7 +56,7 @@ bool AtomicLocations::is_in_shared_memory(Id pointer) const {
          storage == spv::StorageClassTaskPayloadWorkgroupEXT;
 }
 
-// Zero for a root that we cannot follow.
+// The path's key in `touched_`. Zero if its root cannot be traced.
 Id AtomicLocations::root_key(const Path& path) const {
   if (!path.pointee || path.is_untyped()) return 0;
   if (path.storage_class != spv::StorageClassPhysicalStorageBuffer)
@@ -133,7 +134,8 @@ void AtomicLocations::enter(const Function& function, const std::vector<Footprin
   for (size_t position = 0; position < parameters.size(); ++position) {
     touched_[parameters[position]->id()] = position < arguments.size() ? arguments[position] : Footprint::None;
   }
-  // A join has the footprints of all that it may be. One in a loop may depend on a later one.
+  // A phi or select has the footprints of all its sources. In a loop a source may come later, so this repeats until
+  // nothing changes.
   std::vector<const Instruction*> joins;
   for (const Instruction& instruction : function.body()) {
     if (instruction.is(spv::OpSelect, spv::OpPhi, spv::OpPtrAccessChain, spv::OpInBoundsPtrAccessChain) &&

@@ -1,3 +1,4 @@
+// Bounds the invocation ids by the workgroup's size and the execution modes.
 #include "core/analysis/built_in_ranges.h"
 
 #include "core/analysis/workgroup_size.h"

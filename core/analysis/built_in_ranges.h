@@ -1,3 +1,4 @@
+// Gives the range of values of a built-in input, such as gl_LocalInvocationID.x.
 #pragma once
 
 #include "core/analysis/range.h"
@@ -5,8 +6,8 @@
 
 namespace spvguard {
 
-// What a component of a built-in input can be, in any of the module's entry points. Sizes that are specialization
-// constants give no bound.
+// The range covers all of the module's entry points. If a specialization constant sets the workgroup's size, it is
+// unbounded.
 Range built_in_range(const Module& module, Word built_in, Word component);
 
 }  // namespace spvguard

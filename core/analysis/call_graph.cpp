@@ -1,3 +1,4 @@
+// Builds the call graph, and sorts the functions so that callees come first.
 #include "core/analysis/call_graph.h"
 
 #include <algorithm>

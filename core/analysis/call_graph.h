@@ -1,3 +1,4 @@
+// Finds which functions and global variables each function uses.
 #pragma once
 
 #include <unordered_map>
@@ -7,12 +8,12 @@
 
 namespace spvguard {
 
-// Which functions and global variables each function uses. It describes the module as it was when it was built.
+// It describes the module as it was when the graph was built.
 class CallGraph {
  public:
   struct Node {
     Words callees;  // Also functions that it hands to an instruction, as cooperative matrices allow.
-    Words globals;  // Variables that it names itself. Debug instructions are no use; unknown ones may be.
+    Words globals;  // Those that it names itself, in an unknown instruction too, but not in a debug one.
     std::vector<Instruction*> calls;  // Its OpFunctionCalls.
   };
 
@@ -27,7 +28,7 @@ class CallGraph {
   // The function and all that it calls, however indirectly.
   Words reached_from(Id function) const;
 
-  // The global variables that those use, and the ones in these variables' initializers, by ascending id.
+  // The global variables that those functions use, and any that their initializers name, by ascending id.
   Words globals_used_by(Id function) const;
 
  private:

@@ -1,3 +1,4 @@
+// Assigns each block to a construct by following branches from the entry block, and finds the blocks that can run.
 #include "core/analysis/constructs.h"
 
 #include <ranges>
@@ -25,7 +26,8 @@ void Constructs::find_predecessors() {
   }
 }
 
-// A header is met before any block in its construct, so a break or a continue finds its target placed already.
+// The walk reaches a header before any block inside its construct. So by the time it meets a break or a continue, the
+// target has its construct already.
 void Constructs::find_constructs() {
   std::vector<const Block*> pending;
   const auto assign = [&](Id label, const Construct* construct, bool in_continue) {

@@ -1,3 +1,4 @@
+// Builds the control-flow graph, its dominator tree and its loops.
 #include "core/analysis/control_flow.h"
 
 #include <string>
@@ -51,7 +52,8 @@ void ControlFlow::analyze(const std::vector<std::pair<Instruction*, Instruction*
   }
 }
 
-// When the sweep comes to a block it has seen every forward edge into it, and a back edge changes no dominator.
+// When this comes to a block, it has seen every forward edge into it. Back edges change no dominator, so one pass is
+// enough.
 void ControlFlow::find_dominators() {
   for (BlockNumber block = 1; block < end(); ++block) {
     if (!is_reachable(block)) continue;

@@ -1,3 +1,4 @@
+// The control-flow graph of a function: its blocks, dominators and loops. constructs.h adds the structured constructs.
 #pragma once
 
 #include <span>
@@ -15,10 +16,10 @@ struct Block {
   Instruction* terminator = nullptr;
   BlockNumber dominator = 0;         // The immediate one. Zero for the entry block, and for one that cannot be reached.
   BlockNumber sole_predecessor = 0;  // If there is just one edge into the block.
-  uint32_t entering_edges = 0;       // Those that are no back edges.
+  uint32_t entering_edges = 0;       // The edges into it, not counting back edges.
   BlockNumber loop = 0;              // The header of the innermost loop around it. A header is in its own loop.
-  BlockNumber loop_end = 0;          // Of a header: the last block that branches back to it.
-  BlockNumber outer_loop = 0;        // Of a header.
+  BlockNumber loop_end = 0;          // For a loop header: the last block that branches back to it.
+  BlockNumber outer_loop = 0;        // For a loop header: the header of the loop around that loop.
   BlockNumber outside_loops = 0;     // The nearest dominator, or the block itself, that is in no loop.
 
   Id id() const { return label->id(); }
@@ -26,11 +27,9 @@ struct Block {
   InstructionRange instructions() const { return {label->next(), terminator->next()}; }
 };
 
-// A function's blocks, dominators and loops, in one sweep.
-//
-// That needs blocks in the order that every known compiler writes: branches go forward, but for a loop's branch back to
-// its header, and loops nest. For a function in any other order, `is_ordered` is false, a block dominates only itself,
-// and there are no loops.
+// Dominators and loops are found in one pass over the blocks. That needs them in the order that every known compiler
+// writes: each branch goes forward, except a loop's back edge, and loops nest. For a function in any other order,
+// `is_ordered` is false, a block dominates only itself, and no loops are found.
 class ControlFlow {
  public:
   explicit ControlFlow(const Module& module) : module_(module) {}

@@ -1,3 +1,4 @@
+// Interns and merges footprints, and maps them along access chains.
 #include "core/analysis/footprints.h"
 
 #include <algorithm>
@@ -33,7 +34,7 @@ Footprint Footprints::composite(const Parts& parts) {
 }
 
 Footprint Footprints::part(Footprint whole, Word member) const {
-  // Some devices have atomics on whole vectors.
+  // An atomic on a whole vector, which some devices have, overlaps each of its components.
   if (!is_composite(whole)) return std::min(whole, Footprint::Overlapped);
   const Parts& parts = parts_of(whole);
   const auto found = std::ranges::lower_bound(parts, member, {}, &Parts::value_type::first);

@@ -1,3 +1,4 @@
+// Derives ranges from branch conditions, arithmetic, phis and loop counters.
 #include "core/analysis/integer_ranges.h"
 
 #include <array>
@@ -7,7 +8,7 @@
 namespace spvguard {
 namespace {
 
-// Past these, a value may be anything. They keep the time linear and the stack small.
+// Past these limits, a value is assumed to be anything. They keep the time linear and the stack small.
 constexpr int kMaxDepth = 24;
 constexpr int kMaxConditionDepth = 4;
 constexpr int kMaxConditionsOfValue = 32;
@@ -28,7 +29,7 @@ Range range_of_narrow(uint32_t width, bool is_signed) {
 
 // --- Conditions
 
-// Calls `learn(left, comparison, right)` for what must hold for `condition` to be as `holds` says.
+// Calls `visit(left, comparison, right)` for each comparison that must be true when `condition` has the value `holds`.
 void IntegerRanges::for_each_comparison_in(Id condition, bool holds, int depth, const auto& visit) {
   const Instruction* test = module_.try_definition(condition);
   if (!test || ++depth > kMaxConditionDepth) return;
@@ -43,7 +44,8 @@ void IntegerRanges::for_each_comparison_in(Id condition, bool holds, int depth, 
     for_each_comparison_in(test->operand(0), holds, depth, visit);
     for_each_comparison_in(test->operand(1), holds, depth, visit);
   } else if (test->is(spv::OpPhi) && test->operand_count() == 4) {
-    // A short-circuit operator: the first operand is the condition of the branch that skipped the second.
+    // `a && b` or `a || b` as glslang writes it: a branch on `a` may skip the block that computes `b`, and a phi joins
+    // them.
     const ControlFlow& flow = values_.flow();
     const BlockNumber join = values_.block_of(condition), first = flow.number_of(test->operand(1));
     if (!join || !first || flow[join].loop_end || flow[join].dominator != first) return;
@@ -117,7 +119,7 @@ Range IntegerRanges::range_in(Id id, BlockNumber block, int depth) {
   return conditions_.size() == first_condition_ ? defined : refine(defined, values_.number(id), block, depth);
 }
 
-// A value that depends on itself finds "anything" here while it is being worked out.
+// While a value is being worked out, its range is "anything". That ends the recursion for one that depends on itself.
 Range IntegerRanges::range_at_definition(Id id, int depth) {
   if (!values_.block_of(id)) return {};
   if (!info_[id].range) {
@@ -253,7 +255,7 @@ Range IntegerRanges::evaluate_phi(const Instruction& phi, int depth) {
                       : *initial;
 }
 
-// `number` is that of loads that read the content, or zero if it is not known.
+// `number` is the value number of the loads that read this state, or zero if that is not known.
 Range IntegerRanges::evaluate_variable(const ValueNumbering::VariableState& state, Id variable,
                                        ValueNumbering::Number number, int depth) {
   if (state.store) return range_in(state.store->value, state.store->block, depth);
@@ -269,7 +271,8 @@ Range IntegerRanges::evaluate_variable(const ValueNumbering::VariableState& stat
   return evaluate_loop(state.loop, number, initial, std::span(updates).first(stores.size()), depth);
 }
 
-// Proof by induction: guess that a counter only rises, or only falls, and see whether every update stays inside that.
+// A proof by induction. It guesses a range for the counter, such as "never below its initial value", and keeps the
+// guess if every update from inside that range stays inside it.
 Range IntegerRanges::evaluate_loop(BlockNumber loop, ValueNumbering::Number number, Range initial,
                                    std::span<const Update> updates, int depth) {
   if (initial.contains(Range{})) return {};
@@ -285,7 +288,8 @@ Range IntegerRanges::evaluate_loop(BlockNumber loop, ValueNumbering::Number numb
     if (assumed.contains(Range{})) continue;
     if (const Range reached = reach(assumed); assumed.contains(reached)) return reached;
   }
-  // A test after the step bounds a counter from above whatever it was, and that may keep the step from wrapping.
+  // A loop that tests its counter after stepping it gives an upper bound with no guess at all. With that bound as the
+  // guess, the step may be seen not to wrap, which gives a lower bound too.
   const Range loose = reach(Range{}), assumed{start.low, loose.as_signed().high};
   const Range reached = reach(assumed);
   return assumed.contains(reached) ? reached : loose;
@@ -294,7 +298,8 @@ Range IntegerRanges::evaluate_loop(BlockNumber loop, ValueNumbering::Number numb
 Range IntegerRanges::evaluate_update(const Update& update, BlockNumber loop, ValueNumbering::Number number,
                                      Range assumed, int depth) {
   const ValueNumbering::Number updated = values_.number(update.value);
-  // Another instruction with this number may have been made under conditions that do not hold here.
+  // This looks at the update's own instruction. Another with the same value number may be under conditions that do not
+  // hold here.
   const Instruction* definition = &module_.definition(update.value);
   if (definition->is(spv::OpBitcast, spv::OpCopyObject) && values_.number(definition->operand(0)) == updated) {
     definition = &module_.definition(definition->operand(0));
@@ -346,7 +351,7 @@ bool IntegerRanges::is_below_value(Id index, ValueNumbering::Number length, bool
   const Instruction& definition = module_.definition(number);
   if (at_least_one && definition.is(spv::OpUMod) && is_length(definition.operand(1))) return true;
 
-  // The shader may have compared the length with something else.
+  // A condition such as `length > 4` gives the length a lower bound, and the index may be below that.
   const int64_t least = std::max<int64_t>(refine(Range{}, length, block, 0).as_unsigned().low, at_least_one);
   return least > 0 && is_below(index, static_cast<uint64_t>(least), block);
 }

@@ -1,3 +1,6 @@
+// Works out the range of values that an integer can have in a block, to prove that an index is in bounds.
+//
+//     for (uint i = 0; i < 8; ++i) a[i * 2] = 0;    gives the index the range 0 to 14
 #pragma once
 
 #include <optional>
@@ -8,9 +11,9 @@
 
 namespace spvguard {
 
-// What a function's integers can be, worked out on demand from how they are made and from the branches that lead to a
-// block. A wrong answer here is a silent hole, so it never assumes that arithmetic does not wrap, that undefined
-// behaviour is absent, or that a specialization constant keeps its default.
+// Ranges are worked out on demand, from the instruction that defines a value and from the branches that lead to the
+// block. A wrong answer would silently drop a check. So this allows for arithmetic that wraps, for undefined results,
+// and for a specialization constant taking any value.
 class IntegerRanges {
  public:
   explicit IntegerRanges(const Module& module) : module_(module), values_(module) {}
@@ -28,7 +31,8 @@ class IntegerRanges {
   bool is_below_value(Id index, ValueNumbering::Number length, bool at_least_one, BlockNumber block);
 
  private:
-  // In `block` and all that it dominates, `value <comparison> other` holds for the value whose list this is on.
+  // A node in a value's list of conditions. In `block` and every block that it dominates, `value <comparison> other` is
+  // true.
   struct Condition {
     Op comparison;
     Id other;
@@ -42,7 +46,7 @@ class IntegerRanges {
     uint32_t conditions = 0;  // The start of a list in `conditions_`, by number.
   };
 
-  // A value that a loop's header may take from its body.
+  // A value that a loop's body gives to a counter for the next iteration.
   struct Update {
     Id value;
     BlockNumber block;

@@ -1,3 +1,4 @@
+// Spreads NonUniform backwards, from each decorated pointer to those that it is made from.
 #include "core/analysis/non_uniform.h"
 
 #include <algorithm>

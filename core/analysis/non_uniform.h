@@ -1,3 +1,4 @@
+// Finds the pointers whose descriptor may differ between invocations.
 #pragma once
 
 #include <vector>
@@ -6,10 +7,9 @@
 
 namespace spvguard {
 
-// Finds the pointers whose descriptor may differ between invocations.
-//
-// SPIR-V wants NonUniform only on the pointer that an access takes. That may be a later chain, a copy, a phi or a
-// parameter, while a check asks its length through the first chain. So the decoration is followed back to there.
+// SPIR-V requires NonUniform only on the pointer that an access finally uses, which may be a later chain, a copy, a phi
+// or a parameter. But a bounds check asks for the buffer's length through the first chain, which needs the decoration
+// too. So this follows it back from the access to there.
 class NonUniformPointers {
  public:
   explicit NonUniformPointers(const Module& module);

@@ -1,3 +1,4 @@
+// Follows access chains and copies back to their root, and remembers each path.
 #include "core/analysis/pointer_paths.h"
 
 #include <algorithm>
@@ -107,7 +108,7 @@ const Path& PointerPaths::extend(const Instruction& link, const Path& base) {
     } else if (is_indexable(container)) {
       path.pointee = container.declaration().operand(0);
     } else {
-      // A type that we do not know. The chain's own type says where it ends, and the steps in between are lost on us.
+      // The type is unknown, so its parts are too. The chain's result type still says what it ends at.
       if (container.is_scalar()) throw BadModule("an access chain indexes something that has no parts");
       if (&index == &link.operands().back()) path.pointee = rooted_at(link).pointee;
     }

@@ -1,4 +1,6 @@
-// Where each pointer comes from: a root, and the indices that access chains have applied to it.
+// Works out where each pointer comes from: a root, and the indices that access chains have applied to it.
+//
+//     p = &buffer.lights[i];  q = &p->color;    gives q the root `buffer` and the steps `lights`, `i`, `color`
 #pragma once
 
 #include <memory_resource>
@@ -19,8 +21,8 @@ struct Step {
 };
 
 struct Path {
-  // A variable, a parameter, or whatever else gave a pointer that we cannot look behind. It may also be a chain that
-  // says more than a base and indices do: one that offsets its base, or gives an untyped base a type.
+  // A variable, a parameter, or any other instruction whose pointer cannot be traced further. It may also be a chain
+  // that does more than index: an OpPtrAccessChain, or an untyped chain that gives its base a type.
   const Instruction* root;
   const Step* last;  // Null if there are no indices.
   Id pointee;        // Zero if the pointer is untyped and no chain has given it a type, or the type is unknown to us.
@@ -28,7 +30,7 @@ struct Path {
   bool non_uniform;  // Its descriptor may differ between invocations.
 
   bool is_untyped() const;
-  // What a single chain for the whole path starts with, before the indices.
+  // The opcode, and the operands before the indices, of one access chain that covers the whole path.
   Op chain_op() const;
   WordSpan chain_prefix() const;
   // The variable at the root, if there is one.
@@ -37,7 +39,7 @@ struct Path {
   void gather_steps(std::vector<const Step*>& steps) const;
 };
 
-// The operand that is a chain's base, and the first that is an index. Both zero if the instruction is no chain.
+// Which operand of an access chain is its base, and which is its first index. Both are zero for any other instruction.
 struct ChainOperands {
   uint8_t base, first_index;
 };
@@ -56,7 +58,7 @@ inline ChainOperands chain_operands(const Instruction& instruction) {
   }
 }
 
-// Whether the instruction moves its base along an array that the pointer's type does not show.
+// Whether the instruction does pointer arithmetic, like `base + i` in C, which no array type bounds.
 bool offsets_its_base(const Module& module, const Instruction& instruction);
 
 class PointerPaths {

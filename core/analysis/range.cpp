@@ -1,3 +1,4 @@
+// Gives the range of each integer instruction's result from the ranges of its operands.
 #include "core/analysis/range.h"
 
 #include <bit>
@@ -35,7 +36,8 @@ Range divide(Op op, Range a, Range b) {
   return {0, std::min(a.high, b.high - 1)};
 }
 
-// An empty result means code that never runs. Any answer is right there, so it keeps the value's.
+// Cuts the range down to `low` and `high`. If nothing is left, the code never runs and any answer is right, so this
+// gives `value`.
 Range within(Range value, Range read, int64_t low, int64_t high) {
   const Range cut{std::max(read.low, low), std::min(read.high, high)};
   return cut.low <= cut.high ? narrower(cut, value) : value;

@@ -1,3 +1,4 @@
+// Lists the word offsets at which the source line changes.
 #include "core/analysis/source_lines.h"
 
 #include <algorithm>
@@ -10,7 +11,7 @@ std::string_view text_of(const Module& module, Id string) {
   return definition && definition->is(spv::OpString) ? definition->string_operand(0) : "";
 }
 
-// Broken debug information is no reason to refuse a module, so this looks before it takes.
+// Broken debug information is no reason to refuse a module, so this checks each operand instead of throwing.
 SourceLine read_debug_line(const Module& module, const Instruction& line) {
   const WordSpan operands = line.operands(2);
   const Instruction* source = operands.size() < 2 ? nullptr : module.try_definition(operands[0]);

@@ -1,3 +1,4 @@
+// Maps an instruction to its file and line in the shader's source.
 #pragma once
 
 #include <string_view>
@@ -12,7 +13,7 @@ struct SourceLine {
   uint32_t line = 0;      // Zero if the module does not say.
 };
 
-// The source line of each instruction of a module as it was read, from OpLine or NonSemantic.Shader.DebugInfo.
+// It reads OpLine and NonSemantic.Shader.DebugInfo, and describes the module as it was read.
 class SourceLines {
  public:
   explicit SourceLines(const Module& module);

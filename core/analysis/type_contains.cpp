@@ -1,3 +1,4 @@
+// Walks a type depth first, without recursion.
 #include "core/analysis/type_contains.h"
 
 #include <vector>
@@ -6,7 +7,7 @@ namespace spvguard {
 
 bool TypeContains::operator()(Type type) {
   if (const auto known = answers_.find(type); known != answers_.end()) return known->second;
-  // Each of these contains the next, and counts its parts that are known not to pass.
+  // The types being searched, outermost first, each with the number of its parts that have been visited.
   std::vector<std::pair<Type, size_t>> open{{type, 0}};
   bool found = test_(type);
   while (!found && !open.empty()) {

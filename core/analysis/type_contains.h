@@ -1,3 +1,4 @@
+// Tests whether a type, or any type that it is made of, has some property.
 #pragma once
 
 #include <functional>
@@ -7,8 +8,7 @@
 
 namespace spvguard {
 
-// Whether a type, or any that it is made of, passes a test. It remembers its answers, because structs can share their
-// members so that a plain walk takes exponential time.
+// It remembers its answers. Structs can share their member types, so a walk that did not could take exponential time.
 class TypeContains {
  public:
   explicit TypeContains(std::function<bool(Type)> test) : test_(std::move(test)) {}

@@ -1,3 +1,4 @@
+// Numbers values by their opcode and operands, and matches each load of a variable with the store that it reads.
 #include "core/analysis/value_numbering.h"
 
 #include <algorithm>
@@ -5,11 +6,11 @@
 namespace spvguard {
 namespace {
 
-// Past these, a value is just itself. They keep the time linear and the stack small.
+// Past these limits, a value is equal only to itself. They keep the time linear and the stack small.
 constexpr int kMaxNumberingDepth = 24;
 constexpr int kMaxLoopNesting = 32;
 
-// Pointer parameters share the first place among the variables: they may alias, so a write to one spoils all.
+// All pointer parameters share this entry in `variables_`. They may alias, so a write to one counts as a write to all.
 constexpr uint32_t kParameters = 1;
 
 bool is_pure_integer_operation(Op op) {
@@ -116,8 +117,9 @@ ValueNumbering::VariableState ValueNumbering::state_on_entering(BlockNumber loop
   return state_at(variable, info_[flow_[loop].label->id()].position, loop, flow_[loop].outer_loop);
 }
 
-// Control only goes forward or round a loop. So the last write is the nearest store before in the text, or one that
-// came before that, unless a loop around this place has a store further on and began since.
+// Control flows forward, except round a loop. So the variable was last written by the nearest store above this point,
+// or by an earlier one. The exception is a loop around this point that starts after that store and has another store
+// further down: then the value may come from the last iteration.
 ValueNumbering::VariableState ValueNumbering::state_at(Id variable, uint32_t position, BlockNumber block,
                                                        BlockNumber loop) const {
   const uint32_t number = variable_number(variable);
@@ -143,7 +145,8 @@ ValueNumbering::Number ValueNumbering::number_of_key(const WordMap::Key& key, Id
   return known ? known : known = first;
 }
 
-// A uniform buffer may be written through another binding, and in ray tracing the built-in inputs change.
+// Uniform buffers do not count, since another binding may write the same memory. In ray tracing, built-in inputs can
+// change too.
 bool ValueNumbering::reads_invariant_memory(const Instruction& load) const {
   const Type pointer = module_.type_of(load.operand(0));
   if (!pointer.is_pointer()) return false;

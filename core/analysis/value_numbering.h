@@ -1,3 +1,5 @@
+// Finds which ids of a function hold the same value. It follows values through function variables, because unoptimised
+// compiler output keeps every integer in one.
 #pragma once
 
 #include <span>
@@ -8,8 +10,7 @@
 
 namespace spvguard {
 
-// Which ids of a function hold the same bits. It sees through function variables, because unoptimised compiler output
-// keeps every integer in one. The function must not change while this is in use.
+// The function must not change while this is in use.
 class ValueNumbering {
  public:
   // Two ids with one number are equal wherever both are available. They have one type, or are both 32-bit integers.
@@ -21,11 +22,11 @@ class ValueNumbering {
     Id variable, value;
   };
 
-  // What a variable holds at some place.
+  // What is known about a variable's value at some point in the function.
   struct VariableState {
-    const Store* store = nullptr;  // What this store wrote;
-    BlockNumber loop = 0;          // or what it held when this loop's header last ran; or else something unknown.
-    uint32_t version = 0;          // It does not change between two places with one version. Zero if it may.
+    const Store* store = nullptr;  // If not null, the variable holds what this store wrote.
+    BlockNumber loop = 0;          // If not zero, it holds what it held at the top of this loop's current iteration.
+    uint32_t version = 0;          // Two points with the same version see the same value. Zero if nothing is known.
   };
 
   explicit ValueNumbering(const Module& module) : module_(module), flow_(module) {}
@@ -37,7 +38,7 @@ class ValueNumbering {
   BlockNumber block_of(Id id) const { return is_local(id) ? info_[id].block : 0; }
 
   Number number(Id id) { return id < info_.size() && info_[id].number ? info_[id].number : find_number(id, 0); }
-  // That of an OpArrayLength of the member, if the function has asked for it.
+  // The number of the shader's own OpArrayLength of that member. Zero if none has been numbered.
   Number array_length_number(Id block_pointer, Word member) {
     return numbers_[{spv::OpArrayLength, number(block_pointer), member, 0}];
   }
@@ -52,10 +53,10 @@ class ValueNumbering {
 
  private:
   struct IdInfo {
-    uint32_t position = 0;  // Counts instructions, through all the functions analyzed.
+    uint32_t position = 0;  // The instruction's position, counted through all the functions analyzed so far.
     BlockNumber block = 0;
     Number number = 0;
-    uint32_t variable = 0;  // Its place in `variables_`, if it is one of those.
+    uint32_t variable = 0;  // Its index in `variables_`, if it is a variable that is followed.
   };
 
   struct Variable {
@@ -81,7 +82,8 @@ class ValueNumbering {
   std::vector<IdInfo> info_;  // By id.
   uint32_t position_ = 0, first_position_ = 0;
   std::vector<Variable> variables_;
-  std::vector<Store> found_stores_, stores_;  // In the order of the text; and by variable.
+  // The first is in the function's order, and the second is grouped by variable.
+  std::vector<Store> found_stores_, stores_;
   std::vector<std::pair<Instruction*, Instruction*>> blocks_;
   WordMap numbers_{std::min(module_.id_bound() / 6, 4096U)};
 };

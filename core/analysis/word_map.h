@@ -1,3 +1,4 @@
+// A flat hash table from four words to one. The standard maps allocate for every entry, which is too slow here.
 #pragma once
 
 #include <spvguard/words.h>
@@ -9,7 +10,6 @@
 
 namespace spvguard {
 
-// A flat hash table from four words to one. The standard maps allocate for every entry.
 class WordMap {
  public:
   using Key = std::array<Word, 4>;  // Its first word must not be zero.

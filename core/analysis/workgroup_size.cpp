@@ -1,3 +1,4 @@
+// Reads workgroup sizes from LocalSize, LocalSizeId and the WorkgroupSize built-in.
 #include "core/analysis/workgroup_size.h"
 
 namespace spvguard {

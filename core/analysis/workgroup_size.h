@@ -1,3 +1,4 @@
+// Finds the workgroup sizes that an entry point may run with.
 #pragma once
 
 #include <optional>
@@ -7,7 +8,7 @@
 
 namespace spvguard {
 
-// One statement of a workgroup's size: an execution mode, or a constant decorated WorkgroupSize.
+// A workgroup size as the module declares it: by an execution mode, or by a constant decorated WorkgroupSize.
 class WorkgroupSize {
  public:
   WorkgroupSize(const Module& module, const Instruction& source) : module_(&module), source_(&source) {}

@@ -1,3 +1,4 @@
+// Keeps a linked list of annotations for each id.
 #include "core/ir/annotations.h"
 
 #include <utility>
@@ -41,7 +42,7 @@ Instruction* Annotations::find_if(Id target, Word member, const auto& matches) c
   return nullptr;
 }
 
-// The members' too.
+// Visits the annotations of the target and of its members.
 void Annotations::for_each(Id target, const auto& visit) const {
   if (target >= lists_.size()) return;
   for (const uint32_t first : {lists_[target].whole, lists_[target].members}) {

@@ -1,3 +1,4 @@
+// Looks up, adds and removes a module's decorations and names.
 #pragma once
 
 #include <optional>
@@ -11,7 +12,7 @@ namespace spvguard {
 
 class Module;
 
-// The decorations and names of a module, by the id that they are on. The reader has dissolved decoration groups.
+// They are indexed by the id that they are on. There are no decoration groups: the reader has flattened them.
 class Annotations {
  public:
   explicit Annotations(Module& module) : module_(module) {}
@@ -32,7 +33,7 @@ class Annotations {
   std::string_view name(Id target) const;
   std::string_view member_name(Id structure, Word member) const;
 
-  // Each does nothing if the decoration is there already, or is not there.
+  // Adding a decoration that is there already does nothing, and neither does removing one that is not there.
   void add(Id target, Word decoration, Operands literals = {});
   void add_to_member(Id structure, Word member, Word decoration, Operands literals = {});
   void remove(Id target, Word decoration) { remove_from_member(target, kWhole, decoration); }
@@ -42,7 +43,7 @@ class Annotations {
 
   // Gives `to` every decoration and name of `from`.
   void copy(Id from, Id to);
-  // Gives it only those that describe a value, however it was computed. A phi may have no others.
+  // Copies only RelaxedPrecision and NonUniform, which describe a value however it was computed. Use it for a phi.
   void copy_for_value(Id from, Id to);
   void remove_all(Id target);
 
@@ -50,7 +51,7 @@ class Annotations {
   friend class Reader;
   static constexpr Word kWhole = ~Word{0};
 
-  // Lists of places in `links_`, each ended by zero.
+  // The heads of two linked lists in `links_`: the id's own annotations, and its members'. Zero ends a list.
   struct Lists {
     uint32_t whole = 0, members = 0;
   };
@@ -74,7 +75,8 @@ class Annotations {
   std::vector<Lists> lists_;  // By id.
   std::vector<Link> links_{1};
 
-  // A struct may have thousands of members. Most rewrites ask about none, so this is brought up to date on demand.
+  // The head of a list for each member, since a struct may have thousands. Most rewrites ask about none, so links are
+  // added to these lists on demand.
   mutable std::unordered_map<uint64_t, uint32_t> member_lists_;
   mutable uint32_t first_unindexed_ = 1;
 };

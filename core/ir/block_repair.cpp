@@ -1,7 +1,9 @@
-// Makes functions valid again after the builder has put constructs in the middle of their blocks.
+// Makes functions valid again after the builder has put an `if` or a loop in the middle of a block.
 //
-// A split block keeps its label for its first part, so branches to it stay right. Until the repair, that label also
-// stands for the whole block wherever a phi names it as a parent.
+//     %a: first; second; branch %b    was split into    %a: first; (new construct); %a2: second; branch %b
+//
+// The first part keeps the label, so branches to the block are still right. But a phi in %b must now name %a2 as its
+// parent, an OpLoopMerge must move back to %a, and debug lines and sampled images must be repeated in the new blocks.
 #include <unordered_map>
 
 #include "core/ir/builder.h"
@@ -102,8 +104,8 @@ class BlockRepair {
     }
   }
 
-  // The back edge goes to the block's first part, so that must be the one with the OpLoopMerge. It keeps its phis and
-  // nothing else.
+  // The back edge goes to the block's first part, so the OpLoopMerge must move there. That part keeps only the phis,
+  // and the rest of it becomes a new block.
   void restore_loop_header(Instruction& merge) {
     const Id header = block_.first_label->id();
     Instruction& terminator = merge.next();
@@ -118,7 +120,8 @@ class BlockRepair {
       set_last_part(header, merge.operand(1));
     } else if (terminator.is(spv::OpBranchConditional) && !branches_to(merge.operand(0)) &&
                !branches_to(merge.operand(1))) {
-      // Only a header may choose between two blocks of a loop's body. Neither arm comes to this merge block.
+      // The branch between two blocks of the loop's body is no longer in the header, so it needs a selection construct
+      // of its own. The merge block of that is never reached.
       Instruction& unreachable = module_.insert(terminator.next(), spv::OpUnreachable, 0, {});
       const Id never = module_.insert(unreachable, spv::OpLabel, 0, {}).id();
       module_.insert(terminator, spv::OpSelectionMerge, 0, {never, spv::SelectionControlMaskNone});
@@ -161,9 +164,9 @@ class BlockRepair {
   };
 
   Module& module_;
-  std::vector<Id> last_part_;  // By the label of a block that was split.
+  std::vector<Id> last_part_;  // The label of each split block's last part, by the label of its first.
   std::vector<Instruction*> phis_;
-  std::vector<OpenBlock> split_blocks_;  // Those that the walk is in a construct of.
+  std::vector<OpenBlock> split_blocks_;  // The blocks whose new constructs the walk is inside, outermost first.
   OpenBlock block_;
   const Instruction* label_ = nullptr;
   std::unordered_map<Id, SampledImage> sampled_images_;  // The latest copy of each.

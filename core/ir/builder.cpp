@@ -1,3 +1,4 @@
+// Emits the builder's conversions, selections and loops.
 #include "core/ir/builder.h"
 
 namespace spvguard {
@@ -94,7 +95,7 @@ void Builder::resume(Id branch_target, Id label) {
 }
 
 Builder::Loop Builder::begin_loop(Id first, Id end) {
-  // The block that the cursor is in has no known label, so the counter's phi gets a parent of its own.
+  // The counter's phi must name the block before the loop. The current block's label is unknown, so a new one starts.
   const Id entry = module_.new_id(), body = module_.new_id();
   Loop loop{module_.new_id(), module_.new_id(), module_.new_id(), 0, module_.new_id()};
   module_.blocks_split_ = true;

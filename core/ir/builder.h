@@ -1,11 +1,11 @@
 // Writes code into a function, at a cursor.
 //
-//   Builder b{module, before(load)};
-//   const Id value = b.emit_if(in_bounds, [&] { return b.copy(load); }, [&] { return b.null(load.type()); });
-//   b.replace(load, value);
+//     Builder b{module, before(load)};
+//     const Id value = b.emit_if(in_bounds, [&] { return b.copy(load); }, [&] { return b.null(load.type()); });
+//     b.replace(load, value);
 //
-// C++ does not fix the order in which it evaluates a call's arguments, but does for a braced list. So `emit` gives the
-// same words with every compiler, and any one build always gives the same words.
+// C++ evaluates a braced list from left to right, but a call's arguments in any order. So nested calls inside the
+// operands of `emit` give the same words with every compiler. Elsewhere they are only sure to within one build.
 #pragma once
 
 #include <type_traits>
@@ -55,7 +55,8 @@ class Builder : public Declarations {
   }
   // Makes `instruction` give `value`, which must be of its type and built before it.
   void replace(Instruction& instruction, Id value) { module_.replace(instruction, spv::OpCopyObject, {value}); }
-  // The same, but it saves the copy if `value` was the last thing built. Do not use `value` again.
+  // The same, but if `value` was the last thing built, its instruction takes over the id and no OpCopyObject is needed.
+  // Do not use `value` again.
   void replace_without_copy(Instruction& instruction, Id value);
 
   // --- Values: scalars and vectors alike
@@ -66,7 +67,7 @@ class Builder : public Declarations {
   // One whose result is a boolean for each component of its first operand.
   Id predicate(Op op, Id value) { return emit(op, shaped_like(type_of(value), bool_type()), {value}); }
   Id compare(Op op, Id left, Id right) { return emit(op, shaped_like(type_of(left), bool_type()), {left, right}); }
-  // Either may be zero for "no condition", so that conditions can be gathered in a loop.
+  // An id of zero means "no condition" and gives the other operand, so that conditions can be gathered in a loop.
   Id logical_and(Id left, Id right) { return left && right ? binary(spv::OpLogicalAnd, left, right) : left | right; }
   Id logical_or(Id left, Id right) { return left && right ? binary(spv::OpLogicalOr, left, right) : left | right; }
   // A scalar condition also chooses between vectors.

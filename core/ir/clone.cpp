@@ -1,3 +1,4 @@
+// Copies a function's instructions, and then renames the ids in the copy.
 #include "core/ir/clone.h"
 
 #include <unordered_map>
@@ -21,7 +22,7 @@ Function& clone(Module& module, const Function& function) {
 
   std::unordered_map<Id, Id> new_ids;
   for (const Instruction& instruction : function.body()) {
-    // A source function has one definition.
+    // Debug information allows only one DebugFunctionDefinition for each function in the source.
     if (module.extended_number(instruction, InstructionSet::DebugInfo) ==
         Word{NonSemanticShaderDebugInfo100DebugFunctionDefinition}) {
       continue;

@@ -1,3 +1,4 @@
+// Encodes types and constants as SPIR-V declares them.
 #include "core/ir/declarations.h"
 
 #include <bit>
@@ -46,7 +47,7 @@ Id Declarations::from_bits(Type type, uint64_t bits) {
 }
 
 Id Declarations::constant(Type type, uint64_t value) {
-  // A narrow literal fills its word by the type's signedness.
+  // SPIR-V wants a literal of under 32 bits sign-extended if its type is signed, and zero-extended if not.
   const uint32_t spare = (64 - type.width()) % 64;
   const uint64_t top = value << spare;
   return from_bits(type, type.is_signed() ? static_cast<uint64_t>(static_cast<int64_t>(top) >> spare) : top >> spare);

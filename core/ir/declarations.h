@@ -1,10 +1,11 @@
+// Finds or adds types, constants and global variables.
 #pragma once
 
 #include "core/ir/module.h"
 
 namespace spvguard {
 
-// Finds or adds types, constants and global variables. A Builder is one of these too.
+// A Builder has all of these methods too.
 class Declarations {
  public:
   explicit Declarations(Module& module) : module_(module) {}
@@ -14,7 +15,7 @@ class Declarations {
 
   Type void_type() { return intern_type(spv::OpTypeVoid, {}); }
   Type bool_type() { return cached_type(module_.bool_type_, spv::OpTypeBool, {}); }
-  // The caller sees to the capability for a width that the module does not have yet.
+  // For a width that the module does not use yet, the caller must add the capability.
   Type int_type(Word width, bool is_signed) { return intern_type(spv::OpTypeInt, {width, is_signed ? 1U : 0U}); }
   Type uint_type(Word width = 32) {
     return width == 32 ? cached_type(module_.uint_type_, spv::OpTypeInt, {32, 0}) : int_type(width, false);

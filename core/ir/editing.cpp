@@ -1,4 +1,4 @@
-// The members of Module that change it.
+// Inserts, replaces, moves and removes a module's instructions.
 #include <algorithm>
 #include <cassert>
 
@@ -74,7 +74,7 @@ void Module::set_type(Instruction& instruction, Id type) {
   restructured_ = true;
 }
 
-// The instruction keeps its own links, so a walk that stands on it can go on.
+// The instruction keeps its own links, so a loop that is visiting it can still go on to the next.
 void Module::unlink(Instruction& instruction) {
   instruction.previous_->next_ = instruction.next_;
   instruction.next_->previous_ = instruction.previous_;

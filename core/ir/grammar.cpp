@@ -1,3 +1,4 @@
+// Builds the table of opcodes at compile time, from the rows that scripts/generate_grammar.py writes.
 #include "core/ir/grammar.h"
 
 namespace spvguard {
@@ -32,7 +33,7 @@ constexpr bool is_listed(const Row& row) {
          row.op == spv::OpFunctionCall;
 }
 
-// One more than each opcode's place among the rows.
+// Each opcode's index in kRows, plus one. Zero for an unknown opcode.
 constexpr auto kRowNumbers = [] {
   std::array<uint16_t, kTabledOpcodes> numbers{};
   for (uint16_t number = 0; const Row& row : kRows) numbers[row.op] = ++number;

@@ -9,7 +9,7 @@
 
 namespace spvguard {
 
-// Those up to Type are in the order of a module's sections.
+// The class of an opcode. The values up to Type are in the order of a module's sections.
 enum class Kind : uint8_t {
   Capability,
   Extension,
@@ -35,11 +35,12 @@ struct alignas(4) Grammar {
   uint8_t min_words = 1;
   uint8_t first_operand = 1;  // 2 after a result id, 3 after a result type and id.
   bool takes_no_pointers : 1 =
-      false;                  // Arithmetic or the like: it takes no pointer or descriptor, and indexes nothing.
-  bool is_listed : 1 = true;  // The reader keeps a list of it: a type, a call, a function's limit, or unknown.
+      false;  // Arithmetic and the like, which uses no pointer or descriptor and indexes nothing. The analyses skip it.
+  // The reader notes where these are: types, calls, the start and end of a function, and unknown opcodes.
+  bool is_listed : 1 = true;
 };
 
-// The last stands for itself and all that are larger, none of which we know.
+// The last entry is that of an unknown opcode, and serves every larger one too.
 inline constexpr size_t kTabledOpcodes = 8192;
 extern const std::array<Grammar, kTabledOpcodes> kGrammar;
 

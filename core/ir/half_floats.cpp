@@ -1,3 +1,4 @@
+// Encodes and decodes 16-bit floats: a sign, 5 bits of exponent and 10 of mantissa.
 #include "core/ir/half_floats.h"
 
 #include <algorithm>

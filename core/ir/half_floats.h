@@ -1,3 +1,4 @@
+// Converts between doubles and the bits of IEEE 754's 16-bit floats.
 #pragma once
 
 #include <cstdint>

@@ -1,3 +1,4 @@
+// Reads and writes an instruction's string operands, and reports a missing operand.
 #include "core/ir/instruction.h"
 
 #include <cstring>

@@ -1,3 +1,4 @@
+// One SPIR-V instruction, and a range of them.
 #pragma once
 
 #include <initializer_list>
@@ -8,7 +9,7 @@
 
 namespace spvguard {
 
-// Operands to pass to a function: a braced list, a vector or a span. Never store one.
+// A parameter type that takes a braced list, a vector or a span. It does not own the words, so never store one.
 struct Operands : WordSpan {
   Operands() = default;
   Operands(std::initializer_list<Word> words) : WordSpan(std::data(words), words.size()) {}
@@ -42,7 +43,7 @@ class Instruction {
   std::string_view string_operand(size_t index) const;
   WordSpan words() const { return {words_, size()}; }
 
-  // Its word offset in the input. A new instruction has that of the one it was built beside.
+  // Its word offset in the input. A new instruction takes the offset of the one that it was inserted before.
   uint32_t offset() const { return offset_; }
 
   Instruction& next() const { return *next_; }
@@ -55,10 +56,10 @@ class Instruction {
   friend class Builder;
   friend class BlockRepair;
 
-  // A construct that the builder has put in the middle of a block lies between a Splits and a Resumes.
+  // The builder marks the two ends of each construct that it puts in the middle of a block, for the block repair.
   enum class Mark : uint8_t { None, Removed, ConstructStart, ConstructEnd };
 
-  // Whoever makes one links it.
+  // The caller links it into the list.
   Instruction(Word* words, Op op, uint8_t first_operand, uint32_t offset)
       : words_(words), offset_(offset), op_(static_cast<uint16_t>(op)), first_operand_(first_operand) {}
 

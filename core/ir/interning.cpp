@@ -1,4 +1,4 @@
-// Finds a module's types and constants by their words.
+// Finds an existing type or constant by its words, so that the same one is not declared twice.
 #include <algorithm>
 #include <bit>
 #include <utility>
@@ -15,7 +15,7 @@ bool is_interchangeable(const Module& module, const Instruction& declaration) {
     case spv::OpConstantFalse:
     case spv::OpConstantNull:
     case spv::OpUndef: return true;
-    // These may be declared twice, to give one an array stride or make it the workgroup size.
+    // A decoration makes one of these special: an array stride on a pointer type, or WorkgroupSize on a vector.
     case spv::OpTypePointer:
     case spv::OpConstantComposite: return !module.annotations().is_decorated(declaration.id());
     case spv::OpTypeArray:

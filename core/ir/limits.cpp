@@ -1,3 +1,4 @@
+// The errors for a module that is past a limit.
 #include "core/ir/limits.h"
 
 #include "core/ir/spirv.h"

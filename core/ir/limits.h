@@ -11,16 +11,17 @@ namespace spvguard {
 inline constexpr size_t kMaxModuleWords = size_t{1} << 26;  // 256 MiB.
 inline constexpr uint32_t kMaxIdBound = 0x3fffff;           // SPIR-V's universal limit, which drivers may rely on.
 inline constexpr uint32_t kMaxTypeNesting = 255;            // SPIR-V's limit for structs, and for a chain's indices.
-inline constexpr uint32_t kMaxParameters = 4096;            // With the debug lines among them. SPIR-V's limit is 255.
+inline constexpr uint32_t kMaxParameters = 4096;            // Debug lines among them count. SPIR-V's limit is 255.
 
-// What one module may cost, by its size. It counts and does not time, so a module always gets the same answer.
+// Limits the memory, work and recursion that one module may take, in proportion to its size. It counts steps and never
+// reads a clock, so a module always gets the same answer.
 class Budget {
  public:
   explicit Budget(size_t input_words)
       : words_left_(std::min<uint64_t>((1U << 22) + 64 * uint64_t{input_words}, kMaxModuleWords)),
         steps_left_((1U << 26) + 256 * uint64_t{input_words}) {}
 
-  // A step is about the cost of following a pointer. This is for a look-up in a map, or an allocation.
+  // One step costs about as much as following a pointer. A look-up in a map, or an allocation, counts as this many.
   static constexpr uint64_t kLookUp = 16;
 
   void add_words(size_t count) {
@@ -28,7 +29,7 @@ class Budget {
     words_left_ -= count;
   }
 
-  // For work whose total is not bounded by the size of the input or of the output, such as a search of a list.
+  // Call this for work that can grow faster than the module does, such as a search of a list inside a loop.
   void spend(uint64_t steps) {
     if (steps > steps_left_) refuse_work();
     steps_left_ -= steps;

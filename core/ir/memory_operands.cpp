@@ -1,3 +1,4 @@
+// Takes bits out of a mask of memory operands.
 #include "core/ir/memory_operands.h"
 
 namespace spvguard {

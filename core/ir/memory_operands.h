@@ -1,3 +1,4 @@
+// Reads the memory operands of a load, store or copy, and chooses the scope for an access to a buffer.
 #pragma once
 
 #include <algorithm>
@@ -20,6 +21,7 @@ class MemoryOperands {
     const size_t position = has(bit) ? 1 + std::popcount(words_[0] & kHaveOperand & (bit - 1)) : words_.size();
     return position < words_.size() ? words_[position] : 0;
   }
+  // The same operands with these bits and their words taken out. Empty if no bit is left.
   Words without(Word bits) const;
 
  private:

@@ -1,4 +1,4 @@
-// Looking around a module. Reading, editing and writing have files of their own.
+// Answers questions about a module. reader.cpp, editing.cpp and writer.cpp have the rest of the class.
 #include "core/ir/module.h"
 
 #include <algorithm>

@@ -64,7 +64,7 @@ enum class InstructionSet : uint8_t { Glsl, DebugInfo, OtherNonSemantic, Amd, Un
 
 using Instructions = std::vector<std::reference_wrapper<Instruction>>;
 
-// Saves lists the first several times that they would grow.
+// Reserves room for what a typical shader needs, which saves each list its first few reallocations.
 void reserve_typical_size(auto&... lists) { (lists.reserve(120), ...); }
 
 class Module {
@@ -77,13 +77,13 @@ class Module {
   bool changed() const;
   Words write();
 
-  // Looking at a module costs something too.
+  // The analyses spend from it too, so a const module gives it out.
   Budget& budget() const { return budget_; }
 
-  // --- Looking around
+  // --- Queries
 
   Word version() const { return input_[1]; }
-  // The opcode of what an instruction was, or was built in place of, in the input.
+  // The opcode that the input has at the instruction's offset. It shows what a rewritten instruction was at first.
   Op original_op(const Instruction& instruction) const { return input_[instruction.offset()] & spv::OpCodeMask; }
   Id id_bound() const { return static_cast<Id>(definitions_.size()); }
 
@@ -153,18 +153,18 @@ class Module {
   void remove_functions(const std::function<bool(const Function&)>& unwanted);
 
   void require_capability(Word capability);
-  // Does nothing from SPIR-V `core_since` on.
+  // Adds the extension, unless the module's version is at least `core_since`, where it became core.
   void require_extension(std::string_view name, Word core_since = ~Word{0});
   Id import_glsl();
-  // Lists a global variable, if the module's version wants that kind listed and it is not yet.
+  // Adds a global variable to the entry point's interface. Before SPIR-V 1.4, only inputs and outputs go there.
   void add_to_interface(const EntryPoint& entry_point, Id variable);
 
   // The type or constant with these words, which is added if it is new. Not for arrays and structs, which may differ
   // by their decorations alone.
   Id intern(Op op, Id type, Operands operands);
 
-  // The builder splits a block in constant time, and leaves phis, loop headers, sampled images and debug lines to be
-  // put right here, in one walk. It runs after each pass; call it earlier only to look at blocks that you have split.
+  // Mends the phis, loop headers, sampled images and debug lines of the blocks that the builder has split, in one walk.
+  // It runs after each pass. Call it earlier only if you need to analyse blocks that you have split.
   void repair_blocks();
 
  private:
@@ -195,11 +195,11 @@ class Module {
   bool restructured_ = false;
   bool blocks_split_ = false;
 
-  // The list is a ring, with a wordless marker at the end of each section.
+  // The list is circular, with an empty marker instruction at the end of each section.
   std::array<Instruction*, static_cast<size_t>(Section::Functions) + 1> section_ends_{};
   std::vector<Instruction*> definitions_;
   std::deque<Function> functions_;
-  std::vector<uint32_t> function_numbers_;  // By id, built on demand: one more than the place in `functions_`.
+  std::vector<uint32_t> function_numbers_;  // By id, built on demand: the index in `functions_`, plus one.
   std::vector<uint8_t> opcodes_ = std::vector<uint8_t>(kTabledOpcodes);
   Words capabilities_;
   std::vector<Import> imports_;
@@ -218,7 +218,7 @@ inline void Module::link(Instruction& instruction, Instruction& before) {
   before.previous_ = &instruction;
 }
 
-// Returning an optional from a call goes through memory, which costs more than the work does.
+// Always inlined, because returning an optional from a call costs more than the work itself.
 [[gnu::always_inline]] inline std::optional<uint64_t> Module::constant_value(Id id) const {
   const Instruction* constant = try_definition(id);
   if (!constant || !constant->is(spv::OpConstant, spv::OpConstantNull)) return std::nullopt;

@@ -1,4 +1,4 @@
-// Tells an instruction's ids from its literals.
+// Walks an instruction's id operands and a terminator's targets, by the grammar's patterns.
 #pragma once
 
 #include "core/ir/memory_operands.h"
@@ -22,7 +22,7 @@ inline bool accesses_cooperatively(const Instruction& instruction) {
       newer::OpCooperativeVectorOuterProductAccumulateNV, newer::OpCooperativeVectorReduceSumAccumulateNV);
 }
 
-// Words from one case of an OpSwitch to the next.
+// How many words each case of an OpSwitch has: its literal and its label.
 inline size_t switch_case_words(const Module& module, const Instruction& branch) {
   return module.type_of(branch.operand(0)).width() > 32 ? 3 : 2;
 }

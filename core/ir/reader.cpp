@@ -85,8 +85,8 @@ class Reader {
     }
   }
 
-  // Puts all the input's instructions in the functions' section. This is the hottest loop there is, so it works on
-  // locals.
+  // Makes a node for every instruction. All of them start in the section for functions, until `mark_sections` runs.
+  // This is the hottest loop in the core, so it keeps its state in local variables.
   void make_nodes() {
     Word* const input = module_.working_copy_;
     Instruction** const definitions = module_.definitions_.data();
@@ -145,8 +145,8 @@ class Reader {
     }
   }
 
-  // Moves each section's marker to after its instructions. One that comes too late for its section, or that we do not
-  // know, stays where it was found.
+  // Moves each section's end marker to after that section's instructions. An instruction that is unknown, or that comes
+  // too late for its section, counts as part of the section where it was found.
   void mark_sections() {
     Instruction* const end = &module_.end_of(Section::Functions);
     Instruction* instruction = module_.end_of(Section::Globals).next_;
@@ -249,7 +249,7 @@ class Reader {
     }
   }
 
-  // A module that was cut between two instructions shows only in what it names and lacks.
+  // A module that was truncated between two instructions parses well, and shows it only by ids that are never defined.
   void check_references() const {
     const std::vector<EntryPoint> entry_points = module_.entry_points();
     if (module_.has_capability(newer::CapabilityGraphARM)) {
@@ -290,8 +290,8 @@ class Reader {
     if (has_groups) flatten_groups();
   }
 
-  // Gives each target a group's decorations directly, so that nothing else has to know of groups. A group may repeat a
-  // decoration that its target has, but a direct decoration may not.
+  // Puts each group's decorations directly on its targets, so that no other code has to know about groups. A group may
+  // repeat a decoration that its target already has. That is invalid without a group, so repeats are dropped.
   void flatten_groups() {
     std::unordered_map<Id, std::vector<const Instruction*>> by_target;
     for (const Instruction* annotation : annotations_) {

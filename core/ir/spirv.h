@@ -15,12 +15,13 @@ using Op = Word;  // Not spv::Op, since modules may be newer than the headers.
 
 constexpr Word spirv_version(Word major, Word minor) { return major << 16 | minor << 8; }
 
-// Thrown by whatever finds that a module makes no sense, or is past a limit. It never leaves the core: `rewrite` turns
-// it into an error value. That lets a pass be written for valid modules and still be safe on any words.
+// Thrown by any code that finds the module malformed or past a limit. `rewrite` and `reflect` catch it and return an
+// error. So a pass can be written for valid modules and still be safe on any input.
 struct BadModule : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+// Enumerants that are newer than the oldest headers that we build with.
 namespace newer {
 
 // Headers that do have the name must agree on its value.

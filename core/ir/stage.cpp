@@ -1,3 +1,4 @@
+// Converts between shader stages, their names and SPIR-V's execution models.
 #include <spvguard/stage.h>
 
 #include <algorithm>

@@ -1,3 +1,4 @@
+// Answers the questions about a type that depend on the module's decorations and capabilities.
 #include "core/ir/type.h"
 
 #include "core/ir/module.h"

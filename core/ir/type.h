@@ -1,3 +1,4 @@
+// Describes a SPIR-V type: its kind, its parts and its size.
 #pragma once
 
 #include <optional>
@@ -59,7 +60,8 @@ class Type {
   bool is_block() const;
   // Whether a block of this type is a storage buffer. Before SPIR-V 1.3 that was a Uniform variable of a BufferBlock.
   bool is_storage_buffer_in(Word storage_class) const;
-  // An 8- or 16-bit scalar, vector or matrix that the module may load, store and convert, and nothing else.
+  // Whether it is an 8- or 16-bit scalar, vector or matrix in a module that has only the storage capability for that
+  // width. Such a value can be loaded, stored and converted, but has no constants, arithmetic or phis.
   bool is_storage_only() const;
 
  private:

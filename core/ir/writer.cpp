@@ -1,3 +1,4 @@
+// Turns a Module back into words.
 #include <cstring>
 
 #include "core/ir/module.h"

@@ -1,3 +1,4 @@
+// Looks for the BuiltIn decoration on variables and on the members of their blocks.
 #include "core/passes/built_ins.h"
 
 #include <algorithm>

@@ -1,4 +1,4 @@
-// Entry points and their built-in variables.
+// Finds a shader's built-in variables, and adds a built-in input that it lacks.
 #pragma once
 
 #include <optional>
@@ -9,7 +9,7 @@
 
 namespace spvguard {
 
-// A built-in is a variable, or a member of the block that a variable is, or is an array of.
+// A built-in is either a variable of its own, or a member of a block, as gl_Position is of gl_PerVertex.
 struct BuiltIn {
   Id variable;
   std::optional<Word> member;
@@ -17,7 +17,7 @@ struct BuiltIn {
 
 std::vector<BuiltIn> find_built_ins(const Module& module, Word built_in, Word storage_class);
 
-// The built-in of a variable that is not an array.
+// A pointer to the built-in. Its variable must not be an array of blocks.
 Id pointer_to(Builder& b, const BuiltIn& built_in);
 
 // Reads a built-in input that the shader may not have declared.

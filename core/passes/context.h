@@ -1,4 +1,4 @@
-// What every pass is handed.
+// What every pass is given: the module, the options, and the result to fill in.
 #pragma once
 
 #include <spvguard/options.h>
@@ -25,7 +25,7 @@ struct PassContext {
     return options.features.has(feature);
   }
 
-  // For the fix that is running: it rewrote some places, or it left alone something that it is meant to fix.
+  // A fix calls these to say how many places it rewrote, and why it left alone something that it is meant to fix.
   void count_changes(size_t places = 1) { result.summary.fixes.back().changes += static_cast<uint32_t>(places); }
   void skip(std::string why) { result.summary.fixes.back().skipped_why = std::move(why); }
 };

@@ -1,3 +1,4 @@
+// Groups entry points by their function, and visits the returns of fragment shaders.
 #include "core/passes/entry_functions.h"
 
 #include <unordered_map>

@@ -1,3 +1,4 @@
+// Finds the functions where shaders start, and lets a pass add code where a fragment shader ends.
 #pragma once
 
 #include <functional>

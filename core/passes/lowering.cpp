@@ -1,3 +1,4 @@
+// Lowers OpCopyMemory, Modf and Frexp.
 #include "core/passes/lowering.h"
 
 #include "core/ir/builder.h"

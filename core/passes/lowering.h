@@ -1,4 +1,8 @@
-// Turns instructions that hide a load or store into ones that show it, so that a pass has only those two to handle.
+// Rewrites instructions that load or store as a side effect into an OpLoad and an OpStore, so that a pass has only
+// those two to handle.
+//
+//     OpCopyMemory a, b    becomes    *a = *b;
+//     f = modf(x, p);      becomes    r = ModfStruct(x); *p = r.whole; f = r.fraction;
 #pragma once
 
 #include "core/ir/module.h"

@@ -1,3 +1,4 @@
+// The id and the text of each remark. Scripts depend on the ids.
 #include "core/passes/remarks.h"
 
 namespace spvguard {

@@ -1,4 +1,4 @@
-// What a summary can say about an access.
+// The reasons and notes that a summary can give about an access, and a count of each.
 #pragma once
 
 #include <spvguard/summary.h>

@@ -1,3 +1,4 @@
+// Builds the function that counts a finding, and the calls to it.
 #include "core/passes/reporting.h"
 
 #include <algorithm>
@@ -22,7 +23,7 @@ Id high_word(Builder& b, Id value) {
 }  // namespace
 
 void Reporter::count(Builder& b, Site site, Id failed, Id index, Id length) {
-  // The function is defined last, when the address is known and no pass can mistake it for the application's code.
+  // The function's body comes last, when the slots' address is known and no pass is left to add checks to it.
   if (!counter_) counter_ = module_.new_id();
   module_.budget().spend(site.variable.size() + site.member.size());
   site.emitted_ordinal = sites_at_offset_[site.offset]++;

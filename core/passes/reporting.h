@@ -1,4 +1,7 @@
-// Counts failed checks on the GPU, in one FindingSlot a site, reached by device address.
+// Makes a shader count its failed checks on the GPU. Each check, or site, has one FindingSlot in a buffer that the
+// shader reaches by device address.
+//
+//     if (i < n) a[i] = x;    becomes    if (i < n) a[i] = x; else spvguard_count_finding(slot, i, n);
 #pragma once
 
 #include <spvguard/sites.h>
@@ -20,12 +23,13 @@ class Reporter {
 
   bool enabled() const { return lines_.has_value(); }
 
-  // Builds code that counts a hit if `failed` is true, or always if it is zero. `index` is a 32- or 64-bit integer, as
-  // is `length`. The site's offset is that of the instruction to blame; its emitted ordinal, entry points, file and
-  // line are filled in here. Put this where a check has already failed: it is too slow for the path that passes.
+  // Builds code that counts a hit if the condition `failed` is true. With an id of zero, it always counts. `index` and
+  // `length` are 32- or 64-bit integers. The caller sets the site's offset, and this fills in its emitted ordinal,
+  // entry points, file and line. The code is slow, so put it where some check has already failed.
   void count(Builder& b, Site site, Id failed, Id index, Id length);
 
-  // Gets the sites their slots, and gives them back. Nothing if there were sites and no room for them.
+  // Allocates the slots, defines the counting function, and returns the sites. Nothing if there was no room for the
+  // slots.
   std::optional<std::vector<Site>> finish(const SlotAllocator& allocate);
 
  private:

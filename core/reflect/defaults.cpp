@@ -1,3 +1,4 @@
+// Evaluates integer and boolean constants, OpSpecConstantOp included.
 #include "core/reflect/defaults.h"
 
 namespace spvguard {
@@ -53,7 +54,7 @@ std::optional<uint64_t> signed_operation(Op op, int64_t a, int64_t b) {
 
 }  // namespace
 
-// A constant comes after those that it is made of, so one walk does.
+// A constant is declared after those that it is made of, so one pass is enough.
 DefaultValues::DefaultValues(const Module& module) : module_(module) {
   for (const Instruction& constant : module.section(Section::Globals)) {
     if (constant.kind() != Kind::Constant || !constant.type()) continue;

@@ -1,4 +1,5 @@
-// The values that constants have when nothing is specialized. For describing a module, never for proving a bound.
+// Works out the values that constants have when nothing is specialized. They describe a module, and must never be used
+// to prove a bound.
 #pragma once
 
 #include <optional>

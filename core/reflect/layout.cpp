@@ -1,3 +1,4 @@
+// Derives a pipeline layout from reflected entry points, and says which descriptor types can serve a variable.
 #include <spvguard/reflect.h>
 
 #include <algorithm>

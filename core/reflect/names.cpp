@@ -1,3 +1,4 @@
+// The names that reflection gives to descriptor types, storage classes, image formats and scalar types.
 #include "core/reflect/names.h"
 
 #include <spvguard/reflect.h>

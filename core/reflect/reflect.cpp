@@ -1,3 +1,4 @@
+// Reflects a module: each entry point's bindings, globals, constants and workgroup size.
 #include <spvguard/reflect.h>
 
 #include <algorithm>
@@ -231,8 +232,9 @@ class Reflector {
     return size;
   }
 
-  // A linked module may have a WorkgroupSize constant from each of its parts. An entry point's own is the one that
-  // agrees with its execution mode, and of several such the one that its code uses. If none agrees, it came with none.
+  // A linked module may have a WorkgroupSize constant from each of its parts. This picks the one that agrees with the
+  // entry point's execution mode. If several do, it prefers one that the entry point's code uses. If none does, the
+  // execution mode is the size.
   WorkgroupSize own_size(const std::vector<WorkgroupSize>& sizes, WordSpan functions) {
     if (sizes.size() == 1) return sizes.front();
     const std::unordered_set<Id> used = declarations_used_by(module_, functions, {});

@@ -1,3 +1,4 @@
+// Marks each pointer and image with what is done through it, and spreads the marks back to the variables.
 #include "core/reflect/resource_accesses.h"
 
 #include "core/ir/operands.h"
@@ -9,7 +10,7 @@ constexpr uint8_t kRead = 1, kWrite = 2, kAtomic = 4, kEscapes = kRead | kWrite;
 
 bool is_handle(Type type) { return type.innermost().is(spv::OpTypeImage, spv::OpTypeSampledImage); }
 
-// Whether the result stands for some of the memory that its operands stand for.
+// Whether the result is a pointer or image that refers to the same memory as one of the operands.
 bool passes_on_reference(const Module& module, const Instruction& instruction) {
   if (!instruction.type() || instruction.is(spv::OpFunctionCall, spv::OpVariable)) return false;
   const Type type = module.type(instruction.type());
@@ -69,7 +70,8 @@ ResourceAccess ResourceAccesses::operator[](Id variable) const {
   return {(uses & kRead) != 0, (uses & kWrite) != 0, (uses & kAtomic) != 0};
 }
 
-// Plain values are marked too, which does no harm: nothing leads from them to a variable.
+// Operands that are not pointers or images get marked too. That does no harm, since nothing leads from them to a
+// variable.
 void ResourceAccesses::visit(const Instruction& instruction) {
   if (instruction.is(spv::OpFunctionCall)) return visit_call(instruction);
   const bool passes_on = has_known_operands(module_, instruction) && passes_on_reference(module_, instruction);

@@ -1,4 +1,4 @@
-// What a set of functions does with the module's variables and constants.
+// Finds whether a set of functions reads, writes or uses atomics on each resource variable.
 #pragma once
 
 #include <spvguard/reflect.h>

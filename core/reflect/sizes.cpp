@@ -1,3 +1,4 @@
+// Measures types by their explicit layout, or else by the storage buffer rules.
 #include "core/reflect/sizes.h"
 
 #include <algorithm>

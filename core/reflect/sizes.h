@@ -1,4 +1,4 @@
-// How many bytes types take.
+// Works out how many bytes a block or a set of workgroup variables takes.
 #pragma once
 
 #include <optional>
@@ -31,13 +31,14 @@ class TypeSizes {
 
   std::optional<uint64_t> length(Type type) const;
   std::optional<uint64_t> of_member(Type structure, Word member);
+  // The size and alignment of a type that has no offsets, as the storage buffer rules would lay it out.
   std::optional<Extent> default_extent(Type type);
   std::optional<Extent> compute_default_extent(Type type);
   std::optional<Extent> in_sequence(std::span<const Type> types);
 
   const Module& module_;
   const DefaultValues& defaults_;
-  // Structs may share members, and so name exponentially many.
+  // Sizes are remembered. Structs can share their member types, so a plain walk could take exponential time.
   std::unordered_map<Id, std::optional<uint64_t>> blocks_;
   std::unordered_map<Id, std::optional<Extent>> default_extents_;
 };

@@ -1,3 +1,4 @@
+// Follows the ids in functions to their declarations, and from those to others.
 #include "core/reflect/used_declarations.h"
 
 #include "core/ir/operands.h"

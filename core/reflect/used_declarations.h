@@ -1,3 +1,4 @@
+// Finds the types, constants and global variables that a set of functions depends on.
 #pragma once
 
 #include <unordered_set>

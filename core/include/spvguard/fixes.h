@@ -15,7 +15,7 @@ struct Fix {
   std::string_view symptom;  // What a player or developer sees that it cures.
   std::string_view effect;   // What it does to the shader.
   void (*apply)(PassContext&);
-  FeatureSet features;  // What it can make use of. The layer turns these on where the device has them.
+  FeatureSet features;  // The device features that it can use. The layer turns them on where it can.
 };
 
 struct Preset {

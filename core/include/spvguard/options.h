@@ -42,13 +42,14 @@ class Policies {
   std::array<Policy, kMemoryClassNames.size()> by_class_{};
 };
 
-// Accesses whose out-of-bounds result the application asked the device to define. They are checked only for what the
-// device would miss.
+// The accesses that the device's robustness already covers, because the application turned it on. The rewrite adds only
+// the checks that the device would miss.
 struct LeftToDriver {
-  bool uniform_tails = false;  // An array that ends a uniform block: any buffer robustness.
+  bool uniform_tails = false;  // An array at the end of a uniform block, under any buffer robustness.
   bool images = false;         // robustImageAccess2.
   bool texel_buffers = false;  // robustBufferAccess2.
-  // robustBufferAccess2: the element in which a storage buffer's range ends, and raw access chains that ask for it.
+  // robustBufferAccess2: a storage buffer's last element where the descriptor's range holds only part of it, and an
+  // OpRawAccessChainNV that asks for robustness.
   bool storage_ends = false;
   bool operator==(const LeftToDriver&) const = default;
 };
@@ -85,16 +86,19 @@ struct Options {
 
   // The features that are enabled on the device.
   FeatureSet features = FeatureSet::all();
-  // The device has Vulkan 1.2 or VK_EXT_descriptor_indexing, so a module older than SPIR-V 1.5 may say NonUniform too.
+  // The device has Vulkan 1.2 or VK_EXT_descriptor_indexing, so NonUniform may be added to a module that is older than
+  // SPIR-V 1.5.
   bool descriptor_indexing = false;
-  // The driver's OpArrayLength gives one invocation's answer to all, even for a NonUniform descriptor, as lavapipe's
-  // does. It must have subgroup ballots in every stage.
+  // The driver's OpArrayLength gives every invocation the length of one invocation's buffer, even for a NonUniform
+  // descriptor. lavapipe's does. The workaround needs subgroup ballots, so set this only if the device has them.
   bool array_length_ignores_non_uniform = false;
 
-  // Set to count failed checks. It is called at most once, and only for a module that has sites. The output then
-  // needs bufferDeviceAddress, and stores and atomics in its stages.
+  // Set this to turn reporting on, so that the shader counts its failed checks. It is called at most once, and only for
+  // a module that has checks. The output then needs bufferDeviceAddress, and the features for stores and atomics in its
+  // stages.
   SlotAllocator allocate_slots;
-  // For testing spvguard itself, with reporting on: keeps each check that was proven, only to count its failures.
+  // For testing spvguard itself, with reporting on. An index that was proven to be in bounds is checked anyway, and a
+  // failure is counted but changes nothing.
   bool verify_proofs = false;
 
   std::vector<RangelessBuffer> rangeless_buffers;

@@ -44,7 +44,7 @@ struct ResourceAccess {
   bool operator==(const ResourceAccess&) const = default;
 };
 
-// read, write, read_write, or none for one that is only measured.
+// read, write or read_write; none if the shader only asks the resource's size.
 std::string_view name(ResourceAccess access);
 
 struct ReflectedImage {
@@ -58,15 +58,15 @@ struct ReflectedBinding {
   uint32_t set = 0, binding = 0;
   std::string name;  // The variable's, or else its block's.
   DescriptorType type = DescriptorType::Unknown;
-  uint32_t count = 1;              // Zero for a runtime array, or for a length that cannot be worked out.
+  uint32_t count = 1;              // Zero for a runtime array, or if the length cannot be worked out.
   bool runtime_array = false;      // The layout chooses the count.
-  bool specialized_count = false;  // A specialization constant does.
+  bool specialized_count = false;  // A specialization constant chooses the count.
 
   ResourceAccess access;
   std::optional<ReflectedImage> image;
   std::optional<uint32_t> input_attachment_index;
-  std::optional<uint64_t> min_size;        // Of a buffer, with no element of a runtime array that ends it.
-  std::optional<uint32_t> element_stride;  // Of that array.
+  std::optional<uint64_t> min_size;        // Of a buffer, in bytes, if its runtime array is empty.
+  std::optional<uint32_t> element_stride;  // Of that runtime array.
 };
 
 struct ReflectedGlobal {
@@ -115,7 +115,7 @@ struct Reflection {
 };
 
 enum class ReflectionDetail : uint8_t {
-  Bindings,  // Only each entry point's name, stage and bindings, and of those only the members up to the counts.
+  Bindings,  // Only each entry point's name, stage and bindings, and each binding only up to `specialized_count`.
   Full,
 };
 

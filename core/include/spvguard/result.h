@@ -1,3 +1,4 @@
+// What a rewrite gives back.
 #pragma once
 
 #include <spvguard/sites.h>
@@ -25,10 +26,11 @@ struct Rewritten {
   std::vector<DescriptorBinding> missing_counts;
 
   std::vector<Site> sites;    // Site N counts in the Nth slot that `allocate_slots` gave.
-  bool out_of_slots = false;  // It gave none, so the output is guarded but reports nothing.
+  bool out_of_slots = false;  // `allocate_slots` had no room, so the output is guarded but reports nothing.
 
-  // What the rewrite took for granted. A pipeline for which it is false needs a rewrite with other options.
-  std::vector<DescriptorBinding> assumed_ranges;  // Buffers that it took to have a descriptor with a range.
+  // What the rewrite assumed about the pipeline. If that is untrue of one, rewrite the input again with other options.
+  std::vector<DescriptorBinding> assumed_ranges;  // The buffers whose descriptors were assumed to have a range.
+  // It took NonWritable off a buffer. See Options::keep_non_writable.
   bool removed_non_writable = false;
 
   bool ok() const { return error.empty(); }

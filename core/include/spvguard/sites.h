@@ -36,9 +36,9 @@ struct Site {
   bool signed_index = false;
   bool proven = false;  // Only `verify_proofs` kept it, so a hit is a fault in spvguard.
 
-  // The access's word offset in the input, and which of its indices this is. Every index that could need a check
-  // counts, whether it got one or not. So with the operation they name the site under any settings, for as long as the
-  // shader's hash holds. Several sites have one name if the rewrite copied or split their access.
+  // The access's word offset in the input, and which of its indices this is. The ordinal counts every index that could
+  // need a check, whether or not it got one. So these two and the operation identify the site under any settings, as
+  // long as the shader does not change. If the rewrite copied or split an access, several sites share them.
   uint32_t offset = 0, ordinal = 0;
 
   std::vector<EntryPointName> entry_points;  // Those that reach the access.
@@ -48,15 +48,15 @@ struct Site {
   std::string file;  // Empty, with line 0, without debug information.
   uint32_t line = 0;
 
-  // Its place among the checks that were emitted at `offset`. Older baselines name a site by this.
+  // Counts only the checks that were emitted at `offset`. Older baselines identify a site by this.
   uint32_t emitted_ordinal = 0;
 };
 
 // What the GPU writes for one site.
 struct FindingSlot {
   uint32_t hits;  // Wraps around.
-  // Its lowest bit is set once the first hit has written the words below. Its other bits are those of the length above
-  // the low 32.
+  // Bit 0 is set once the first hit has written the three words below. The other bits hold the upper part of a 64-bit
+  // length: `recorded >> 1` is `length >> 32`.
   uint32_t recorded;
   uint32_t index_low, index_high, length;  // A signed index is sign-extended to 64 bits.
 };

@@ -1,3 +1,4 @@
+// The shader stages, and their names.
 #pragma once
 
 #include <spvguard/words.h>

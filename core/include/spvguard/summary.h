@@ -19,7 +19,7 @@ struct Tally {
 struct FixOutcome {
   std::string fix;
   uint32_t changes = 0;     // Places that it rewrote.
-  std::string skipped_why;  // Not empty if it left alone something that it is meant to fix.
+  std::string skipped_why;  // Not empty if it had to leave alone something that it is meant to fix.
 };
 
 // Each access with an array, matrix, vector or image index counts as one of proven, guarded, left to the driver and
@@ -34,7 +34,7 @@ struct Summary {
   std::vector<Tally> reasons;  // Why accesses are unprotected, or stay plain beside an atomic.
   std::vector<Tally> notes;    // Where a guard is weaker than its policy, or differs from it.
   std::vector<FixOutcome> fixes;
-  FeatureSet features;  // What the output needs of the device that the input may not have.
+  FeatureSet features;  // The device features that the rewrite made the module depend on.
 
   uint32_t unprotected() const;
   Summary& operator+=(const Summary& other);

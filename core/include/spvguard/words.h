@@ -1,3 +1,4 @@
+// The types in which the core takes and gives SPIR-V.
 #pragma once
 
 #include <cstdint>

@@ -1,3 +1,4 @@
+// Decides whether each member of an access can be atomic, and splits the access.
 #include "core/passes/atomics/access_promoter.h"
 
 #include "core/ir/memory_operands.h"
@@ -42,7 +43,7 @@ class AccessPromoter::Splitter {
         semantics_(b.u32(memory.has(spv::MemoryAccessVolatileMask) && b.module().uses_vulkan_memory_model()
                              ? spv::MemorySemanticsVolatileMask
                              : spv::MemorySemanticsMaskNone)),
-        // The whole's alignment says nothing of a part's.
+        // The Aligned operand is dropped, since a member may be less aligned than the whole.
         plain_operands_(memory.without(spv::MemoryAccessAlignedMask)) {}
 
   void rewrite(Instruction& access, Footprint footprint) {
@@ -105,7 +106,7 @@ class AccessPromoter::Splitter {
     return type.is_array() ? copies * *type.length() : copies;
   }
 
-  // A value cannot be indexed by a counter, so it goes through a variable.
+  // An array value cannot be indexed by a loop's counter, so it is copied through a function variable.
   Id scratch_for(Type array) { return b.local_variable(function_, b.variable_type(array)); }
   Id as_type(Type type, Id value) {
     return b.type_of(value).id() == type.id() ? value : b.emit(spv::OpCopyLogical, type, {value});
@@ -160,8 +161,9 @@ AccessPromoter::Promotability AccessPromoter::promotability(Type type, Footprint
   return promotabilities_[key] = whole;
 }
 
-// A driver may keep what it read through a read-only view for good, atomic or not. But without the decoration a stage
-// needs a device feature, which is sure to be on only if this entry point is the one with the atomics.
+// Takes NonWritable off a buffer that a promoted load reads. With it, a driver may cache the value for good, even for
+// an atomic load. Without it, a vertex or fragment stage needs a device feature for stores. That is sure to be on only
+// if this stage has the atomics, so the decoration stays in a module with several entry points.
 void AccessPromoter::allow_writes_by_others(const Path& path) {
   Module& module = context_.module;
   if (!path.root->is(spv::OpVariable) || !read_variables_.insert(path.root->id()).second) return;

@@ -1,4 +1,7 @@
-// Rewrites one load or store so that the members that atomics touch are accessed atomically.
+// Rewrites one load or store so that the members that atomics touch are accessed atomically. A composite is split, and
+// its other members stay plain.
+//
+//     s = b.pair;    becomes    s = Pair(atomicLoad(b.pair.count), b.pair.other);
 #pragma once
 
 #include <map>
@@ -14,13 +17,15 @@ class AccessPromoter {
  public:
   AccessPromoter(PassContext& context, Footprints& footprints) : context_(context), footprints_(footprints) {}
 
-  // Also counts the access, as promoted or as left plain for a reason, or both if its members differ.
+  // Also counts the access in the summary: as promoted, as left plain for some reason, or as both if its members
+  // differ.
   void promote(const Function& function, Instruction& access, const Path& path, Footprint footprint);
 
  private:
   class Splitter;
 
   struct Promotability {
+    // Whether some part can be made atomic, and why some part that should be cannot.
     bool promotes = false;
     Remark obstacle = Remark::None;
   };

@@ -1,5 +1,6 @@
-// Vulkan leaves the result of an atomic undefined in a helper invocation, and a helper's values feed its neighbours'
-// derivatives. So in code that a fragment shader runs,
+// Makes helper invocations use a plain load where promotion made a load atomic. Vulkan leaves an atomic's result
+// undefined in a helper, whose values still go into its neighbours' derivatives. So in code that a fragment shader
+// runs,
 //
 //     x = atomicLoad(p);    becomes    x = is_helper ? *p : atomicLoad(p);
 //

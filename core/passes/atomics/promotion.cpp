@@ -1,3 +1,10 @@
+// Makes a plain load or store atomic if an atomic elsewhere in the module touches the same member.
+//
+//     atomicAdd(b.count, 1);               atomicAdd(b.count, 1);
+//     x = b.count;              becomes    x = atomicLoad(b.count);
+//     b.count = 0;                         atomicStore(b.count, 0);
+//
+// A function that takes a pointer is cloned if its callers pass memory that differs in which members atomics touch.
 #include "core/passes/atomics/promotion.h"
 
 #include <algorithm>
@@ -13,7 +20,8 @@
 namespace spvguard {
 namespace {
 
-// Past this, the callers share one version of a function, which promotes what any of them needs.
+// A function that would need more copies than this is still rewritten. Its callers share one version, which promotes
+// what any of them needs.
 constexpr size_t kMaxClones = 32;
 
 using Arguments = std::vector<Footprint>;
@@ -94,7 +102,8 @@ class Promotion {
     }
   }
 
-  // Past a call or a join, nothing shows any more that a pointer could not be followed.
+  // Once a pointer that cannot be traced has gone through a call, a phi or a select, its accesses look like any
+  // other's. So it is counted as unprotected here.
   void count_untracked(WordSpan pointers) {
     for (const Id pointer : pointers) {
       if (locations_.may_be_touched_but_untracked(pointer)) context_.remarks.add(Remark::UntrackedAtomic);

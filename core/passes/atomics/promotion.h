@@ -1,11 +1,11 @@
+// The pass that makes plain loads and stores atomic wherever an atomic touches the same memory.
 #pragma once
 
 namespace spvguard {
 
 struct PassContext;
 
-// Wherever an atomic touches a member of a storage buffer or workgroup variable, makes the plain loads and stores of
-// that member relaxed atomic ones.
+// It covers the members of storage buffers and workgroup variables. The new atomics are relaxed.
 void promote_atomics(PassContext& context);
 
 }  // namespace spvguard

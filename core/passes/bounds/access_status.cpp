@@ -1,3 +1,4 @@
+// Combines the statuses of indices, and counts accesses.
 #include "core/passes/bounds/access_status.h"
 
 #include <algorithm>

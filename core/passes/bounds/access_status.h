@@ -1,3 +1,4 @@
+// Describes how well an access is protected, and adds that to the summary.
 #pragma once
 
 #include <cstdint>
@@ -6,15 +7,16 @@
 
 namespace spvguard::bounds {
 
-// What the indices of an access come to, together.
+// The combined status of all the indices of one access.
 struct alignas(8) AccessStatus {
-  // The weakest index decides.
+  // From the safest to the least safe. An access has the level of its least safe index.
   enum class Level : uint8_t { NoIndex, Constant, Proven, Guarded, LeftToDriver, Unprotected };
 
   Level level = Level::NoIndex;
   Remark reason = Remark::None, note = Remark::None;
-  bool needs_rewrite = false;    // The access needs a chain of its own.
-  bool needs_branch = false;     // No element may stand in for a bad one: there may be none, or it may be unbound.
+  bool needs_rewrite = false;  // The access needs a new access chain.
+  // A bad index cannot be replaced by zero: the array may be empty, or that descriptor unbound.
+  bool needs_branch = false;
   bool has_zero_policy = false;  // Some index is under Policy::Zero.
   bool may_be_empty = false;     // Some checked index is into a runtime array.
 
@@ -22,7 +24,8 @@ struct alignas(8) AccessStatus {
   AccessStatus& operator+=(const AccessStatus& other);
 };
 
-// What is left of a standing when its access is clamped whatever the policy. `why` is a note or a reason.
+// The status of an access that has to be clamped, whatever the policy says. If `why` is a note, the access is still
+// guarded. If it is a reason, the access counts as unprotected.
 AccessStatus when_clamped(AccessStatus status, Remark why);
 
 // Adds an access to the summary.

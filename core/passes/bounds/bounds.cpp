@@ -1,5 +1,15 @@
-// Each access whose chain is not proven gets a chain of its own, behind its checks, and the original chain goes. That
-// stays, clamped, only if it is also used where no guard can go.
+// Keeps indexed accesses in bounds. Under the default policy, an out-of-bounds store does nothing and a load gives
+// zero.
+//
+//     a[i] = x;    becomes    if (i < a.length()) a[i] = x;
+//     x = a[i];    becomes    x = i < a.length() ? a[i] : 0;
+//
+// Under the clamp policy, the index becomes min(i, a.length() - 1).
+//
+// Each function is analysed before any of it changes. UseCollector lists the instructions that use an index, and has
+// IndexPlanner decide what each index needs. Then each access that needs a check gets a new access chain from
+// ChainBuilder, inside the branch or select that Guard builds, and the original chain is removed. If that chain is also
+// used where no branch can go, as in a phi or a call, it stays with its indices clamped.
 #include "core/passes/bounds/bounds.h"
 
 #include "core/ir/memory_operands.h"
@@ -86,7 +96,7 @@ class BoundsPass {
     if (operation == Operation::Atomic) return GuardForm::Branch;
     const Type result = module_.type(access.type());
     if (!zeros_.has_zero(result)) return GuardForm::Clamped;
-    // Interpolation may take derivatives.
+    // Interpolation may take derivatives, so it must not go under a branch.
     if (access.is(spv::OpExtInst)) return GuardForm::SelectFirst;
     const bool is_volatile =
         access.is(spv::OpLoad) && MemoryOperands(access.operands(1)).has(spv::MemoryAccessVolatileMask);

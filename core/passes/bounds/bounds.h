@@ -1,10 +1,12 @@
+// The pass that adds bounds checks.
 #pragma once
 
 namespace spvguard {
 
 struct PassContext;
 
-// Keeps every indexed access inside what it indexes, as each class of memory's policy says, and counts the outcomes.
+// Checks each index that it cannot prove, by the policy for its class of memory. The summary counts every indexed
+// access, those that it cannot protect included.
 void check_bounds(PassContext& context);
 
 }  // namespace spvguard

@@ -1,3 +1,4 @@
+// Matches buffer variables with what the options say about their bindings.
 #include "core/passes/bounds/buffer_lengths.h"
 
 #include <algorithm>
@@ -35,7 +36,7 @@ bool may_point_into(const Module& module, Type pointer, const Instruction& varia
   return !block.is_block() || block.id() == module.type(variable.type()).pointee().innermost().id();
 }
 
-// What a path starts from, behind the chain that gave an untyped pointer its type.
+// The path's root. For an untyped path, it is the base of the chain that gave the pointer its type.
 const Instruction& start_of(const Module& module, const Path& path) {
   return path.is_untyped() ? module.definition(path.root->operand(1)) : *path.root;
 }

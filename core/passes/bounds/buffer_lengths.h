@@ -1,4 +1,4 @@
-// What the pipeline lets a shader know about the size of its buffers.
+// Finds out whether a shader may ask a buffer's length with OpArrayLength, and in how many bits.
 #pragma once
 
 #include <unordered_map>
@@ -15,13 +15,14 @@ class BufferLengths {
 
   void enter(const Function& function);
 
-  // Null if the path's buffer has a descriptor with a range, which the result then lists as assumed. A pointer that is
-  // not seen to come from one variable counts as rangeless if any variable that it could come from is.
+  // The entry of Options::rangeless_buffers for the path's buffer. Null if there is none, and then the result lists the
+  // binding in `assumed_ranges`. A pointer that cannot be traced to one variable counts as rangeless if any variable
+  // that it could come from is.
   const RangelessBuffer* rangeless(const Path& path);
 
   // Whether the function's runtime arrays may reach past 4 GiB, for some entry point that calls it.
   bool has_64_bit_indexing() const { return wide_; }
-  // The width to ask a runtime array's length in.
+  // The width in bits of OpArrayLength's result.
   uint32_t length_width() const { return wide_ ? 64 : 32; }
   // Why OpArrayLength cannot be used on the path's block; Remark::None if it can.
   Remark why_no_length(const Path& path);

@@ -1,3 +1,4 @@
+// Emits the length, the comparison and the safe index for each step of an access chain.
 #include "core/passes/bounds/chains.h"
 
 #include "core/passes/bounds/raw_chains.h"
@@ -9,7 +10,8 @@ namespace {
 
 using Source = Length::Source;
 
-// Builds `ask` so that the invocations which run it together all have the same `choice`.
+// Builds a waterfall loop. Each iteration serves the invocations that have the same `choice` as the first active one,
+// so `ask` always gets a value that is uniform in the subgroup.
 Id waterfall_loop(Builder& b, Id choice, Type result, const auto& ask) {
   b.module().require_capability(spv::CapabilityGroupNonUniformBallot);
   // A subgroup operation on any other width would need a device feature.
@@ -26,8 +28,8 @@ Id waterfall_loop(Builder& b, Id choice, Type result, const auto& ask) {
   return answer;
 }
 
-// A small negative index stays as it is, since a program that leaves its overruns to the driver may depend on those
-// too.
+// Clamps an index just enough that its byte offset cannot wrap. A small negative index stays as it is, since a program
+// that leaves its overruns to the driver may depend on those too.
 Id cap_index(Builder& b, Id index, uint64_t limit) {
   const Type type = b.type_of(index);
   return b.glsl(GLSLstd450SClamp, type, {index, b.constant(type, -(limit / 4 + 1)), b.constant(type, limit)});
@@ -35,7 +37,8 @@ Id cap_index(Builder& b, Id index, uint64_t limit) {
 
 }  // namespace
 
-// `make` builds the value in `home`, which is the current block or dominates it.
+// Gives the cached value if its block dominates the current one. Otherwise `make` builds it in `home`, which is the
+// current block or dominates it.
 Id ChainBuilder::cached(const WordMap::Key& key, BlockNumber home, const auto& make) {
   const Word position = cache_positions_[key];
   if (position >= first_cached_ && cache_[position].value && planner_.flow().dominates(cache_[position].block, block_))
@@ -74,7 +77,8 @@ Id ChainBuilder::runtime_length(Builder& b, const Path& path, const Step& member
     return ask(b, block);
   }
 
-  // Not at the function's start: a program may leave a buffer unbound that its shader never comes near.
+  // The length is asked just outside any loops. It is not asked at the function's start, because a program may leave a
+  // buffer unbound if the code that uses it never runs.
   const Id block = path.is_untyped() ? path.root->operand(1) : path.root->id();
   const ControlFlow& flow = planner_.flow();
   const BlockNumber outside = path.variable(module) ? flow[block_].outside_loops : 0;
@@ -108,7 +112,7 @@ Id ChainBuilder::check_index(Guard& guard, const IndexPlan& plan, Id index, Id l
   length = widen(b, length, width);
   const Policy policy = form == GuardForm::Clamped && plan.policy == Policy::Zero ? Policy::Clamp : plan.policy;
 
-  // The policy holds the index below `bound`, which is past the length if a small overrun is to go through.
+  // The policy keeps the index below `bound`. That is the length, or a higher limit if a small overrun is allowed.
   const bool has_limit = plan.overrun == Overrun::UpToLimit;
   const bool allows_equal = plan.overrun == Overrun::PartialElement && policy == Policy::Zero;
   const Length::Source source = has_limit ? Source::Literal : plan.length.source;
@@ -125,7 +129,8 @@ Id ChainBuilder::check_index(Guard& guard, const IndexPlan& plan, Id index, Id l
     return cached_for_index(op, against, [&] { return b.compare(op, index, against); });
   };
 
-  // A descriptor array may need a constant index to stay one.
+  // A constant index that gets here is out of bounds. Its replacement is a constant too, since the device may not allow
+  // dynamic indexing of a descriptor array.
   const bool always_fails = source == Source::Literal && context_.module.constant_value(index);
   const auto is_allowed = [&] { return always_fails ? b.boolean(false) : compare(comparison, bound); };
   const Id allowed = policy == Policy::Zero ? is_allowed() : 0;
@@ -158,7 +163,7 @@ Id ChainBuilder::check_index(Guard& guard, const IndexPlan& plan, Id index, Id l
         cached_for_length(spv::OpINotEqual, [&] { return b.compare(spv::OpINotEqual, length, b.splat(length, 0)); }));
   }
   const Id last = source == Source::Literal ? b.constant(type, literal - 1) : cached_for_length(spv::OpISub, [&] {
-    // If the array is empty, the nearest thing to an element is where its first would be.
+    // An empty array has no last element, so the index is clamped to zero.
     const Id one = b.constant(type, 1);
     const bool may_be_empty = source != Source::SpecConstant;
     return b.emit(spv::OpISub, type, {may_be_empty ? b.glsl(GLSLstd450UMax, type, {length, one}) : length, one});
@@ -194,7 +199,7 @@ void ChainBuilder::check(Guard& guard, const Path& path, GuardForm form, BlockNu
       indices_.push_back(step->container.is_struct() ? step->index : capped(widen(guard.b, step->index)));
       continue;
     }
-    // A buffer's length is asked before the branch, so its descriptor must be a real one.
+    // A buffer's length is asked before the branch, so even then the descriptor's index must be made safe first.
     const bool is_descriptor = plan.memory == MemoryClass::Descriptor;
     const Id index = check_index(guard, plan, step->index, length_of(guard.b, plan, &path, step),
                                  is_descriptor && form == GuardForm::Branch ? GuardForm::SelectFirst : form, [&] {

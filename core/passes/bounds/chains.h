@@ -1,4 +1,4 @@
-// Builds the checks of an access chain's indices, and the chain that is safe once they pass.
+// Builds the comparisons for an access chain's indices, and the new chain that is safe once they pass.
 #pragma once
 
 #include <vector>
@@ -7,20 +7,20 @@
 
 namespace spvguard::bounds {
 
-// An access chain that is out of range is undefined even if nothing uses it. So it is either built under the guard's
-// branch, or from indices that are always in range.
+// How an access is guarded. An access chain with a bad index is undefined even if nothing uses it. So the chain is
+// either built under a branch, or from indices that are always in range.
 enum class GuardForm : uint8_t {
-  Branch,
-  SelectFirst,  // A bad index becomes zero, and the guard's condition says so.
-  SelectLast,   // The same with the last index, for a descriptor that is also used with no guard.
-  Clamped,      // Whatever the policy, for an access that cannot depend on a condition.
+  Branch,       // if (i < n) a[i] = x;
+  SelectFirst,  // ok = i < n; x = a[ok ? i : 0]; x = ok ? x : 0
+  SelectLast,   // The same with a[min(i, n - 1)], for a descriptor that is also used where no guard can go.
+  Clamped,      // a[min(i, n - 1)] under any policy, for an access that cannot be skipped or give zero.
 };
 
 class ChainBuilder {
  public:
   ChainBuilder(PassContext& context, IndexPlanner& planner) : context_(context), planner_(planner) {}
 
-  // What is built in one function is of no use in the next.
+  // Empties the cache, since one function cannot use another's values.
   void enter_function() { first_cached_ = cache_.size(); }
 
   // Adds the path's checks to the guard, and works out its indices for `build` or `replace`.
@@ -29,15 +29,16 @@ class ChainBuilder {
   Id build(Builder& b, const Path& path, Id original);
   void replace(Instruction& chain, const Path& path);
 
-  // The same for one index that is not a chain's. Gives the index to use.
+  // Checks the index of an OpVectorExtractDynamic or OpVectorInsertDynamic, and gives the index to use.
   Id check_component(Guard& guard, const IndexPlan& plan, Id vector, Id index, BlockNumber block);
 
-  // The length that a step indexes, for a test in front of a loop.
+  // The length of the array that a step indexes, for the test in front of a versioned loop.
   Id length_before(Builder& b, const Path& path, const Step& step, BlockNumber loop) {
     block_ = loop;
     return length_of(b, planner_.plan_of(step), &path, &step);
   }
-  // What has been built in the blocks from this one on does not dominate those that are still to come.
+  // Drops the cached values that were built in this block or later ones. After a loop is versioned, its blocks no
+  // longer dominate the code that follows it.
   void forget_from(BlockNumber first);
 
  private:
@@ -59,7 +60,7 @@ class ChainBuilder {
   std::vector<const Step*> steps_;
   Words indices_;  // For a raw chain, all its operands.
 
-  // Comparisons, clamps and lengths serve every access that they dominate.
+  // A comparison, clamp or length is built once, and reused by every access that it dominates.
   WordMap cache_positions_{std::min(context_.module.id_bound() / 24, 1024U)};
   std::vector<CachedValue> cache_{1};
   size_t first_cached_ = 1;

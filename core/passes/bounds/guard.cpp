@@ -1,3 +1,4 @@
+// Builds a guard's select, and the code that counts its failed checks.
 #include "core/passes/bounds/guard.h"
 
 namespace spvguard::bounds {
@@ -35,7 +36,7 @@ void Guard::count_any_failures() {
   b.emit_if(b.unary(spv::OpLogicalNot, all_pass), [&] { count_each_failure(); });
 }
 
-// For where at least one of the checks has failed.
+// Call this only in code that runs when at least one check has failed.
 void Guard::count_each_failure() {
   for (Check& check : conditions.counted) {
     check.site.operation = operation_;

@@ -1,4 +1,4 @@
-// The checks of one access, and the branch or select that joins them.
+// Collects the checks of one access, and builds the branch or select that makes the access depend on them.
 #pragma once
 
 #include <vector>
@@ -11,15 +11,15 @@ namespace spvguard::bounds {
 // A check that is to be counted if it fails.
 struct Check {
   Id in_bounds, index, length;
-  Id count_only_if;  // If this is false, the length was that of a stand-in.
+  Id count_only_if;  // If this is false, an earlier index was bad, so `length` is of the wrong buffer or mip level.
   Site site;         // Its operation and offset come from the access.
 };
 
 struct Conditions {
-  Id predicate = 0;  // The access happens only if this holds. Zero if it always does.
+  Id predicate = 0;  // The access happens only if this is true. Zero if it always happens.
   std::vector<Check> counted;
-  bool counted_are_in_predicate = true;  // So that counting can go in the branch's other arm.
-  uint32_t index_count = 0;              // Of the access, that these are about. Some may have no check.
+  bool counted_are_in_predicate = true;  // If so, failures can be counted in the branch's else arm.
+  uint32_t index_count = 0;              // How many of the access's indices these cover, with or without a check.
 
   // The other's indices are numbered after these.
   void add(Builder& b, const Conditions& other);
@@ -44,10 +44,11 @@ class Guard {
   // no result, `type` is zero and so is what both give.
   Id branch(Id type, const auto& access);
 
-  // The same with no branch, for a `value` that was got from a stand-in element.
+  // The same with no branch. `value` was read with safe indices, and is replaced by `otherwise`, or by zero, if the
+  // conditions fail.
   Id select(Id value, Id otherwise = 0);
 
-  // For an access that goes ahead whatever the checks say.
+  // Builds only the code that counts failed checks, for an access that runs whatever they say.
   void count_any_failures();
 
   Builder& b;
@@ -70,7 +71,7 @@ Id Guard::branch(Id type, const auto& access) {
                                : b.emit_if(conditions.predicate, run, [&] { count_each_failure(); });
     return 0;
   }
-  // A storage-only type allows no constant or phi, so it is joined as a wider one.
+  // A storage-only type can have no constant or phi, so the value goes through the phi as a 32-bit one.
   const Type result = b.module().type(type);
   const bool widens = result.is_storage_only();
   const Type joined = widens ? b.widened_type(result) : result;
@@ -83,7 +84,7 @@ Id Guard::branch(Id type, const auto& access) {
   return widens ? b.convert(result, value) : value;
 }
 
-// Makes an access's instruction give what a guard built in its place, or removes it if it has no result.
+// Gives the original access's id to `value`, which a guard built to replace it. An access with no result is removed.
 void replace_access(Builder& b, Instruction& access, Id value);
 
 // An integer at least `width` bits wide, extended by its signedness.

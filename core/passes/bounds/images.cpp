@@ -1,3 +1,4 @@
+// Carries a descriptor's checks from its load to the image instructions that use it, and guards those.
 #include "core/passes/bounds/images.h"
 
 #include "core/passes/bounds/site_names.h"
@@ -5,7 +6,7 @@
 namespace spvguard::bounds {
 namespace {
 
-// The others need derivatives, or may: we do not move them under a branch.
+// Any other image instruction needs derivatives, or may, so it must not be moved under a branch.
 bool may_branch_around(const Instruction& image_instruction) {
   return texel_operands(image_instruction) ||
          image_instruction.is(spv::OpImageSampleExplicitLod, spv::OpImageSampleDrefExplicitLod,
@@ -17,7 +18,8 @@ bool may_branch_around(const Instruction& image_instruction) {
 
 }  // namespace
 
-// Gives a pointer to a descriptor that exists, and adds to `handle` the conditions for it to be the one asked for.
+// Gives a pointer whose index is in range, and adds to `handle` the checks that say whether it is the index that the
+// shader asked for.
 Id ImageGuards::safe_descriptor(Builder& b, const Instruction& user, Id pointer, GuardForm form, Handle& handle) {
   if (collector_.role(pointer) != UseCollector::Role::Pointer) return pointer;
   const Path& path = paths_.of(pointer);
@@ -56,7 +58,8 @@ void ImageGuards::track_handle(Instruction& producer, BlockNumber block) {
   handles_[producer.id()] = std::move(handle);
 }
 
-// The size is asked under the descriptor's branch, because a stand-in may be unbound.
+// The image's size is asked under the descriptor's branch, because the descriptor that replaces a bad one may be
+// unbound.
 void ImageGuards::guard_access(Instruction& access) {
   const Id image = access.operand(0);
   const auto found = handles_.find(image);

@@ -1,4 +1,7 @@
-// Guards what goes through a descriptor that is no buffer: the choice of the descriptor, and then the texel.
+// Guards the use of images and samplers: first the index into an array of descriptors, and then the texel.
+//
+//     x = texture(t[i], uv);     becomes    x = texture(t[i < n ? i : 0], uv); x = i < n ? x : 0;
+//     imageStore(m[i], p, x);    becomes    if (i < n) { if (p is inside m[i]) imageStore(m[i], p, x); }
 #pragma once
 
 #include <unordered_map>
@@ -9,7 +12,7 @@
 
 namespace spvguard::bounds {
 
-// Takes the survey's uses in order.
+// Call its methods for the collected uses, in the function's order.
 class ImageGuards {
  public:
   ImageGuards(PassContext& context, PointerPaths& paths, IndexPlanner& planner, const UseCollector& collector,
@@ -21,9 +24,11 @@ class ImageGuards {
         collector_(collector),
         chains_(chains) {}
 
-  // For what loads, copies or combines descriptors.
+  // For an instruction that loads, copies or combines descriptors. It makes the index safe, and remembers the checks
+  // for the accesses that use the result.
   void track_handle(Instruction& producer, BlockNumber block);
-  // For what makes or copies a texel pointer. False if each of its atomics will get a pointer of its own.
+  // For an instruction that makes or copies a texel pointer. False if it can be removed, because each atomic that uses
+  // it will get a guarded pointer of its own.
   bool keeps_texel_pointer(const Instruction& producer);
 
   void guard_access(Instruction& access);

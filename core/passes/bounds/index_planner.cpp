@@ -1,3 +1,4 @@
+// Finds the length that each index must stay below, tries to prove that it does, and applies the policy if not.
 #include "core/passes/bounds/index_planner.h"
 
 #include <algorithm>
@@ -31,8 +32,8 @@ bool needs_widening(const Module& module, Id index) {
   return !value || (*value << 1 >> type.width()) != 0;
 }
 
-// The way round a driver's wrong lengths takes subgroup operations. They came with SPIR-V 1.3, and such drivers offer
-// them in these stages only.
+// The workaround for a driver's wrong lengths needs subgroup operations. They came with SPIR-V 1.3, and such drivers
+// have them only in these stages.
 bool can_use_waterfall_loop(const Module& module) {
   return module.version() >= spirv_version(1, 3) &&
          std::ranges::all_of(module.entry_points(), [](const EntryPoint& entry) {
@@ -169,7 +170,7 @@ IndexPlan IndexPlanner::plan_component(Type vector, Id index, BlockNumber block)
   return plan;
 }
 
-// Gives the reason if there is no length to be had.
+// Sets the plan's length. If the shader has no way to know it, gives the reason.
 Remark IndexPlanner::find_length(const Path& path, const Step& step, IndexPlan& plan) {
   if (step.container.is(spv::OpTypeRuntimeArray)) {
     return plan.memory == MemoryClass::Descriptor ? find_descriptor_count(path, plan)

@@ -1,4 +1,5 @@
-// Decides what each index of each access chain needs. Nothing here changes the module.
+// Decides what each index of each access chain needs: nothing, a check or a clamp. Nothing here changes the module's
+// code.
 #pragma once
 
 #include <unordered_map>
@@ -20,21 +21,22 @@ struct Length {
   Word value = 0;  // The literal, the id of the constant or of the matrix type, or the width of a runtime length.
 };
 
-// What becomes of an index that is not below its length. It is a finding in every case.
+// What happens to an index that is not below its length. With reporting on, each of these counts as a finding.
 enum class Overrun : uint8_t {
-  Stopped,         // As the policy says.
-  PartialElement,  // One that equals the length goes to the device, whose range may end inside that element.
-  UpToLimit,       // One below `limit` goes through, and the policy stops the others.
-  Capped,          // It goes to the device, but no further than `limit`, so that its byte offset does not wrap.
+  Stopped,         // The policy skips the access or clamps the index.
+  PartialElement,  // An index equal to the length is left to the device, as the range may hold part of that element.
+  UpToLimit,       // An index below `limit` is let through, and the policy stops the others.
+  Capped,          // It is left to the device, but clamped to `limit` so that its byte offset cannot wrap.
 };
 
+// What to do about one index.
 struct IndexPlan {
   Length length;  // None if the index gets no check.
   uint64_t limit = 0;
   ValueNumbering::Number index_number = 0;
   MemoryClass memory = MemoryClass::Local;
   Policy policy = Policy::Off;  // Driver means that the check only counts.
-  bool verifies_proof = false;  // And kept for `verify_proofs`.
+  bool verifies_proof = false;  // The index is proven, and has a check only for Options::verify_proofs.
   Overrun overrun = Overrun::Stopped;
   bool is_planned = false;
   AccessStatus status;  // Of this step and those before it.
@@ -55,11 +57,11 @@ class IndexPlanner {
   IndexPlanner(PassContext& context, PointerPaths& paths)
       : context_(context), paths_(paths), ranges_(context.module), buffers_(context) {}
 
-  // Judge a function's indices before changing any of it.
+  // Call this for each function, and plan all its indices before changing any of its code.
   void enter(const Function& function);
   void plan_chain(Id pointer, BlockNumber block);
-  // A short cut for the commonest chain, which needs no path: an OpAccessChain whose indices are all constants in
-  // range. Gives their level, or nothing for any other chain.
+  // A fast path for the commonest chain: an OpAccessChain whose indices are all constants in range. Gives nothing for
+  // any other chain.
   std::optional<AccessStatus::Level> level_of_constant_chain(const Instruction& chain) const;
   // For an index into a vector that is a value.
   IndexPlan plan_component(Type vector, Id index, BlockNumber block);
@@ -71,7 +73,7 @@ class IndexPlanner {
   // The same for a load, store or atomic through it.
   AccessStatus status_of(const Path& path, const Instruction& access) const;
 
-  // The analysis is made when an index first needs it, so it is there whenever one was judged to need a check.
+  // The range analysis runs when an index first needs it. So it has run for every function that has a check.
   bool has_ranges() const { return analyzed_; }
   IntegerRanges& ranges();
   const ControlFlow& flow() { return ranges().values().flow(); }

@@ -1,3 +1,4 @@
+// Splits each index in a loop into invariant and varying terms, and checks that the loop can be copied.
 #include "core/passes/bounds/loop_plans.h"
 
 #include <algorithm>
@@ -7,13 +8,15 @@
 namespace spvguard::bounds {
 namespace {
 
-// A copy costs the driver compile time, and pays only in a small loop. A wide span would often fail its test.
+// A second version takes the driver time to compile, and pays off only for a small loop. A wide span of indices would
+// often fail the test.
 constexpr size_t kMaxInstructions = 256;
 constexpr size_t kMaxSpans = 16;
 constexpr int64_t kMaxExtent = 1 << 16;
 constexpr int kMaxTermDepth = 8;
 
-// Invocations may part ways at the test. So nothing in the loop may need its neighbours, or wait for them.
+// Invocations may take different versions of the loop. So it must have nothing that needs other invocations or may wait
+// for them: no barrier, derivative, subgroup operation or call, and no atomic that a spin lock could use.
 bool is_safe_under_divergence(const Module& module, const Instruction& instruction) {
   switch (instruction.kind()) {
     case Kind::Atomic:
@@ -53,7 +56,7 @@ class LoopPlanner {
     return loop;
   }
 
-  // Rejects the loops with a live-out that no phi can carry.
+  // Finds the values that each loop defines and later code uses. Rejects a loop if one of them cannot go through a phi.
   void find_live_outs(const Function& function, std::vector<LoopPlan>& loops) const {
     std::vector<LoopPlan*> loop_at(flow_.end());
     for (LoopPlan& loop : loops) std::fill(loop_at.begin() + loop.header, loop_at.begin() + loop.merge, &loop);
@@ -102,13 +105,14 @@ class LoopPlanner {
     return fits;
   }
 
-  // Whether the use can go unchecked once the loop's spans, which this adds to, are known to fit.
+  // Adds the spans of the use's indices to the loop. False if the use would still need a check once they are known to
+  // fit.
   bool add_spans_for(LoopPlan& loop, const Instruction& use, BlockNumber block) {
     if (!use.is(spv::OpAccessChain, spv::OpInBoundsAccessChain, spv::OpLoad, spv::OpStore) &&
         use.kind() != Kind::Atomic) {
       return false;
     }
-    // A chain from before the loop will not be there any more.
+    // The pass removes an unproven chain from before the loop, so the unchecked version could not use it.
     const Id pointer = use.operand(0);
     if (collector_.needs_rewrite(pointer) && !loop.contains(values_.block_of(pointer))) return false;
     if (collector_.role(use.id()) != UseCollector::Role::Pointer)
@@ -159,7 +163,7 @@ class LoopPlanner {
                                [&](Id part) { return add_terms(loop, span, part, block, depth + 1); });
   }
 
-  // It must also be safe to work out ahead of the loop, which may never come to it.
+  // The value must also be safe to compute in front of the loop, even if the loop would never have reached it.
   bool is_invariant(const LoopPlan& loop, Id id, int depth) const {
     id = forward_stored_value(module_, values_, loop, id);
     if (collector_.needs_rewrite(id)) return false;
@@ -217,7 +221,7 @@ std::vector<LoopPlan> plan_loops(PassContext& context, const Function& function,
                                  const UseCollector& collector, PointerPaths& paths, IndexPlanner& planner) {
   const Module& module = context.module;
   std::vector<LoopPlan> loops;
-  // Any instruction on a cooperative matrix needs its neighbours.
+  // Even arithmetic on a cooperative matrix needs the whole subgroup, so a module that has one is left alone.
   if (!planner.has_ranges() || context.options.verify_proofs || module.may_have(spv::OpTypeCooperativeMatrixNV) ||
       module.may_have(newer::OpTypeCooperativeMatrixKHR)) {
     return loops;

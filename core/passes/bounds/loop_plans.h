@@ -1,7 +1,7 @@
-// Finds loops whose checks can all be made once, before the loop.
+// Finds the loops whose checks can all be made once, in front of the loop. loop_versioning.h then rewrites them.
 //
-// That holds when each unproven index is something that the loop does not change, plus something in a small known
-// range.
+// That is possible when each unproven index is a loop-invariant value plus a value in a small known range, as `base +
+// i` is for `i` from 0 to 7.
 #pragma once
 
 #include <vector>
@@ -27,11 +27,11 @@ struct LoopPlan {
   bool contains(BlockNumber block) const { return block >= header && block < merge; }
 };
 
-// In the order of the text. The function must be as the survey saw it.
+// The loops come in the function's order. The function must not have changed since its uses were collected.
 std::vector<LoopPlan> plan_loops(PassContext& context, const Function& function, const std::vector<Use>& uses,
                                  const UseCollector& collector, PointerPaths& paths, IndexPlanner& planner);
 
-// What a load in the loop reads, if a store in the loop has just put it there. Otherwise the id itself.
+// If `id` loads a variable that the same iteration has stored to, gives the stored value. Otherwise gives `id`.
 Id forward_stored_value(const Module& module, const ValueNumbering& values, const LoopPlan& loop, Id id);
 
 }  // namespace spvguard::bounds

@@ -1,10 +1,11 @@
+// Copies a loop, builds the test that chooses a version, and joins the two versions' results.
 #include "core/passes/bounds/loop_versioning.h"
 
 #include "core/ir/operands.h"
 
 namespace spvguard::bounds {
 
-// Works out an invariant ahead of the loop.
+// Computes a loop-invariant value again, in front of the loop.
 Id LoopVersioner::hoist(Builder& b, const LoopPlan& loop, Id id, Renames& hoisted) {
   const ValueNumbering& values = planner_.ranges().values();
   id = forward_stored_value(module_, values, loop, id);
@@ -17,7 +18,8 @@ Id LoopVersioner::hoist(Builder& b, const LoopPlan& loop, Id id, Renames& hoiste
   return hoisted[id] = b.emit(definition.op(), definition.type(), operands);
 }
 
-// The sums wrap exactly as the shader's own do. Only the span itself must not.
+// Tests `first < length && length - first > extent` for each span. `first` may wrap, just as the shader's own sum does,
+// but no sum of `first` and `extent` is made that could.
 Id LoopVersioner::build_test(Builder& b, const LoopPlan& loop) {
   const Type word = b.uint_type();
   Renames hoisted;
@@ -46,9 +48,12 @@ void LoopVersioner::rename_in(InstructionRange instructions, const Renames& rena
   }
 }
 
-// The header's and the merge block's labels stay where the rest of the function expects them:
+// The labels of the header and the merge block stay where the rest of the function expects them. The blocks become:
 //
-//   header: the test      entry, header', the copy, exit      entry, header', the loop, exit      merge: phis
+//     header:          the test
+//     fast version:    an entry block, a new header, a copy of the loop, an exit block
+//     slow version:    an entry block, a new header, the loop itself, an exit block
+//     merge:           phis that join the two
 void LoopVersioner::make_versions(const LoopPlan& loop) {
   const ControlFlow& flow = planner_.flow();
   Instruction &header = *flow[loop.header].label, &merge = *flow[loop.merge].label, &body = header.next();
@@ -103,7 +108,8 @@ void LoopVersioner::join_live_outs(const Function& function) {
     by_value[live_out.sources[2]] = &live_out;
     merge_of[live_out.header] = live_out.merge;
   }
-  // Each phi must be there for its type to be asked, and gets its operands last so that they are not renamed.
+  // The phis are inserted now, because the walk below may ask for their types. They get their operands afterwards, so
+  // that the walk does not rename those.
   for (const LiveOut& live_out : live_outs_) {
     const Id original = live_out.sources[2];
     module_.insert_as(live_out.joined, module_.definition(live_out.merge).next(), spv::OpPhi, module_.type_of(original),

@@ -1,4 +1,11 @@
-// Gives a loop a copy with no checks, which runs when one test in front shows that all its indices will fit.
+// Gives a loop a second version with no checks, which runs if one test in front shows that all its indices will fit.
+//
+//     for (i = 0; i < 8; ++i) x += a[base + i];
+//
+// becomes
+//
+//     if (base < a.length() && a.length() - base > 7) for (i = 0; i < 8; ++i) x += a[base + i];
+//     else (the same loop, with its checks)
 #pragma once
 
 #include <unordered_map>

@@ -92,7 +92,8 @@ void IndexPlanner::plan_raw_chain(const Instruction& chain, BlockNumber block) {
     plan.length_width = buffers_.length_width();
   }
 
-  // The length counts whole elements. An access in smaller steps may be inside the buffer and past the last of them.
+  // OpArrayLength counts whole elements. An access that is smaller than an element may be past the last whole one and
+  // still inside the buffer, so for such a chain the size is rounded up.
   plan.rounds_up = raw.array_stride > raw.component_bytes && (raw.stride == 0 || raw.stride % raw.array_stride != 0);
   if (plan.rounds_up && own.level == AccessStatus::Level::Guarded) own.note = Remark::RoundedLength;
   own.needs_rewrite = plan.caps_index || plan.length_width != 0;

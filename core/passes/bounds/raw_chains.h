@@ -1,3 +1,4 @@
+// Builds the check of an OpRawAccessChainNV. raw_chains.cpp shows the code before and after.
 #pragma once
 
 #include "core/passes/bounds/guard.h"

@@ -19,7 +19,8 @@ uint64_t stride_of(const Module& module, Type container) {
   return std::max(module.annotations().value(container, spv::DecorationArrayStride).value_or(kUsualMatrixStride), 1U);
 }
 
-// False for an array of tightly packed scalars, where a range that ends inside an element leaves nothing of it.
+// Whether a descriptor's range can end inside an element and still hold something of it. It cannot for tightly packed
+// scalars.
 bool element_has_parts(const Module& module, Type array) {
   const Type element = array.element();
   return !element.is_scalar() || 8 * stride_of(module, array) > element.width();
@@ -41,7 +42,7 @@ bool IndexPlanner::is_last_member(const Step& step) {
   return context_.module.constant_value(step.index) == last->second;
 }
 
-// Whether the step indexes an array that nothing comes after.
+// Whether the step indexes an array that is the last thing in its block.
 bool IndexPlanner::ends_its_block(const Path& path, const Step& step) {
   if (!step.container.is_array()) return false;
   const Step* first = &step;
@@ -51,7 +52,7 @@ bool IndexPlanner::ends_its_block(const Path& path, const Step& step) {
   return is_device_address(path) ? !offsets_its_base(context_.module, *path.root) : first->container.is_block();
 }
 
-// As in C, a last array of one element is a way to declare an array of any length behind an address.
+// As in old C, a last member `T a[1]` is a way to declare an array of any length behind a device address.
 bool IndexPlanner::is_flexible_array_member(const Path& path, const Step& step, MemoryClass memory) {
   return memory == MemoryClass::Storage && step.container.length() == uint64_t{1} && ends_its_block(path, step) &&
          (is_device_address(path) || buffers_.rangeless(path));
@@ -115,7 +116,8 @@ void IndexPlanner::plan_unproven(const Path& path, const Step& step, IndexPlan& 
 
   const uint64_t stride = stride_of(module, step.container);
   if (const RangelessBuffer* buffer = buffers_.rangeless(path)) {
-    // The shader does the device's work where the layout gives the size, and else keeps to the declared length.
+    // No robustness covers this buffer. If the layout gives its size, the shader checks against that, as the device
+    // would have. Otherwise it checks against the array's declared length.
     const std::optional<uint64_t> start = offset_in_block(step), declared = step.container.length();
     if (start && declared && buffer->size > *start) {
       if (plan.policy == Policy::Driver) plan.policy = Policy::Zero;
@@ -128,7 +130,8 @@ void IndexPlanner::plan_unproven(const Path& path, const Step& step, IndexPlan& 
     finish_plan(plan, step.index, false);
     cap_byte_offset(step, plan, block);
   } else {
-    // No range is longer than the device's limit, and a device may drop the bits of an offset above that.
+    // An overrun of a uniform block's last array goes to the device, up to maxUniformBufferRange. Past that the shader
+    // gives zero, since a device may ignore an offset's high bits and read from the start again.
     const uint64_t range = std::clamp(context_.options.max_uniform_range, 1U, 1U << 31);
     plan.policy = Policy::Zero;
     allow_up_to((range + stride - 1) / stride, AccessStatus::Level::LeftToDriver, step, plan, block);
@@ -148,8 +151,8 @@ void IndexPlanner::allow_up_to(uint64_t limit, AccessStatus::Level level, const 
   plan.status.level = level;
 }
 
-// The cap is the last element that can lie whole inside the longest range. An index inside another array gets a much
-// lower one, since the two offsets add up.
+// Limits an index that is left to the driver, so that its byte offset cannot wrap. The limit is the last element that
+// fits in the longest possible range. An array inside another array gets a much lower one, since their offsets add up.
 void IndexPlanner::cap_byte_offset(const Step& step, IndexPlan& plan, BlockNumber block) {
   constexpr uint64_t kInnerBytes = uint64_t{1} << 28;
   const Module& module = context_.module;

@@ -1,3 +1,4 @@
+// Takes the names for a site from the module's debug names and decorations.
 #include "core/passes/bounds/site_names.h"
 
 #include <string>

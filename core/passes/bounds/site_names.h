@@ -1,4 +1,4 @@
-// Names the memory of a check as its author would know it.
+// Describes a check in the terms of the shader's source, for reports: the variable, its binding and the member.
 #pragma once
 
 #include <spvguard/sites.h>
@@ -21,7 +21,7 @@ Site site_of_value(const Module& module, Id value);
 // What a loaded value comes from, as far as it can be followed.
 struct Origin {
   const Instruction* source;
-  bool is_chosen = false;  // By something other than one constant index.
+  bool is_chosen = false;  // Whether a run-time index, or more than one index, chose it.
 };
 
 Origin origin_of(const Module& module, Id value);

@@ -1,3 +1,4 @@
+// Queries an image's size, levels and samples, and compares an access's operands with them.
 #include "core/passes/bounds/texels.h"
 
 #include <bit>
@@ -54,8 +55,9 @@ bool may_be_chosen_at_run_time(const Module& module, Id image) {
   return is_chosen || !source->is(spv::OpVariable) || source->operand(0) != spv::StorageClassUniformConstant;
 }
 
-// lavapipe 26 crashes while compiling a size query of a descriptor that it cannot see to be uniform, unless that says
-// NonUniform, although it compiles a read or write of the same one. Saying so is always true enough.
+// lavapipe 26 crashes while compiling a size query on a descriptor that may not be uniform, unless it is decorated
+// NonUniform. It does compile a read or write of the same descriptor. The decoration is harmless on a uniform one, so
+// the query gets a decorated copy.
 Id image_to_query(PassContext& context, Builder& b, Id image) {
   Module& module = context.module;
   const bool may_decorate = context.options.descriptor_indexing || module.version() >= spirv_version(1, 5) ||
@@ -77,7 +79,7 @@ class TexelChecker {
  public:
   TexelChecker(Guard& guard, Policy policy, Id image) : guard_(guard), b(guard.b), policy_(policy), image_(image) {}
 
-  // Gives the index that the policy would have the access use.
+  // Adds the check, and gives the index for the access to use: a clamped one under Policy::Clamp.
   Id check(Axis axis, Id index, Id length) {
     index = widen(b, index);
     length = widen(b, length, b.type_of(index).width());
@@ -160,7 +162,7 @@ TexelPlan plan_texel(const PassContext& context, Type image, const Instruction& 
   const Module& module = context.module;
   if (!image.is(spv::OpTypeImage)) return {Policy::Off, AccessStatus::unprotected(Remark::UnsizedImage)};
   const ImageShape shape(image);
-  // An input attachment is read at the fragment's own place.
+  // An input attachment is read at the fragment's own position, so only its sample can be out of bounds.
   const bool has_sample =
       positions.sample && module.constant_value(instruction.operand(positions.sample)) != uint64_t{0};
   if (shape.dim == spv::DimSubpassData && !has_sample) return {};

@@ -1,4 +1,6 @@
-// Checks the coordinates, layer, level and sample of an access to a texel.
+// Checks the coordinates, layer, mip level and sample of an access to a texel.
+//
+//     x = imageLoad(m, p);    becomes    x = all(lessThan(uvec2(p), imageSize(m))) ? imageLoad(m, p) : 0;
 #pragma once
 
 #include <optional>

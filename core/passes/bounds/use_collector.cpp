@@ -1,3 +1,4 @@
+// Walks a function once, following each pointer and descriptor from its access chain to its uses.
 #include "core/passes/bounds/use_collector.h"
 
 #include <utility>
@@ -115,7 +116,8 @@ void UseCollector::visit_chain(Instruction& chain) {
   }
   planner_.plan_chain(chain.id(), block_);
   const Path& path = paths_.of(chain.id());
-  // A chain is built again from its root, which must therefore stay. A raw chain's guard builds its base too.
+  // A guard builds a new chain from the path's root, so the base of a root must not be removed. A raw chain is the
+  // exception, since its guard builds the base again too.
   if (path.root == &chain && !planner_.raw_plan_of(path))
     escape(chain.operand(chain_operands(chain).base), Remark::ClampedPointer);
   if (path.root != &chain && path.root->is(newer::OpRawAccessChainNV)) escape(path.root->id(), Remark::ClampedPointer);
@@ -160,7 +162,8 @@ void UseCollector::escape(Id id, Remark remark) {
   }
 }
 
-// A descriptor or texel pointer that is used with no guard must be safe as it is made, and so must what it is made of.
+// A descriptor or texel pointer that is used where no guard can go must be made safe where it is defined. So must those
+// that it is made from.
 void UseCollector::escape_with_sources(Id id) {
   if (role(id) == Role::Pointer) {
     ids_[id].escapes = true;
@@ -177,7 +180,8 @@ void UseCollector::escape_with_sources(Id id) {
 }
 
 void UseCollector::escape_operands(const Instruction& user, size_t first) {
-  // Most instructions have no word that could be such an id, which is quicker to see than which words are ids.
+  // Most instructions use no id that is followed here. Testing every word shows that sooner than decoding which words
+  // are ids.
   if (std::ranges::none_of(user.operands(first), [&](Word word) { return role(word) != Role::None; })) return;
   for_each_id_operand(module_, user, [&](size_t operand) {
     const Id id = user.operand(operand);

@@ -1,4 +1,4 @@
-// Finds what in a function the bounds pass has to do with, before any of it changes.
+// Lists the instructions of a function that the bounds pass must rewrite, before any of them changes.
 #pragma once
 
 #include <vector>
@@ -7,7 +7,7 @@
 
 namespace spvguard::bounds {
 
-// An instruction that makes, passes on or uses something that was reached by an index.
+// An instruction that makes, copies or uses a pointer or descriptor that an index chose.
 struct Use {
   Instruction* instruction;
   BlockNumber block;
@@ -18,22 +18,23 @@ class UseCollector {
   enum class Role : uint8_t {
     None,
     Pointer,       // Made by an access chain.
-    Handle,        // An image, sampler or other descriptor loaded through one.
-    TexelPointer,  // A texel pointer.
+    Handle,        // An image, sampler or other descriptor that was loaded through such a pointer.
+    TexelPointer,  // Made by OpImageTexelPointer.
   };
 
   UseCollector(PassContext& context, PointerPaths& paths, IndexPlanner& planner)
       : context_(context), module_(context.module), paths_(paths), planner_(planner), ids_(module_.id_bound()) {}
 
-  // Judges the function's indices, counts the accesses that need no code, and gives the uses that do, in order.
+  // Plans the function's indices and counts the accesses that need no rewrite. Gives the uses that do need one, in
+  // order.
   const std::vector<Use>& run(const Function& function);
 
   Role role(Id id) const { return id < ids_.size() ? ids_[id].role : Role::None; }
   bool needs_rewrite(Id id) const { return id < ids_.size() && ids_[id].needs_rewrite; }
   // Whether it has a use that no guard can be put around, such as a phi or a call.
   bool escapes(Id id) const { return ids_[id].escapes; }
-  // Why such a use is unprotected even when its pointer is clamped. Remark::ClampedPointer if it is not, and
-  // Remark::None if it is only debug information.
+  // What the summary should say about that use. Remark::ClampedPointer means that clamping protects it, and
+  // Remark::None that it is only debug information. Any other remark is why it is unprotected.
   Remark escape_remark(Id id) const { return ids_[id].remark; }
   Operation escape_operation(Id id) const { return ids_[id].written ? Operation::Write : Operation::Read; }
   // Of the next OpVectorExtractDynamic or OpVectorInsertDynamic among the uses.
@@ -44,7 +45,8 @@ class UseCollector {
     Role role = Role::None;
     bool needs_rewrite = false, escapes = false, written = false;
     Remark remark = Remark::None;
-    std::optional<AccessStatus::Level> constant_level;  // If it took the short cut, and so has not been judged by step.
+    // Set if all its indices are constants in range. Such a chain's steps are not planned.
+    std::optional<AccessStatus::Level> constant_level;
   };
 
   void visit(Instruction& instruction);

@@ -1,14 +1,14 @@
+// Says for which types an out-of-bounds load can give zero, and an out-of-bounds store can be skipped.
 #pragma once
 
 #include "core/analysis/type_contains.h"
 
 namespace spvguard::bounds {
 
-// Which types an out-of-bounds access can give a zero of, or be skipped for.
 class ZeroableTypes {
  public:
-  // Not a storage-only matrix, which has no constants. Not a pointer either, nor what holds one: the next access would
-  // follow a null address, and SwiftShader crashes on a phi of addresses.
+  // False for a storage-only matrix, which has no constants. Also false for a pointer or a type that holds one: the
+  // next access would follow a null address, and SwiftShader crashes on a phi of addresses.
   bool has_zero(Type type) { return type.is_scalar() || type.is_vector() || !lacks_zero_(type); }
   // All invocations hold a cooperative matrix together, so they must agree on whether they write one. The same may be
   // true of a type that we do not know.

@@ -1,5 +1,8 @@
-// A bit field that runs past the end of its integer is undefined in SPIR-V. WGSL cuts it off there:
-// offset = min(offset, width) and count = min(count, width - offset), both read as unsigned.
+// Cuts a bit field off at the end of its integer, as WGSL does. SPIR-V leaves one that runs past the end undefined.
+//
+//     bitfieldExtract(x, offset, count)    becomes    o = min(offset, 32); bitfieldExtract(x, o, min(count, 32 - o))
+//
+// The same goes for bitfieldInsert and for other widths. The offset and the count are read as unsigned.
 #include "core/passes/fixes/support/numbers.h"
 
 namespace spvguard::fixes {

@@ -1,5 +1,8 @@
-// Makes every storage buffer coherent, as GLSL's qualifier does. That is a decoration under the GLSL memory model, and
-// operands on each load and store under Vulkan's.
+// Makes every storage buffer coherent.
+//
+//     buffer B { uint x; };    becomes    coherent buffer B { uint x; };
+//
+// Under the GLSL memory model that is a decoration. Under Vulkan's, it is memory operands on each load and store.
 #include <unordered_set>
 
 #include "core/ir/memory_operands.h"
@@ -62,8 +65,8 @@ void decorate_buffers(PassContext& context) {
   }
 }
 
-// The memory operands with the bit that publishes a write or fetches a read. Nothing if they have it, at a scope that
-// is wide enough.
+// Gives the memory operands with `bit` added, which is MakePointerAvailable or MakePointerVisible. Nothing if they
+// already have it, at a scope that is wide enough.
 std::optional<Words> coherent_operands(Module& module, MemoryOperands old, Word bit) {
   const std::optional<uint64_t> scope = old.has(bit) ? module.constant_value(old.scope(bit)) : std::nullopt;
   if (scope == Word{spv::ScopeDevice} || scope == Word{spv::ScopeQueueFamily}) return std::nullopt;
@@ -123,8 +126,8 @@ class AccessMarker {
 
   PassContext& context_;
   Module& module_;
-  std::unordered_set<Id>
-      into_buffers_;  // In the Uniform storage class, only its origin tells a storage buffer's pointer.
+  // The pointers into storage buffers. In the Uniform storage class, a pointer's type does not show that.
+  std::unordered_set<Id> into_buffers_;
 };
 
 }  // namespace

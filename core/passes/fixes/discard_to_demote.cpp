@@ -1,8 +1,10 @@
-// A discarded fragment becomes a helper invocation and goes on running, as in Direct3D and WGSL, so that its
-// neighbours' derivatives stay defined.
+// Makes a discarded fragment go on running as a helper invocation, as in Direct3D and WGSL, so that its neighbours'
+// derivatives stay defined.
 //
-// OpKill ends its block, and the code that followed the discard in the source is gone. So the helper goes on from the
-// merge block of the construct that it is in, or returns from the function where nothing else comes to that block.
+//     if (alpha < 0.5) discard;    becomes    if (alpha < 0.5) demote;
+//
+// OpKill ends its block, so there is no next instruction to go on with. The helper branches to the merge block of the
+// construct that it is in. If no other path reaches that block, it returns from the function instead.
 #include <unordered_set>
 
 #include "core/analysis/call_graph.h"
@@ -14,7 +16,7 @@ namespace {
 
 bool discards(const Block& block) { return block.terminator->is(spv::OpKill, spv::OpTerminateInvocation); }
 
-// A function that only discards did not return before, so its caller may have no code for when it does.
+// A function that always discarded never used to return, so its caller may have OpUnreachable after the call.
 bool ends_after_call(const Block& block, const std::unordered_set<Id>& now_returning) {
   if (!block.terminator->is(spv::OpUnreachable)) return false;
   for (const Instruction& call : block.instructions()) {
@@ -23,7 +25,7 @@ bool ends_after_call(const Block& block, const std::unordered_set<Id>& now_retur
   return false;
 }
 
-// In a loop that only a discard or a return ends, a helper that went on might never stop.
+// If only a discard or a return can end the loop around it, a helper that stayed in the loop might never stop.
 bool can_resume_at_merge(const Constructs& constructs, const Construct& construct) {
   return constructs.has_live_merge(construct) && (!construct.loop || constructs.has_live_merge(*construct.loop));
 }

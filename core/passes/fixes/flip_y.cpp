@@ -1,8 +1,11 @@
 // Turns the picture upside down by negating the position's y.
 //
-// A module cannot tell whether its stage is the last before the rasterizer. So every stage negates y as it stores a
-// position and again as it loads one: the shaders all see the values that they always saw, and the rasterizer gets them
-// flipped once, however many stages there are.
+//     gl_Position = p;             becomes    gl_Position = vec4(p.x, -p.y, p.zw);
+//     y = gl_in[0].gl_Position.y;  becomes    y = -gl_in[0].gl_Position.y;
+//
+// A module cannot tell whether its stage is the last before the rasterizer. So every stage negates y both when it
+// stores a position and when it loads one. The shaders see the values that they always saw, and the rasterizer gets
+// them flipped once, however many stages there are.
 #include "core/passes/context.h"
 #include "core/passes/fixes/support/built_in_accesses.h"
 

@@ -1,5 +1,9 @@
-// Converting a float that the integer cannot hold is undefined in SPIR-V. WGSL gives the nearest value that both types
-// can hold, so the most that a 32-bit float gives a 32-bit signed integer is 2147483520. NaN gives 0.
+// Makes a conversion from float to integer saturate, as WGSL's does. SPIR-V leaves it undefined if the value does not
+// fit.
+//
+//     int(x)    becomes    int(clamp(isnan(x) ? 0.0 : x, -2147483648.0, 2147483520.0))
+//
+// The limits are the lowest and the highest value that both types can hold.
 #include <cmath>
 
 #include "core/passes/fixes/support/float_controls.h"

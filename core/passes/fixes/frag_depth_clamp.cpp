@@ -1,4 +1,6 @@
 // Clamps the depth that a fragment shader ends with to between 0 and 1. NaN becomes 0.
+//
+//     return;    becomes    gl_FragDepth = clamp(gl_FragDepth, 0.0, 1.0); return;
 #include <algorithm>
 
 #include "core/passes/built_ins.h"

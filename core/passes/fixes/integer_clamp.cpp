@@ -1,4 +1,6 @@
-// clamp(x, low, high) becomes min(max(x, low), high), which is also defined where low is above high.
+// Replaces an integer clamp with a maximum and a minimum, which are defined even if `low` is above `high`.
+//
+//     clamp(x, low, high)    becomes    min(max(x, low), high)
 #include "core/passes/fixes/support/numbers.h"
 
 namespace spvguard::fixes {

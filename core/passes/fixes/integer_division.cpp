@@ -1,5 +1,7 @@
-// x / 0 and lowest / -1 are undefined in SPIR-V. Dividing by 1 in both cases gives WGSL's results: x for the quotient
-// and 0 for the remainder.
+// Defines x / 0 and lowest / -1, which SPIR-V leaves undefined. Dividing by 1 in both cases gives WGSL's results: x for
+// the quotient and 0 for the remainder.
+//
+//     x / y    becomes    x / (y == 0 || (x == lowest && y == -1) ? 1 : y)
 #include "core/passes/fixes/support/numbers.h"
 #include "core/passes/fixes/support/spec_constant_ops.h"
 
@@ -31,7 +33,8 @@ Id safe_divisor(Builder& b, Op op, Id dividend, Id divisor) {
   return b.select(is_undefined, b.splat(divisor, 1), divisor);
 }
 
-// Vulkan also leaves OpSRem, which is WGSL's %, undefined for a negative operand. It defines the quotient.
+// Vulkan also leaves OpSRem, which is WGSL's %, undefined for a negative operand. The quotient is defined, so this uses
+// x - x / y * y.
 void take_remainder_from_quotient(Builder& b, Instruction& remainder) {
   const Id dividend = remainder.operand(0), divisor = remainder.operand(1);
   const Id quotient = b.emit(spv::OpSDiv, remainder.type(), {dividend, divisor});

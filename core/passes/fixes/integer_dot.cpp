@@ -1,4 +1,6 @@
-// An integer dot product becomes its multiplications and additions.
+// Replaces an integer dot product with its multiplications and additions.
+//
+//     dot(a, b)    becomes    a.x * b.x + a.y * b.y + a.z * b.z + a.w * b.w
 #include "core/passes/fixes/support/numbers.h"
 
 namespace spvguard::fixes {

@@ -1,4 +1,6 @@
 // Marks the position as invariant, so that shaders which compute it alike get the same bits.
+//
+//     out vec4 gl_Position;    becomes    invariant out vec4 gl_Position;
 #include "core/passes/built_ins.h"
 #include "core/passes/context.h"
 

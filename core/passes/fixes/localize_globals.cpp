@@ -1,7 +1,12 @@
-// Turns private globals into variables of each entry point, passed as parameters to just the callees that need them.
+// Turns private globals into variables of each entry point, and passes them by pointer to the functions that need them.
 //
-// Every pointer into such a variable changes its storage class. A function may already take a private pointer, and
-// then all that is ever passed for it must change together, so pointers are sorted into groups that move as one.
+//     int g;                              void f(int* g) { *g = 1; }
+//     void f() { g = 1; }      becomes    void main() { int g; f(&g); }
+//     void main() { f(); }
+//
+// Every pointer into such a variable changes its storage class. A function may already have a parameter that is a
+// private pointer, and then every argument for it must change too. So pointers are sorted into groups, and a group
+// changes as a whole or not at all.
 #include <algorithm>
 #include <numeric>
 #include <unordered_map>
@@ -16,6 +21,7 @@ namespace {
 
 constexpr size_t kMostParameters = 255;  // SPIR-V's universal limit.
 
+// A union-find structure over ids.
 class PointerGroups {
  public:
   explicit PointerGroups(Id bound) : parents_(bound) { std::iota(parents_.begin(), parents_.end(), 0); }
@@ -62,7 +68,7 @@ class Localizer {
     Words callers;
     Words needs;  // The variables that it or its callees use.
     bool is_entry_point = false;
-    bool has_fixed_type = false;  // Something other than a call names it.
+    bool has_fixed_type = false;  // It cannot gain parameters, because something other than a call names it.
   };
 
   bool is_private_pointer(Id id) const {

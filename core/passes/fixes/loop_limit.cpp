@@ -1,7 +1,9 @@
 // Ends each loop after `loop_limit` iterations, counted from where the loop is entered.
 //
-// Invocations that go round a loop together count alike and leave together, so its barriers stay in uniform control
-// flow. Where it can, the cap steers a test that the loop already has, which changes no edge of the control flow.
+//     while (c) { ... }    becomes    for (uint n = 0; c && n < loop_limit; ++n) { ... }
+//
+// Invocations that go round a loop together have the same count and leave together, so its barriers stay in uniform
+// control flow. Where it can, the fix adds the limit to a test that the loop already has, so that no branch is added.
 #include <unordered_map>
 
 #include "core/passes/fixes/support/early_exits.h"
@@ -10,10 +12,10 @@ namespace spvguard::fixes {
 namespace {
 
 enum class ExitKind : uint8_t {
-  LeadingTest,   // Fails the test that comes before the body.
-  TrailingTest,  // Fails the test that branches back.
-  Break,         // Adds a test where it branches back.
-  Return,        // Leaves the function, since the loop has no other way out.
+  LeadingTest,   // The limit joins the test that comes before the body.
+  TrailingTest,  // The limit joins the test on the back edge.
+  Break,         // The back edge gets a new test.
+  Return,        // The function returns, since the loop has no other way out.
 };
 
 struct LimitPlan {
@@ -21,11 +23,11 @@ struct LimitPlan {
   const Block* back_edge;
   ExitKind kind;
   const Block* at;
-  bool stays_if_true = true;  // Of the test that is steered.
+  bool stays_if_true = true;  // Whether the loop goes on when its own test is true.
 };
 
-// Atomic promotion copies long arrays in loops, which must run to their end. All of a loop that was built has the
-// offset of the one instruction that it was built beside.
+// Atomic promotion adds loops that copy long arrays, and those must run to their end. Every instruction of an added
+// loop has the same offset, which tells it from a loop of the input.
 bool is_from_input(const Construct& loop) {
   return loop.header->label->offset() != loop.header->terminator->previous().offset();
 }
@@ -107,8 +109,8 @@ class LoopLimiter {
     return std::nullopt;
   }
 
-  // The last of the blocks that every iteration starts with. A store is taken to be the start of the body, and gives
-  // the header, which then has no test.
+  // Follows unconditional branches from the header to the block that has the loop's leading test. A store is taken to
+  // mean that the body has begun with no such test, and then this gives the header.
   const Block& last_block_before_body(const Construct& loop) const {
     const Block* block = loop.header;
     while (block->terminator->is(spv::OpBranch)) {
@@ -174,7 +176,7 @@ class LoopLimiter {
     return {before_this, with_this};
   }
 
-  // A loop that is cut short would break these promises.
+  // MinIterations and IterationMultiple are guarantees to the driver, which a loop that is cut short would break.
   void drop_guaranteed_counts(Instruction& merge) {
     constexpr Word kGuarantees = Word{spv::LoopControlMinIterationsMask} | spv::LoopControlIterationMultipleMask;
     constexpr Word kHints = Word{spv::LoopControlUnrollMask} | spv::LoopControlDontUnrollMask;

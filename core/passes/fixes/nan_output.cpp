@@ -1,4 +1,6 @@
-// Each component of a colour that a fragment shader ends with as NaN becomes zero.
+// Replaces NaN with zero in each component of a fragment shader's colours, just before the shader returns.
+//
+//     return;    becomes    color = mix(color, vec4(0.0), isnan(color)); return;
 #include "core/passes/context.h"
 #include "core/passes/entry_functions.h"
 #include "core/passes/fixes/support/float_controls.h"

@@ -1,4 +1,6 @@
 // Marks all floating-point arithmetic as GLSL's `precise` does, so that no driver fuses or reorders it.
+//
+//     float y = a * b + c;    becomes    precise float y = a * b + c;
 #include "core/passes/context.h"
 #include "core/passes/fixes/support/float_controls.h"
 

@@ -1,5 +1,8 @@
-// Marks every descriptor that is chosen by a run-time index as NonUniform, from the index to the pointer, image or
-// sampled image that an access finally takes.
+// Marks every descriptor that a run-time index chooses as NonUniform.
+//
+//     texture(t[i], uv)    becomes    texture(t[nonuniformEXT(i)], uv)
+//
+// The decoration goes on the index, and on each pointer, image and sampled image between it and the access.
 #include <algorithm>
 #include <ranges>
 

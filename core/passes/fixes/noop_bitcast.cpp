@@ -1,4 +1,6 @@
-// A bitcast to the type that the value has already becomes a copy.
+// Replaces a bitcast to the type that the value already has with a copy.
+//
+//     %b = OpBitcast %int %an_int    becomes    %b = OpCopyObject %int %an_int
 #include "core/passes/context.h"
 
 namespace spvguard::fixes {

@@ -1,4 +1,7 @@
-// Packing four normalized floats into bytes, and unpacking them, becomes the arithmetic that defines it.
+// Replaces the packing of four normalized floats into bytes, and their unpacking, with the arithmetic that defines
+// them.
+//
+//     packUnorm4x8(c)    becomes    v = uvec4(roundEven(clamp(c, 0, 1) * 255)); v.x | v.y << 8 | v.z << 16 | v.w << 24
 #include "core/passes/context.h"
 
 namespace spvguard::fixes {

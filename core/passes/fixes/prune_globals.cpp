@@ -1,4 +1,6 @@
 // Drops the functions and global variables that no entry point reaches.
+//
+//     uniform sampler2D t; void unused() { ... } void main() {}    becomes    void main() {}
 #include "core/ir/operands.h"
 #include "core/passes/context.h"
 #include "core/passes/fixes/support/globals.h"
@@ -6,7 +8,8 @@
 namespace spvguard::fixes {
 namespace {
 
-// The other kinds are matched with another stage's, which an interface must allow for even if it never uses them.
+// A variable of any other storage class is matched with another stage's, so it must stay even if this stage never uses
+// it.
 bool matters_only_if_used(Word storage_class) {
   switch (storage_class) {
     case spv::StorageClassPrivate:
@@ -34,7 +37,7 @@ void keep_stage_interfaces(const Module& module, IdSet& reached) {
   }
 }
 
-// Unlike the call graph, this counts what debug instructions name: it must stay defined.
+// Unlike the call graph, this counts the ids that debug instructions name, since those must stay defined.
 IdSet reached_ids(Module& module) {
   IdSet reached = pinned_ids(module);
   keep_stage_interfaces(module, reached);

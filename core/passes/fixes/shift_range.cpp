@@ -1,4 +1,6 @@
-// A shift by the value's width or more is undefined in SPIR-V. WGSL takes the amount modulo the width.
+// Takes a shift's amount modulo the value's width, as WGSL does. SPIR-V leaves a shift by the width or more undefined.
+//
+//     x << n    becomes    x << (n & 31)
 #include "core/passes/fixes/support/numbers.h"
 #include "core/passes/fixes/support/spec_constant_ops.h"
 

@@ -1,5 +1,9 @@
 // Loads and stores a buffer's three-component vectors one component at a time, so that no driver can widen the access
-// to four and touch the next member. Parts that hold no such vector stay whole, and no layout changes.
+// to four and touch the next member.
+//
+//     b.v = x;    becomes    b.v.x = x.x; b.v.y = x.y; b.v.z = x.z;
+//
+// The parts of a composite that hold no such vector stay whole, and no layout changes.
 #include <algorithm>
 #include <unordered_set>
 
@@ -20,7 +24,7 @@ bool is_in_buffer(const Module& module, Id pointer) {
          storage == spv::StorageClassPhysicalStorageBuffer || storage == spv::StorageClassShaderRecordBufferKHR;
 }
 
-// Matrices whose rows, where they are stored by rows, have three components.
+// The row-major matrix types with three columns. In memory, each of their rows is a vector of three.
 std::unordered_set<Id> matrices_with_rows_of_three(const Module& module) {
   std::unordered_set<Id> found;
   for (const Instruction& decoration : module.section(Section::Annotations)) {
@@ -153,7 +157,7 @@ class Vec3Splitter {
     b.loop(b.u32(0), length, b.u32(1), body);
   }
 
-  // A variable, since the elements of a value cannot be chosen at run time.
+  // A function variable to copy the array through, since an array value cannot be indexed at run time.
   Id scratch(Builder& b, Type array) {
     Id& type = scratch_types_[array];
     if (!type) type = b.variable_type(array);
@@ -180,7 +184,7 @@ class Vec3Splitter {
     return extents_[type] = total;
   }
 
-  // Only its scalars' alignment is known of a part.
+  // A part may be less aligned than the whole, so Aligned is lowered to the size of the part's largest scalar.
   Words memory_operands_for(Type part) {
     Words operands(memory_operands_.begin(), memory_operands_.end());
     if (MemoryOperands(operands).has(spv::MemoryAccessAlignedMask) && operands.size() > 1) {

@@ -19,7 +19,7 @@ namespace spvguard::fixes {
   }
 
 constexpr std::array kFixes{
-    // First, so that the rest know of the returns that these add.
+    // These come first, so that the later fixes see the returns that they add.
     SPVGUARD_FIX(loop_limit, "The GPU hangs, or the device is lost",
                  "Ends each loop after loop_limit iterations, and reports it"),
     SPVGUARD_FIX(discard_to_demote, "Sparkles or seams at the edges of foliage, fences and other cut-outs",
@@ -71,7 +71,7 @@ constexpr std::array kFixes{
     SPVGUARD_FIX(coherent_buffers, "Stale data or a hang where workgroups talk through a buffer",
                  "Makes every storage buffer coherent"),
 
-    // Last, to take in what the others have added.
+    // These come last, so that they see what the other fixes have added.
     SPVGUARD_FIX(prune_globals, "A driver rejects, or crashes on, code or resources that the shader never uses",
                  "Drops the functions and global variables that no entry point reaches"),
     SPVGUARD_FIX(localize_globals, "A driver miscompiles private global variables, or is slow with them",

@@ -1,6 +1,8 @@
 // Clamps tessellation levels to what every device supports. NaN becomes 0, which discards the patch just as NaN does.
 //
-// Any invocation may write a level, so there is no one end at which to clamp it without a race. Each store does.
+//     gl_TessLevelOuter[0] = x;    becomes    gl_TessLevelOuter[0] = clamp(x, 0.0, 64.0);
+//
+// Each store is clamped. Any invocation may write a level, so clamping once at the shader's end would be a race.
 #include "core/passes/fixes/support/built_in_accesses.h"
 #include "core/passes/fixes/support/numbers.h"
 

@@ -1,7 +1,9 @@
-// Vulkan bounds the error of sin and cos only between -pi and pi, so whole turns are taken off the angle first.
+// Takes whole turns off the angle of sin and cos, because Vulkan bounds their error only between -pi and pi.
 //
-// x - turns * 2pi would lose a large angle's low bits to rounding. With both factors in parts of 12 bits, the products
-// that matter are exact (Cody and Waite's method). An angle within the range goes through as it is.
+//     sin(x)    becomes    sin(x - roundEven(x / 2pi) * 2pi)
+//
+// Computed just like that, a large angle would lose its low bits to rounding. So both factors are split into parts of
+// 12 bits, whose products are exact (Cody and Waite's method). An angle that is already in range does not change.
 #include <cmath>
 #include <numbers>
 
@@ -46,7 +48,7 @@ Id without_whole_turns(Builder& b, Id angle) {
   angle = exact.minus(angle, exact.times(turns, kTurnLow));
   // The count of turns was itself rounded, and may have been a few off.
   angle = exact.minus(angle, exact.times(exact.nearest_count(angle, kTurn), kTurn));
-  // What is still out of range came from an angle whose neighbouring floats are whole turns away.
+  // An angle that is still out of range was so large that neighbouring floats are whole turns apart. It becomes zero.
   const Id size = b.glsl(GLSLstd450FAbs, b.type_of(angle), {angle});
   const Id is_lost = b.compare(spv::OpFOrdGreaterThan, size, b.splat(angle, 4));
   return b.select(is_lost, b.splat(angle, 0), angle);

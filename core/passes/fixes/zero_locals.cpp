@@ -1,4 +1,6 @@
-// Private and function variables start as zero, and so does every value that SPIR-V calls undefined.
+// Makes private and function variables start as zero, and replaces undefined values with zero.
+//
+//     vec4 sum;    becomes    vec4 sum = vec4(0.0);
 #include <algorithm>
 #include <unordered_set>
 
@@ -62,7 +64,8 @@ class LocalZeroer {
   bool initialize(Instruction& variable) {
     const Type type = pointee(variable.id());
     if (!zeroer_.has_null(type)) return false;
-    // A global's initializer must be declared before it, which one that is shared need not be.
+    // A global's initializer must be declared before it. An interned constant may come later, so a global gets a new
+    // one.
     const Id null = variable.operand(0) == spv::StorageClassPrivate
                         ? module_.insert(variable, spv::OpConstantNull, type, {}).id()
                         : Declarations(module_).null(type);
@@ -79,7 +82,7 @@ class LocalZeroer {
     context_.count_changes(variables.size());
   }
 
-  // Counts the change that the caller is about to make.
+  // Whether the value can become an OpConstantNull. If so, this counts the change, which the caller must then make.
   bool can_be_null(const Instruction& undefined) {
     const Type type = module_.type(undefined.type());
     if (!has_data(type)) return false;

@@ -1,5 +1,11 @@
-// At the start of a compute, task or mesh shader, the invocations zero its workgroup memory between them and then wait
-// for each other.
+// Zeroes workgroup memory at the start of a compute, task or mesh shader. The invocations share the work.
+//
+//     shared uint s[100];
+//     void main() { ... }
+//
+// becomes
+//
+//     void main() { for (uint i = gl_LocalInvocationIndex; i < 100; i += invocations) s[i] = 0; barrier(); ... }
 #include "core/analysis/call_graph.h"
 #include "core/analysis/workgroup_size.h"
 #include "core/passes/built_ins.h"
@@ -9,7 +15,7 @@
 namespace spvguard::fixes {
 namespace {
 
-// A variable with an initializer is the driver's to zero.
+// The driver zeroes a variable that has an initializer.
 std::optional<MemoryView> uninitialized_workgroup_memory(const Module& module, const Instruction& variable) {
   if (variable.operand(0) != spv::StorageClassWorkgroup) return std::nullopt;
   if (variable.is(spv::OpVariable)) {
@@ -39,7 +45,8 @@ class WorkgroupZeroer {
     const std::vector<WorkgroupSize> sizes = possible_workgroup_sizes(module_, entry.entry_points.front());
     if (sizes.empty()) return context_.skip("an entry point does not give its workgroup size");
 
-    // Where the driver has several sizes to choose from, only the invocations that all of them have take part.
+    // A linked module may declare several workgroup sizes. Then only as many invocations as the smallest has do the
+    // work.
     Builder b{module_, start_of(entry.function)};
     Id count = invocation_count(b, sizes.front());
     for (const WorkgroupSize& size : std::span(sizes).subspan(1)) {
@@ -72,7 +79,7 @@ class WorkgroupZeroer {
     return count;
   }
 
-  // Under the Vulkan memory model, a barrier orders only the writes that are marked as meant for others.
+  // Under the Vulkan memory model, a barrier orders only the stores that are marked NonPrivatePointer.
   Words store_operands(Builder& b) const {
     if (!module_.uses_vulkan_memory_model()) return {};
     return {Word{spv::MemoryAccessNonPrivatePointerMask} | spv::MemoryAccessMakePointerAvailableMask,

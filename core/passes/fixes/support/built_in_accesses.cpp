@@ -1,3 +1,4 @@
+// Follows the pointers to a built-in, and rewrites the values that go through them.
 #include "core/passes/fixes/support/built_in_accesses.h"
 
 #include "core/ir/operands.h"
@@ -17,7 +18,8 @@ BuiltInAccesses::BuiltInAccesses(Module& module, const std::vector<BuiltIn>& bui
   for (Instruction& instruction : module.section(Section::Functions)) visit(instruction);
 }
 
-// No function may take a pointer to an input or an output, and no phi or select may give one.
+// Chains and copies are all that needs following. SPIR-V lets no call, phi or select take a pointer to an input or an
+// output.
 void BuiltInAccesses::visit(Instruction& instruction) {
   if (module_.is_debug(instruction)) return;
   for_each_id_operand(module_, instruction, [&](size_t operand) {

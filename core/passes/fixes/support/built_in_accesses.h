@@ -21,10 +21,10 @@ class BuiltInAccesses {
   size_t change(const Change& on_store, const Change& on_load);
 
  private:
-  // A pointer to something that holds the floats, or is one.
+  // A pointer to the built-in, to a part of it, or to a block or array around it.
   struct BuiltInPointer {
-    Word member;       // In the block, if one is still to come.
-    Id component = 0;  // The index that chose a vector's component, if only the running shader knows it.
+    Word member;       // The built-in's member number, if the pointer is to a block or an array of blocks.
+    Id component = 0;  // The id of the index that chose a vector's component, if that is not a constant.
   };
 
   void visit(Instruction& instruction);

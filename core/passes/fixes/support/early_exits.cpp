@@ -1,3 +1,4 @@
+// Moves the values that a new exit would skip into variables.
 #include "core/passes/fixes/support/early_exits.h"
 
 #include <unordered_map>
@@ -44,7 +45,7 @@ class ExitPreparer {
   }
 
  private:
-  // Notes, for each construct, the innermost one with a new exit that it is or is in.
+  // Records for each construct the innermost one with a new exit, among itself and those around it.
   void record_exits(const std::vector<EarlyExit>& exits) {
     exited_.assign(constructs_.all().size(), nullptr);
     for (const EarlyExit& exit : exits) exited_[exit.construct->number] = exit.construct;
@@ -53,7 +54,7 @@ class ExitPreparer {
     }
   }
 
-  // The innermost construct whose new exit leads past the value to the block, if there is one.
+  // The innermost construct whose new exit reaches the block `use` without computing the value. Null if there is none.
   const Construct* bypassed_in(Id value, const Block& use) const {
     const auto origin = origins_.find(value);
     const Construct* construct = origin == origins_.end() ? nullptr : exited_[origin->second->number];
@@ -107,7 +108,8 @@ class ExitPreparer {
     return origin != origins_.end() && construct.contains(*origin->second);
   }
 
-  // What the phi takes from the construct's first live way out. The merge block may be a loop's header too.
+  // The phi's operand for the first live edge out of the construct. Other edges do not count: the merge block may also
+  // be the header of a loop.
   Id first_value(const Instruction& phi, const EarlyExit& exit) const {
     for (size_t operand = 0; operand + 1 < phi.operand_count(); operand += 2) {
       const Block& parent = flow_.block(phi.operand(operand + 1));

@@ -1,4 +1,4 @@
-// New ways out of a construct or a function.
+// Lets a fix add a branch out of a construct, or a return from a function, and keep the function valid.
 #pragma once
 
 #include "core/analysis/constructs.h"
@@ -12,11 +12,12 @@ struct EarlyExit {
   const Construct* construct;
 };
 
-// Such a branch bypasses values that code after the construct may use. This sends those through variables, which hold
-// zero if the value was never computed, and gives the merge block's phis an operand for the new branch.
+// Such a branch skips instructions whose values the code after the construct may use. This passes those values through
+// variables, which hold zero if the value was never computed. It also gives the merge block's phis an operand for the
+// new branch.
 //
-// Gives the exits that the caller must now add. It leaves out those that would bypass a value which no variable can
-// hold, such as a pointer or an image.
+// Gives the exits that the caller must now add. It leaves out any that would skip a value which no variable can hold,
+// such as a pointer or an image.
 std::vector<EarlyExit> prepare_exits(PassContext& context, const Function& function, const Constructs& constructs,
                                      std::vector<EarlyExit> exits);
 

@@ -1,3 +1,4 @@
+// Decorates operations with NoContraction or FPFastMathMode, whichever the module allows.
 #include "core/passes/fixes/support/float_controls.h"
 
 namespace spvguard::fixes {

@@ -1,3 +1,4 @@
+// Looks for the uses of ids outside functions: in interfaces, decorations, initializers and debug information.
 #include "core/passes/fixes/support/globals.h"
 
 #include "core/ir/operands.h"
@@ -5,7 +6,7 @@
 namespace spvguard::fixes {
 namespace {
 
-// Of a DebugGlobalVariable, counting the set and the instruction's number.
+// The operand of a DebugGlobalVariable that names the variable. Operands 0 and 1 are the set and the instruction.
 constexpr size_t kDescribedVariable = 9;
 
 bool describes_global(const Module& module, const Instruction& instruction) {

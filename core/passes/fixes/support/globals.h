@@ -1,4 +1,4 @@
-// What the fixes that take global variables away have in common.
+// Finds which global variables can be removed, and removes them.
 #pragma once
 
 #include "core/ir/module.h"

@@ -1,3 +1,4 @@
+// Builds access chains, array lengths and conversions for the fixes that split an access.
 #include "core/passes/fixes/support/memory.h"
 
 namespace spvguard::fixes {

@@ -1,4 +1,4 @@
-// Types, pointers and copies, for the fixes that take an access apart.
+// Helps the fixes that split an access to reach the parts of a variable, and to convert their values.
 #pragma once
 
 #include "core/analysis/type_contains.h"
@@ -6,7 +6,8 @@
 
 namespace spvguard::fixes {
 
-// A part of what a typed or untyped pointer points to.
+// A base pointer, typed or untyped, and the indices of one part of what it points to. `pointer` builds the access
+// chain.
 class MemoryView {
  public:
   MemoryView(Id pointer, Type whole) : base_(pointer), whole_(whole), type_(whole) {}
@@ -29,7 +30,7 @@ inline bool is_device_address(Type type) {
 // An array's length as a 32-bit unsigned value, whatever specialization makes of it.
 Id length_of(Builder& b, Type array);
 
-// The value at another width, or with or without its layout.
+// Converts a value to `type`, which differs from its own in width, or in having offsets and strides.
 Id converted(Builder& b, Type type, Id value);
 
 }  // namespace spvguard::fixes

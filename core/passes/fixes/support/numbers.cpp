@@ -1,3 +1,4 @@
+// Reads the components of integer and floating-point constants.
 #include "core/passes/fixes/support/numbers.h"
 
 #include <algorithm>

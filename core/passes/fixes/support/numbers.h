@@ -1,4 +1,4 @@
-// What the fixes of arithmetic have in common.
+// Lets the arithmetic fixes pick their instructions, and test operands that are constants.
 #pragma once
 
 #include <functional>
@@ -7,8 +7,8 @@
 
 namespace spvguard::fixes {
 
-// Those of the instructions that work on scalars and vectors. The fix is said to have skipped any others, such as
-// cooperative matrices.
+// Keeps the instructions that work on scalars and vectors. If there are others, such as those on cooperative matrices,
+// the summary says that the fix skipped them.
 Instructions only_scalars_and_vectors(PassContext& context, Instructions instructions);
 
 // Whether a value is a constant, not a specialization constant, and each of its components passes the test. Integers

@@ -1,3 +1,4 @@
+// Finds and builds OpSpecConstantOp instructions.
 #include "core/passes/fixes/support/spec_constant_ops.h"
 
 #include <algorithm>
@@ -7,8 +8,9 @@
 namespace spvguard::fixes {
 namespace {
 
-// Moves a number's type, or a plain constant, to where everything can use it. A vector constant needs a scalar, which
-// needs a type: `depth` only stops the walk in a module that makes no sense.
+// Moves a numeric type or an ordinary constant to the start of the declarations, together with those that it is made
+// of. A valid module needs three levels at most: a vector, its scalar and their type. `depth` stops the walk in an
+// invalid one.
 void declare_first(Module& module, Id id, int depth = 3) {
   Instruction& declaration = module.definition(id);
   if (depth == 0 || declaration.is(spv::OpSpecConstant, spv::OpSpecConstantComposite, spv::OpSpecConstantOp)) return;

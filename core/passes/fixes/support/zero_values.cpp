@@ -1,3 +1,4 @@
+// Builds null device addresses, and the composites that hold them.
 #include "core/passes/fixes/support/zero_values.h"
 
 namespace spvguard::fixes {

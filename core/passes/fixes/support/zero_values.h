@@ -1,3 +1,4 @@
+// Makes the zero value of a type, even one that OpConstantNull cannot have.
 #pragma once
 
 #include <unordered_map>
@@ -6,7 +7,6 @@
 
 namespace spvguard::fixes {
 
-// Makes the zero of a type.
 class ZeroValues {
  public:
   // False for descriptors, logical pointers, cooperative matrices, storage-only matrices and types that we do not know.

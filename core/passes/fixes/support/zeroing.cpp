@@ -1,3 +1,4 @@
+// Walks a type, and builds one loop of stores for each member that is inside arrays.
 #include "core/passes/fixes/support/zeroing.h"
 
 #include <ranges>
@@ -40,7 +41,7 @@ void Zeroer::zero_parts(Job& job, Type type) {
   }
 }
 
-// Numbers the elements of the path's arrays as if they were one, the innermost fastest.
+// Treats the nested arrays on the path as one flat array, so that one loop covers them.
 void Zeroer::zero_all_at_path(const Job& job) {
   Builder& b = job.b;
   Id total = b.u32(1);

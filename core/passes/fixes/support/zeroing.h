@@ -1,4 +1,4 @@
-// Writes zeros to memory of any type.
+// Builds code that writes zeros to memory of any type.
 #pragma once
 
 #include "core/passes/context.h"
@@ -7,7 +7,7 @@
 
 namespace spvguard::fixes {
 
-// Who writes which elements: invocation `index` of `count`. Both are 32-bit unsigned values.
+// How invocations share the work: this is invocation `index` of `count`. Both are ids of 32-bit unsigned values.
 struct WorkShare {
   Id index, count;
 };
@@ -21,8 +21,8 @@ class Zeroer {
   // Whether it has numbers, booleans or device addresses, and is not just a handle or a ray query.
   bool has_data(Type type) { return has_data_(type); }
 
-  // Zeroes what the invocations' share is of the place. Each element of an array is one piece of work, however deep it
-  // lies in other arrays and structs.
+  // Zeroes this invocation's share of the memory. The elements of all arrays are dealt out in turn, however deep they
+  // lie in other arrays and structs.
   void zero(Builder& b, const MemoryView& view, WorkShare share, Operands memory_operands = {});
 
  private:
