@@ -1,1 +1,1 @@
-spvguard_test(fixes fixing.cpp)
+spvguard_test(fixes evaluator.cpp fixing.cpp)

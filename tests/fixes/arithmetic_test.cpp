@@ -1,4 +1,5 @@
-// What these fixes compute is tested on a driver, by the shaders in tests/shaders/fixes.
+// Checks where the arithmetic fixes apply. results_test.cpp checks what they compute, and the shaders in
+// tests/shaders/fixes do so on a driver.
 #include <gtest/gtest.h>
 
 #include <sstream>
