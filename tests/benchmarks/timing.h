@@ -1,3 +1,4 @@
+// Reads modules and measures time, for the benchmarks.
 #pragma once
 
 #include <spvguard/words.h>

@@ -1,3 +1,4 @@
+// Turns a function's instructions into nested expressions.
 #include "tests/core/listing.h"
 
 #include <iterator>

@@ -1,3 +1,4 @@
+// Checks that the reader refuses malformed modules, and keeps the instructions that it does not know.
 #include <functional>
 
 #include "core/ir/module.h"

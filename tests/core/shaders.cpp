@@ -1,3 +1,4 @@
+// Wraps a test's few lines in a whole shader.
 #include "tests/core/shaders.h"
 
 #include <algorithm>

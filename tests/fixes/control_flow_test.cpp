@@ -1,3 +1,4 @@
+// Checks the fixes that add branches: loop_limit and discard_to_demote.
 #include <gtest/gtest.h>
 #include <spvguard/fixes.h>
 

@@ -1,3 +1,4 @@
+// Runs a fix with every other pass off, and assembles the tests' modules.
 #include "tests/fixes/fixing.h"
 
 #include <gtest/gtest.h>

@@ -1,3 +1,4 @@
+// Runs one fix on a module, and gives short ways to write that module.
 #pragma once
 
 #include <string>

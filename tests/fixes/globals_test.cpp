@@ -1,3 +1,4 @@
+// Checks prune_globals, localize_globals and split_vec3.
 #include <gtest/gtest.h>
 
 #include "tests/fixes/fixing.h"

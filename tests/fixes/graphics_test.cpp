@@ -1,3 +1,4 @@
+// Checks the fixes of positions, tessellation levels, depths and colours.
 #include <gtest/gtest.h>
 
 #include "tests/fixes/fixing.h"

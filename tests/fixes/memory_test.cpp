@@ -1,3 +1,4 @@
+// Checks zero_workgroup, zero_locals, nonuniform and coherent_buffers.
 #include <gtest/gtest.h>
 
 #include "tests/fixes/fixing.h"

@@ -1,3 +1,4 @@
+// The format of an input, which the SPIR-V fuzzer and its mutator share.
 #pragma once
 
 #include <cstddef>

@@ -1,3 +1,4 @@
+// Edits glslang's output, with one edit for each trait that is a way of spelling.
 #include "tests/property/dialects.h"
 
 #include <algorithm>

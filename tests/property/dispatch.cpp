@@ -1,3 +1,4 @@
+// Sets up the device, the buffers and the images for a trial, and reads its results back.
 #include "tests/property/dispatch.h"
 
 #include <algorithm>

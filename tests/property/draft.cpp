@@ -1,3 +1,4 @@
+// Copies a module's instructions, with a caller's changes.
 #include "tests/property/draft.h"
 
 #include <utility>

@@ -1,3 +1,4 @@
+// Picks random operators and operands.
 #include "tests/property/expressions.h"
 
 #include <algorithm>

@@ -1,3 +1,4 @@
+// Generates a program's functions and statements.
 #include "tests/property/generator.h"
 
 #include <utility>

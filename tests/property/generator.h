@@ -1,3 +1,4 @@
+// Generates a random program.
 #pragma once
 
 #include "tests/property/program.h"

@@ -1,3 +1,4 @@
+// Generates a program's types and global variables.
 #include "tests/property/generator.h"
 
 namespace spvguard::property {

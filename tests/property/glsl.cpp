@@ -1,3 +1,4 @@
+// Prints a program's declarations, statements and expressions.
 #include "tests/property/glsl.h"
 
 #include <span>

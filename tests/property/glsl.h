@@ -1,3 +1,4 @@
+// Writes a program as GLSL.
 #pragma once
 
 #include <map>

@@ -1,3 +1,4 @@
+// Follows each access's pointer back to the member that it reaches.
 #include "tests/property/mixed_access.h"
 
 #include <algorithm>

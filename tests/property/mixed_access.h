@@ -1,3 +1,4 @@
+// Checks that atomic promotion changed the right accesses, and no others.
 #pragma once
 
 #include <spvguard/words.h>

@@ -1,3 +1,4 @@
+// The interpreter that predicts a program's results.
 #include "tests/property/model.h"
 
 #include <algorithm>

@@ -1,3 +1,4 @@
+// Works out the sizes of types, and builds expressions.
 #include "tests/property/program.h"
 
 #include <algorithm>

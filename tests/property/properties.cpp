@@ -1,3 +1,4 @@
+// Compiles, rewrites and runs a trial, and compares each result with the model.
 #include "tests/property/properties.h"
 
 #include <spvguard/rewrite.h>

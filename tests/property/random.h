@@ -1,3 +1,4 @@
+// Random choices that a seed repeats.
 #pragma once
 
 #include <spvguard/words.h>

@@ -1,3 +1,4 @@
+// Tries a failing program without each of its statements.
 #include "tests/property/shrink.h"
 
 namespace spvguard::property {

@@ -1,3 +1,4 @@
+// Cuts a failing program down to the statements that matter.
 #pragma once
 
 #include <functional>

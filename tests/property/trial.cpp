@@ -1,3 +1,4 @@
+// Makes a seed's traits, program and inputs.
 #include "tests/property/trial.h"
 
 #include <algorithm>

@@ -1,3 +1,4 @@
+// Checks what reflect() says about modules.
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 #include <spvguard/reflect.h>

@@ -1,3 +1,4 @@
+// Makes and removes scratch folders, and runs commands with their output captured.
 #include "tests/support/files.h"
 
 #include <sys/wait.h>

@@ -1,3 +1,4 @@
+// Gives tests scratch folders, whole-file reads and writes, and shell commands.
 #pragma once
 
 #include <filesystem>

@@ -1,3 +1,4 @@
+// Puts each rewrite through the validator and the checker.
 #include "tests/support/rewriting.h"
 
 #include <gtest/gtest.h>

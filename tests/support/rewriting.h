@@ -1,3 +1,4 @@
+// Rewrites a module for a test, and checks the result.
 #pragma once
 
 #include <spvguard/rewrite.h>

@@ -1,3 +1,4 @@
+// Calls SPIRV-Tools and glslang for the tests.
 #include "tests/support/spirv.h"
 
 #include <cstring>

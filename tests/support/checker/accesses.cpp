@@ -1,3 +1,4 @@
+// Follows each pointer and image from its variable to its uses, and gathers their decorations.
 #include "tests/support/checker/accesses.h"
 
 #include <algorithm>

@@ -1,3 +1,4 @@
+// Reads the capabilities from the grammar's JSON file.
 #include "tests/support/checker/capabilities.h"
 
 #include <algorithm>

@@ -1,3 +1,4 @@
+// Runs each comparison of a module with its rewritten form.
 #include "tests/support/checker/checker.h"
 
 #include "tests/support/checker/comparison.h"

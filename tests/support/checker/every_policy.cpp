@@ -1,3 +1,4 @@
+// Lists the combinations of options, and tries each.
 #include "tests/support/checker/every_policy.h"
 
 #include <spvguard/fixes.h>

@@ -1,3 +1,4 @@
+// Parses a module with SPIRV-Tools, and answers questions about its ids.
 #include "tests/support/checker/parsed_module.h"
 
 #include <spirv-tools/libspirv.h>
