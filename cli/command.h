@@ -3,10 +3,11 @@
 
 #include <CLI/CLI.hpp>
 #include <functional>
-#include <stdexcept>
 #include <string>
 #include <string_view>
 #include <vector>
+
+#include "cli/common/error.h"
 
 namespace spvguard::cli {
 
@@ -15,11 +16,6 @@ inline constexpr int kExitFindings = 1;  // Or a failed test.
 inline constexpr int kExitBadInput = 2;  // Or bad usage.
 
 inline constexpr const char* kNoMemoryForInput = "there is not enough memory for it";
-
-// Ends the command with its message and kExitBadInput.
-struct Error : std::runtime_error {
-  using std::runtime_error::runtime_error;
-};
 
 // Does a subcommand's work once its options are parsed, and gives the exit status.
 using Action = std::function<int()>;

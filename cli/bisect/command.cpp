@@ -241,11 +241,9 @@ void deliver(const std::string& profile, const std::string& output, const std::s
   print(profile);
   if (output.empty()) return;
   // The rules that the file has already stay.
-  std::vector<std::string> problems;
-  const std::optional<std::string> before = fs::exists(output) ? settings::read_text(output, problems) : "";
-  if (!before) throw Error(problems.at(0));
+  const std::string before = fs::exists(output) ? read_text(output) : "";
   const std::string rule = profile.substr(profile.find('\n'));
-  if (before->find(rule) == std::string::npos) write_file(output, before->empty() ? profile : *before + rule);
+  if (before.find(rule) == std::string::npos) write_file(output, before.empty() ? profile : before + rule);
   say("saved in " + output);
 }
 

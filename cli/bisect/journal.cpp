@@ -4,7 +4,7 @@
 
 #include <cstring>
 
-#include "cli/command.h"
+#include "cli/common/error.h"
 #include "cli/common/files.h"
 #include "cli/common/json.h"
 #include "layer/os/folders.h"

@@ -5,8 +5,8 @@
 #include <iostream>
 #include <sstream>
 
-#include "cli/command.h"
 #include "cli/common/console.h"
+#include "cli/common/error.h"
 #include "cli/common/files.h"
 #include "cli/modules/module_file.h"
 #include "layer/os/text.h"

@@ -6,8 +6,9 @@
 #include <cstring>
 #include <fstream>
 
-#include "cli/command.h"
-#include "layer/os/file_system.h"
+#include "cli/common/error.h"
+#include "layer/os/locked_file.h"
+#include "layer/os/read_file.h"
 
 namespace spvguard::cli {
 namespace {
@@ -39,28 +40,21 @@ std::error_code write_and_rename(const fs::path& path, std::string_view bytes) {
   return error;
 }
 
-}  // namespace
-
-std::string read_stream(std::istream& stream) {
-  std::string bytes, block(size_t{1} << 16, '\0');
-  while (stream.read(block.data(), std::ssize(block)).gcount() > 0) bytes.append(block, 0, stream.gcount());
-  if (stream.bad()) throw Error(std::string("reading it failed: ") + std::strerror(errno));
-  return bytes;
-}
-
-std::string read_file(const fs::path& path) {
-  std::error_code ignored;
-  if (fs::is_directory(path, ignored)) throw Error("cannot read " + path.string() + ": it is a folder");
-  std::ifstream file(path, std::ios::binary);
-  if (!file) throw Error("cannot read " + path.string() + ": " + std::strerror(errno));
+std::string contents_or_throw(decltype(read_bytes)& read, const fs::path& path) {
   try {
-    return read_stream(file);
-  } catch (const Error& error) {
-    throw Error(path.string() + ": " + error.what());
+    ReadResult file = read(path, {});
+    if (!file) throw Error("cannot read " + path.string() + ": " + file.error);
+    return std::move(file.contents);
   } catch (const std::bad_alloc&) {
     throw Error("cannot read " + path.string() + ": there is not enough memory");
   }
 }
+
+}  // namespace
+
+std::string read_file(const fs::path& path) { return contents_or_throw(read_bytes, path); }
+
+std::string read_text(const fs::path& path) { return contents_or_throw(read_text_file, path); }
 
 bool is_stream(const fs::path& path) {
   std::error_code ignored;

@@ -2,16 +2,14 @@
 #pragma once
 
 #include <filesystem>
-#include <istream>
 #include <string>
 #include <string_view>
 
 namespace spvguard::cli {
 
-// To its end. Unlike copying to a string stream, it does not take a lack of memory or a failed read for the end.
-std::string read_stream(std::istream& stream);
-
+// The file's bytes, and its text as UTF-8. layer/os/read_file.h does the work.
 std::string read_file(const std::filesystem::path& path);
+std::string read_text(const std::filesystem::path& path);
 
 // Whether the path is a pipe, a device, or one of a process's open files such as /dev/stdout.
 bool is_stream(const std::filesystem::path& path);

@@ -10,7 +10,7 @@
 #include <iostream>
 #include <sstream>
 
-#include "cli/command.h"
+#include "cli/common/error.h"
 #include "cli/common/set_option.h"
 #include "cli/launch/manifests.h"
 #include "layer/os/text.h"

@@ -1,13 +1,10 @@
 #include "cli/launch/manifests.h"
 
-#include <elf.h>
-
 #include <array>
-#include <fstream>
 #include <set>
 
 #include "cli/common/json.h"
-#include "layer/os/folders.h"
+#include "layer/os/read_file.h"
 #include "layer/os/text.h"
 #include "layer/settings/files.h"
 #include "layer/settings/schema.h"
@@ -52,11 +49,11 @@ std::vector<fs::path> json_files(const std::vector<fs::path>& places) {
   return files;
 }
 
+// 32 or 64, from the class byte that follows an ELF file's magic number. 0 if the file is missing or is not ELF.
 int elf_bits(const fs::path& library) {
-  std::array<char, EI_NIDENT> header{};
-  std::ifstream{library, std::ios::binary}.read(header.data(), header.size());
-  if (std::string_view{header.data(), SELFMAG} != ELFMAG) return 0;
-  return header[EI_CLASS] == ELFCLASS32 ? 32 : 64;
+  const std::string bytes = read_bytes(library, {.regular_file_only = true}).contents;
+  if (!bytes.starts_with("\177ELF")) return 0;
+  return bytes.starts_with("\177ELF\1") ? 32 : 64;
 }
 
 // The libraries that a bare name stands for: one for each size of program.
@@ -83,7 +80,8 @@ std::string field(const Json& manifest, const std::string& key) {
 }
 
 Json read_manifest(const fs::path& file, std::vector<std::string>& problems) {
-  Json manifest = Json::parse(std::ifstream{file}, nullptr, /*allow_exceptions=*/false);
+  // As bytes, because the loader does not read UTF-16 either.
+  Json manifest = Json::parse(read_bytes(file).contents, nullptr, /*allow_exceptions=*/false);
   if (manifest.is_discarded() && matches_pattern("*spvguard*", file.filename().string())) {
     problems.push_back(file.string() + " cannot be read as JSON");
   }

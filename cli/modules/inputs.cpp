@@ -6,17 +6,30 @@
 #include <cstring>
 #include <fstream>
 #include <iostream>
+#include <iterator>
 
 #include "cli/command.h"
 #include "cli/common/console.h"
-#include "cli/common/files.h"
 #include "cli/modules/fossilize.h"
+#include "layer/os/read_file.h"
 #include "layer/os/text.h"
 
 namespace spvguard::cli {
 namespace {
 
 namespace fs = std::filesystem;
+
+// `stream` is open on `file`, and has been peeked at.
+std::string module_bytes(const fs::path& file, std::istream& stream) {
+  if (stream.bad()) throw Error(std::string("reading it failed: ") + std::strerror(errno));
+  // What the stream has taken from a pipe cannot be read again.
+  if (std::error_code ignored; file == "-" || !fs::is_regular_file(file, ignored)) {
+    return {std::istreambuf_iterator<char>(stream), {}};
+  }
+  ReadResult bytes = read_bytes(file);
+  if (!bytes) throw Error(bytes.error);
+  return std::move(bytes.contents);
+}
 
 class Walk {
  public:
@@ -91,10 +104,11 @@ class Walk {
 
   void read_input(std::istream& stream, const Input& place) {
     attempt(place, [&] {
-      // No module starts with the first byte of the magic, and a pipe lets us look no further ahead.
+      // An archive can take gigabytes, so it is read an entry at a time. A pipe lets us look only one byte ahead, but
+      // that is enough: no module starts with the first byte of an archive's magic number.
       if (stream.peek() == static_cast<uint8_t>(kFossilizeMagic[0])) return read_archive(stream, place);
       Input input = place;
-      input.module = decode_module(read_stream(stream));
+      input.module = decode_module(module_bytes(place.file, stream));
       visit_(input);
     });
   }

@@ -7,13 +7,11 @@
 #include <spirv/unified1/spirv.hpp>
 #include <sstream>
 
-#include "cli/command.h"
-#include "cli/common/files.h"
+#include "cli/common/error.h"
 #include "cli/modules/fossilize.h"
 #include "cli/modules/spirv_tools.h"
 #include "layer/os/read_file.h"
 #include "layer/os/text.h"
-#include "layer/settings/files.h"
 
 namespace spvguard::cli {
 namespace {

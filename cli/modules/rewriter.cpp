@@ -7,7 +7,6 @@
 #include "cli/common/set_option.h"
 #include "layer/os/read_file.h"
 #include "layer/os/text.h"
-#include "layer/settings/files.h"
 
 namespace spvguard::cli {
 namespace {

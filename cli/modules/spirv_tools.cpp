@@ -3,7 +3,7 @@
 #include <optional>
 #include <spirv-tools/libspirv.hpp>
 
-#include "cli/command.h"
+#include "cli/common/error.h"
 #include "layer/os/text.h"
 
 namespace spvguard::cli {

@@ -4,11 +4,10 @@
 #include <array>
 #include <sstream>
 
-#include "cli/command.h"
+#include "cli/common/error.h"
 #include "cli/common/files.h"
 #include "layer/os/read_file.h"
 #include "layer/os/text.h"
-#include "layer/settings/files.h"
 
 namespace spvguard::cli {
 namespace {
@@ -82,12 +81,11 @@ Json fields_to_match(const Json& entry) {
 
 // Values may span lines, and may be arrays of entries, since that is what jq makes of a report.
 Baseline::Baseline(const std::filesystem::path& path) {
-  const std::optional<std::string> text = decode_text(read_file(path));
-  if (!text) throw Error(path.string() + ": a baseline must be text, in JSON Lines");
-  for (std::istringstream stream(*text); !(stream >> std::ws).eof();) {
+  const std::string text = read_text(path);
+  for (std::istringstream stream(text); !(stream >> std::ws).eof();) {
     const std::streamoff start = stream.tellg();
     const auto error_here = [&](const std::string& message) {
-      const auto line = std::count(text->begin(), text->begin() + start, '\n') + 1;
+      const auto line = std::count(text.begin(), text.begin() + start, '\n') + 1;
       return Error(path.string() + ":" + std::to_string(line) + ": " + message);
     };
     try {

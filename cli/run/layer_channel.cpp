@@ -1,6 +1,6 @@
 #include "cli/run/layer_channel.h"
 
-#include "cli/command.h"
+#include "cli/common/error.h"
 
 namespace spvguard::cli {
 

@@ -16,8 +16,8 @@
 #include <sstream>
 #include <system_error>
 
-#include "cli/test/files.h"
 #include "cli/test/gpu/device.h"
+#include "layer/os/read_file.h"
 
 namespace spvguard::runner {
 namespace {
@@ -127,7 +127,7 @@ ChildResult run_in_child(const Work& work, const Environment& environment, doubl
   close(ends[1]);
   ChildResult result = wait_for(child, ends[0], seconds);
   close(ends[0]);
-  result.output = read_whole_file(log).value_or("");
+  result.output = read_bytes(log).contents;
   return result;
 }
 

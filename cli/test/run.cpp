@@ -3,11 +3,11 @@
 #include <cstring>
 #include <fstream>
 
-#include "cli/test/files.h"
 #include "cli/test/gpu/execute.h"
 #include "layer/findings/report.h"
 #include "layer/findings/status.h"
-#include "layer/os/file_system.h"
+#include "layer/os/locked_file.h"
+#include "layer/os/read_file.h"
 
 namespace spvguard::runner {
 namespace {
@@ -71,9 +71,9 @@ void read_modules(const Job& job, const fs::path& dump, Run& run) {
     const std::string stem = dump / hash_text(hash_words(shader.code));
     const std::string which = "the " + std::string(name(shader.stage)) + " shader";
     Words& module = run.modules.emplace_back(shader.code);
-    if (const std::optional<std::string> bytes = read_whole_file(stem + ".out.spv")) {
-      module.resize(bytes->size() / sizeof(Word));
-      std::memcpy(module.data(), bytes->data(), WordSpan(module).size_bytes());
+    if (const ReadResult rewritten = read_bytes(stem + ".out.spv")) {
+      module.resize(rewritten.contents.size() / sizeof(Word));
+      std::memcpy(module.data(), rewritten.contents.data(), WordSpan(module).size_bytes());
       const std::string error = shader.is_newer_than_validator ? "" : validation_error(module, job.target);
       if (!error.empty()) run.problems.push_back(("the layer made " + which).append(" invalid: ").append(error));
     } else if (run.finished() && !fs::exists(stem + ".in.spv")) {

@@ -105,6 +105,7 @@ TEST_F(Inputs, OutputsGoToFoldersPipesLinksAndText) {
   put("target.spv", "earlier");
   std::filesystem::create_symlink("target.spv", path("link.spv"));
   EXPECT_EQ(shell("cat in.spv | spvguard rewrite - -o - | cat").out, get("in.spv"));
+  EXPECT_EQ(shell("cat in.spv | spvguard rewrite /dev/stdin -o -").out, get("in.spv"));
   EXPECT_EQ(shell("spvguard rewrite in.spv -o out/ && spvguard rewrite in.spv -o link.spv").status, 0);
   EXPECT_EQ(get("out/in.spv"), get("in.spv"));
   EXPECT_EQ(get("target.spv"), get("in.spv"));

@@ -4,6 +4,7 @@
 #include "cli/test/compare.h"
 #include "cli/test/format/test_file.h"
 #include "cli/vulkan/device_choice.h"
+#include "tests/support/files.h"
 
 namespace spvguard::runner {
 namespace {
@@ -87,12 +88,28 @@ TEST(Format, CasesAddToTheFileAndMultiplyByRoute) {
   EXPECT_THAT(*y.findings, IsEmpty());
 }
 
-TEST(Format, TakesAByteOrderMarkAndCrlf) {
-  std::string text = "\xEF\xBB\xBF";
-  for (const char c : "spvtest 1\nstorage_buffer b binding=0: 1\nexpect b: 1\n"s + kShader) {
-    text += c == '\n' ? "\r\n" : std::string(1, c);
+TEST(Format, AFileIsReadAsEditorsSaveIt) {
+  const std::string plain = "spvtest 1\nstorage_buffer b binding=0: 1\n  2\nexpect b: 1\n"s + kShader;
+  std::string crlf, little_endian, big_endian;
+  for (const char c : plain) crlf += c == '\n' ? "\r\n" : std::string(1, c);
+  for (const char c : crlf) {
+    little_endian += {c, '\0'};
+    big_endian += {'\0', c};
   }
-  EXPECT_EQ(parse_test("t", text).cases.at(0).job.resources.at(0).size, 4U);
+  const test::ScratchFolder folder;
+  const auto load = [&](const std::string& bytes) {
+    test::write_file(folder / "t", bytes);
+    return load_test(folder / "t").cases.at(0);
+  };
+  for (const std::string& bytes : {"\xef\xbb\xbf" + crlf, "\xff\xfe" + little_endian, "\xfe\xff" + big_endian,
+                                   plain.substr(0, plain.size() - 1)}) {
+    const Case loaded = load(bytes);
+    EXPECT_EQ(loaded.job.resources.at(0).initial_bytes(), bytes_of("1 2"));
+    EXPECT_EQ(loaded.values.at(0).line, 4);
+    EXPECT_EQ(loaded.job.shaders.at(0).code, load(plain).job.shaders.at(0).code);
+  }
+  EXPECT_THAT([&] { load(little_endian); }, ThrowsMessage<BadTest>(HasSubstr("UTF-16 with a byte-order mark")));
+  EXPECT_THAT([&] { load_test(folder / "absent"); }, ThrowsMessage<BadTest>(HasSubstr("No such file")));
 }
 
 TEST(Format, ImagesLieLevelByLevelAndThenLayerByLayer) {

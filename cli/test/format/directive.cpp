@@ -10,7 +10,7 @@
 namespace spvguard::runner {
 namespace {
 
-bool is_blank(char c) { return c == ' ' || c == '\t' || c == '\r'; }
+bool is_blank(char c) { return c == ' ' || c == '\t'; }
 
 std::string_view trim_end(std::string_view text) {
   while (!text.empty() && is_blank(text.back())) text.remove_suffix(1);
@@ -113,7 +113,6 @@ double Directive::real(std::string_view text) const {
 void Directive::fail(const std::string& why) const { throw BadTest(place_ + ": " + why); }
 
 Outline outline(const std::string& file, std::string_view text) {
-  if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
   std::vector<std::pair<int, std::string>> joined;
   Outline result;
   for (int number = 1; !text.empty(); ++number) {
@@ -127,7 +126,7 @@ Outline outline(const std::string& file, std::string_view text) {
     } else if (line.empty()) {
       continue;
     } else if (is_blank(line.front()) && !joined.empty()) {
-      joined.back().second.append(" ").append(line.substr(line.find_first_not_of(" \t\r")));
+      joined.back().second.append(" ").append(line.substr(line.find_first_not_of(" \t")));
     } else {
       joined.emplace_back(number, line);
     }

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <set>
 
-#include "cli/test/files.h"
 #include "cli/test/format/case_reader.h"
+#include "layer/os/read_file.h"
 
 namespace spvguard::runner {
 namespace {
@@ -141,9 +141,9 @@ TestFile parse_test(const std::string& file, std::string_view text, std::optiona
 }
 
 TestFile load_test(const std::filesystem::path& file, std::optional<Route> route) {
-  const std::optional<std::string> text = read_whole_file(file);
-  if (!text) throw BadTest(file.string() + ": cannot be read");
-  return parse_test(file, *text, route);
+  const ReadResult text = read_text_file(file);
+  if (!text) throw BadTest(file.string() + ": cannot be read: " + text.error);
+  return parse_test(file, text.contents, route);
 }
 
 std::vector<FoundTest> find_tests(const std::filesystem::path& path) {

@@ -98,7 +98,8 @@ struct TestFile {
   std::vector<Case> cases;
 };
 
-// Both throw BadTest. `route` replaces the file's own routes, and leaves no cases if its pipeline cannot take it.
+// Both throw BadTest. `text` is as `read_text_file` gives it. `route` replaces the routes that the file names; if the
+// file's kind of pipeline cannot take that route, the result has no cases.
 TestFile parse_test(const std::string& file, std::string_view text, std::optional<Route> route = {});
 TestFile load_test(const std::filesystem::path& file, std::optional<Route> route = {});
 
