@@ -3,11 +3,13 @@ find_package(ZLIB REQUIRED)
 
 add_library(spvguard_junit STATIC common/junit.cpp)
 target_link_libraries(spvguard_junit PUBLIC spvguard_os)
+add_library(spvguard_process STATIC common/process.cpp)
+target_link_libraries(spvguard_process PUBLIC spvguard_settings)
 add_subdirectory(vulkan)
 add_subdirectory(test)
 
 spvguard_sources(sources test vulkan)
-list(REMOVE_ITEM sources common/junit.cpp)
+list(REMOVE_ITEM sources common/junit.cpp common/process.cpp)
 add_executable(spvguard ${sources} test/command.cpp)
 target_compile_definitions(spvguard PRIVATE SPVGUARD_VERSION="${PROJECT_VERSION}")
 target_link_libraries(spvguard PRIVATE

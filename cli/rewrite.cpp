@@ -1,7 +1,4 @@
 // spvguard rewrite
-#include <unistd.h>
-
-#include <iostream>
 #include <memory>
 
 #include "cli/common/console.h"
@@ -10,6 +7,8 @@
 #include "cli/launch/launch.h"
 #include "cli/modules/rewriter.h"
 #include "cli/modules/spirv_tools.h"
+#include "layer/os/locked_file.h"
+#include "layer/os/terminal.h"
 #include "layer/os/text.h"
 
 namespace spvguard::cli::rewrite_command {
@@ -111,7 +110,7 @@ void write_output(const fs::path& path, const Input& input, const Outcome& outco
 int run(const Arguments& arguments) {
   if (arguments.output.empty()) throw Error("OUT is empty");
   if (arguments.output == "-" && arguments.diff) throw Error("--diff and -o - cannot both have standard output");
-  if (arguments.output == "-" && isatty(STDOUT_FILENO)) throw Error("refusing to write SPIR-V to a terminal");
+  if (arguments.output == "-" && stdout_is_terminal()) throw Error("refusing to write SPIR-V to a terminal");
   if (arguments.diff) require_program("diff");
   const Rewriter rewriter(arguments.shared);
 

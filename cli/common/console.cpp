@@ -1,11 +1,11 @@
 #include "cli/common/console.h"
 
-#include <unistd.h>
-
+#include <cerrno>
 #include <chrono>
 #include <iostream>
 #include <system_error>
 
+#include "layer/os/terminal.h"
 #include "layer/os/text.h"
 
 namespace spvguard::cli {
@@ -19,7 +19,7 @@ Clock::time_point next_update;
 }  // namespace
 
 void print(std::string_view text) {
-  static const bool is_terminal = isatty(STDOUT_FILENO) != 0;
+  static const bool is_terminal = stdout_is_terminal();
   if (is_terminal) clear_progress();
   if (!(std::cout << text << std::flush)) throw std::system_error(errno, std::generic_category(), "standard output");
   // On a terminal, progress would land in the middle of an unfinished line.
@@ -32,7 +32,7 @@ void say(std::string_view text) {
 }
 
 void show_progress(std::string_view text) {
-  static const bool is_terminal = isatty(STDERR_FILENO) != 0;
+  static const bool is_terminal = stderr_is_terminal();
   if (!is_terminal || Clock::now() < next_update) return;
   next_update = Clock::now() + std::chrono::milliseconds(100);
   clear_progress();

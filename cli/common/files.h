@@ -11,9 +11,6 @@ namespace spvguard::cli {
 std::string read_file(const std::filesystem::path& path);
 std::string read_text(const std::filesystem::path& path);
 
-// Whether the path is a pipe, a device, or one of a process's open files such as /dev/stdout.
-bool is_stream(const std::filesystem::path& path);
-
 // Makes the parent folders. A file appears whole or not at all, and a failure leaves the old one as it was.
 void write_file(const std::filesystem::path& path, std::string_view bytes);
 

@@ -1,5 +1,4 @@
 // spvguard doctor
-#include <cstdlib>
 #include <memory>
 
 #include "cli/common/console.h"
@@ -96,7 +95,7 @@ class Doctor {
 
   int examine() {
     // The layer is about to be loaded into this process, where it would say the same as we do.
-    setenv(settings::variable_name(settings::Key::Log).c_str(), "off", 1);
+    set_own_variable(settings::variable_name(settings::Key::Log), "off");
     const LoaderReport loader = ask_loader();
     show_layer(loader);
     show_devices(loader);

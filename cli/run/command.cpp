@@ -9,6 +9,7 @@
 #include "cli/run/layer_channel.h"
 #include "cli/run/verdict.h"
 #include "layer/findings/report.h"
+#include "layer/os/save_file.h"
 #include "layer/settings/settings.h"
 
 namespace spvguard::cli::run_command {

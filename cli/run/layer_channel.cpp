@@ -1,6 +1,7 @@
 #include "cli/run/layer_channel.h"
 
 #include "cli/common/error.h"
+#include "layer/os/save_file.h"
 
 namespace spvguard::cli {
 
@@ -15,7 +16,7 @@ RunStatus StatusChannel::read() const { return read_status(folder_ / "status"); 
 RecoveryChannel::RecoveryChannel(Environment& environment) {
   environment[kRecoveryFolderVariable] = folder_ / "";
   try {
-    shared_memory_.emplace("/dev/shm");
+    shared_memory_.emplace(kSharedMemoryFolder);
   } catch (const Error&) {
     return;  // The layer then keeps its slots in the driver's memory, as it does where the driver cannot share them.
   }

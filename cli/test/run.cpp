@@ -1,13 +1,13 @@
 #include "cli/test/run.h"
 
 #include <cstring>
-#include <fstream>
 
 #include "cli/test/gpu/execute.h"
 #include "layer/findings/report.h"
 #include "layer/findings/status.h"
 #include "layer/os/locked_file.h"
 #include "layer/os/read_file.h"
+#include "layer/os/save_file.h"
 
 namespace spvguard::runner {
 namespace {
@@ -36,7 +36,9 @@ Environment environment_of(const Case& test, Mode mode, const RunOptions& option
   if (mode == Mode::Reporting) {
     environment[variable_name(Key::Report)] = options.scratch / "report";
     environment[kStatusFileVariable] = options.scratch / "status";
-    std::ofstream{options.scratch / "status"}.close();
+    if (const std::error_code error = save_file(options.scratch / "status", "")) {
+      throw std::system_error(error, "cannot write in the temporary folder " + options.scratch.string());
+    }
   }
   return environment;
 }

@@ -1,0 +1,211 @@
+// The POSIX calls that start, signal and wait for processes.
+#include "cli/common/process.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <spawn.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <chrono>
+#include <csignal>
+#include <cstdio>
+#include <cstring>
+#include <iostream>
+#include <sstream>
+#include <system_error>
+
+#include "cli/common/error.h"
+
+namespace spvguard::cli {
+namespace {
+
+namespace fs = std::filesystem;
+using Clock = std::chrono::steady_clock;
+
+// How long to wait for a killed child to exit. One that is stuck inside a kernel driver may never.
+constexpr double kSecondsToDie = 5;
+
+// Keeps the empty items, which on PATH mean the working folder.
+std::vector<std::string> split_path(const std::string& list) {
+  std::vector<std::string> items;
+  std::istringstream stream(list);
+  for (std::string item; std::getline(stream, item, ':');) items.push_back(item);
+  return items;
+}
+
+Ended decode_wait_status(int status, bool interrupted) {
+  if (WIFSIGNALED(status)) return {128 + WTERMSIG(status), WTERMSIG(status), interrupted};
+  return {WEXITSTATUS(status), 0, interrupted};
+}
+
+std::vector<char*> null_terminated(std::vector<std::string>& strings) {
+  std::vector<char*> pointers(strings.size() + 1);
+  std::ranges::transform(strings, pointers.begin(), [](std::string& text) { return text.data(); });
+  return pointers;
+}
+
+// Holds back the signals that ask us to stop, and the one that says that a child has, so that they can be waited for.
+class HeldSignals {
+ public:
+  // Where SIGCHLD is inherited as ignored, a child's status would be thrown away.
+  HeldSignals() : child_handler_(std::signal(SIGCHLD, SIG_DFL)) {
+    sigemptyset(&held_);
+    for (const int number : {SIGCHLD, SIGINT, SIGQUIT, SIGTERM, SIGHUP}) sigaddset(&held_, number);
+    pthread_sigmask(SIG_BLOCK, &held_, &before_);
+  }
+  ~HeldSignals() {
+    pthread_sigmask(SIG_SETMASK, &before_, nullptr);
+    std::signal(SIGCHLD, child_handler_);
+  }
+  HeldSignals(const HeldSignals&) = delete;
+  HeldSignals& operator=(const HeldSignals&) = delete;
+
+  const sigset_t& mask_before() const { return before_; }
+
+  // Gives up after a second, in case another thread took the SIGCHLD.
+  bool wait(siginfo_t& received) const {
+    const timespec limit{.tv_sec = 1};
+    return sigtimedwait(&held_, &received, &limit) > 0;
+  }
+
+ private:
+  sighandler_t child_handler_;
+  sigset_t held_{}, before_{};
+};
+
+pid_t spawn(std::vector<std::string> command, const Environment& environment, const sigset_t& mask) {
+  std::vector<std::string> variables;
+  for (const auto& [key, value] : environment) variables.push_back(std::string(key).append("=").append(value));
+  posix_spawnattr_t attributes;
+  posix_spawnattr_init(&attributes);
+  posix_spawnattr_setsigmask(&attributes, &mask);
+  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
+  pid_t child = 0;
+  const int error = posix_spawnp(&child, command.at(0).c_str(), nullptr, &attributes, null_terminated(command).data(),
+                                 null_terminated(variables).data());
+  posix_spawnattr_destroy(&attributes);
+  if (error != 0) throw Error("cannot run " + command[0] + ": " + std::strerror(error));
+  return child;
+}
+
+[[noreturn]] void run_as_child(const std::function<std::string()>& work, const Environment& environment,
+                               const char* log, int pipe) {
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  // Shaders that run without the layer are expected to crash software drivers, so core dumps would only fill the disk.
+  const rlimit no_core{};
+  setrlimit(RLIMIT_CORE, &no_core);
+  const int output = open(log, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+  dup2(output, STDOUT_FILENO);
+  dup2(output, STDERR_FILENO);
+  clearenv();
+  for (const auto& [name, value] : environment) set_own_variable(name, value);
+
+  const std::string reply = work();
+  FILE* stream = fdopen(pipe, "w");
+  const bool sent = stream != nullptr && std::fwrite(reply.data(), 1, reply.size(), stream) == reply.size();
+  std::cout.flush();
+  _exit(std::fflush(nullptr) == 0 && sent ? 0 : 1);
+}
+
+// False if the time ran out before the other end closed.
+bool read_to_end(int pipe, double seconds, std::string& reply) {
+  const Clock::time_point start = Clock::now();
+  std::vector<char> buffer(size_t{1} << 16);
+  while (true) {
+    const double left = seconds - std::chrono::duration<double>(Clock::now() - start).count();
+    if (left <= 0) return false;
+    pollfd wanted{pipe, POLLIN};
+    if (poll(&wanted, 1, static_cast<int>(std::min(left, 60.0) * 1000) + 1) <= 0) continue;
+    const ssize_t size = read(pipe, buffer.data(), buffer.size());
+    if (size == 0) return true;
+    if (size > 0) reply.append(buffer.data(), static_cast<size_t>(size));
+  }
+}
+
+ForkResult wait_for_reply(pid_t child, int pipe, double seconds) {
+  std::string reply;
+  int status = 0;
+  if (!read_to_end(pipe, seconds, reply)) {
+    kill(child, SIGKILL);
+    waitpid(child, &status, read_to_end(pipe, kSecondsToDie, reply) ? 0 : WNOHANG);
+    return {.timed_out = true};
+  }
+  waitpid(child, &status, 0);
+  return {.exit = decode_wait_status(status, false), .reply = std::move(reply)};
+}
+
+}  // namespace
+
+fs::path this_executable() { return fs::read_symlink("/proc/self/exe"); }
+
+void set_own_variable(const std::string& name, const std::string& value) { setenv(name.c_str(), value.c_str(), 1); }
+
+void require_program(const std::string& program) {
+  const auto is_executable = [](const fs::path& path) {
+    std::error_code ignored;
+    return fs::is_regular_file(path, ignored) && access(path.c_str(), X_OK) == 0;
+  };
+  if (program.find('/') != std::string::npos) {
+    if (is_executable(program)) return;
+    const bool exists = access(program.c_str(), F_OK) == 0;
+    throw Error("cannot run " + program + (exists ? ": it is not an executable file" : ": there is no such file"));
+  }
+  const char* folders = std::getenv("PATH");
+  for (const std::string& folder : split_path(folders ? std::string(folders) + ':' : "/bin:/usr/bin")) {
+    if (is_executable(fs::path(folder) / program)) return;
+  }
+  throw Error("cannot run " + program + ": it is not on PATH" +
+              (is_executable(program) ? "; did you mean ./" + program + "?" : ""));
+}
+
+Ended run_program(const std::vector<std::string>& command, const Environment& environment) {
+  std::cout.flush();
+  const HeldSignals signals;
+  const pid_t child = spawn(command, environment, signals.mask_before());
+  bool interrupted = false;
+  int status = 0;
+  pid_t reaped = 0;
+  while (reaped == 0) {
+    siginfo_t received{};
+    if (signals.wait(received) && received.si_signo != SIGCHLD) {
+      interrupted = true;
+      // The terminal sends its keys' signals to the whole process group, so the child has those already.
+      const bool from_keyboard = received.si_code == SI_KERNEL && received.si_signo != SIGHUP;
+      if (!from_keyboard) kill(child, received.si_signo);
+    }
+    reaped = waitpid(child, &status, WNOHANG);
+  }
+  if (reaped < 0) throw Error("cannot wait for " + command[0] + ": " + std::strerror(errno));
+  return decode_wait_status(status, interrupted);
+}
+
+std::string describe(const Ended& ended) {
+  if (ended.signal == 0) return "exited with status " + std::to_string(ended.status);
+  return "was killed by signal " + std::to_string(ended.signal) + " (" + signal_name(ended.signal) + ")";
+}
+
+std::string signal_name(int signal) { return strsignal(signal); }
+
+ForkResult run_forked(const std::function<std::string()>& work, const Environment& environment, double seconds,
+                      const fs::path& log) {
+  // Otherwise both processes would write what is still buffered.
+  std::cout.flush();
+  std::fflush(nullptr);
+  std::array<int, 2> ends{};
+  if (pipe2(ends.data(), O_CLOEXEC) != 0) throw std::system_error(errno, std::generic_category(), "cannot make a pipe");
+  const pid_t child = fork();
+  if (child < 0) throw std::system_error(errno, std::generic_category(), "cannot start a process");
+  if (child == 0) run_as_child(work, environment, log.c_str(), ends[1]);
+
+  close(ends[1]);
+  ForkResult result = wait_for_reply(child, ends[0], seconds);
+  close(ends[0]);
+  return result;
+}
+
+}  // namespace spvguard::cli

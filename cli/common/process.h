@@ -1,0 +1,52 @@
+// Starts other processes and waits for them. process.cpp is the only file of the command that makes system calls; all
+// others go through layer/os.
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "layer/settings/context.h"
+
+namespace spvguard::cli {
+
+using settings::current_environment;
+using settings::Environment;
+
+std::filesystem::path this_executable();
+
+// Changes this process's own environment, and so that of the libraries that it loads later.
+void set_own_variable(const std::string& name, const std::string& value);
+
+// Throws Error, with the reason, unless `program` is an executable file or the name of one on PATH.
+void require_program(const std::string& program);
+
+struct Ended {
+  int status = 0;            // The exit status, or 128 plus `signal`.
+  int signal = 0;            // What killed it, if anything did.
+  bool interrupted = false;  // We were asked to stop while it ran, as by Ctrl-C.
+};
+
+// Runs `command`, found on PATH, with our standard streams, and waits for it. A signal that asks us to stop goes to
+// the program instead. Throws Error if it cannot be started.
+Ended run_program(const std::vector<std::string>& command, const Environment& environment);
+
+// "exited with status 3", "was killed by signal 11 (Segmentation fault)".
+std::string describe(const Ended& ended);
+
+// "Segmentation fault".
+std::string signal_name(int signal);
+
+struct ForkResult {
+  bool timed_out = false;  // The child was killed, and the other members mean nothing.
+  Ended exit;
+  std::string reply;  // What `work` returned. If the child ended early, this is empty or cut short.
+};
+
+// Calls `work` in a copy of this process that has only the variables of `environment`. Its standard output and error
+// overwrite `log`. The caller must have no other threads. Throws std::system_error if no process can be started.
+ForkResult run_forked(const std::function<std::string()>& work, const Environment& environment, double seconds,
+                      const std::filesystem::path& log);
+
+}  // namespace spvguard::cli

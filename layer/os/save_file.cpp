@@ -1,0 +1,59 @@
+// Replaces a file by writing a temporary one beside it and renaming that.
+#include "layer/os/save_file.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdlib>
+#include <string>
+
+#include "layer/os/system.h"
+
+namespace spvguard {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::error_code append_bytes(const fs::path& path, std::string_view bytes) {
+  Descriptor file{open(path.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC | O_NOCTTY, 0666)};
+  // A network file system may report a failed write only when the file is closed.
+  const bool written = file.is_open() && write_all(file.number(), bytes) && close(file.release()) == 0;
+  return {written ? 0 : errno, std::generic_category()};
+}
+
+std::error_code write_and_rename(const fs::path& path, std::string_view bytes) {
+  std::error_code error, ignored;
+  const fs::path target = fs::weakly_canonical(path, error);  // Renaming onto a symbolic link would replace the link.
+  if (!error && target.has_parent_path()) fs::create_directories(target.parent_path(), error);
+  if (error) return error;
+  const fs::path temporary = target.parent_path() / (".spvguard-" + std::to_string(getpid()) + ".tmp");
+  fs::remove(temporary, ignored);
+  error = append_bytes(temporary, bytes);
+  if (const fs::file_status old = fs::status(target, ignored); fs::exists(old)) {
+    fs::permissions(temporary, old.permissions(), ignored);
+  }
+  if (!error) fs::rename(temporary, target, error);
+  if (error) fs::remove(temporary, ignored);
+  return error;
+}
+
+}  // namespace
+
+bool is_stream(const fs::path& path) {
+  std::error_code ignored;
+  return fs::is_other(path, ignored) || path == "/dev/stdout" || path == "/dev/stderr" ||
+         path.parent_path() == "/dev/fd" || path.parent_path() == "/proc/self/fd";
+}
+
+std::error_code save_file(const fs::path& path, std::string_view bytes) {
+  return is_stream(path) ? append_bytes(path, bytes) : write_and_rename(path, bytes);
+}
+
+fs::path make_private_folder(const fs::path& parent, std::error_code& error) {
+  std::string name = parent / "spvguard-XXXXXX";
+  error.assign(mkdtemp(name.data()) != nullptr ? 0 : errno, std::generic_category());
+  return name;
+}
+
+}  // namespace spvguard
