@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
+#include <pugixml.hpp>
+#include <sstream>
 #include <utility>
 
 #include "layer/os/text.h"
@@ -12,61 +14,66 @@ namespace {
 
 using Result = JUnitCase::Result;
 
-std::string escaped(std::string_view bytes) {
-  // The last two are well-formed UTF-8 that XML does not allow.
-  static constexpr auto kEscapes = std::to_array<std::pair<std::string_view, std::string_view>>({
-      {"&", "&amp;"},
-      {"<", "&lt;"},
-      {">", "&gt;"},
-      {"\"", "&quot;"},
-      {"\ufffe", R"(\xef\xbf\xbe)"},
-      {"\uffff", R"(\xef\xbf\xbf)"},
-  });
-  const std::string visible = printable(bytes);
-  std::string text;
-  for (std::string_view rest = visible; !rest.empty();) {
-    const auto* escape = std::ranges::find_if(kEscapes, [&](const auto& each) { return rest.starts_with(each.first); });
-    text += escape == kEscapes.end() ? rest.substr(0, 1) : escape->second;
-    rest.remove_prefix(escape == kEscapes.end() ? 1 : escape->first.size());
+// pugixml escapes markup, but it copies invalid UTF-8 and writes a control character as a reference such as &#27;.
+// XML allows neither, nor U+FFFE and U+FFFF, so all of these are spelt \xNN first.
+std::string xml_characters(std::string_view bytes) {
+  std::string text = printable(bytes);
+  for (const auto& [character, spelling] :
+       {std::pair<std::string_view, std::string_view>{"\ufffe", R"(\xef\xbf\xbe)"}, {"\uffff", R"(\xef\xbf\xbf)"}}) {
+    for (size_t at = 0; (at = text.find(character, at)) != std::string::npos;)
+      text.replace(at, character.size(), spelling);
   }
   return text;
 }
 
-std::string attribute(const std::string& key, std::string_view value) {
-  return ' ' + key + "=\"" + escaped(value) + '"';
+void add_attribute(pugi::xml_node element, const char* name, std::string_view value) {
+  element.append_attribute(name) = xml_characters(value).c_str();
 }
 
-std::string outcome_element(const JUnitCase& test) {
-  const std::string tag =
-      std::to_array({"system-out", "failure", "error", "skipped"})[static_cast<size_t>(test.result)];
-  std::string xml = '<' + tag + (test.result == Result::Passed ? "" : attribute("message", test.message)) + '>';
-  for (const std::string_view line : split_lines(test.detail)) xml += escaped(line) + '\n';
-  return xml + "</" + tag + '>';
-}
-
-std::string case_element(const JUnitCase& test) {
-  std::string xml = "    <testcase" + attribute("classname", test.group) + attribute("name", test.name);
+void add_case(pugi::xml_node suite, const JUnitCase& test) {
+  pugi::xml_node element = suite.append_child("testcase");
+  add_attribute(element, "classname", test.group);
+  add_attribute(element, "name", test.name);
   if (test.seconds) {
     std::array<char, 32> digits{};
     std::to_chars(digits.data(), &digits.back(), *test.seconds, std::chars_format::fixed, 3);
-    xml += attribute("time", digits.data());
+    add_attribute(element, "time", digits.data());
   }
-  if (test.result == Result::Passed && test.detail.empty()) return xml + "/>\n";
-  return xml + ">\n      " + outcome_element(test) + "\n    </testcase>\n";
+  if (test.result == Result::Passed && test.detail.empty()) return;
+
+  constexpr std::array kTags{"system-out", "failure", "error", "skipped"};  // In the order of Result.
+  const pugi::xml_node outcome = element.append_child(kTags[static_cast<size_t>(test.result)]);
+  if (test.result != Result::Passed) add_attribute(outcome, "message", test.message);
+  std::string detail;
+  for (const std::string_view line : split_lines(test.detail)) detail += xml_characters(line) + '\n';
+  outcome.text() = detail.c_str();
 }
 
 }  // namespace
 
-std::string junit_xml(std::string_view suite, std::span<const JUnitCase> cases) {
+std::string junit_xml(std::string_view suite_name, std::span<const JUnitCase> cases) {
+  pugi::xml_document document;
+  const pugi::xml_node declaration = document.append_child(pugi::node_declaration);
+  add_attribute(declaration, "version", "1.0");
+  add_attribute(declaration, "encoding", "UTF-8");
+
   const auto count = [&](Result result) {
     return std::to_string(std::ranges::count(cases, result, &JUnitCase::result));
   };
-  const std::string totals = attribute("name", suite) + attribute("tests", std::to_string(cases.size())) +
-                             attribute("failures", count(Result::Failed)) + attribute("errors", count(Result::Error));
-  std::string xml = "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites" + totals + ">\n  <testsuite" + totals +
-                    attribute("skipped", count(Result::Skipped)) + ">\n";
-  for (const JUnitCase& test : cases) xml += case_element(test);
-  return xml + "  </testsuite>\n</testsuites>\n";
+  pugi::xml_node root = document.append_child("testsuites");
+  const pugi::xml_node suite = root.append_child("testsuite");
+  for (const pugi::xml_node element : {root, suite}) {
+    add_attribute(element, "name", suite_name);
+    add_attribute(element, "tests", std::to_string(cases.size()));
+    add_attribute(element, "failures", count(Result::Failed));
+    add_attribute(element, "errors", count(Result::Error));
+  }
+  add_attribute(suite, "skipped", count(Result::Skipped));
+  for (const JUnitCase& test : cases) add_case(suite, test);
+
+  std::ostringstream xml;
+  document.save(xml, "  ");
+  return xml.str();
 }
 
 }  // namespace spvguard

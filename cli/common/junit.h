@@ -18,6 +18,6 @@ struct JUnitCase {
   std::optional<double> seconds;
 };
 
-std::string junit_xml(std::string_view suite, std::span<const JUnitCase> cases);
+std::string junit_xml(std::string_view suite_name, std::span<const JUnitCase> cases);
 
 }  // namespace spvguard

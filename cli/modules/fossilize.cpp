@@ -1,6 +1,7 @@
 // The format is the "StreamArchive" that Fossilize's fossilize_db.cpp describes.
 #include "cli/modules/fossilize.h"
 
+#include <b64/decode.h>
 #include <zlib.h>
 
 #include <algorithm>
@@ -104,18 +105,13 @@ Words decode_varints(std::string_view bytes, size_t word_count) {
 }
 
 Words decode_base64(std::string_view text, size_t word_count) {
-  constexpr std::string_view kAlphabet = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-  std::string bytes;
-  uint32_t bits = 0, bit_count = 0;
-  for (const char letter : text.substr(0, text.find('='))) {
-    const size_t digit = kAlphabet.find(letter);
-    if (digit == std::string_view::npos) throw Damaged("the entry's code is not base64");
-    bits = bits << 6 | static_cast<uint32_t>(digit);
-    bit_count += 6;
-    if (bit_count < 8) continue;
-    bit_count -= 8;
-    bytes += static_cast<char>(bits >> bit_count);
+  text = text.substr(0, text.find('='));
+  // libb64 would skip any other character.
+  if (std::ranges::any_of(text, [](char letter) { return base64::base64_decode_value(letter) < 0; })) {
+    throw Damaged("the entry's code is not base64");
   }
+  std::string bytes(text.size() / 4 * 3 + 3, '\0');  // With room for the unfinished byte that libb64 writes last.
+  bytes.resize(base64::decoder().decode(text.data(), static_cast<int>(text.size()), bytes.data()));
   if (bytes.size() != word_count * sizeof(Word)) throw Damaged("the entry's code does not have its stated size");
   Words words(word_count);
   for (size_t word = 0; word < word_count; ++word) {

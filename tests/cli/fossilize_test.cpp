@@ -109,6 +109,9 @@ TEST_F(Fossilize, ADamagedEntryIsNamedAndTheNextIsStillRead) {
       {{1, varint_payload(one, {{"varintSize", -1e300}})}, "varintSize is not a whole number"},
       {{1, module_json({{"codeSize", 4}, {"varintOffset", 0}, {"varintSize", 5}}) + "\0\xff\xff\xff\xff\x7f"s},
        "32 bits"},
+      {{1, module_json({{"codeSize", 4}, {"code", "AA?AAAA=="}})}, "not base64"},
+      {{1, module_json({{"codeSize", 4}, {"code", "AAAAAAA="}})}, "stated size"},
+      {{1, module_json({{"codeSize", 4}, {"code", ""}})}, "stated size"},
       {{1, std::string(100000, '['), true}, "too complex"},
       {{1, "{\"shaderModules\":"}, "JSON"}};
   for (const auto& [entry, message] : cases) {

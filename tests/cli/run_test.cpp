@@ -195,7 +195,7 @@ TEST_F(Running, JUnitHasACaseForEachFindingAndForTheProgram) {
   set_program(finding_line(1) + finding_line(2, "<a>&\x1b"), "loaded \nreporting GPU\n", 3);
   EXPECT_EQ(run("--junit out.xml --baseline known.jsonl").status, 3);
   EXPECT_THAT(get("out.xml"), AllOf(HasSubstr(R"(tests="4" failures="2" errors="0" skipped="1")"),
-                                    HasSubstr("to &lt;a&gt;&amp;\\x1b"), HasSubstr("exited with status 3")));
+                                    HasSubstr("to &lt;a>&amp;\\x1b"), HasSubstr("exited with status 3")));
 }
 
 }  // namespace

@@ -101,8 +101,8 @@ TEST(JUnit, CountsResultsAndEscapesEveryString) {
                                      {"g", "later", Skipped, "why"}};
   const std::string xml = junit_xml("größe", cases);
   EXPECT_THAT(xml, HasSubstr(R"(<testsuite name="größe" tests="3" failures="1" errors="0" skipped="1">)"));
-  EXPECT_THAT(xml, HasSubstr(R"(<testcase classname="g" name="fine" time="1.500"/>)"));
-  EXPECT_THAT(xml, HasSubstr(R"(<testcase classname="&lt;&amp;&gt;" name="&quot;\x01\xff\xef\xbf\xbf">)"));
+  EXPECT_THAT(xml, HasSubstr(R"(<testcase classname="g" name="fine" time="1.500" />)"));
+  EXPECT_THAT(xml, HasSubstr(R"(<testcase classname="&lt;&amp;>" name="&quot;\x01\xff\xef\xbf\xbf">)"));
   EXPECT_THAT(xml, HasSubstr("<failure message=\"a\\x0ab\">one\n]]&gt;\n</failure>"));
 }
 
