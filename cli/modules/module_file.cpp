@@ -1,8 +1,6 @@
 #include "cli/modules/module_file.h"
 
 #include <algorithm>
-#include <array>
-#include <cctype>
 #include <cstring>
 #include <spirv/unified1/spirv.hpp>
 #include <sstream>
@@ -15,8 +13,6 @@
 
 namespace spvguard::cli {
 namespace {
-
-using namespace std::string_view_literals;
 
 constexpr std::string_view kLittleEndianMagic = "\x03\x02\x23\x07", kBigEndianMagic = "\x07\x23\x02\x03";
 constexpr size_t kHeaderBytes = 5 * sizeof(Word);
@@ -38,26 +34,9 @@ ModuleFile decode_binary(std::string_view bytes) {
   return {byte_swapped(std::move(words)), true};
 }
 
-// Empty if the bytes start with no signature that we know.
-std::string_view other_binary_format(std::string_view bytes) {
-  if (bytes.starts_with("DXBC")) {
-    return contains(bytes, "DXIL") ? "DXIL (Direct3D 12 bytecode), not SPIR-V; compile its source with dxc -spirv"
-                                   : "a DXBC container (Direct3D bytecode, DXIL or older), not SPIR-V";
-  }
-  if (bytes.starts_with("DXIL") || bytes.starts_with("BC\xc0\xde")) return "DXIL or other LLVM bitcode, not SPIR-V";
-  if (bytes.starts_with(kFossilizeMagic)) return "a Fossilize archive, not a single SPIR-V module";
-  if (bytes.starts_with("MTLB")) return "a Metal library, not SPIR-V";
-  if (bytes.starts_with("\177ELF")) return "an ELF program or library, not SPIR-V";
-  for (const std::string_view signature : {"\x1f\x8b"sv, "PK\3\4"sv, "\x28\xb5\x2f\xfd"sv, "\3757zXZ"sv}) {
-    if (bytes.starts_with(signature)) return "a compressed file, not SPIR-V; unpack it first";
-  }
-  return {};
-}
-
-// Without the colours of `spirv-dis --color`, and with line feeds if it has only carriage returns.
-std::string plain_text(std::string text) {
-  if (!contains(text, "\n")) std::ranges::replace(text, '\r', '\n');
-  // In text that has no colour before its first string, such bytes can only be part of a string.
+// Removes the terminal colour codes that `spirv-dis --color` writes.
+std::string without_colours(const std::string& text) {
+  // Coloured output has a code before its first string literal. Otherwise such bytes are a string's own, and stay.
   constexpr std::string_view kColour = "\x1b[";
   if (text.find(kColour) >= text.find('"')) return text;
   std::string plain;
@@ -69,7 +48,8 @@ std::string plain_text(std::string text) {
   return plain;
 }
 
-// Whether the first line that is no comment is an instruction. Stray text before a module is for the assembler to name.
+// Whether to give the text to the assembler, which names the line of any mistake. It has the instruction that every
+// module has, or it starts with another.
 bool is_assembly(const std::string& text) {
   if (contains(text, "OpMemoryModel")) return true;
   std::istringstream lines(text);
@@ -81,21 +61,15 @@ bool is_assembly(const std::string& text) {
   return false;
 }
 
-std::string_view other_text_format(std::string_view text) {
-  const auto has_any = [&](std::initializer_list<std::string_view> clues) {
-    return std::ranges::any_of(clues, [&](std::string_view clue) { return contains(text, clue); });
-  };
-  constexpr std::string_view kGlsl = "GLSL source, not SPIR-V; compile it first, as with glslangValidator -V";
+// Names the two usual mistakes: a shader's source, and a clone made without Git LFS.
+const char* describe_other_text(std::string_view text) {
   if (trim(text).empty()) return "the file is empty but for white space";
-  if (has_any({"#version"})) return kGlsl;
-  if (has_any({"dx.op.", "!dx."})) return "disassembled DXIL, not SPIR-V";
-  if (has_any({"@compute", "@vertex", "@fragment"})) return "WGSL source, not SPIR-V; compile it first";
-  if (has_any({"metal_stdlib"})) return "Metal source, not SPIR-V";
-  if (has_any({"[numthreads", "SV_", "cbuffer"}))
+  if (text.starts_with("version https://git-lfs")) return "a Git LFS pointer, not SPIR-V; run git lfs pull";
+  if (contains(text, "#version")) return "GLSL source, not SPIR-V; compile it first, as with glslangValidator -V";
+  if (contains(text, "[numthreads") || contains(text, "SV_")) {
     return "HLSL source, not SPIR-V; compile it first, as with dxc -spirv";
-  if (has_any({"gl_", "void main", "layout(", "layout ("})) return kGlsl;
-  if (has_any({"0x07230203"})) return "SPIR-V written out as numbers; give the binary or its assembly text";
-  return "text that is not SPIR-V assembly";
+  }
+  return "text that is not SPIR-V assembly; if it is GLSL, HLSL or WGSL source, compile it first";
 }
 
 }  // namespace
@@ -103,11 +77,14 @@ std::string_view other_text_format(std::string_view text) {
 ModuleFile decode_module(std::string_view bytes) {
   if (bytes.empty()) throw Error("the file is empty");
   if (starts_like_spirv(bytes)) return decode_binary(bytes);
-  if (const std::string_view format = other_binary_format(bytes); !format.empty()) throw Error(std::string(format));
+  if (bytes.starts_with("DXBC")) {
+    throw Error("a DXBC or DXIL container (Direct3D bytecode), not SPIR-V; compile its source with dxc -spirv");
+  }
+  if (bytes.starts_with(kFossilizeMagic)) throw Error("a Fossilize archive, not a single SPIR-V module");
   const std::optional<std::string> text = decode_text(bytes);
   if (!text) throw Error("not SPIR-V: it does not start with the magic number, and it is not text");
-  const std::string plain = plain_text(*text);
-  if (!is_assembly(plain)) throw Error(std::string(other_text_format(plain)));
+  const std::string plain = without_colours(*text);
+  if (!is_assembly(plain)) throw Error(describe_other_text(plain));
   return {assemble(plain)};
 }
 
