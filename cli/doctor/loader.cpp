@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "cli/vulkan/device_choice.h"
+#include "cli/vulkan/instance.h"
 #include "layer/settings/schema.h"
 #include "layer/settings/version.h"
 
@@ -19,19 +20,13 @@ bool lists_layer() {
   return std::ranges::any_of(layers, [](const auto& layer) { return settings::kLayerName == layer.layerName; });
 }
 
-VkInstance create_instance(uint32_t api_version, bool with_layer) {
-  const std::string name{settings::kLayerName};
-  const char* layer = name.c_str();
-  const VkApplicationInfo application{
-      .sType = VK_STRUCTURE_TYPE_APPLICATION_INFO, .pApplicationName = "spvguard doctor", .apiVersion = api_version};
-  const VkInstanceCreateInfo info{.sType = VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO,
-                                  .pApplicationInfo = &application,
-                                  .enabledLayerCount = with_layer ? 1U : 0U,
-                                  .ppEnabledLayerNames = &layer};
+// Null if it fails.
+VkInstance try_instance(uint32_t api_version, bool with_layer) {
+  const std::string layer{settings::kLayerName};
+  runner::InstanceOptions options{VkApplicationInfo{.pApplicationName = "spvguard doctor", .apiVersion = api_version}};
+  if (with_layer) options.layers = {layer.c_str()};
   VkInstance instance = VK_NULL_HANDLE;
-  if (vkCreateInstance(&info, nullptr, &instance) != VK_SUCCESS) return VK_NULL_HANDLE;
-  volkLoadInstance(instance);
-  return instance;
+  return runner::create_instance(options, instance) == VK_SUCCESS ? instance : VK_NULL_HANDLE;
 }
 
 bool has_driver_properties(VkPhysicalDevice device) {
@@ -61,12 +56,12 @@ ListedDevice describe_device(VkPhysicalDevice device) {
 }  // namespace
 
 LoaderReport ask_loader() {
-  if (volkInitialize() != VK_SUCCESS) return {};
+  if (!runner::open_vulkan_loader()) return {};
   const uint32_t version = volkGetInstanceVersion(), api_version = std::min(version, VK_API_VERSION_1_2);
   LoaderReport report{.version = version_text(version), .lists_layer = lists_layer()};
-  VkInstance instance = report.lists_layer ? create_instance(api_version, true) : VK_NULL_HANDLE;
+  VkInstance instance = report.lists_layer ? try_instance(api_version, true) : VK_NULL_HANDLE;
   report.loads_layer = instance != VK_NULL_HANDLE;
-  if (!report.loads_layer) instance = create_instance(api_version, false);
+  if (!report.loads_layer) instance = try_instance(api_version, false);
   if (instance == VK_NULL_HANDLE) return report;
   for (VkPhysicalDevice device : runner::physical_devices(instance)) report.devices.push_back(describe_device(device));
   vkDestroyInstance(instance, nullptr);

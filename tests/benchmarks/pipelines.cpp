@@ -9,6 +9,7 @@
 #include <string>
 
 #include "cli/vulkan/device_choice.h"
+#include "cli/vulkan/instance.h"
 #include "tests/benchmarks/timing.h"
 
 namespace spvguard::bench {
@@ -27,13 +28,10 @@ struct Shader {
 class Device {
  public:
   explicit Device(bool layered) {
-    const char* layer = "VK_LAYER_SPVGUARD_rewrite";
-    const VkApplicationInfo application{.sType = VK_STRUCTURE_TYPE_APPLICATION_INFO, .apiVersion = VK_API_VERSION_1_3};
-    const VkInstanceCreateInfo instance_info{
-        VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO, nullptr, 0, &application, layered ? 1U : 0U, &layer};
+    runner::InstanceOptions options{VkApplicationInfo{.apiVersion = VK_API_VERSION_1_3}};
+    if (layered) options.layers = {"VK_LAYER_SPVGUARD_rewrite"};
     VkInstance instance{};
-    must(vkCreateInstance(&instance_info, nullptr, &instance));
-    volkLoadInstance(instance);
+    must(runner::create_instance(options, instance));
     VkPhysicalDevice physical = runner::choose_device(instance);
     VkPhysicalDeviceVulkan13Features v13{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_3_FEATURES};
     VkPhysicalDeviceVulkan12Features v12{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES, &v13};
@@ -111,7 +109,6 @@ std::vector<Shader> read_shaders(const std::filesystem::path& folder) {
 }
 
 void run(const std::filesystem::path& folder, int rounds) {
-  must(volkInitialize());
   const std::vector<Shader> shaders = read_shaders(folder);
   const Device bare(false), layered(true);
   double original = 0, rewritten = 0, own_work = 0;

@@ -9,6 +9,7 @@
 #include <stdexcept>
 
 #include "cli/vulkan/device_choice.h"
+#include "cli/vulkan/instance.h"
 
 namespace spvguard::test {
 namespace {
@@ -52,8 +53,6 @@ VkShaderCreateInfoEXT shader_object_info(WordSpan words) {
 }
 
 Gpu::Gpu(const GpuOptions& options) {
-  static const VkResult kLoaded = volkInitialize();
-  CHECK(kLoaded);
   create_instance(options);
   physical = runner::choose_device(instance);
   create_device(options);
@@ -84,16 +83,12 @@ void Gpu::create_instance(const GpuOptions& options) {
   std::vector<const char*> layers;
   if (options.layer) layers.push_back("VK_LAYER_SPVGUARD_rewrite");
   if (options.validate && wants_validation()) layers.push_back("VK_LAYER_KHRONOS_validation");
-  const char* debug_utils = VK_EXT_DEBUG_UTILS_EXTENSION_NAME;
-  const VkInstanceCreateInfo info{VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO,
-                                  options.instance_chain,
-                                  0,
-                                  &options.application,
-                                  count_of(layers),
-                                  layers.data(),
-                                  1,
-                                  &debug_utils};
-  CHECK(vkCreateInstance(&info, nullptr, &instance));
+  CHECK(runner::create_instance({.application = options.application,
+                                 .layers = layers,
+                                 .extensions = {VK_EXT_DEBUG_UTILS_EXTENSION_NAME},
+                                 .next = options.instance_chain,
+                                 .load_functions = false},
+                                instance));
   if (const std::lock_guard lock(volk_mutex); live_instances++ == 0) volkLoadInstance(instance);
 
   const VkDebugUtilsMessengerCreateInfoEXT messenger{

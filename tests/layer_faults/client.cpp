@@ -7,6 +7,8 @@
 #include <mutex>
 #include <ranges>
 
+#include "cli/vulkan/instance.h"
+
 namespace spvguard::test {
 
 VkResult check(VkResult result) {
@@ -20,13 +22,12 @@ Client::~Client() {
 }
 
 void Client::create_instance() {
-  static const VkResult kLoaded = volkInitialize();
-  check(kLoaded);
-  const char *layer = "VK_LAYER_SPVGUARD_rewrite", *extension = VK_EXT_DEBUG_UTILS_EXTENSION_NAME;
-  const VkApplicationInfo application{.sType = VK_STRUCTURE_TYPE_APPLICATION_INFO, .apiVersion = api_version};
-  const VkInstanceCreateInfo info{
-      VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO, nullptr, 0, &application, 1, &layer, 1, &extension};
-  check(vkCreateInstance(&info, allocator, &instance));
+  check(runner::create_instance({.application = VkApplicationInfo{.apiVersion = api_version},
+                                 .layers = {"VK_LAYER_SPVGUARD_rewrite"},
+                                 .extensions = {VK_EXT_DEBUG_UTILS_EXTENSION_NAME},
+                                 .allocator = allocator,
+                                 .load_functions = false},
+                                instance));
   cleanup_.emplace_back([this] { vkDestroyInstance(instance, allocator); });
   // These are the loader's functions, which work for any instance.
   static std::once_flag once;

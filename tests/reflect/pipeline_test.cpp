@@ -7,6 +7,7 @@
 #include <numeric>
 
 #include "cli/vulkan/device_choice.h"
+#include "cli/vulkan/instance.h"
 #include "tests/support/spirv.h"
 
 namespace spvguard::test {
@@ -35,10 +36,7 @@ VkShaderStageFlags flags_of(const std::vector<Stage>& stages) {
 class ReflectedPipeline : public testing::Test {
  protected:
   void SetUp() override {
-    must(volkInitialize());
-    const VkInstanceCreateInfo instance_info{VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO};
-    must(vkCreateInstance(&instance_info, nullptr, &instance_));
-    volkLoadInstance(instance_);
+    must(runner::create_instance({}, instance_));
     VkPhysicalDevice physical = runner::choose_device(instance_);
     vkGetPhysicalDeviceMemoryProperties(physical, &memory_);
     std::array<VkQueueFamilyProperties, 16> families{};

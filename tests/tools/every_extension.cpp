@@ -1,11 +1,11 @@
 // Prints the instance extensions that are offered, and creates an instance with them all, as vulkaninfo does.
-#include <volk.h>
-
 #include <cstdio>
 #include <vector>
 
+#include "cli/vulkan/instance.h"
+
 int main() {
-  if (volkInitialize() != VK_SUCCESS) return 2;
+  if (!spvguard::runner::open_vulkan_loader()) return 2;
   uint32_t count = 0;
   vkEnumerateInstanceExtensionProperties(nullptr, &count, nullptr);
   std::vector<VkExtensionProperties> offered(count);
@@ -15,12 +15,8 @@ int main() {
     std::puts(extension.extensionName);
     names.push_back(extension.extensionName);
   }
-  const VkInstanceCreateInfo info{.sType = VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO,
-                                  .enabledExtensionCount = count,
-                                  .ppEnabledExtensionNames = names.data()};
   VkInstance instance = VK_NULL_HANDLE;
-  if (vkCreateInstance(&info, nullptr, &instance) != VK_SUCCESS) return 1;
-  volkLoadInstance(instance);
+  if (spvguard::runner::create_instance({.extensions = names}, instance) != VK_SUCCESS) return 1;
   vkDestroyInstance(instance, nullptr);
   return 0;
 }

@@ -6,6 +6,7 @@
 #include <stdexcept>
 
 #include "cli/vulkan/device_choice.h"
+#include "cli/vulkan/instance.h"
 
 namespace spvguard::test {
 
@@ -25,15 +26,11 @@ inline void check(VkResult result) {
 class SmallGpu {
  public:
   SmallGpu() {
-    check(volkInitialize());
-    const VkApplicationInfo application{.sType = VK_STRUCTURE_TYPE_APPLICATION_INFO,
-                                        .pApplicationName = "Many Shaders",
+    const VkApplicationInfo application{.pApplicationName = "Many Shaders",
                                         .pEngineName = "Test Engine",
                                         .engineVersion = VK_MAKE_API_VERSION(0, 2, 5, 1),
                                         .apiVersion = VK_API_VERSION_1_1};
-    const VkInstanceCreateInfo info{.sType = VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO, .pApplicationInfo = &application};
-    check(vkCreateInstance(&info, nullptr, &instance_));
-    volkLoadInstance(instance_);
+    check(runner::create_instance({application}, instance_));
     VkPhysicalDevice physical = runner::choose_device(instance_);
     create_device(physical);
     create_buffer(physical);

@@ -4,6 +4,7 @@
 #include <cstring>
 #include <ranges>
 
+#include "cli/vulkan/instance.h"
 #include "layer/os/text.h"
 
 namespace spvguard::runner {
@@ -100,7 +101,6 @@ void check(VkResult result, std::string_view call) {
 }
 
 Instance::Instance(uint32_t api_version, std::vector<std::string>& errors) {
-  if (volkInitialize() != VK_SUCCESS) throw std::runtime_error("cannot load the Vulkan loader, libvulkan.so.1");
   const VkDebugUtilsMessengerCreateInfoEXT messenger{.sType = VK_STRUCTURE_TYPE_DEBUG_UTILS_MESSENGER_CREATE_INFO_EXT,
                                                      .messageSeverity = VK_DEBUG_UTILS_MESSAGE_SEVERITY_ERROR_BIT_EXT,
                                                      .messageType = VK_DEBUG_UTILS_MESSAGE_TYPE_VALIDATION_BIT_EXT,
@@ -108,14 +108,8 @@ Instance::Instance(uint32_t api_version, std::vector<std::string>& errors) {
                                                      .pUserData = &errors};
   std::vector<const char*> extensions{VK_EXT_DEBUG_UTILS_EXTENSION_NAME};
   if (api_version == VK_API_VERSION_1_0) extensions.push_back(VK_KHR_GET_PHYSICAL_DEVICE_PROPERTIES_2_EXTENSION_NAME);
-  const VkApplicationInfo application{
-      .sType = VK_STRUCTURE_TYPE_APPLICATION_INFO, .pApplicationName = "spvguard test", .apiVersion = api_version};
-  const VkInstanceCreateInfo info{.sType = VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO,
-                                  .pApplicationInfo = &application,
-                                  .enabledExtensionCount = count_of(extensions),
-                                  .ppEnabledExtensionNames = extensions.data()};
-  check(vkCreateInstance(&info, nullptr, &handle_), "vkCreateInstance");
-  volkLoadInstance(handle_);
+  const VkApplicationInfo application{.pApplicationName = "spvguard test", .apiVersion = api_version};
+  check(create_instance({.application = application, .extensions = extensions}, handle_), "vkCreateInstance");
   check(vkCreateDebugUtilsMessengerEXT(handle_, &messenger, nullptr, &messenger_), "vkCreateDebugUtilsMessengerEXT");
 }
 
