@@ -107,6 +107,24 @@ TEST_F(Runner, ABadFileDoesNotStopTheOthersAndJUnitHasEveryOutcome) {
   }
 }
 
+TEST_F(Runner, CTestGetsEachCasesOwnResult) {
+  add("t", overrun(std::string(kContained) +
+                   "\ncase passes\ncase skips\nrequire VK_NO_such_extension\ncase fails\nexpect data: 0"));
+  const auto step = [&](const std::string& arguments) {
+    return run_shell(quote(SUITE_STEP) + " " + arguments + " " + quote(folder / "results.xml"));
+  };
+  ASSERT_EQ(step("run " + quote(folder / "t.spvtest")).status, 0);
+  EXPECT_EQ(step("show t:passes").status, 0);
+  EXPECT_EQ(step("show t:skips").status, 77);
+  EXPECT_EQ(step("show t:fails").status, 1);
+  EXPECT_THAT(step("show t:fails").out, HasSubstr("has 1 at byte 0, expected 0"));
+  EXPECT_EQ(step("show t:absent").status, 1);
+
+  // The results of an earlier run must not stand in for one that could not start.
+  EXPECT_EQ(step("run " + quote(folder / "absent.spvtest")).status, 1);
+  EXPECT_EQ(step("show t:passes").status, 1);
+}
+
 TEST_F(Runner, FiltersChooseCasesByName) {
   add("sub/one", overrun(std::string(kContained) + "\ncase x\ncase y\nroute module chained"));
   add("two", overrun(kContained));
