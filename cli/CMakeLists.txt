@@ -16,7 +16,7 @@ spvguard_static_library(b64 b64/decode.h)
 add_library(spvguard_junit STATIC common/junit.cpp)
 target_link_libraries(spvguard_junit PUBLIC spvguard_os PRIVATE pugixml_library)
 add_library(spvguard_process STATIC common/process.cpp)
-target_link_libraries(spvguard_process PUBLIC spvguard_settings)
+target_link_libraries(spvguard_process PUBLIC spvguard_os)
 add_subdirectory(vulkan)
 add_subdirectory(test)
 

@@ -7,7 +7,6 @@
 #include "cli/launch/launch.h"
 #include "cli/modules/rewriter.h"
 #include "cli/modules/spirv_tools.h"
-#include "layer/os/locked_file.h"
 #include "layer/os/terminal.h"
 #include "layer/os/text.h"
 

@@ -3,7 +3,7 @@
 #include <system_error>
 
 #include "cli/common/error.h"
-#include "layer/os/locked_file.h"
+#include "layer/os/file_system.h"
 #include "layer/os/read_file.h"
 #include "layer/os/save_file.h"
 

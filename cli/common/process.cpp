@@ -141,8 +141,6 @@ ForkResult wait_for_reply(pid_t child, int pipe, double seconds) {
 
 }  // namespace
 
-fs::path this_executable() { return fs::read_symlink("/proc/self/exe"); }
-
 void set_own_variable(const std::string& name, const std::string& value) { setenv(name.c_str(), value.c_str(), 1); }
 
 void require_program(const std::string& program) {

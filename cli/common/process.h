@@ -7,14 +7,9 @@
 #include <string>
 #include <vector>
 
-#include "layer/settings/context.h"
+#include "layer/os/environment.h"
 
 namespace spvguard::cli {
-
-using settings::current_environment;
-using settings::Environment;
-
-std::filesystem::path this_executable();
 
 // Changes this process's own environment, and so that of the libraries that it loads later.
 void set_own_variable(const std::string& name, const std::string& value);

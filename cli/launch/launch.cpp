@@ -5,6 +5,7 @@
 #include "cli/common/error.h"
 #include "cli/common/set_option.h"
 #include "cli/launch/manifests.h"
+#include "layer/os/process.h"
 #include "layer/os/text.h"
 
 namespace spvguard::cli {
@@ -18,7 +19,11 @@ void prepend_if_absent(std::string& list, const std::string& item) {
 
 }  // namespace
 
-fs::path install_prefix() { return this_executable().parent_path().parent_path(); }
+fs::path install_prefix() {
+  const fs::path executable = executable_path();
+  if (executable.empty()) throw Error("cannot find the layer, because the system does not say where this command is");
+  return executable.parent_path().parent_path();
+}
 
 fs::path layer_manifest_folder() {
   fs::path folder = install_prefix() / "share/vulkan/explicit_layer.d";

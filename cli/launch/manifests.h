@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "layer/settings/context.h"
+#include "layer/os/environment.h"
 
 namespace spvguard::cli {
 

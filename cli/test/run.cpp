@@ -5,7 +5,7 @@
 #include "cli/test/gpu/execute.h"
 #include "layer/findings/report.h"
 #include "layer/findings/status.h"
-#include "layer/os/locked_file.h"
+#include "layer/os/file_system.h"
 #include "layer/os/read_file.h"
 #include "layer/os/save_file.h"
 

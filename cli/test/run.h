@@ -6,7 +6,7 @@
 
 #include "cli/test/child.h"
 #include "cli/test/compare.h"
-#include "layer/settings/context.h"
+#include "layer/os/environment.h"
 
 namespace spvguard::runner {
 
