@@ -7,7 +7,7 @@
 #include "cli/common/set_option.h"
 #include "cli/run/baseline.h"
 #include "cli/run/layer_channel.h"
-#include "cli/run/verdict.h"
+#include "cli/run/result.h"
 #include "layer/findings/report.h"
 #include "layer/os/save_file.h"
 #include "layer/settings/settings.h"

@@ -6,7 +6,7 @@
 #include <stdexcept>
 
 #include "cli/test/child.h"
-#include "cli/test/gpu/work.h"
+#include "cli/test/gpu/record.h"
 #include "cli/vulkan/device_choice.h"
 #include "tests/support/files.h"
 #include "tests/support/spirv.h"

@@ -1,5 +1,5 @@
+#include "cli/test/gpu/record.h"
 #include "cli/test/gpu/stages.h"
-#include "cli/test/gpu/work.h"
 
 namespace spvguard::runner {
 

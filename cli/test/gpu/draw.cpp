@@ -1,7 +1,7 @@
 #include <algorithm>
 
+#include "cli/test/gpu/record.h"
 #include "cli/test/gpu/stages.h"
-#include "cli/test/gpu/work.h"
 
 namespace spvguard::runner {
 namespace {

@@ -1,6 +1,6 @@
 #include "cli/test/gpu/execute.h"
 
-#include "cli/test/gpu/work.h"
+#include "cli/test/gpu/record.h"
 #include "cli/vulkan/device_choice.h"
 
 namespace spvguard::runner {

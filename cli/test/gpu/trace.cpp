@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <thread>
 
+#include "cli/test/gpu/record.h"
 #include "cli/test/gpu/stages.h"
-#include "cli/test/gpu/work.h"
 
 namespace spvguard::runner {
 namespace {

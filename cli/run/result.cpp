@@ -1,4 +1,4 @@
-#include "cli/run/verdict.h"
+#include "cli/run/result.h"
 
 #include "cli/command.h"
 #include "cli/common/console.h"
