@@ -53,7 +53,7 @@ Json place_json(const std::string& file, const std::string& entry) {
   return json;
 }
 
-Json module_json(const Input& input, const Outcome& outcome) {
+Json module_json(const Input& input, const ProcessedModule& outcome) {
   Json json = place_json(input.file, input.entry);
   json.update({{"hash", hash_text(outcome.identity.hash)},
                {"name", outcome.identity.name},
@@ -102,7 +102,7 @@ std::string summary_text(const Summary& summary) {
   return text;
 }
 
-std::string module_text(const Input& input, const Outcome& outcome) {
+std::string module_text(const Input& input, const ProcessedModule& outcome) {
   std::string title = input.label() + ": shader " + hash_text(outcome.identity.hash);
   if (!outcome.identity.name.empty()) title += " (" + outcome.identity.name + ")";
   for (const EntryPointName& entry : outcome.identity.entry_points) {
@@ -127,7 +127,7 @@ int run(const Arguments& arguments) {
   Totals totals;
   if (arguments.json) print(R"({"version":1,"modules":[)");
   const std::vector<InputFailure> failures = for_each_input(arguments.shared.input, [&](const Input& input) {
-    const Outcome outcome = rewriter.process(input);
+    const ProcessedModule outcome = rewriter.process(input);
     const char* separator = totals.modules == 0 ? "\n" : ",\n";
     print(arguments.json ? separator + json_text(module_json(input, outcome)) : module_text(input, outcome));
     totals.add(outcome);
@@ -141,7 +141,7 @@ int run(const Arguments& arguments) {
     }
     print("Settings: " + printable(rewriter.settings().describe()) + '\n');
   }
-  return failures.empty() ? kExitFine : kExitBadInput;
+  return failures.empty() ? kExitSuccess : kExitBadInput;
 }
 
 Action define(CLI::App& app) {

@@ -11,7 +11,7 @@
 
 namespace spvguard::cli {
 
-inline constexpr int kExitFine = 0;
+inline constexpr int kExitSuccess = 0;
 inline constexpr int kExitFindings = 1;  // Or a failed test.
 inline constexpr int kExitBadInput = 2;  // Or bad usage.
 

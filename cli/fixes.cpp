@@ -48,7 +48,7 @@ Action define(CLI::App& app) {
   app.footer(kExamples);
   return [json] {
     print(json->count() > 0 ? as_json() : as_text());
-    return kExitFine;
+    return kExitSuccess;
   };
 }
 

@@ -61,7 +61,7 @@ int run(int argc, char** argv) {
     std::ostringstream help;
     const int status = app.exit(error, help);
     print(help.str());
-    return status == 0 ? kExitFine : kExitBadInput;
+    return status == 0 ? kExitSuccess : kExitBadInput;
   }
   for (const auto& [subcommand, action] : actions) {
     if (subcommand->parsed()) return action();

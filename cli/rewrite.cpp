@@ -50,13 +50,13 @@ void show_diff(const Input& input, WordSpan result) {
     before = printable_assembly(input.module.words);
     after = printable_assembly(result);
   } catch (const Error& error) {
-    return say(input.label() + ": no diff: " + error.what());
+    return print_message(input.label() + ": no diff: " + error.what());
   }
   write_file(folder / "before", before);
   write_file(folder / "after", after);
   clear_progress();
   const std::string label = printable(input.label());
-  const Ended diff = run_program(
+  const ProgramExit diff = run_program(
       {"diff", "-u", "--label", label, "--label", label + " (rewritten)", folder / "before", folder / "after"},
       current_environment());
   if (diff.interrupted || diff.signal) throw std::runtime_error("stopped while showing the diff of " + label);
@@ -64,16 +64,17 @@ void show_diff(const Input& input, WordSpan result) {
 }
 
 // Whether the rewrite left the module as valid as it found it.
-bool passes_validation(const Input& input, const Outcome& outcome) {
-  const std::string complaint = validation_error(outcome.result(input));
-  if (complaint.empty()) return true;
-  const std::string before = outcome.rewritten.changed() ? validation_error(outcome.source(input)) : complaint;
+bool passes_validation(const Input& input, const ProcessedModule& outcome) {
+  const std::string error_after = validation_error(outcome.result(input));
+  if (error_after.empty()) return true;
+  const std::string before = outcome.rewritten.changed() ? validation_error(outcome.source(input)) : error_after;
   if (before.empty()) {
-    say(input.label() + ": not written, as the rewrite made it invalid, which is a fault in spvguard: " + complaint);
+    print_message(input.label() +
+                  ": not written, as the rewrite made it invalid, which is a fault in spvguard: " + error_after);
     return false;
   }
-  say(input.label() + ": not validated, as " + tools_version() + " already rejects the " +
-      (outcome.replacement ? "replacement: " : "input: ") + before);
+  print_message(input.label() + ": not validated, as " + tools_version() + " already rejects the " +
+                (outcome.replacement ? "replacement: " : "input: ") + before);
   return true;
 }
 
@@ -92,7 +93,7 @@ fs::path destination(const fs::path& output, const Input& input) {
   return output == "/dev/null" ? output : output / input.relative;
 }
 
-void write_output(const fs::path& path, const Input& input, const Outcome& outcome) {
+void write_output(const fs::path& path, const Input& input, const ProcessedModule& outcome) {
   const WordSpan result = outcome.result(input);
   std::string bytes;
   if (path.extension() == ".spvasm") {
@@ -117,7 +118,7 @@ int run(const Arguments& arguments) {
   size_t invalid = 0;
   const auto rewrite_one = [&](const Input& input) {
     const fs::path path = destination(arguments.output, input);
-    const Outcome outcome = rewriter.process(input);
+    const ProcessedModule outcome = rewriter.process(input);
     if (arguments.diff && outcome.changed()) show_diff(input, outcome.result(input));
     if (arguments.validate && !passes_validation(input, outcome)) {
       ++invalid;
@@ -128,9 +129,9 @@ int run(const Arguments& arguments) {
   };
   const size_t failures = for_each_input(arguments.shared.input, rewrite_one, arguments.output).size();
 
-  if (totals.modules > 0) say(describe_modules(totals, failures + invalid) + ": " + describe(totals.summary));
-  for (const std::string& line : advice(totals)) say(line);
-  return failures > 0 ? kExitBadInput : invalid > 0 ? kExitFindings : kExitFine;
+  if (totals.modules > 0) print_message(describe_modules(totals, failures + invalid) + ": " + describe(totals.summary));
+  for (const std::string& line : advice_lines(totals)) print_message(line);
+  return failures > 0 ? kExitBadInput : invalid > 0 ? kExitFindings : kExitSuccess;
 }
 
 Action define(CLI::App& app) {

@@ -41,9 +41,9 @@ struct Arguments {
 
 // What bisection does with a setting.
 enum class Role : uint8_t {
-  Remedy,    // It may be part of the cure.
-  Constant,  // It shapes the code of every trial, and stays in the result.
-  PassedOn,
+  Candidate,      // It may be part of the cure.
+  AlwaysApplied,  // It shapes the code of every trial, and stays in the result.
+  Forwarded,
   Reserved,  // Bisection sets it.
 };
 
@@ -51,21 +51,21 @@ Role role_of(Key key) {
   switch (key) {
     case Key::LoopLimit:
     case Key::Only:
-    case Key::Skip: return Role::Constant;
+    case Key::Skip: return Role::AlwaysApplied;
     case Key::Report:
     case Key::VerifyProofs:
-    case Key::Strict: return Role::PassedOn;
+    case Key::Strict: return Role::Forwarded;
     case Key::DumpDir:
     case Key::Profile:
     case Key::Log:
     case Key::LogFile: return Role::Reserved;
-    default: return Role::Remedy;
+    default: return Role::Candidate;
   }
 }
 
 struct Plan {
-  Assignments remedies;  // Each fix is one.
-  Assignments constants;
+  Assignments candidates;  // Each fix is one.
+  Assignments always_applied;
   Environment environment;
 };
 
@@ -74,12 +74,12 @@ void add_to_plan(Plan& plan, Assignment assignment) {
   if (settings::names_a_path(assignment)) assignment.value = fs::absolute(assignment.value);
   switch (role_of(assignment.key)) {
     case Role::Reserved: throw Error("bisect sets " + name + " itself");
-    case Role::PassedOn: return export_setting(plan.environment, assignment.key, assignment.value);
-    case Role::Constant: return plan.constants.push_back(assignment);
-    case Role::Remedy:
-      if (assignment.key != Key::Fixes) return plan.remedies.push_back(assignment);
+    case Role::Forwarded: return export_setting(plan.environment, assignment.key, assignment.value);
+    case Role::AlwaysApplied: return plan.always_applied.push_back(assignment);
+    case Role::Candidate:
+      if (assignment.key != Key::Fixes) return plan.candidates.push_back(assignment);
       for (const std::string& fix : settings::expand_fixes(assignment.value))
-        plan.remedies.push_back({Key::Fixes, fix});
+        plan.candidates.push_back({Key::Fixes, fix});
   }
 }
 
@@ -88,7 +88,7 @@ void refuse_overrides() {
   settings::Sources sources = settings::current_sources();
   sources.command_line = {"profile=none"};
   for (const Assignment& assignment : settings::gather(sources).assignments) {
-    if (role_of(assignment.key) != Role::Remedy && role_of(assignment.key) != Role::Constant) continue;
+    if (role_of(assignment.key) != Role::Candidate && role_of(assignment.key) != Role::AlwaysApplied) continue;
     throw Error(assignment.origin + " sets " + std::string(settings::setting(assignment.key).name) +
                 ", which would override every trial; remove it, and use --set");
   }
@@ -114,21 +114,21 @@ std::vector<Item> pick(const std::vector<Item>& items, const Subset& subset) {
 }
 
 // With the fixes in one list again.
-Assignments merged(const Assignments& remedies) {
+Assignments with_fixes_joined(const Assignments& candidates) {
   Assignments assignments;
-  for (const Assignment& remedy : remedies) {
-    if (!assignments.empty() && assignments.back().key == remedy.key) {
-      assignments.back().value += "," + remedy.value;
+  for (const Assignment& candidate : candidates) {
+    if (!assignments.empty() && assignments.back().key == candidate.key) {
+      assignments.back().value += "," + candidate.value;
     } else {
-      assignments.push_back(remedy);
+      assignments.push_back(candidate);
     }
   }
   return assignments;
 }
 
-std::string in_words(const Assignments& remedies) {
+std::string describe_settings(const Assignments& candidates) {
   std::vector<std::string> items;
-  for (const Assignment& assignment : merged(remedies)) {
+  for (const Assignment& assignment : with_fixes_joined(candidates)) {
     items.push_back(std::string(settings::setting(assignment.key).name) + "=" + assignment.value);
   }
   return items.empty() ? "the default checks" : join(items, " ");
@@ -147,15 +147,15 @@ class Bisection {
 
   // Gives the exit status.
   int run() {
-    if (!cures_all_shaders(plan_.remedies)) {
-      return give_up("it is not cured by " + in_words(plan_.remedies) +
+    if (!cures_all_shaders(plan_.candidates)) {
+      return give_up("it is not cured by " + describe_settings(plan_.candidates) +
                      ", so there is nothing to narrow down. `spvguard fixes` lists the fixes to try with --set.");
     }
-    const auto cures = [&](const Subset& subset) { return cures_all_shaders(pick(plan_.remedies, subset)); };
-    const std::optional<Subset> needed = smallest_cure(plan_.remedies.size(), cures, true);
+    const auto cures = [&](const Subset& subset) { return cures_all_shaders(pick(plan_.candidates, subset)); };
+    const std::optional<Subset> needed = find_minimal_subset(plan_.candidates.size(), cures, true);
     if (!needed) return give_up("the answers contradict each other. Does the fault come and go?");
-    remedies_ = pick(plan_.remedies, *needed);
-    if (remedies_.empty() && trials_.cure(rules_for({}), "no shader rewritten")) {
+    needed_settings_ = pick(plan_.candidates, *needed);
+    if (needed_settings_.empty() && trials_.is_cured_by(rules_for({}), "no shader rewritten")) {
       return give_up("the fault does not show even with no shader rewritten, so there is nothing to find");
     }
     return narrow_shaders();
@@ -166,13 +166,13 @@ class Bisection {
 
  private:
   static int give_up(const std::string& why) {
-    say(why);
+    print_message(why);
     return kExitFindings;
   }
 
-  std::vector<Rule> rules_for_all(const Assignments& remedies) const {
-    Rule rule{.assignments = merged(remedies)};
-    rule.assignments.insert(rule.assignments.end(), plan_.constants.begin(), plan_.constants.end());
+  std::vector<Rule> rules_for_all(const Assignments& candidates) const {
+    Rule rule{.assignments = with_fixes_joined(candidates)};
+    rule.assignments.insert(rule.assignments.end(), plan_.always_applied.begin(), plan_.always_applied.end());
     return rule.assignments.empty() ? std::vector<Rule>{} : std::vector{rule};
   }
 
@@ -180,47 +180,50 @@ class Bisection {
   std::vector<Rule> rules_for(const std::vector<SeenShader>& shaders) const {
     std::vector<std::string> hashes(shaders.size());
     std::ranges::transform(shaders, hashes.begin(), &SeenShader::hash);
-    if (remedies_.empty()) return {{.assignments = {{Key::Only, hashes.empty() ? "none" : join(hashes, ",")}}}};
+    if (needed_settings_.empty()) return {{.assignments = {{Key::Only, hashes.empty() ? "none" : join(hashes, ",")}}}};
     std::vector<Rule> rules = rules_for_all({});
-    rules.push_back({.conditions = {condition(settings::Subject::Shader, hashes)}, .assignments = merged(remedies_)});
+    rules.push_back({.conditions = {condition(settings::Subject::Shader, hashes)},
+                     .assignments = with_fixes_joined(needed_settings_)});
     return rules;
   }
 
-  bool cures_all_shaders(const Assignments& remedies) {
-    return trials_.cure(rules_for_all(remedies), in_words(remedies) + " on every shader");
+  bool cures_all_shaders(const Assignments& candidates) {
+    return trials_.is_cured_by(rules_for_all(candidates), describe_settings(candidates) + " on every shader");
   }
 
   // Fixes and checks do nothing for a shader that they leave as it is. Another setting may cure by leaving it so.
-  std::vector<SeenShader> suspects() const {
-    const bool only_fixes = std::ranges::all_of(plan_.remedies, [](const auto& one) { return one.key == Key::Fixes; });
+  std::vector<SeenShader> suspect_shaders() const {
+    const bool only_fixes =
+        std::ranges::all_of(plan_.candidates, [](const auto& one) { return one.key == Key::Fixes; });
     std::vector<SeenShader> shaders = trials_.journal().shaders;
     if (only_fixes) std::erase_if(shaders, [](const SeenShader& shader) { return !shader.changed; });
     return shaders;
   }
 
   int narrow_shaders() {
-    const std::vector<SeenShader> shaders = suspects();
+    const std::vector<SeenShader> shaders = suspect_shaders();
     const auto cures = [&](const Subset& subset) {
-      return trials_.cure(
-          rules_for(pick(shaders, subset)),
-          in_words(remedies_) + " on " + std::to_string(subset.size()) + " of " + counted(shaders.size(), "shader"));
+      return trials_.is_cured_by(rules_for(pick(shaders, subset)), describe_settings(needed_settings_) + " on " +
+                                                                       std::to_string(subset.size()) + " of " +
+                                                                       pluralize(shaders.size(), "shader"));
     };
-    const std::optional<Subset> needed = smallest_cure(shaders.size(), cures, false);
+    const std::optional<Subset> needed = find_minimal_subset(shaders.size(), cures, false);
     if (!needed) {
-      if (!remedies_.empty()) write_profile(rules_for_all(remedies_), {});
+      if (!needed_settings_.empty()) make_profile(rules_for_all(needed_settings_), {});
       return give_up(
-          "it was cured by " + in_words(remedies_) +
+          "it was cured by " + describe_settings(needed_settings_) +
           " on every shader, but not on the shaders of the first run alone. Either the fault comes and goes, "
           "or the shaders differ from run to run.");
     }
-    write_profile(rules_for(pick(shaders, *needed)), pick(shaders, *needed));
-    say("found in " + counted(trials_.journal().answers.size(), "run") + ": " + in_words(remedies_) + " on " +
-        counted(needed->size(), "shader"));
-    if (remedies_.empty()) say("the layer cures it with no profile; this one leaves every other shader as it is");
-    return kExitFine;
+    make_profile(rules_for(pick(shaders, *needed)), pick(shaders, *needed));
+    print_message("found in " + pluralize(trials_.journal().answers.size(), "run") + ": " +
+                  describe_settings(needed_settings_) + " on " + pluralize(needed->size(), "shader"));
+    if (needed_settings_.empty())
+      print_message("the layer cures it with no profile; this one leaves every other shader as it is");
+    return kExitSuccess;
   }
 
-  void write_profile(std::vector<Rule> rules, const std::vector<SeenShader>& shaders) {
+  void make_profile(std::vector<Rule> rules, const std::vector<SeenShader>& shaders) {
     const auto executable = condition(settings::Subject::Executable, trials_.journal().executables);
     for (Rule& rule : rules) rule.conditions.insert(rule.conditions.begin(), executable);
     profile_ = settings::profile_text(rules);
@@ -229,14 +232,14 @@ class Bisection {
 
   const Plan& plan_;
   Trials& trials_;
-  Assignments remedies_;  // Those that are needed.
+  Assignments needed_settings_;  // Those that are needed.
   std::string profile_;
 };
 
-void deliver(const std::string& profile, const std::string& output, const std::string& executable) {
+void print_and_save_profile(const std::string& profile, const std::string& output, const std::string& executable) {
   if (output.empty()) {
     const fs::path folder = settings::profile_folders(current_environment()).at(0);
-    say("save this as " + (folder / (fs::path(executable).stem().string() + ".toml")).string());
+    print_message("save this as " + (folder / (fs::path(executable).stem().string() + ".toml")).string());
   }
   print(profile);
   if (output.empty()) return;
@@ -244,32 +247,32 @@ void deliver(const std::string& profile, const std::string& output, const std::s
   const std::string before = fs::exists(output) ? read_text(output) : "";
   const std::string rule = profile.substr(profile.find('\n'));
   if (before.find(rule) == std::string::npos) write_file(output, before.empty() ? profile : before + rule);
-  say("saved in " + output);
+  print_message("saved in " + output);
 }
 
 int bisect(const Arguments& arguments) {
   const Plan plan = make_plan(arguments.sets);
   require_program(arguments.command[0]);
-  std::vector<std::string> question{fs::current_path(), in_words(plan.remedies), in_words(plan.constants),
-                                    arguments.ask ? "ask" : "status"};
-  question.insert(question.end(), arguments.command.begin(), arguments.command.end());
-  const fs::path state = arguments.state.empty() ? journal_path(question) : fs::path(arguments.state);
+  std::vector<std::string> invocation{fs::current_path(), describe_settings(plan.candidates),
+                                      describe_settings(plan.always_applied), arguments.ask ? "ask" : "status"};
+  invocation.insert(invocation.end(), arguments.command.begin(), arguments.command.end());
+  const fs::path state = arguments.state.empty() ? journal_path(invocation) : fs::path(arguments.state);
 
-  Journal journal = load_journal(state, question);
-  if (arguments.restart) journal = {.question = question};
+  Journal journal = load_journal(state, invocation);
+  if (arguments.restart) journal = {.invocation = invocation};
   if (arguments.undo && !journal.answers.empty()) journal.answers.pop_back();
   if (!journal.answers.empty())
-    say("resuming after " + counted(journal.answers.size(), "run") + "; --restart starts again");
+    print_message("resuming after " + pluralize(journal.answers.size(), "run") + "; --restart starts again");
   Trials trials{arguments.command, plan.environment, arguments.ask, std::move(journal), state};
   Bisection bisection{plan, trials};
   try {
     const int status = bisection.run();
     if (!bisection.profile().empty())
-      deliver(bisection.profile(), arguments.output, trials.journal().executables.at(0));
+      print_and_save_profile(bisection.profile(), arguments.output, trials.journal().executables.at(0));
     fs::remove(state);
     return status;
   } catch (const BisectionPaused&) {
-    say("stopped; the same command resumes from " + state.string());
+    print_message("stopped; the same command resumes from " + state.string());
     return kExitFindings;
   }
 }

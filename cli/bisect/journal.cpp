@@ -17,7 +17,7 @@ namespace {
 constexpr int kJournalVersion = 1;
 
 // Arguments need not be UTF-8, which JSON's strings are.
-std::string fingerprint(const std::vector<std::string>& question) { return hash_of_text(join(question, "\n")); }
+std::string fingerprint(const std::vector<std::string>& invocation) { return hash_of_text(join(invocation, "\n")); }
 
 }  // namespace
 
@@ -27,19 +27,19 @@ std::string hash_of_text(std::string_view text) {
   return hash_text(hash_words(words));
 }
 
-std::filesystem::path journal_path(const std::vector<std::string>& question) {
+std::filesystem::path journal_path(const std::vector<std::string>& invocation) {
   const auto folder = user_folder(current_environment(), UserFolder::State);
   if (folder.empty()) throw Error("HOME is not set, so name a file for the answers with --state");
-  return folder / "spvguard" / ("bisect-" + fingerprint(question) + ".json");
+  return folder / "spvguard" / ("bisect-" + fingerprint(invocation) + ".json");
 }
 
-Journal load_journal(const std::filesystem::path& path, const std::vector<std::string>& question) {
-  Journal journal{.question = question};
+Journal load_journal(const std::filesystem::path& path, const std::vector<std::string>& invocation) {
+  Journal journal{.invocation = invocation};
   if (!std::filesystem::exists(path)) return journal;
   try {
     const Json json = Json::parse(read_file(path));
     if (json.at("version") != kJournalVersion) throw Error(path.string() + " is from a later version of spvguard");
-    if (json.at("question") != fingerprint(question)) {
+    if (json.at("question") != fingerprint(invocation)) {
       throw Error(path.string() + " has the answers for another command, folder or settings");
     }
     json.at("executables").get_to(journal.executables);
@@ -55,7 +55,7 @@ Journal load_journal(const std::filesystem::path& path, const std::vector<std::s
 
 void save_journal(const std::filesystem::path& path, const Journal& journal) {
   Json json{{"version", kJournalVersion},
-            {"question", fingerprint(journal.question)},
+            {"question", fingerprint(journal.invocation)},
             {"executables", journal.executables},
             {"shaders", Json::array()},
             {"answers", Json::array()}};

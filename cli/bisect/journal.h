@@ -20,17 +20,17 @@ struct Answer {
 
 // The search is a function of the answers, so to resume is to search again with these at hand.
 struct Journal {
-  std::vector<std::string> question;  // The working folder, the settings and the command.
+  std::vector<std::string> invocation;  // The working folder, the settings and the command.
   std::vector<std::string> executables;
   std::vector<SeenShader> shaders;  // In the order of their hashes.
   std::vector<Answer> answers;
 };
 
 // A file in the user's state folder that belongs to this question alone.
-std::filesystem::path journal_path(const std::vector<std::string>& question);
+std::filesystem::path journal_path(const std::vector<std::string>& invocation);
 
 // Gives an empty journal if there is no file. Throws Error if the file is not a journal of this question.
-Journal load_journal(const std::filesystem::path& path, const std::vector<std::string>& question);
+Journal load_journal(const std::filesystem::path& path, const std::vector<std::string>& invocation);
 void save_journal(const std::filesystem::path& path, const Journal& journal);
 
 std::string hash_of_text(std::string_view text);

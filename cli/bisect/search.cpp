@@ -6,7 +6,7 @@ namespace spvguard::cli {
 
 // The shortest run of first items that cures, together with those known to be needed, ends in another that is needed.
 // The items after it are not.
-std::optional<Subset> smallest_cure(size_t count, const Cures& cures, bool may_be_empty) {
+std::optional<Subset> find_minimal_subset(size_t count, const IsSufficient& cures, bool may_be_empty) {
   Subset needed;
   const auto cures_with_first = [&](size_t length) {
     Subset subset(length);

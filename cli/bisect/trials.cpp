@@ -77,14 +77,14 @@ Trials::Trials(std::vector<std::string> command, Environment environment, bool a
   save_journal(journal_file_, journal_);
 }
 
-bool Trials::cure(const std::vector<settings::Rule>& rules, const std::string& description) {
+bool Trials::is_cured_by(const std::vector<settings::Rule>& rules, const std::string& description) {
   const std::string profile = settings::profile_text(rules), trial = hash_of_text(profile);
   const auto known = std::ranges::find(journal_.answers, trial, &Answer::trial);
   if (known != journal_.answers.end()) return known->cured;
 
   std::optional<bool> cured;
   while (!cured) {
-    say("run " + std::to_string(journal_.answers.size() + 1) + ": " + description);
+    print_message("run " + std::to_string(journal_.answers.size() + 1) + ": " + description);
     cured = run(profile);
   }
   journal_.answers.push_back({trial, *cured});
@@ -104,17 +104,17 @@ std::optional<bool> Trials::run(const std::string& profile) {
   export_setting(environment, Key::LogFile, scratch / "log");
   if (is_first) export_setting(environment, Key::DumpDir, scratch / "shaders");
 
-  const Ended ended = run_program(command_, environment);
+  const ProgramExit ended = run_program(command_, environment);
   if (ended.interrupted) throw BisectionPaused{};
   scratch.require_room();  // Or the log may have lost lines.
   read_log(read_file(scratch / "log"), ended);
   if (is_first) journal_.shaders = shaders_dumped_in(scratch / "shaders");
   if (ask_) return ask_user();
-  say(ended.status == 0 ? "  cured" : "  not cured: it " + describe(ended));
+  print_message(ended.status == 0 ? "  cured" : "  not cured: it " + describe(ended));
   return ended.status == 0;
 }
 
-void Trials::read_log(const std::string& log, const Ended& ended) {
+void Trials::read_log(const std::string& log, const ProgramExit& ended) {
   constexpr std::string_view kDumpFailure = "spvguard: warning: dump_dir: ";
   bool had_device = false;
   for (const std::string& line : split(log, "\n")) {
@@ -122,7 +122,7 @@ void Trials::read_log(const std::string& log, const Ended& ended) {
       throw Error("the shaders cannot be listed in the temporary folder: " + line.substr(kDumpFailure.size()));
     }
     if (!line.starts_with("spvguard: info: ")) {
-      if (relayed_.insert(line).second) std::cerr << printable(line) << '\n';
+      if (shown_log_lines_.insert(line).second) std::cerr << printable(line) << '\n';
     } else if (const std::optional<std::string> executable = executable_with_device(line)) {
       had_device = true;
       if (std::ranges::count(journal_.executables, *executable) == 0) journal_.executables.push_back(*executable);

@@ -22,21 +22,21 @@ class Trials {
 
   // Whether the program is cured under these rules. It runs only if the journal does not say. The first run of all
   // also lists the shaders.
-  bool cure(const std::vector<settings::Rule>& rules, const std::string& description);
+  bool is_cured_by(const std::vector<settings::Rule>& rules, const std::string& description);
 
   const Journal& journal() const { return journal_; }
 
  private:
   // Gives nothing if the user wants the same run again.
   std::optional<bool> run(const std::string& profile);
-  void read_log(const std::string& log, const Ended& ended);
+  void read_log(const std::string& log, const ProgramExit& ended);
 
   std::vector<std::string> command_;
   Environment environment_;
   bool ask_;
   Journal journal_;
   std::filesystem::path journal_file_;
-  std::set<std::string> relayed_;
+  std::set<std::string> shown_log_lines_;
 };
 
 }  // namespace spvguard::cli

@@ -26,7 +26,7 @@ void print(std::string_view text) {
   if (is_terminal && !text.ends_with('\n')) next_update = Clock::time_point::max();
 }
 
-void say(std::string_view text) {
+void print_message(std::string_view text) {
   clear_progress();
   std::cerr << "spvguard: " + printable(text) + '\n';
 }
@@ -45,7 +45,7 @@ void clear_progress() {
   progress_width = 0;
 }
 
-std::string counted(uint64_t count, std::string_view noun) {
+std::string pluralize(uint64_t count, std::string_view noun) {
   return std::to_string(count) + ' ' + std::string(noun) + (count == 1 ? "" : "s");
 }
 

@@ -11,13 +11,13 @@ namespace spvguard::cli {
 void print(std::string_view text);
 
 // Writes to stderr "spvguard: TEXT" as one printable line, in place of the progress line.
-void say(std::string_view text);
+void print_message(std::string_view text);
 
 // Keeps one line up to date, a few times a second, if stderr is a terminal.
 void show_progress(std::string_view text);
 void clear_progress();
 
 // "1 module", "2 modules".
-std::string counted(uint64_t count, std::string_view noun);
+std::string pluralize(uint64_t count, std::string_view noun);
 
 }  // namespace spvguard::cli

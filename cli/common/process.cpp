@@ -38,7 +38,7 @@ std::vector<std::string> split_path(const std::string& list) {
   return items;
 }
 
-Ended decode_wait_status(int status, bool interrupted) {
+ProgramExit decode_wait_status(int status, bool interrupted) {
   if (WIFSIGNALED(status)) return {128 + WTERMSIG(status), WTERMSIG(status), interrupted};
   return {WEXITSTATUS(status), 0, interrupted};
 }
@@ -161,7 +161,7 @@ void require_program(const std::string& program) {
               (is_executable(program) ? "; did you mean ./" + program + "?" : ""));
 }
 
-Ended run_program(const std::vector<std::string>& command, const Environment& environment) {
+ProgramExit run_program(const std::vector<std::string>& command, const Environment& environment) {
   std::cout.flush();
   const HeldSignals signals;
   const pid_t child = spawn(command, environment, signals.mask_before());
@@ -182,7 +182,7 @@ Ended run_program(const std::vector<std::string>& command, const Environment& en
   return decode_wait_status(status, interrupted);
 }
 
-std::string describe(const Ended& ended) {
+std::string describe(const ProgramExit& ended) {
   if (ended.signal == 0) return "exited with status " + std::to_string(ended.status);
   return "was killed by signal " + std::to_string(ended.signal) + " (" + signal_name(ended.signal) + ")";
 }

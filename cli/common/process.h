@@ -17,7 +17,7 @@ void set_own_variable(const std::string& name, const std::string& value);
 // Throws Error, with the reason, unless `program` is an executable file or the name of one on PATH.
 void require_program(const std::string& program);
 
-struct Ended {
+struct ProgramExit {
   int status = 0;            // The exit status, or 128 plus `signal`.
   int signal = 0;            // What killed it, if anything did.
   bool interrupted = false;  // We were asked to stop while it ran, as by Ctrl-C.
@@ -25,17 +25,17 @@ struct Ended {
 
 // Runs `command`, found on PATH, with our standard streams, and waits for it. A signal that asks us to stop goes to
 // the program instead. Throws Error if it cannot be started.
-Ended run_program(const std::vector<std::string>& command, const Environment& environment);
+ProgramExit run_program(const std::vector<std::string>& command, const Environment& environment);
 
 // "exited with status 3", "was killed by signal 11 (Segmentation fault)".
-std::string describe(const Ended& ended);
+std::string describe(const ProgramExit& ended);
 
 // "Segmentation fault".
 std::string signal_name(int signal);
 
 struct ForkResult {
   bool timed_out = false;  // The child was killed, and the other members mean nothing.
-  Ended exit;
+  ProgramExit exit;
   std::string reply;  // What `work` returned. If the child ended early, this is empty or cut short.
 };
 

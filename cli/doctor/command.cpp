@@ -34,14 +34,14 @@ struct Arguments {
   uint64_t steam_app_id = 0;
 };
 
-void line(const std::string& text) { print(printable(text) + '\n'); }
+void print_line(const std::string& text) { print(printable(text) + '\n'); }
 
 std::string padded(std::string text, size_t width) {
   text.resize(std::max(width, text.size() + 1), ' ');
   return text;
 }
 
-std::string in_words(const settings::Assignment& assignment) {
+std::string describe_assignment(const settings::Assignment& assignment) {
   return std::string(settings::setting(assignment.key).name) + " = " + assignment.value;
 }
 
@@ -70,7 +70,7 @@ bool is_undecided(const Rule& rule, const Context& context) {
   return std::ranges::any_of(rule.conditions, [&](const auto& one) { return is_unknown(one.subject(), context); });
 }
 
-std::string fate_of(const Rule& rule, const Context& context) {
+std::string describe_match(const Rule& rule, const Context& context) {
   std::vector<std::string> unknown;
   for (const settings::Condition& condition : rule.conditions) {
     if (is_unknown(condition.subject(), context)) {
@@ -93,7 +93,7 @@ class Doctor {
     if (arguments.steam_app_id) context_.steam_app_id = std::to_string(arguments.steam_app_id);
   }
 
-  int examine() {
+  int run() {
     // The layer is about to be loaded into this process, where it would say the same as we do.
     set_own_variable(settings::variable_name(settings::Key::Log), "off");
     const LoaderReport loader = ask_loader();
@@ -102,23 +102,23 @@ class Doctor {
     show_files();
     show_outputs();
     check_temporary_folder();
-    for (const ListedDevice& device : loader.devices) show_settings(device.facts, " on " + device.name);
+    for (const ListedDevice& device : loader.devices) show_settings(device.ids, " on " + device.name);
     if (loader.devices.empty()) show_settings(std::nullopt, "");
 
     problems_.insert(problems_.end(), configuration_.problems.begin(), configuration_.problems.end());
     print(problems_.empty() ? "\nNo problems found.\n" : "\nProblems\n");
-    for (const std::string& problem : problems_) line("  " + problem);
-    return problems_.empty() ? kExitFine : kExitFindings;
+    for (const std::string& problem : problems_) print_line("  " + problem);
+    return problems_.empty() ? kExitSuccess : kExitFindings;
   }
 
  private:
   void show_layer(const LoaderReport& loader) {
     const Manifests manifests = find_manifests(sources_.environment);
     problems_ = manifests.problems;
-    line("Layer");
-    line(padded("  Vulkan loader", 20) + (loader.version.empty() ? "not found" : loader.version));
+    print_line("Layer");
+    print_line(padded("  Vulkan loader", 20) + (loader.version.empty() ? "not found" : loader.version));
     for (const int bits : {64, 32}) {
-      line(padded("  " + std::to_string(bits) + "-bit programs", 20) + state_for(bits, manifests, loader));
+      print_line(padded("  " + std::to_string(bits) + "-bit programs", 20) + state_for(bits, manifests, loader));
       const FoundLayer* taken = layer_for(bits, manifests);
       if (taken && taken->bits != bits && std::ranges::count(manifests.layers, bits, &FoundLayer::bits) != 0) {
         problems_.push_back(taken->manifest.string() + " can hide the layer for " + std::to_string(bits) +
@@ -126,9 +126,9 @@ class Doctor {
       }
     }
     const bool disabled = sources_.environment.contains("DISABLE_SPVGUARD");
-    line(padded("  SPVGUARD=1", 20) + (manifests.implicit.empty() ? "does nothing: there is no implicit manifest"
-                                       : disabled                 ? "does nothing: DISABLE_SPVGUARD is set"
-                                                  : "turns it on, through " + manifests.implicit.string()));
+    print_line(padded("  SPVGUARD=1", 20) + (manifests.implicit.empty() ? "does nothing: there is no implicit manifest"
+                                             : disabled                 ? "does nothing: DISABLE_SPVGUARD is set"
+                                                        : "turns it on, through " + manifests.implicit.string()));
     if (loader.version.empty()) {
       problems_.emplace_back("there is no Vulkan loader; on Debian it is in the package libvulkan1");
     } else if (!loader.lists_layer) {
@@ -162,20 +162,20 @@ class Doctor {
     print("\nDevices\n");
     for (size_t index = 0; index < loader.devices.size(); ++index) {
       const ListedDevice& device = loader.devices[index];
-      line("  " + std::to_string(index) + ": " + device.name + ", Vulkan " + device.api_version + ", " +
-           device.driver_info);
-      line("     " + settings::describe(Context{.device = device.facts}));
+      print_line("  " + std::to_string(index) + ": " + device.name + ", Vulkan " + device.api_version + ", " +
+                 device.driver_info);
+      print_line("     " + settings::describe(Context{.device = device.ids}));
     }
     if (!loader.devices.empty()) return;
-    line("  none");
+    print_line("  none");
     problems_.emplace_back("there is no Vulkan device; on Debian, drivers are in the package mesa-vulkan-drivers");
   }
 
   void show_files() const {
     print("\nFiles read\n");
-    for (const std::string& file : configuration_.files) line("  " + file);
-    if (configuration_.files.empty()) line("  none");
-    line("  Your own profiles go in " + settings::profile_folders(sources_.environment).at(0).string());
+    for (const std::string& file : configuration_.files) print_line("  " + file);
+    if (configuration_.files.empty()) print_line("  none");
+    print_line("  Your own profiles go in " + settings::profile_folders(sources_.environment).at(0).string());
   }
 
   // Of every rule, since a profile is best examined before its game runs.
@@ -188,13 +188,13 @@ class Doctor {
         if (!kind) continue;
         any = true;
         const std::string refusal = refusal_of(assignment.value, assignment.allowed, *kind);
-        line("  " + in_words(assignment) + " (" + assignment.origin +
-             "): " + (refusal.empty() ? effect_of(*kind) : "refused"));
+        print_line("  " + describe_assignment(assignment) + " (" + assignment.origin +
+                   "): " + (refusal.empty() ? effect_of(*kind) : "refused"));
         if (refusal.empty()) continue;
         problems_.push_back(assignment.origin + ": a profile may not write " + assignment.value + ": " + refusal);
       }
     }
-    if (!any) line("  none");
+    if (!any) print_line("  none");
   }
 
   void check_temporary_folder() {
@@ -209,22 +209,23 @@ class Doctor {
     Context context = context_;
     context.device = device;
     print("\n");
-    line("Settings for " + (context.executables.empty() ? "any program" : context.executables.front()) + place);
+    print_line("Settings for " + (context.executables.empty() ? "any program" : context.executables.front()) + place);
     settings::Configuration decided = configuration_;
     std::erase_if(decided.rules, [&](const Rule& rule) { return is_undecided(rule, context); });
     const settings::Settings in_force{decided, context};
     for (const settings::Setting& described : settings::all_settings()) {
-      line(padded("  " + in_words(in_force[described.key]), 34) + in_force[described.key].origin);
+      print_line(padded("  " + describe_assignment(in_force[described.key]), 34) + in_force[described.key].origin);
     }
     for (const Rule& rule : in_force.shader_rules()) {
       std::vector<std::string> conditions;
       conditions.reserve(rule.conditions.size());
       for (const settings::Condition& condition : rule.conditions) conditions.push_back(condition.text());
-      line("  With " + join(conditions, " and ") + ":");
+      print_line("  With " + join(conditions, " and ") + ":");
       for (const auto& assignment : rule.assignments)
-        line(padded("    " + in_words(assignment), 34) + assignment.origin);
+        print_line(padded("    " + describe_assignment(assignment), 34) + assignment.origin);
     }
-    for (const Rule& rule : configuration_.rules) line("  The rule at " + rule.origin + " " + fate_of(rule, context));
+    for (const Rule& rule : configuration_.rules)
+      print_line("  The rule at " + rule.origin + " " + describe_match(rule, context));
   }
 
   settings::Sources sources_;
@@ -241,7 +242,7 @@ Action define(CLI::App& app) {
   app.add_option("--engine", arguments->engine, "Its engine's name, such as DXVK or vkd3d")->type_name("NAME");
   app.add_option("--steam-app-id", arguments->steam_app_id, "Its number in Steam")->type_name("NUMBER");
   app.footer(kExamples);
-  return [arguments] { return Doctor{*arguments}.examine(); };
+  return [arguments] { return Doctor{*arguments}.run(); };
 }
 
 const Command kDoctor{80, "doctor", "Check the set-up, and show which settings a program would get", define};

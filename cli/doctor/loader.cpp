@@ -29,22 +29,14 @@ VkInstance try_instance(uint32_t api_version, bool with_layer) {
   return runner::create_instance(options, instance) == VK_SUCCESS ? instance : VK_NULL_HANDLE;
 }
 
-bool has_driver_properties(VkPhysicalDevice device) {
-  uint32_t count = 0;
-  vkEnumerateDeviceExtensionProperties(device, nullptr, &count, nullptr);
-  std::vector<VkExtensionProperties> extensions(count);
-  vkEnumerateDeviceExtensionProperties(device, nullptr, &count, extensions.data());
-  return std::ranges::any_of(extensions, [](const auto& extension) {
-    return std::string_view{VK_KHR_DRIVER_PROPERTIES_EXTENSION_NAME} == extension.extensionName;
-  });
-}
-
 ListedDevice describe_device(VkPhysicalDevice device) {
   VkPhysicalDeviceDriverProperties driver{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DRIVER_PROPERTIES};
   VkPhysicalDeviceProperties2 all{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2, &driver};
   const VkPhysicalDeviceProperties& basic = all.properties;
   vkGetPhysicalDeviceProperties(device, &all.properties);
-  if (vkGetPhysicalDeviceProperties2 && (basic.apiVersion >= VK_API_VERSION_1_2 || has_driver_properties(device))) {
+  if (vkGetPhysicalDeviceProperties2 &&
+      (basic.apiVersion >= VK_API_VERSION_1_2 ||
+       runner::device_extensions(device).contains(VK_KHR_DRIVER_PROPERTIES_EXTENSION_NAME))) {
     vkGetPhysicalDeviceProperties2(device, &all);
   }
   return {basic.deviceName,

@@ -10,7 +10,7 @@ namespace spvguard::cli {
 
 struct ListedDevice {
   std::string name, api_version, driver_info;
-  settings::Device facts;
+  settings::Device ids;
 };
 
 struct LoaderReport {

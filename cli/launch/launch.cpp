@@ -43,7 +43,7 @@ void enable_layer(Environment& environment) {
   environment.erase("SPVGUARD");  // It would put an installed layer in the place of this one.
 }
 
-std::string never_loaded(const std::string& program) {
+std::string never_loaded_message(const std::string& program) {
   std::error_code ignored;
   const bool has_32_bit_layer = fs::exists(install_prefix() / "lib32/libVkLayer_spvguard.so", ignored);
   return program + " never loaded the layer, so nothing was checked; it may not use Vulkan, or it may run in a " +

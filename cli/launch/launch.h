@@ -21,7 +21,7 @@ std::filesystem::path layer_manifest_folder();
 void enable_layer(Environment& environment);
 
 // What to tell the user when that had no effect on the program.
-std::string never_loaded(const std::string& program);
+std::string never_loaded_message(const std::string& program);
 
 // Passes a setting on as its variable, which nothing overrides. A relative path is resolved now, as the program may
 // change its folder.

@@ -26,7 +26,7 @@ constexpr size_t kBestDeflateRatio = 1032;
 
 constexpr const char* kNoMemory = "there is not enough memory for the entry";
 
-struct Damaged : std::runtime_error {
+struct DamagedEntry : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
@@ -72,16 +72,17 @@ std::optional<std::string> try_to_read_bytes(std::istream& stream, size_t size) 
 std::string unpack(const EntryHeader& header, std::string stored) {
   const auto* bytes = reinterpret_cast<const Bytef*>(stored.data());
   if (header.checksum != 0 && crc32_z(0, bytes, stored.size()) != header.checksum) {
-    throw Damaged("the entry's checksum is wrong");
+    throw DamagedEntry("the entry's checksum is wrong");
   }
   if (header.format == kRaw) return stored;
-  if (header.format != kDeflated) throw Damaged("the entry has the unknown format " + std::to_string(header.format));
+  if (header.format != kDeflated)
+    throw DamagedEntry("the entry has the unknown format " + std::to_string(header.format));
   // Otherwise each few bytes of an archive could have us clear a buffer of the largest size.
   std::string payload(std::min<uint64_t>(header.decoded_size, uint64_t{kBestDeflateRatio} * stored.size()), '\0');
   uLongf size = payload.size();
   if (uncompress(reinterpret_cast<Bytef*>(payload.data()), &size, bytes, stored.size()) != Z_OK ||
       size != header.decoded_size) {
-    throw Damaged("the entry does not decompress to its stated size");
+    throw DamagedEntry("the entry does not decompress to its stated size");
   }
   return payload;
 }
@@ -93,14 +94,14 @@ Words decode_varints(std::string_view bytes, size_t word_count) {
   unsigned shift = 0;
   for (const char byte : bytes) {
     value |= uint64_t{static_cast<uint8_t>(byte) & 0x7fU} << shift;
-    if (shift >= 32 || value > UINT32_MAX) throw Damaged("the entry's code has a word of more than 32 bits");
+    if (shift >= 32 || value > UINT32_MAX) throw DamagedEntry("the entry's code has a word of more than 32 bits");
     shift += 7;
     if (byte & 0x80) continue;
-    if (words.size() == word_count) throw Damaged("the entry's code is longer than its stated size");
+    if (words.size() == word_count) throw DamagedEntry("the entry's code is longer than its stated size");
     words.push_back(static_cast<Word>(value));
     value = shift = 0;
   }
-  if (shift != 0 || words.size() != word_count) throw Damaged("the entry's code does not have its stated size");
+  if (shift != 0 || words.size() != word_count) throw DamagedEntry("the entry's code does not have its stated size");
   return words;
 }
 
@@ -108,11 +109,11 @@ Words decode_base64(std::string_view text, size_t word_count) {
   text = text.substr(0, text.find('='));
   // libb64 would skip any other character.
   if (std::ranges::any_of(text, [](char letter) { return base64::base64_decode_value(letter) < 0; })) {
-    throw Damaged("the entry's code is not base64");
+    throw DamagedEntry("the entry's code is not base64");
   }
   std::string bytes(text.size() / 4 * 3 + 3, '\0');  // With room for the unfinished byte that libb64 writes last.
   bytes.resize(base64::decoder().decode(text.data(), static_cast<int>(text.size()), bytes.data()));
-  if (bytes.size() != word_count * sizeof(Word)) throw Damaged("the entry's code does not have its stated size");
+  if (bytes.size() != word_count * sizeof(Word)) throw DamagedEntry("the entry's code does not have its stated size");
   Words words(word_count);
   for (size_t word = 0; word < word_count; ++word) {
     words[word] = little_endian(std::string_view(bytes).substr(word * sizeof(Word)));
@@ -122,7 +123,7 @@ Words decode_base64(std::string_view text, size_t word_count) {
 
 // The library would convert a fraction too, which is undefined for a large or negative one.
 uint64_t whole_number(const nlohmann::json& module, const std::string& name) {
-  if (!module.at(name).is_number_integer()) throw Damaged("the entry's " + name + " is not a whole number");
+  if (!module.at(name).is_number_integer()) throw DamagedEntry("the entry's " + name + " is not a whole number");
   return module.at(name);
 }
 
@@ -133,29 +134,30 @@ Words decode_module(std::string_view payload) {
   // A tree of JSON values takes many times the memory of its text. Only a base64 string can be large.
   if (static_cast<size_t>(std::ranges::count_if(text, [](char c) { return c == ',' || c == '[' || c == '{'; })) >
       kMostJsonValues) {
-    throw Damaged("the entry's JSON is too complex for a shader module");
+    throw DamagedEntry("the entry's JSON is too complex for a shader module");
   }
   const nlohmann::json json = nlohmann::json::parse(text);
   const nlohmann::json& modules = json.at("shaderModules");
-  if (!modules.is_object() || modules.size() != 1) throw Damaged("the entry does not hold exactly one shader module");
+  if (!modules.is_object() || modules.size() != 1)
+    throw DamagedEntry("the entry does not hold exactly one shader module");
   const nlohmann::json& module = modules.front();
 
   const uint64_t code_size = whole_number(module, "codeSize");
   if (code_size % sizeof(Word) != 0 || code_size > kMaxFossilizeEntryBytes) {
-    throw Damaged("the entry's code has the impossible size " + std::to_string(code_size));
+    throw DamagedEntry("the entry's code has the impossible size " + std::to_string(code_size));
   }
   if (!module.contains("varintOffset")) {
     return decode_base64(module.at("code").get_ref<const std::string&>(), code_size / sizeof(Word));
   }
   const uint64_t offset = whole_number(module, "varintOffset"), size = whole_number(module, "varintSize");
-  if (offset > varints.size() || size > varints.size() - offset) throw Damaged("the entry's code lies outside it");
+  if (offset > varints.size() || size > varints.size() - offset) throw DamagedEntry("the entry's code lies outside it");
   return decode_varints(varints.substr(offset, size), code_size / sizeof(Word));
 }
 
 ArchivedModule decode_entry(const EntryHeader& header, std::string stored) {
   try {
     return {header.key, decode_module(unpack(header, std::move(stored)))};
-  } catch (const Damaged& damage) {
+  } catch (const DamagedEntry& damage) {
     return {header.key, {}, damage.what()};
   } catch (const nlohmann::json::exception&) {
     return {header.key, {}, "the entry's JSON does not describe a shader module"};

@@ -31,9 +31,10 @@ std::string module_bytes(const fs::path& file, std::istream& stream) {
   return std::move(bytes.contents);
 }
 
-class Walk {
+class InputWalker {
  public:
-  Walk(const std::function<void(Input&)>& visit, fs::path excluded) : visit_(visit), excluded_(std::move(excluded)) {}
+  InputWalker(const std::function<void(Input&)>& visit, fs::path excluded)
+      : visit_(visit), excluded_(std::move(excluded)) {}
 
   std::vector<InputFailure> run(const fs::path& path) && {
     std::error_code ignored;
@@ -50,7 +51,7 @@ class Walk {
 
  private:
   void fail(const Input& input, const std::string& message) {
-    say(input.label() + ": " + message);
+    print_message(input.label() + ": " + message);
     failures_.push_back({input.file, input.entry, message});
   }
 
@@ -124,8 +125,8 @@ class Walk {
       attempt(input, [&] { visit_(input); });
     });
     if (!end.error.empty()) return fail(archive, end.error);
-    if (end.cut_off) say(archive.label() + ": the last entry is cut off, which is normal; it was left out");
-    if (modules == 0) say(archive.label() + ": the archive holds no shader module");
+    if (end.cut_off) print_message(archive.label() + ": the last entry is cut off, which is normal; it was left out");
+    if (modules == 0) print_message(archive.label() + ": the archive holds no shader module");
   }
 
   const std::function<void(Input&)>& visit_;
@@ -138,7 +139,7 @@ class Walk {
 
 std::vector<InputFailure> for_each_input(const fs::path& path, const std::function<void(Input&)>& visit,
                                          const fs::path& excluded) {
-  return Walk(visit, excluded).run(path);
+  return InputWalker(visit, excluded).run(path);
 }
 
 }  // namespace spvguard::cli

@@ -73,7 +73,7 @@ Words read_replacement(const fs::path& path, const Identity& original) {
 }
 
 // Fills in the outcome and gives true if the replacement folder has a usable stand-in.
-bool rewrite_replacement(const settings::ShaderSettings& shader, Outcome& outcome) {
+bool rewrite_replacement(const settings::ShaderSettings& shader, ProcessedModule& outcome) {
   const fs::path path = fs::path(shader.replace_dir) / (hash_text(outcome.identity.hash) + ".spv");
   std::error_code ignored;
   if (shader.replace_dir.empty() || !fs::exists(fs::symlink_status(path, ignored))) return false;
@@ -87,7 +87,7 @@ bool rewrite_replacement(const settings::ShaderSettings& shader, Outcome& outcom
   } catch (const Error& error) {
     const std::string problem = "cannot use the replacement " + path.string() + ": " + error.what();
     if (shader.strict) throw Error(problem);
-    say(problem + "; using the original");
+    print_message(problem + "; using the original");
     return false;
   }
 }
@@ -114,16 +114,16 @@ Rewriter::Rewriter(const RewriterArguments& arguments)
       features_(features_without(arguments.absent_features)),
       counts_(descriptor_counts(arguments)) {
   if (settings_[settings::Key::Report].source == settings::Source::CommandLine && !settings_.report().empty()) {
-    say("report has no effect here, as it needs a device; see spvguard run");
+    print_message("report has no effect here, as it needs a device; see spvguard run");
   }
   const std::string& replacements = settings_.general().replace_dir;
   if (std::error_code ignored; !replacements.empty() && !fs::is_directory(replacements, ignored)) {
-    say("replace_dir is " + replacements + ", which is not a folder");
+    print_message("replace_dir is " + replacements + ", which is not a folder");
   }
 }
 
-Outcome Rewriter::process(const Input& input) const {
-  Outcome outcome{identify(input.module.words)};
+ProcessedModule Rewriter::process(const Input& input) const {
+  ProcessedModule outcome{identify(input.module.words)};
   settings::ShaderSettings shader = settings_.for_shader(outcome.identity);
   shader.options.features = features_;
   shader.options.descriptor_counts = counts_;
@@ -144,7 +144,7 @@ Outcome Rewriter::process(const Input& input) const {
   return outcome;
 }
 
-void Totals::add(const Outcome& outcome) {
+void Totals::add(const ProcessedModule& outcome) {
   ++modules;
   changed += outcome.changed();
   skipped += outcome.skipped;
@@ -154,14 +154,14 @@ void Totals::add(const Outcome& outcome) {
 }
 
 std::string describe_modules(const Totals& totals, size_t failures) {
-  std::string text = counted(totals.modules, "module") + ", " + std::to_string(totals.changed) + " changed";
+  std::string text = pluralize(totals.modules, "module") + ", " + std::to_string(totals.changed) + " changed";
   if (totals.skipped) text += ", " + std::to_string(totals.skipped) + " skipped";
   if (totals.replaced) text += ", " + std::to_string(totals.replaced) + " replaced";
-  if (failures) text += ", " + counted(failures, "other input") + " failed";
+  if (failures) text += ", " + pluralize(failures, "other input") + " failed";
   return text;
 }
 
-std::vector<std::string> advice(const Totals& totals) {
+std::vector<std::string> advice_lines(const Totals& totals) {
   std::vector<std::string> lines;
   if (!totals.summary.features.empty()) {
     lines.push_back("the output needs " + join(feature_names(totals.summary.features), ", ") +

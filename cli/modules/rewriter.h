@@ -20,7 +20,7 @@ struct RewriterArguments {
   void add_to(CLI::App& app);
 };
 
-struct Outcome {
+struct ProcessedModule {
   Identity identity;
   bool skipped = false;              // By `only` or `skip`.
   std::optional<Words> replacement;  // From `replace_dir`. It is what was rewritten.
@@ -37,7 +37,7 @@ class Rewriter {
   explicit Rewriter(const RewriterArguments& arguments);
 
   // Throws Error if the module cannot be read.
-  Outcome process(const Input& input) const;
+  ProcessedModule process(const Input& input) const;
 
   const settings::Settings& settings() const { return settings_; }
 
@@ -52,14 +52,14 @@ struct Totals {
   bool lacks_counts = false;
   Summary summary;
 
-  void add(const Outcome& outcome);
+  void add(const ProcessedModule& outcome);
 };
 
 // "12 modules, 3 changed, 1 skipped".
 std::string describe_modules(const Totals& totals, size_t failures);
 
 // What the outputs need of a device, and what would let more be guarded. A line each.
-std::vector<std::string> advice(const Totals& totals);
+std::vector<std::string> advice_lines(const Totals& totals);
 
 std::vector<std::string_view> feature_names(FeatureSet features);
 

@@ -27,7 +27,7 @@ struct Tools : spvtools::SpirvTools {
   spv_position_t position{};
 };
 
-std::string complaint(WordSpan module, spv_target_env environment) {
+std::string first_validation_error(WordSpan module, spv_target_env environment) {
   spvtools::ValidatorOptions options;
   options.SetScalarBlockLayout(true);
   options.SetWorkgroupScalarBlockLayout(true);
@@ -49,7 +49,7 @@ std::optional<Word> declared_minor_version(const std::string& text) {
 void set_oldest_valid_version(Words& module) {
   for (Word minor = 0; minor <= kNewestMinorVersion; ++minor) {
     module[kVersionWord] = version_word(minor);
-    if (complaint(module, SPV_ENV_UNIVERSAL_1_6).empty()) return;
+    if (first_validation_error(module, SPV_ENV_UNIVERSAL_1_6).empty()) return;
   }
 }
 
@@ -81,7 +81,7 @@ std::string disassemble(WordSpan module) {
 
 std::string validation_error(WordSpan module) {
   spv_target_env newest{};
-  return complaint(module, spvParseTargetEnv("vulkan1.4", &newest) ? newest : SPV_ENV_VULKAN_1_3);
+  return first_validation_error(module, spvParseTargetEnv("vulkan1.4", &newest) ? newest : SPV_ENV_VULKAN_1_3);
 }
 
 std::string tools_version() { return std::string("SPIRV-Tools ") + spvSoftwareVersionString(); }

@@ -44,7 +44,7 @@ int run(const Arguments& arguments) {
     throw Error("there is no entry point called '" + arguments.entry_point + "'");
   }
   print(arguments.json ? reflection_json(files) : reflection_table(files));
-  return failures == 0 ? kExitFine : kExitBadInput;
+  return failures == 0 ? kExitSuccess : kExitBadInput;
 }
 
 Action define(CLI::App& app) {

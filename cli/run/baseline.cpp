@@ -48,7 +48,7 @@ bool names_a_site(const Json& entry) {
 
 // An entry with no `emitted_as` may be from a release whose `check` counted only the checks that were emitted. If it
 // still has its description, that says which index of the access it means.
-bool is_older_check_of(const Json& entry, const Json& finding) {
+bool matches_older_check_number(const Json& entry, const Json& finding) {
   const auto agrees = [&](const char* key) { return !entry.contains(key) || entry[key] == finding.value(key, Json()); };
   if (names_a_site(entry) && entry.contains("axis") && entry.contains("memory")) {
     // An image and its sampler are two descriptors of one access. A path that is left out is empty.
@@ -106,8 +106,8 @@ bool Baseline::accepts(const Finding& finding) {
   bool accepted = false;
   for (Entry& entry : entries_) {
     const auto is_shared = [&](const auto& field) {
-      if (field.key() == "check" && !entry.written.contains("emitted_as"))
-        return is_older_check_of(entry.written, actual);
+      if (field.key() == "check" && !entry.original.contains("emitted_as"))
+        return matches_older_check_number(entry.original, actual);
       return actual.value(field.key(), Json()) == field.value();
     };
     const auto fields = entry.fields.items();

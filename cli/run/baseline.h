@@ -24,7 +24,7 @@ class Baseline {
  private:
   struct Entry {
     Json fields;  // Those that a finding must share.
-    Json written;
+    Json original;
     bool used = false;
   };
 

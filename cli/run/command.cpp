@@ -63,17 +63,17 @@ bool can_hold_report(const std::string& path) {
   return !is_stream(path);
 }
 
-int run_plainly(const Arguments& arguments, Environment environment) {
+int run_without_report(const Arguments& arguments, Environment environment) {
   // A run inside another reports to the outer one. Without a temporary folder, the program still runs.
   std::optional<StatusChannel> channel;
   try {
     if (!environment.contains(kStatusFileVariable)) channel.emplace(environment);
   } catch (const std::runtime_error& error) {
-    say(kCannotTell + error.what());
+    print_message(kCannotTell + error.what());
   }
-  const Ended ended = run_program(arguments.command, environment);
+  const ProgramExit ended = run_program(arguments.command, environment);
   if (const std::optional status = channel ? std::optional{channel->read()} : std::nullopt; status && !status->loaded) {
-    say(status->error.empty() ? never_loaded(arguments.command[0]) : kCannotTell + status->error);
+    print_message(status->error.empty() ? never_loaded_message(arguments.command[0]) : kCannotTell + status->error);
   }
   return ended.status;
 }
@@ -91,25 +91,25 @@ std::vector<std::string> add_recovered(const Recovered& recovered, const std::st
   return gaps;
 }
 
-Verdict judge(const Arguments& arguments, Ended ended, const RunStatus& status, const ReportContents& report,
-              Baseline baseline) {
-  Verdict verdict{.program = arguments.command[0],
-                  .ended = ended,
-                  .gaps = gaps_in(status, arguments.command[0]),
-                  .devices = status.reporting_devices,
-                  .unchecked = unchecked_in(status)};
-  if (const std::string& why = verdict.unchecked.why_nothing; !why.empty()) {
-    verdict.gaps.push_back("nothing was checked, because " + why);
+RunResult collect_result(const Arguments& arguments, ProgramExit ended, const RunStatus& status,
+                         const ReportContents& report, Baseline baseline) {
+  RunResult outcome{.program = arguments.command[0],
+                    .ended = ended,
+                    .gaps = gaps_in(status, arguments.command[0]),
+                    .devices = status.reporting_devices,
+                    .unchecked = unchecked_in(status)};
+  if (const std::string& why = outcome.unchecked.why_nothing_checked; !why.empty()) {
+    outcome.gaps.push_back("nothing was checked, because " + why);
   }
-  if (!report.error.empty()) verdict.gaps.push_back(report.error);
+  if (!report.error.empty()) outcome.gaps.push_back(report.error);
   for (const Finding& finding : report.findings) {
-    (baseline.accepts(finding) ? verdict.accepted : verdict.findings).push_back(finding);
+    (baseline.accepts(finding) ? outcome.accepted : outcome.findings).push_back(finding);
   }
-  verdict.unused_baseline_entries = baseline.unused();
-  return verdict;
+  outcome.unused_baseline_entries = baseline.unused();
+  return outcome;
 }
 
-int run_reporting(const Arguments& arguments, Environment environment) {
+int run_with_report(const Arguments& arguments, Environment environment) {
   if (is_same_file(arguments.baseline, arguments.report) || is_same_file(arguments.baseline, arguments.junit)) {
     throw Error("the baseline " + arguments.baseline + " would be overwritten; write to another file");
   }
@@ -129,17 +129,17 @@ int run_reporting(const Arguments& arguments, Environment environment) {
   write_file(report, "");
   export_setting(environment, settings::Key::Report, report);
 
-  const Ended ended = run_program(arguments.command, environment);
+  const ProgramExit ended = run_program(arguments.command, environment);
 
   RunStatus status = channel.read();
   std::ranges::move(add_recovered(recovery.read(), report), std::back_inserter(status.gaps));
-  const Verdict verdict = judge(arguments, ended, status, read_report(report), std::move(baseline));
-  say_summary(verdict);
+  const RunResult outcome = collect_result(arguments, ended, status, read_report(report), std::move(baseline));
+  print_summary(outcome);
   if (!in_place && !arguments.report.empty() && arguments.report != kReportToStderr) {
     write_file(arguments.report, read_file(report));
   }
-  if (!arguments.junit.empty()) write_file(arguments.junit, junit_xml(verdict));
-  return exit_status(verdict, arguments.fail_on_findings);
+  if (!arguments.junit.empty()) write_file(arguments.junit, junit_xml(outcome));
+  return exit_status(outcome, arguments.fail_on_findings);
 }
 
 int run(Arguments arguments) {
@@ -148,7 +148,8 @@ int run(Arguments arguments) {
   take_report_from_settings(arguments);
   require_program(arguments.command[0]);
   enable_layer(environment);
-  return arguments.wants_findings() ? run_reporting(arguments, environment) : run_plainly(arguments, environment);
+  return arguments.wants_findings() ? run_with_report(arguments, environment)
+                                    : run_without_report(arguments, environment);
 }
 
 Action define(CLI::App& app) {

@@ -12,20 +12,21 @@ using Result = JUnitCase::Result;
 
 constexpr size_t kMostLinesInSummary = 50;
 
-void say_some(const std::vector<std::string>& lines, const std::string& prefix) {
+void print_first_lines(const std::vector<std::string>& lines, const std::string& prefix) {
   for (size_t line = 0; line < lines.size(); ++line) {
-    if (line == kMostLinesInSummary) return say(prefix + "and " + std::to_string(lines.size() - line) + " more");
-    say(prefix + lines[line]);
+    if (line == kMostLinesInSummary)
+      return print_message(prefix + "and " + std::to_string(lines.size() - line) + " more");
+    print_message(prefix + lines[line]);
   }
 }
 
-std::string headline(const Verdict& verdict) {
-  const char* none = verdict.gaps.empty() ? "no findings" : "nothing reported";
-  std::string text = verdict.findings.empty() ? none : counted(verdict.findings.size(), "finding");
-  if (!verdict.accepted.empty()) text += " besides " + std::to_string(verdict.accepted.size()) + " in the baseline";
-  if (!verdict.devices.empty()) text += " on " + join(verdict.devices, " and ");
-  if (!verdict.gaps.empty()) return text + ", but the run was not fully checked";
-  return verdict.unchecked.total.empty() ? text : text + ", but " + verdict.unchecked.total + " went unchecked";
+std::string headline(const RunResult& outcome) {
+  const char* none = outcome.gaps.empty() ? "no findings" : "nothing reported";
+  std::string text = outcome.findings.empty() ? none : pluralize(outcome.findings.size(), "finding");
+  if (!outcome.accepted.empty()) text += " besides " + std::to_string(outcome.accepted.size()) + " in the baseline";
+  if (!outcome.devices.empty()) text += " on " + join(outcome.devices, " and ");
+  if (!outcome.gaps.empty()) return text + ", but the run was not fully checked";
+  return outcome.unchecked.total.empty() ? text : text + ", but " + outcome.unchecked.total + " went unchecked";
 }
 
 JUnitCase finding_case(const Finding& finding, Result result) {
@@ -44,46 +45,47 @@ std::vector<std::string> gaps_in(const RunStatus& status, const std::string& pro
     gaps.insert(gaps.begin(), status.error);
     return gaps;
   }
-  if (!status.loaded) return {never_loaded(program)};
+  if (!status.loaded) return {never_loaded_message(program)};
   if (status.gaps.empty() && status.reporting_devices.empty()) {
     return {program + " loaded the layer but created no device with reporting on, so nothing was checked"};
   }
   return status.gaps;
 }
 
-void say_summary(const Verdict& verdict) {
-  std::vector<std::string> findings(verdict.findings.size());
-  std::ranges::transform(verdict.findings, findings.begin(), [](const Finding& each) { return describe(each); });
-  say_some(findings, "summary: ");
-  const Unchecked& unchecked = verdict.unchecked;
-  if (!unchecked.reasons.empty() && unchecked.why_nothing.empty()) say("checked or proven: " + unchecked.covered);
-  for (const Unchecked::Reason& reason : unchecked.reasons) say("unchecked: " + reason.text);
-  say_some(verdict.gaps, "error: ");
-  if (verdict.unused_baseline_entries > 0 && verdict.gaps.empty()) {
-    say(std::to_string(verdict.unused_baseline_entries) + " of the baseline's entries did not occur");
+void print_summary(const RunResult& outcome) {
+  std::vector<std::string> findings(outcome.findings.size());
+  std::ranges::transform(outcome.findings, findings.begin(), [](const Finding& each) { return describe(each); });
+  print_first_lines(findings, "summary: ");
+  const Unchecked& unchecked = outcome.unchecked;
+  if (!unchecked.reasons.empty() && unchecked.why_nothing_checked.empty())
+    print_message("checked or proven: " + unchecked.covered);
+  for (const Unchecked::Reason& reason : unchecked.reasons) print_message("unchecked: " + reason.text);
+  print_first_lines(outcome.gaps, "error: ");
+  if (outcome.unused_baseline_entries > 0 && outcome.gaps.empty()) {
+    print_message(std::to_string(outcome.unused_baseline_entries) + " of the baseline's entries did not occur");
   }
-  if (verdict.ended.status != 0) say(verdict.program + " " + describe(verdict.ended));
-  say(headline(verdict));
+  if (outcome.ended.status != 0) print_message(outcome.program + " " + describe(outcome.ended));
+  print_message(headline(outcome));
 }
 
-std::string junit_xml(const Verdict& verdict) {
+std::string junit_xml(const RunResult& outcome) {
   std::vector<JUnitCase> cases{
-      {"spvguard", "the program succeeds", verdict.ended.status == 0 ? Result::Passed : Result::Failed,
-       verdict.program + " " + describe(verdict.ended)},
-      {"spvguard", "failed checks can be reported", verdict.gaps.empty() ? Result::Passed : Result::Error,
-       verdict.gaps.empty() ? "" : verdict.gaps.front(), join(verdict.gaps, "\n")}};
-  for (const Unchecked::Reason& reason : verdict.unchecked.reasons) {
+      {"spvguard", "the program succeeds", outcome.ended.status == 0 ? Result::Passed : Result::Failed,
+       outcome.program + " " + describe(outcome.ended)},
+      {"spvguard", "failed checks can be reported", outcome.gaps.empty() ? Result::Passed : Result::Error,
+       outcome.gaps.empty() ? "" : outcome.gaps.front(), join(outcome.gaps, "\n")}};
+  for (const Unchecked::Reason& reason : outcome.unchecked.reasons) {
     cases.push_back({"spvguard.unchecked", reason.id, Result::Skipped, "unchecked: " + reason.text});
   }
-  for (const Finding& finding : verdict.findings) cases.push_back(finding_case(finding, Result::Failed));
-  for (const Finding& finding : verdict.accepted) cases.push_back(finding_case(finding, Result::Skipped));
-  return spvguard::junit_xml("spvguard run " + verdict.program, cases);
+  for (const Finding& finding : outcome.findings) cases.push_back(finding_case(finding, Result::Failed));
+  for (const Finding& finding : outcome.accepted) cases.push_back(finding_case(finding, Result::Skipped));
+  return spvguard::junit_xml("spvguard run " + outcome.program, cases);
 }
 
-int exit_status(const Verdict& verdict, bool fail_on_findings) {
-  if (fail_on_findings && !verdict.findings.empty()) return kExitFindings;
-  if (!verdict.gaps.empty() && (fail_on_findings || verdict.ended.status == 0)) return kExitBadInput;
-  return verdict.ended.status;
+int exit_status(const RunResult& outcome, bool fail_on_findings) {
+  if (fail_on_findings && !outcome.findings.empty()) return kExitFindings;
+  if (!outcome.gaps.empty() && (fail_on_findings || outcome.ended.status == 0)) return kExitBadInput;
+  return outcome.ended.status;
 }
 
 }  // namespace spvguard::cli

@@ -11,9 +11,9 @@
 
 namespace spvguard::cli {
 
-struct Verdict {
+struct RunResult {
   std::string program;
-  Ended ended;
+  ProgramExit ended;
   std::vector<Finding> findings, accepted;  // The second are those in the baseline.
   std::vector<std::string> gaps;            // Why there may be findings that were not reported.
   std::vector<std::string> devices;
@@ -24,10 +24,10 @@ struct Verdict {
 // The status's own gaps, or that nothing was watched at all.
 std::vector<std::string> gaps_in(const RunStatus& status, const std::string& program);
 
-void say_summary(const Verdict& verdict);
+void print_summary(const RunResult& outcome);
 
-std::string junit_xml(const Verdict& verdict);
+std::string junit_xml(const RunResult& outcome);
 
-int exit_status(const Verdict& verdict, bool fail_on_findings);
+int exit_status(const RunResult& outcome, bool fail_on_findings);
 
 }  // namespace spvguard::cli

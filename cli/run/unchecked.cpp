@@ -15,16 +15,16 @@ std::string accesses(uint64_t count, const std::string& adjective = "") {
   return std::to_string(count) + ' ' + adjective + (count == 1 ? "access" : "accesses");
 }
 
-std::pair<State, uint32_t> badness(const ShaderCoverage& coverage) {
+std::pair<State, uint32_t> how_unchecked(const ShaderCoverage& coverage) {
   return {coverage.state, Summary{.reasons = coverage.unprotected}.unprotected()};
 }
 
 // Pipelines, devices and processes may each have their own version of a shader. The least checked one stands for all.
-std::vector<ShaderCoverage> distinct(const std::vector<ShaderCoverage>& versions) {
+std::vector<ShaderCoverage> worst_version_of_each(const std::vector<ShaderCoverage>& versions) {
   std::map<uint64_t, const ShaderCoverage*> worst;
   for (const ShaderCoverage& version : versions) {
     const ShaderCoverage*& known = worst[version.shader];
-    if (known == nullptr || badness(*known) < badness(version)) known = &version;
+    if (known == nullptr || how_unchecked(*known) < how_unchecked(version)) known = &version;
   }
   std::vector<ShaderCoverage> shaders;
   shaders.reserve(worst.size());
@@ -51,7 +51,7 @@ Unchecked unchecked_in(const RunStatus& status) {
   std::map<std::string, Count> by_reason;
   std::map<State, uint64_t> by_state;
   uint64_t covered = 0, unprotected = 0;
-  for (const ShaderCoverage& shader : distinct(status.shaders)) {
+  for (const ShaderCoverage& shader : worst_version_of_each(status.shaders)) {
     ++by_state[shader.state];
     covered += shader.covered;
     for (const Tally& reason : shader.unprotected) {
@@ -61,22 +61,22 @@ Unchecked unchecked_in(const RunStatus& status) {
     }
   }
 
-  Unchecked unchecked{.why_nothing = why_nothing_was_checked(status)};
+  Unchecked unchecked{.why_nothing_checked = why_nothing_was_checked(status)};
   unchecked.covered =
-      accesses(covered) + " in " + counted(by_state[State::Checked] + by_state[State::BoundsOff], "shader");
+      accesses(covered) + " in " + pluralize(by_state[State::Checked] + by_state[State::BoundsOff], "shader");
   for (const auto& [id, count] : by_reason) {
-    unchecked.reasons.push_back(
-        {id, accesses(count.accesses, "unprotected ") + " in " + counted(count.shaders, "shader") + ": " + count.text});
+    unchecked.reasons.push_back({id, accesses(count.accesses, "unprotected ") + " in " +
+                                         pluralize(count.shaders, "shader") + ": " + count.text});
   }
   const uint64_t left_out = by_state[State::LeftOut], not_rewritten = by_state[State::NotRewritten];
   if (left_out != 0)
-    unchecked.reasons.push_back({"left_out", counted(left_out, "shader") + " left out by only or skip"});
+    unchecked.reasons.push_back({"left_out", pluralize(left_out, "shader") + " left out by only or skip"});
   if (not_rewritten != 0) {
-    unchecked.reasons.push_back({"not_rewritten", counted(not_rewritten, "shader") + " that could not be rewritten"});
+    unchecked.reasons.push_back({"not_rewritten", pluralize(not_rewritten, "shader") + " that could not be rewritten"});
   }
   std::vector<std::string> totals;
   if (unprotected != 0) totals.push_back(accesses(unprotected, "unprotected "));
-  if (left_out + not_rewritten != 0) totals.push_back(counted(left_out + not_rewritten, "whole shader"));
+  if (left_out + not_rewritten != 0) totals.push_back(pluralize(left_out + not_rewritten, "whole shader"));
   unchecked.total = join(totals, " and ");
   return unchecked;
 }

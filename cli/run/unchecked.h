@@ -15,9 +15,9 @@ struct Unchecked {
   };
 
   std::vector<Reason> reasons;
-  std::string total;        // "2 unprotected accesses and 1 whole shader". Empty if there is no reason.
-  std::string covered;      // "40 accesses in 3 shaders"
-  std::string why_nothing;  // Not empty if the settings left nothing to check.
+  std::string total;                // "2 unprotected accesses and 1 whole shader". Empty if there is no reason.
+  std::string covered;              // "40 accesses in 3 shaders"
+  std::string why_nothing_checked;  // Not empty if the settings left nothing to check.
 };
 
 Unchecked unchecked_in(const RunStatus& status);

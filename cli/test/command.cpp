@@ -30,7 +30,7 @@ struct Arguments {
 };
 
 // A file with only the cases that the filters choose still knows the others, which it is judged against.
-struct Loaded {
+struct LoadedTest {
   std::string name;
   runner::TestFile file;
   std::vector<size_t> chosen;
@@ -94,11 +94,11 @@ std::optional<runner::Route> route_named(const std::string& name) {
   return static_cast<runner::Route>(found - runner::kRouteNames.begin());
 }
 
-std::vector<Loaded> load_all(const Arguments& arguments) {
+std::vector<LoadedTest> load_all(const Arguments& arguments) {
   const std::optional<runner::Route> route = route_named(arguments.route);
-  std::vector<Loaded> all;
+  std::vector<LoadedTest> all;
   for (const runner::FoundTest& found : find_all(arguments.paths)) {
-    Loaded test{found.name};
+    LoadedTest test{found.name};
     try {
       test.file = runner::load_test(found.file, route);
     } catch (const runner::BadTest& error) {
@@ -117,9 +117,9 @@ std::vector<Loaded> load_all(const Arguments& arguments) {
   return all;
 }
 
-int list_tests(const std::vector<Loaded>& tests) {
-  int status = kExitFine;
-  for (const Loaded& test : tests) {
+int list_tests(const std::vector<LoadedTest>& tests) {
+  int status = kExitSuccess;
+  for (const LoadedTest& test : tests) {
     for (const size_t i : test.chosen) print(printable(full_name(test.name, test.file.cases[i])) + '\n');
     if (test.error.empty()) continue;
     std::cerr << "spvguard: " << printable(test.error) << '\n';
@@ -134,7 +134,7 @@ int print_devices(const runner::RunOptions& options) {
   const std::vector<runner::DeviceDescription> devices = runner::list_devices(options);
   if (devices.empty()) throw Error("the Vulkan loader found no device; is a driver installed?");
   for (size_t i = 0; i < devices.size(); ++i) print(std::to_string(i) + "  " + describe(devices[i]) + '\n');
-  return kExitFine;
+  return kExitSuccess;
 }
 
 runner::DeviceDescription chosen_device(const runner::RunOptions& options) {
@@ -144,16 +144,16 @@ runner::DeviceDescription chosen_device(const runner::RunOptions& options) {
   return devices[runner::choose_device_index(names, options.device)];
 }
 
-size_t longest_name(const std::vector<Loaded>& tests) {
+size_t longest_name(const std::vector<LoadedTest>& tests) {
   size_t width = sizeof "TEST" - 1;
-  for (const Loaded& test : tests) {
+  for (const LoadedTest& test : tests) {
     width = std::max(width, test.name.size());
     for (const size_t i : test.chosen) width = std::max(width, full_name(test.name, test.file.cases[i]).size());
   }
   return width;
 }
 
-std::vector<CaseResult> run_all(const std::vector<Loaded>& tests, const Arguments& arguments) {
+std::vector<CaseResult> run_all(const std::vector<LoadedTest>& tests, const Arguments& arguments) {
   const size_t width = longest_name(tests);
   print(runner::table_heading(width));
   std::vector<CaseResult> results;
@@ -161,7 +161,7 @@ std::vector<CaseResult> run_all(const std::vector<Loaded>& tests, const Argument
     print(table_row(result, width, arguments.verbose));
     results.push_back(std::move(result));
   };
-  for (const Loaded& test : tests) {
+  for (const LoadedTest& test : tests) {
     if (!test.error.empty()) add({.name = test.name, .verdict = Verdict::BadFile, .problems = {test.error}});
     runner::FileRunner file_runner(test.file, arguments.options);
     for (const size_t i : test.chosen) {
@@ -188,7 +188,7 @@ int test(Arguments& arguments) {
   folder.require_room();
   options.guarded = guarded_environment(options.bare, arguments.sets);
   const runner::DeviceDescription device = chosen_device(options);
-  const std::vector<Loaded> tests = load_all(arguments);
+  const std::vector<LoadedTest> tests = load_all(arguments);
   print("Device: " + describe(device) + "\n\n");
   const std::vector<CaseResult> results = run_all(tests, arguments);
   print('\n' + table_summary(results));
@@ -196,7 +196,7 @@ int test(Arguments& arguments) {
 
   const auto any = [&](Verdict verdict) { return std::ranges::count(results, verdict, &CaseResult::verdict) != 0; };
   if (any(Verdict::BadFile)) return kExitBadInput;
-  return any(Verdict::Failed) ? kExitFindings : kExitFine;
+  return any(Verdict::Failed) ? kExitFindings : kExitSuccess;
 }
 
 Action define(CLI::App& app) {

@@ -11,14 +11,14 @@ namespace {
 
 constexpr size_t kValuesShown = 16;
 
-struct Found {
+struct ActualValue {
   size_t offset;
   std::string text;
   bool allowed;
 };
 
-std::vector<Found> look_up(const ExpectedValues& expected, std::string_view bytes) {
-  std::vector<Found> found;
+std::vector<ActualValue> actual_values(const ExpectedValues& expected, std::string_view bytes) {
+  std::vector<ActualValue> found;
   size_t offset = expected.offset;
   for (const Value& value : expected.values) {
     const uint64_t bits = bits_at(bytes.substr(offset), value.type);
@@ -28,8 +28,8 @@ std::vector<Found> look_up(const ExpectedValues& expected, std::string_view byte
   return found;
 }
 
-size_t first_wrong(const std::vector<Found>& found) {
-  return static_cast<size_t>(std::ranges::find(found, false, &Found::allowed) - found.begin());
+size_t first_wrong(const std::vector<ActualValue>& found) {
+  return static_cast<size_t>(std::ranges::find(found, false, &ActualValue::allowed) - found.begin());
 }
 
 std::string at_line(int line) { return "line " + std::to_string(line) + ": "; }
@@ -68,11 +68,11 @@ void append_aligned(const std::vector<Row>& rows, std::vector<std::string>& line
 void tabulate(const Resource& resource, const ExpectedValues& expected, const std::vector<LabelledRun>& runs,
               std::vector<std::string>& lines) {
   const size_t count = expected.values.size();
-  const std::vector<Found> before = look_up(expected, resource.initial_bytes());
-  std::vector<std::vector<Found>> results;
+  const std::vector<ActualValue> before = actual_values(expected, resource.initial_bytes());
+  std::vector<std::vector<ActualValue>> results;
   size_t focus = 0;
   for (const LabelledRun& run : runs) {
-    results.push_back(look_up(expected, (*run.contents)[expected.resource]));
+    results.push_back(actual_values(expected, (*run.contents)[expected.resource]));
     if (const size_t wrong = first_wrong(results.back()); wrong < count) focus = wrong;
   }
   const size_t start = focus / kValuesShown * kValuesShown, end = std::min(start + kValuesShown, count);
@@ -83,7 +83,7 @@ void tabulate(const Resource& resource, const ExpectedValues& expected, const st
     rows[0].push_back(" " + before[i].text + " ");
     rows[1].push_back(" " + to_text(expected.values[i]) + " ");
     for (size_t run = 0; run < runs.size(); ++run) {
-      const Found& found = results[run][i];
+      const ActualValue& found = results[run][i];
       rows[2 + run].push_back(found.allowed ? " " + found.text + " " : "[" + found.text + "]");
     }
   }
@@ -98,7 +98,7 @@ void tabulate(const Resource& resource, const ExpectedValues& expected, const st
 Problems compare_values(const Case& test, const std::vector<Bytes>& contents) {
   Problems problems;
   for (const ExpectedValues& expected : test.values) {
-    const std::vector<Found> found = look_up(expected, contents[expected.resource]);
+    const std::vector<ActualValue> found = actual_values(expected, contents[expected.resource]);
     const size_t wrong = first_wrong(found);
     if (wrong == found.size()) continue;
     problems.push_back(at_line(expected.line) + "'" + test.job.resources[expected.resource].name + "' has " +

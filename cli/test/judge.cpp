@@ -61,7 +61,7 @@ CaseResult FileRunner::run(const std::string& name, const Case& test) {
   const auto start = std::chrono::steady_clock::now();
   CaseResult result{name};
   const Run guarded = run_once(test, Mode::Guarded, options_);
-  if (guarded.ending == Ending::Unsupported) return {name, Verdict::Skipped, Bare::NotRun, "", {guarded.reason}};
+  if (guarded.ending == Ending::Unsupported) return {name, Verdict::Skipped, BareResult::NotRun, "", {guarded.reason}};
   result.problems = problems_of(test, guarded, Mode::Guarded);
 
   std::vector<NamedRun> runs{{"with the layer", &guarded}};
@@ -102,22 +102,22 @@ void FileRunner::judge_bare(const Case& test, CaseResult& result) {
     return !other.values.empty() && compare_values(other, run.contents).empty();
   };
   if (!run.finished()) {
-    result.bare = run.ending == Ending::TimedOut  ? Bare::TimedOut
-                  : run.ending == Ending::Crashed ? Bare::Crashed
-                                                  : Bare::Failed;
+    result.bare = run.ending == Ending::TimedOut  ? BareResult::TimedOut
+                  : run.ending == Ending::Crashed ? BareResult::Crashed
+                                                  : BareResult::Failed;
   } else if (test.values.empty()) {
-    result.bare = Bare::NoValues;
+    result.bare = BareResult::NoValues;
   } else if (fits(test)) {
-    result.bare = Bare::Right;
+    result.bare = BareResult::Right;
   } else if (const auto other = std::ranges::find_if(file_.cases, fits); other != file_.cases.end()) {
-    result.bare = Bare::AsOtherCase;
+    result.bare = BareResult::AsOtherCase;
     result.other_case = other->name.substr(0, other->name.find(':'));
   } else {
-    result.bare = Bare::Wrong;
+    result.bare = BareResult::Wrong;
   }
 }
 
-bool FileRunner::is_control(const Case& test) {
+bool FileRunner::fails_without_layer(const Case& test) {
   std::vector<Words> untouched(test.job.shaders.size());
   std::ranges::transform(test.job.shaders, untouched.begin(), &Shader::code);
   if ((test.findings && !test.findings->empty()) || !compare_counts(test, untouched).empty()) return true;
@@ -127,9 +127,9 @@ bool FileRunner::is_control(const Case& test) {
 
 // A case that shows that the layer leaves something alone says so, and relies on another case to show it at work.
 bool FileRunner::has_control(const Case& test) {
-  if (is_control(test)) return true;
+  if (fails_without_layer(test)) return true;
   return test.same_without_layer &&
-         std::ranges::any_of(file_.cases, [&](const Case& each) { return is_control(each); });
+         std::ranges::any_of(file_.cases, [&](const Case& each) { return fails_without_layer(each); });
 }
 
 }  // namespace spvguard::runner

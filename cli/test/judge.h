@@ -12,7 +12,7 @@ namespace spvguard::runner {
 enum class Verdict : uint8_t { Passed, Failed, Skipped, BadFile };
 
 // What the driver does with a case when there is no layer.
-enum class Bare : uint8_t {
+enum class BareResult : uint8_t {
   NotRun,
   NoValues,  // The case expects none.
   Right,
@@ -26,13 +26,13 @@ enum class Bare : uint8_t {
 struct CaseResult {
   std::string name;
   Verdict verdict = Verdict::Passed;
-  Bare bare = Bare::NotRun;
+  BareResult bare = BareResult::NotRun;
   std::string other_case;             // For Bare::AsOtherCase.
   std::vector<std::string> problems;  // Why it failed, or what the device lacks.
   std::vector<std::string> details;   // The purpose, values, findings and output, as lines for people.
   double seconds = 0;
 
-  bool went_wrong_bare() const { return bare >= Bare::Wrong; }
+  bool went_wrong_bare() const { return bare >= BareResult::Wrong; }
 };
 
 // "folder/file", or "folder/file:case".
@@ -49,7 +49,7 @@ class FileRunner {
   const Run& run_bare(const Case& test);
   void judge_bare(const Case& test, CaseResult& result);
   bool has_control(const Case& test);
-  bool is_control(const Case& test);
+  bool fails_without_layer(const Case& test);
 
   const TestFile& file_;
   const RunOptions& options_;

@@ -17,12 +17,12 @@ std::string padded(std::string text, size_t width) {
 
 std::string bare_text(const CaseResult& result) {
   switch (result.bare) {
-    case Bare::Right: return "right values";
-    case Bare::AsOtherCase: return "as in '" + result.other_case + "'";
-    case Bare::Wrong: return "wrong values";
-    case Bare::Failed: return "error";
-    case Bare::Crashed: return "crash";
-    case Bare::TimedOut: return "hang";
+    case BareResult::Right: return "right values";
+    case BareResult::AsOtherCase: return "as in '" + result.other_case + "'";
+    case BareResult::Wrong: return "wrong values";
+    case BareResult::Failed: return "error";
+    case BareResult::Crashed: return "crash";
+    case BareResult::TimedOut: return "hang";
     default: return "-";
   }
 }
@@ -69,7 +69,7 @@ std::string table_summary(const std::vector<CaseResult>& results) {
   if (const auto bad = count(Verdict::BadFile); bad != 0) text += ", " + std::to_string(bad) + " could not be read";
   text += ".\n";
 
-  const auto judged = std::ranges::count_if(results, [](const CaseResult& r) { return r.bare > Bare::NoValues; });
+  const auto judged = std::ranges::count_if(results, [](const CaseResult& r) { return r.bare > BareResult::NoValues; });
   if (judged == 0) return text;
   const auto wrong = std::ranges::count_if(results, &CaseResult::went_wrong_bare);
   const auto contained = std::ranges::count_if(

@@ -25,8 +25,18 @@ std::vector<VkPhysicalDevice> physical_devices(VkInstance instance) {
   return devices;
 }
 
+std::set<std::string> device_extensions(VkPhysicalDevice device) {
+  uint32_t count = 0;
+  vkEnumerateDeviceExtensionProperties(device, nullptr, &count, nullptr);
+  std::vector<VkExtensionProperties> extensions(count);
+  vkEnumerateDeviceExtensionProperties(device, nullptr, &count, extensions.data());
+  std::set<std::string> names;
+  for (const VkExtensionProperties& extension : extensions) names.insert(extension.extensionName);
+  return names;
+}
+
 std::string device_from_environment() {
-  const char* value = std::getenv(kDeviceVariable);
+  const char* value = std::getenv("SPVGUARD_TEST_DEVICE");
   return value != nullptr ? value : "";
 }
 

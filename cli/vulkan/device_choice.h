@@ -3,18 +3,19 @@
 
 #include <volk.h>
 
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
 
 namespace spvguard::runner {
 
-inline constexpr const char* kDeviceVariable = "SPVGUARD_TEST_DEVICE";
-
 // In the loader's order. volk must have loaded `instance`.
 std::vector<VkPhysicalDevice> physical_devices(VkInstance instance);
 
-// What kDeviceVariable holds; empty if it is not set.
+std::set<std::string> device_extensions(VkPhysicalDevice device);
+
+// What SPVGUARD_TEST_DEVICE holds; empty if it is not set.
 std::string device_from_environment();
 
 // `wanted` is an index, or part of a name in any letter case; empty means the first device. Throws

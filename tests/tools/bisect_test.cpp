@@ -21,18 +21,18 @@ struct Searched {
   size_t questions = 0;
 };
 
-Searched search(size_t count, const Cures& cures, bool may_be_empty) {
+Searched search(size_t count, const IsSufficient& cures, bool may_be_empty) {
   std::set<Subset> asked;
   const auto counted = [&](const Subset& subset) {
     asked.insert(subset);
     return cures(subset);
   };
-  const std::optional<Subset> found = smallest_cure(count, counted, may_be_empty);
+  const std::optional<Subset> found = find_minimal_subset(count, counted, may_be_empty);
   EXPECT_TRUE(!found || asked.contains(*found));
   return {found, asked.size()};
 }
 
-Cures needing(const Subset& needed) {
+IsSufficient needing(const Subset& needed) {
   return [needed](const Subset& subset) { return std::ranges::includes(subset, needed); };
 }
 

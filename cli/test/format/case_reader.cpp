@@ -18,11 +18,11 @@ constexpr auto kTopologies = std::to_array<std::string_view>(
     {"point_list", "line_list", "line_strip", "triangle_list", "triangle_strip", "triangle_fan"});
 constexpr auto kOperations = std::to_array<std::string_view>({"read", "write", "atomic", "loop"});
 
-struct Draft : Case {
+struct CaseDraft : Case {
   std::vector<Route> routes{Route::Module};
 };
 
-void read_require(Directive& directive, Draft& draft) {
+void read_require(Directive& directive, CaseDraft& draft) {
   do {
     const std::string requirement = directive.take_word("the names of features or extensions");
     for (const std::string& choice : split(requirement, "|")) {
@@ -34,7 +34,7 @@ void read_require(Directive& directive, Draft& draft) {
   } while (directive.has_words());
 }
 
-void read_route(Directive& directive, Draft& draft) {
+void read_route(Directive& directive, CaseDraft& draft) {
   draft.routes.clear();
   do {
     const auto route = static_cast<Route>(directive.choose("route", directive.take_word("a route"), kRouteNames));
@@ -43,7 +43,7 @@ void read_route(Directive& directive, Draft& draft) {
   } while (directive.has_words());
 }
 
-void read_descriptors(Directive& directive, Draft& draft) {
+void read_descriptors(Directive& directive, CaseDraft& draft) {
   static constexpr auto kChoices =
       std::to_array<std::string_view>({"sets", "buffers", "push_addresses", "indirect_addresses", "record_addresses"});
   Job& job = draft.job;
@@ -54,7 +54,7 @@ void read_descriptors(Directive& directive, Draft& draft) {
   }
 }
 
-void read_set(Directive& directive, Draft& draft) {
+void read_set(Directive& directive, CaseDraft& draft) {
   const Pairs assignments = directive.take_options();
   if (assignments.empty()) directive.fail("'set' needs KEY=VALUE");
   for (const auto& [name, value] : assignments) {
@@ -67,24 +67,24 @@ void read_set(Directive& directive, Draft& draft) {
   }
 }
 
-void read_time_limit(Directive& directive, Draft& draft) {
+void read_time_limit(Directive& directive, CaseDraft& draft) {
   draft.time_limit = directive.real(directive.take_word("a number of seconds"));
   if (draft.time_limit == 0) directive.fail("a time limit is more than 0");
 }
 
-void read_push_constants(Directive& directive, Draft& draft) {
+void read_push_constants(Directive& directive, CaseDraft& draft) {
   draft.job.push_constants = read_inputs(directive);
   if (size_of(draft.job.push_constants) % 4 != 0) directive.fail("push constants take a multiple of 4 bytes");
 }
 
-void read_specialization(Directive& directive, Draft& draft) {
+void read_specialization(Directive& directive, CaseDraft& draft) {
   const uint32_t id = directive.number(directive.take_word("a constant's id"));
   const Values values = read_inputs(directive);
   if (values.size() != 1 || !values.front().address_of.empty()) directive.fail("a constant takes one number");
   draft.job.specialization[id] = to_bytes(values);
 }
 
-void read_command(Directive& directive, Draft& draft) {
+void read_command(Directive& directive, CaseDraft& draft) {
   Job& job = draft.job;
   const std::string_view fitting = kCommands[static_cast<size_t>(job.kind)];
   if (directive.keyword() != fitting) directive.fail("these stages run with '" + std::string(fitting) + "'");
@@ -102,7 +102,7 @@ void read_command(Directive& directive, Draft& draft) {
 }
 
 // A resource takes the place of an earlier one of its name, so that a case can change it.
-void add_resource(Directive& directive, Draft& draft) {
+void add_resource(Directive& directive, CaseDraft& draft) {
   const auto kind = static_cast<ResourceKind>(directive.choose("resource", directive.keyword(), kResourceKindNames));
   Resource resource = read_resource(kind, directive);
   Job& job = draft.job;
@@ -128,7 +128,7 @@ void add_resource(Directive& directive, Draft& draft) {
   }
 }
 
-void read_expect(Directive& directive, Draft& draft) {
+void read_expect(Directive& directive, CaseDraft& draft) {
   const std::string name = directive.take_word("the name of a resource");
   const std::optional<size_t> index = draft.job.find(name);
   if (!index) directive.fail("there is no resource named '" + name + "'");
@@ -155,7 +155,7 @@ void read_expect(Directive& directive, Draft& draft) {
 }
 
 // `finding none` drops the findings before it, so that a case can differ from its file.
-void read_finding(Directive& directive, Draft& draft) {
+void read_finding(Directive& directive, CaseDraft& draft) {
   const std::string operation = directive.take_word("an operation, or 'none'");
   if (operation == "none" || !draft.findings) draft.findings.emplace();
   if (operation == "none") return;
@@ -169,7 +169,7 @@ void read_finding(Directive& directive, Draft& draft) {
   draft.findings->push_back(std::move(finding));
 }
 
-void read_instructions(Directive& directive, Draft& draft) {
+void read_instructions(Directive& directive, CaseDraft& draft) {
   std::optional<Stage> stage;
   if (const std::optional<std::string> name = directive.take_option("stage")) {
     stage = stage_named(*name);
@@ -191,8 +191,8 @@ void read_instructions(Directive& directive, Draft& draft) {
 
 struct Keyword {
   std::string_view name;
-  void (*read)(Directive&, Draft&);
-  bool shapes_job = true;
+  void (*read)(Directive&, CaseDraft&);
+  bool changes_job = true;
 };
 
 const Keyword& keyword_of(const Directive& directive) {
@@ -205,7 +205,7 @@ const Keyword& keyword_of(const Directive& directive) {
         {"route", read_route, false},
         {"set", read_set, false},
         {"time_limit", read_time_limit, false},
-        {"same_without_layer", [](Directive&, Draft& draft) { draft.same_without_layer = true; }, false},
+        {"same_without_layer", [](Directive&, CaseDraft& draft) { draft.same_without_layer = true; }, false},
         {"expect", read_expect, false},
         {"finding", read_finding, false},
         {"instructions", read_instructions, false},
@@ -270,17 +270,17 @@ void check_descriptor(Directive directive, const Job& job) {
 
 std::vector<Case> read_case(const std::string& name, const Job& job, const std::vector<Directive>& directives,
                             std::optional<Route> route) {
-  Draft draft{{name, job}};
+  CaseDraft draft{{name, job}};
   if (job.kind == PipelineKind::Vertices) draft.job.counts[0] = 3;
 
   // Expectations speak of the finished job.
-  for (const bool shapes_job : {true, false}) {
+  for (const bool changes_job : {true, false}) {
     for (Directive directive : directives) {
       const Keyword& keyword = keyword_of(directive);
-      if (keyword.shapes_job != shapes_job) continue;
+      if (keyword.changes_job != changes_job) continue;
       keyword.read(directive, draft);
       directive.finish();
-      if (shapes_job) draft.job_key += directive.text() + "\n";
+      if (changes_job) draft.job_key += directive.text() + "\n";
     }
   }
   for (const Directive& directive : directives) {

@@ -112,9 +112,9 @@ double Directive::real(std::string_view text) const {
 
 void Directive::fail(const std::string& why) const { throw BadTest(place_ + ": " + why); }
 
-Outline outline(const std::string& file, std::string_view text) {
+FileParts split_into_parts(const std::string& file, std::string_view text) {
   std::vector<std::pair<int, std::string>> joined;
-  Outline result;
+  FileParts result;
   for (int number = 1; !text.empty(); ++number) {
     const std::string_view whole = text.substr(0, text.find('\n'));
     text.remove_prefix(std::min(whole.size() + 1, text.size()));

@@ -61,11 +61,11 @@ struct Section {
   std::string source;
 };
 
-struct Outline {
+struct FileParts {
   std::vector<Directive> directives;
   std::vector<Section> sections;
 };
 
-Outline outline(const std::string& file, std::string_view text);
+FileParts split_into_parts(const std::string& file, std::string_view text);
 
 }  // namespace spvguard::runner

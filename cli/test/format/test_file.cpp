@@ -44,7 +44,7 @@ void check_stages(const Directive& place, const Job& job) {
   }
 }
 
-Job job_of_shaders(const std::string& file, const Outline& parts, const Target& target) {
+Job job_of_shaders(const std::string& file, const FileParts& parts, const Target& target) {
   Job job{target, compile_shaders(file, parts.sections, target)};
   if (job.shaders.empty())
     parts.directives.back().fail("the test has no shader; one starts with a line like [compute]");
@@ -54,16 +54,16 @@ Job job_of_shaders(const std::string& file, const Outline& parts, const Target& 
   return job;
 }
 
-struct Block {
+struct CaseLines {
   Directive start;
   std::string name;
   std::vector<Directive> directives;
 };
 
 // Each case's directives, after those that come before the first case.
-std::vector<Block> split_into_cases(const Block& whole) {
-  Block shared{whole.start};
-  std::vector<Block> cases;
+std::vector<CaseLines> split_into_cases(const CaseLines& whole) {
+  CaseLines shared{whole.start};
+  std::vector<CaseLines> cases;
   std::set<std::string> names;
   for (Directive directive : whole.directives) {
     if (directive.keyword() != "case") {
@@ -109,12 +109,12 @@ std::optional<size_t> Job::find(std::string_view resource) const {
 }
 
 TestFile parse_test(const std::string& file, std::string_view text, std::optional<Route> route) {
-  Outline parts = outline(file, text);
+  FileParts parts = split_into_parts(file, text);
   check_version(file, parts.directives);
 
   TestFile test;
   Target target;
-  Block whole{parts.directives.front()};
+  CaseLines whole{parts.directives.front()};
   bool in_cases = false;
   for (Directive& directive : std::span(parts.directives).subspan(1)) {
     in_cases = in_cases || directive.keyword() == "case";
@@ -129,7 +129,7 @@ TestFile parse_test(const std::string& file, std::string_view text, std::optiona
   }
 
   const Job job = job_of_shaders(file, parts, target);
-  for (const Block& block : split_into_cases(whole)) {
+  for (const CaseLines& block : split_into_cases(whole)) {
     for (Case& each : read_case(block.name, job, block.directives, route)) {
       if (each.values.empty() && each.counts.empty() && !each.findings) {
         block.start.fail("nothing is expected; add 'expect', 'finding' or 'instructions'");

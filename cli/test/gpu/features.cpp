@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <optional>
 
+#include "cli/vulkan/device_choice.h"
 #include "layer/os/text.h"
 
 namespace spvguard::runner {
@@ -42,26 +43,21 @@ bool is_feature(std::string_view name) {
 }
 
 DeviceFeatures::DeviceFeatures(VkPhysicalDevice device, uint32_t api_version)
-    : device_(device), minor_version_(VK_API_VERSION_MINOR(api_version)) {
-  uint32_t count = 0;
-  vkEnumerateDeviceExtensionProperties(device, nullptr, &count, nullptr);
-  std::vector<VkExtensionProperties> extensions(count);
-  vkEnumerateDeviceExtensionProperties(device, nullptr, &count, extensions.data());
-  for (const VkExtensionProperties& extension : extensions) available_.insert(extension.extensionName);
-}
+    : device_(device),
+      minor_version_(VK_API_VERSION_MINOR(api_version)),
+      available_extensions_(device_extensions(device)) {}
 
 bool DeviceFeatures::enable(const std::string& name) {
   if (name.starts_with("VK_")) return enable_extension(name);
   for (const FeatureStruct& row : kFeatureStructs) {
     const std::optional<size_t> member = position(row, name);
     const bool core = row.core_since_minor <= minor_version_;
-    if (!member || !(core || available_.contains(std::string(row.extension)))) continue;
+    if (!member || !(core || available_extensions_.contains(std::string(row.extension)))) continue;
 
     const auto type = static_cast<VkStructureType>(row.type);
     if (supported(type).members[*member] == VK_FALSE) return false;
     if (!core) enable_extension(std::string(row.extension));
     structs_.try_emplace(type, Struct{type}).first->second.members[*member] = VK_TRUE;
-    enabled_.insert(name);
     return true;
   }
   return false;
@@ -70,9 +66,9 @@ bool DeviceFeatures::enable(const std::string& name) {
 bool DeviceFeatures::enable_extension(const std::string& name) {
   const auto* row = std::ranges::find(kExtensions, name, &Extension::name);
   const bool listed = row != std::end(kExtensions);
-  if (enabled(name) || (listed && row->core_since_minor <= minor_version_)) return true;
-  if (!available_.contains(name)) return false;
-  extensions_.push_back(enabled_.insert(name).first->c_str());
+  if (enabled_extensions_.contains(name) || (listed && row->core_since_minor <= minor_version_)) return true;
+  if (!available_extensions_.contains(name)) return false;
+  extensions_.push_back(enabled_extensions_.insert(name).first->c_str());
   // Some of these are alternatives, so a missing one is no failure.
   for (const std::string& needed : split(listed ? row->needs : "", " ")) enable_extension(needed);
   return true;

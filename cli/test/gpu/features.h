@@ -21,7 +21,6 @@ class DeviceFeatures {
 
   // Turns on a feature or an extension, with the extensions that it depends on. False if the device lacks it.
   bool enable(const std::string& name);
-  bool enabled(const std::string& name) const { return enabled_.contains(name); }
 
   // The result points into this object.
   void fill(VkDeviceCreateInfo& info);
@@ -39,7 +38,7 @@ class DeviceFeatures {
 
   VkPhysicalDevice device_;
   uint32_t minor_version_;
-  std::set<std::string> available_, enabled_;
+  std::set<std::string> available_extensions_, enabled_extensions_;
   std::vector<const char*> extensions_;
   std::map<VkStructureType, Struct> structs_;
 };
