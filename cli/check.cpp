@@ -1,4 +1,4 @@
-// spvguard check
+// `spvguard check` says what the layer would do to each module, as text or JSON, and writes no module.
 #include <memory>
 
 #include "cli/common/console.h"
@@ -152,7 +152,7 @@ Action define(CLI::App& app) {
   return [arguments] { return run(*arguments); };
 }
 
-const Command kCheck{20, "check", "Say what would be proven, guarded, promoted or left unprotected, and why", define};
+const Command kCheck{20, "check", "Show which accesses the layer would guard, and which it cannot", define};
 
 }  // namespace
 }  // namespace spvguard::cli::check_command

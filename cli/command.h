@@ -1,4 +1,8 @@
-// A subcommand is one file that defines one Command, in a namespace of its own.
+// How a subcommand makes itself known.
+//
+// A subcommand is cli/NAME.cpp, or cli/NAME/command.cpp if it needs more files. It defines one Command at namespace
+// scope, and that is all: the build finds the file, and main.cpp and the man page list every Command. fixes.cpp is the
+// shortest example. The folders common, launch, modules and vulkan are not subcommands; they hold what several share.
 #pragma once
 
 #include <CLI/CLI.hpp>
@@ -17,11 +21,11 @@ inline constexpr int kExitBadInput = 2;  // Or bad usage.
 
 inline constexpr const char* kNoMemoryForInput = "there is not enough memory for it";
 
-// Does a subcommand's work once its options are parsed, and gives the exit status.
+// Does a subcommand's work once its options are parsed, and returns the exit status.
 using Action = std::function<int()>;
 
 struct Command {
-  // `define` adds the options to the subcommand. Commands are listed by `rank` in the help.
+  // `define` adds the subcommand's options, and returns its action. --help lists commands from the lowest `rank` up.
   Command(int rank, std::string_view name, std::string_view summary, Action (*define)(CLI::App&));
 
   int rank;
@@ -29,8 +33,8 @@ struct Command {
   Action (*define)(CLI::App&);
 };
 
-// Adds the operand for a program and its arguments, of which there must be at least one. What follows `--` reaches
-// `command` untouched, where CLI11 would take an argument in square brackets apart.
+// Lets a subcommand end in `-- PROGRAM ARGUMENT...`, and requires the program. The words after `--` go into `command`
+// without passing through CLI11, which would split an argument such as [a,b] into two.
 void add_program_operand(CLI::App& app, std::vector<std::string>& command);
 
 }  // namespace spvguard::cli

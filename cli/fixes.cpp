@@ -1,4 +1,4 @@
-// spvguard fixes
+// `spvguard fixes` lists the fixes and their presets, as text or JSON.
 #include <spvguard/fixes.h>
 
 #include "cli/common/console.h"

@@ -1,3 +1,4 @@
+// Parses the command line, and runs the subcommand that it names.
 #include <algorithm>
 #include <iostream>
 #include <map>
@@ -35,6 +36,7 @@ void parse(CLI::App& app, const std::vector<std::string>& words) {
   const auto dashes = std::ranges::find(words, "--");
   app.parse(std::vector(std::make_reverse_iterator(dashes), words.rend()));
   std::vector<std::string>& command = *operand->second;
+  // Without `--`, CLI11 has parsed the program's words too. That is accepted only if it left them as they were.
   const bool intact = std::ranges::all_of(command, [&](auto& word) { return std::ranges::count(words, word) > 0; });
   if (!command.empty() && (dashes != words.end() || !intact)) {
     throw Error("put -- in front of the program to run; '" + printable(command[0]) + "' is not after it");
@@ -47,7 +49,7 @@ int run(int argc, char** argv) {
   CLI::App app{"Makes Vulkan shaders safe on any driver, without their source.", "spvguard"};
   app.set_version_flag("--version", "spvguard " SPVGUARD_VERSION);
   app.require_subcommand(0, 1);
-  app.footer("Exit status: 0 fine, 1 findings or a failed test, 2 bad usage or bad input.");
+  app.footer("Exit status: 0 success, 1 findings or a failed test, 2 bad usage or bad input.");
 
   std::ranges::sort(commands(), {}, &Command::rank);
   std::vector<std::pair<const CLI::App*, Action>> actions;

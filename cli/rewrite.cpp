@@ -1,4 +1,4 @@
-// spvguard rewrite
+// `spvguard rewrite` rewrites modules as the layer would, and writes them to files.
 #include <memory>
 
 #include "cli/common/console.h"
@@ -30,7 +30,7 @@ struct Arguments {
   bool validate = false, diff = false;
 };
 
-// The disassembler passes on whatever bytes a module's strings hold.
+// The disassembly without its header. A module's strings may hold any bytes, so each line is made safe to print.
 std::string printable_assembly(WordSpan module) {
   const std::string assembly = disassemble(module);
   std::string text;
@@ -41,8 +41,8 @@ std::string printable_assembly(WordSpan module) {
   return text;
 }
 
-// A rewrite keeps the ids of what it leaves, so a comparison by lines is exact. SPIRV-Tools installs no header for its
-// own differ.
+// Runs diff(1) on the two disassemblies. That is exact, because a rewrite does not renumber ids. spirv-diff's library
+// would do too, but SPIRV-Tools installs no header for it.
 void show_diff(const Input& input, WordSpan result) {
   const TemporaryFolder folder;
   std::string before, after;
@@ -63,7 +63,7 @@ void show_diff(const Input& input, WordSpan result) {
   if (diff.status > 1) throw Error("diff " + describe(diff));
 }
 
-// Whether the rewrite left the module as valid as it found it.
+// False only if the input was valid and the output is not.
 bool passes_validation(const Input& input, const ProcessedModule& outcome) {
   const std::string error_after = validation_error(outcome.result(input));
   if (error_after.empty()) return true;
@@ -82,10 +82,10 @@ fs::path destination(const fs::path& output, const Input& input) {
   std::error_code ignored;
   if (input.relative.empty()) {
     if (output == "-" || (output.has_filename() && !fs::is_directory(output, ignored))) return output;
-    if (input.file == "-") throw Error("OUT is a folder, and standard input has no name to go by there");
+    if (input.file == "-") throw Error("OUT is a folder, and standard input has no file name to use in it");
     return output / input.file.filename().replace_extension(".spv");
   }
-  // Not an Error, which would be said again for each module.
+  // This ends the command. An Error would only skip this module, and the message would repeat for every other.
   if (output == "-" || output.extension() == ".foz" ||
       (fs::exists(output, ignored) && !fs::is_directory(output, ignored) && output != "/dev/null")) {
     throw std::runtime_error("for a folder or an archive, OUT must be a folder; " + output.string() + " names a file");
@@ -109,7 +109,7 @@ void write_output(const fs::path& path, const Input& input, const ProcessedModul
 
 int run(const Arguments& arguments) {
   if (arguments.output.empty()) throw Error("OUT is empty");
-  if (arguments.output == "-" && arguments.diff) throw Error("--diff and -o - cannot both have standard output");
+  if (arguments.output == "-" && arguments.diff) throw Error("--diff and -o - cannot both write to standard output");
   if (arguments.output == "-" && stdout_is_terminal()) throw Error("refusing to write SPIR-V to a terminal");
   if (arguments.diff) require_program("diff");
   const Rewriter rewriter(arguments.shared);

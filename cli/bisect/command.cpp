@@ -1,4 +1,6 @@
-// spvguard bisect
+// `spvguard bisect` finds the fewest settings, and then the fewest shaders, with which a faulty program works.
+//
+// Each run of the program is a trial. A trial is "cured" if the fault was gone, as the exit status or the user says.
 #include <memory>
 
 #include "cli/bisect/search.h"
@@ -21,15 +23,16 @@ using settings::Rule;
 using Assignments = std::vector<Assignment>;
 
 constexpr const char* kExamples =
-    R"(Give settings that cure the program. It is run again and again, to find first the fewest of those fixes and
-settings and then the fewest shaders that are enough. Exit status 0 means cured, unless you judge with --ask. Each
-trial takes the place of your profiles. To resume after Ctrl-C, give the same command in the same folder.
+    R"(With --set, give settings under which the program works. bisect runs it repeatedly, to find first the fewest of
+those fixes and settings, and then the fewest shaders, that still make it work. A run counts as cured if the program
+exits with status 0; with --ask, you decide. Your own profiles are ignored during the runs. To resume after Ctrl-C,
+give the same command in the same folder.
 
 Examples:
   spvguard bisect --ask --set fixes=zero_locals,nan_output,invariant_position -- ./game
   spvguard bisect --set fixes=loop_limit -- timeout 60 ./hangs
   spvguard bisect -- ./tests                 which shader needs the default checks?
-  spvguard bisect --set bounds=off -- ./game   which shader do they spoil?
+  spvguard bisect --set bounds=off -- ./game   which shader do the checks break?
 
 )";
 
@@ -41,10 +44,10 @@ struct Arguments {
 
 // What bisection does with a setting.
 enum class Role : uint8_t {
-  Candidate,      // It may be part of the cure.
-  AlwaysApplied,  // It shapes the code of every trial, and stays in the result.
-  Forwarded,
-  Reserved,  // Bisection sets it.
+  Candidate,      // The search finds out whether it is needed.
+  AlwaysApplied,  // It goes into every trial, and into the final profile.
+  Forwarded,      // The program gets it as a variable. It is not part of the profile.
+  Reserved,       // bisect sets it itself, so the user may not.
 };
 
 Role role_of(Key key) {
@@ -64,7 +67,7 @@ Role role_of(Key key) {
 }
 
 struct Plan {
-  Assignments candidates;  // Each fix is one.
+  Assignments candidates;  // A list of fixes is split up, so that each can be tried alone.
   Assignments always_applied;
   Environment environment;
 };
@@ -83,7 +86,8 @@ void add_to_plan(Plan& plan, Assignment assignment) {
   }
 }
 
-// A trial is a profile, so that the one printed at the end is the one that was tried. Nothing may override it.
+// Each trial passes its settings as a profile, so the profile printed at the end has really been tried. A variable or
+// a settings file would override that profile, and make every answer wrong.
 void refuse_overrides() {
   settings::Sources sources = settings::current_sources();
   sources.command_line = {"profile=none"};
@@ -113,7 +117,7 @@ std::vector<Item> pick(const std::vector<Item>& items, const Subset& subset) {
   return picked;
 }
 
-// With the fixes in one list again.
+// Joins the single fixes into one `fixes` setting again.
 Assignments with_fixes_joined(const Assignments& candidates) {
   Assignments assignments;
   for (const Assignment& candidate : candidates) {
@@ -145,7 +149,7 @@ class Bisection {
  public:
   Bisection(const Plan& plan, Trials& trials) : plan_(plan), trials_(trials) {}
 
-  // Gives the exit status.
+  // Returns the exit status.
   int run() {
     if (!cures_all_shaders(plan_.candidates)) {
       return give_up("it is not cured by " + describe_settings(plan_.candidates) +
@@ -176,7 +180,8 @@ class Bisection {
     return rule.assignments.empty() ? std::vector<Rule>{} : std::vector{rule};
   }
 
-  // Where the default checks are the cure, what is narrowed is which shaders are rewritten at all.
+  // A profile that applies the needed settings to these shaders alone. If no setting is needed, the default checks are
+  // what cures the program, so the profile has only these shaders rewritten.
   std::vector<Rule> rules_for(const std::vector<SeenShader>& shaders) const {
     std::vector<std::string> hashes(shaders.size());
     std::ranges::transform(shaders, hashes.begin(), &SeenShader::hash);
@@ -191,7 +196,8 @@ class Bisection {
     return trials_.is_cured_by(rules_for_all(candidates), describe_settings(candidates) + " on every shader");
   }
 
-  // Fixes and checks do nothing for a shader that they leave as it is. Another setting may cure by leaving it so.
+  // A fix can help only a shader that it changed. But a setting such as bounds=off may help by leaving a shader
+  // unchanged, and then every shader is a suspect.
   std::vector<SeenShader> suspect_shaders() const {
     const bool only_fixes =
         std::ranges::all_of(plan_.candidates, [](const auto& one) { return one.key == Key::Fixes; });
@@ -232,7 +238,7 @@ class Bisection {
 
   const Plan& plan_;
   Trials& trials_;
-  Assignments needed_settings_;  // Those that are needed.
+  Assignments needed_settings_;  // The candidates that the first search kept.
   std::string profile_;
 };
 
@@ -243,7 +249,7 @@ void print_and_save_profile(const std::string& profile, const std::string& outpu
   }
   print(profile);
   if (output.empty()) return;
-  // The rules that the file has already stay.
+  // Appends the new rules, without the profile's version line, unless the file already has them.
   const std::string before = fs::exists(output) ? read_text(output) : "";
   const std::string rule = profile.substr(profile.find('\n'));
   if (before.find(rule) == std::string::npos) write_file(output, before.empty() ? profile : before + rule);

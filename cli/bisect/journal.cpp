@@ -1,3 +1,4 @@
+// Reads and writes the journal of a bisection as JSON.
 #include "cli/bisect/journal.h"
 
 #include <spvguard/identity.h>
@@ -16,7 +17,7 @@ namespace {
 
 constexpr int kJournalVersion = 1;
 
-// Arguments need not be UTF-8, which JSON's strings are.
+// The file holds a hash and not the invocation itself, because arguments may be any bytes and JSON must be UTF-8.
 std::string fingerprint(const std::vector<std::string>& invocation) { return hash_of_text(join(invocation, "\n")); }
 
 }  // namespace

@@ -1,11 +1,12 @@
+// Finds a minimal subset by repeated binary search.
 #include "cli/bisect/search.h"
 
 #include <numeric>
 
 namespace spvguard::cli {
 
-// The shortest run of first items that cures, together with those known to be needed, ends in another that is needed.
-// The items after it are not.
+// Each round finds the shortest prefix of the items that cures, when added to the items already known to be needed. The
+// last item of that prefix is needed too, and the items after it are not. The next round searches the items before it.
 std::optional<Subset> find_minimal_subset(size_t count, const IsSufficient& cures, bool may_be_empty) {
   Subset needed;
   const auto cures_with_first = [&](size_t length) {
@@ -23,7 +24,7 @@ std::optional<Subset> find_minimal_subset(size_t count, const IsSufficient& cure
         low = middle + 1;
       }
     }
-    // Only where every answer was no is this a new question.
+    // This repeats an earlier call, unless every call of the binary search returned false.
     if (!cures_with_first(high)) return std::nullopt;
     if (high == 0) return needed;
     needed.insert(needed.begin(), high - 1);

@@ -1,4 +1,4 @@
-// The search behind `spvguard bisect`, apart from what is searched.
+// The search that `spvguard bisect` uses, first on a list of settings and then on a list of shaders.
 #pragma once
 
 #include <cstddef>
@@ -11,13 +11,14 @@ namespace spvguard::cli {
 // Indices, in ascending order.
 using Subset = std::vector<size_t>;
 
-// Whether a subset is enough. It may be asked the same thing twice, so it should remember what is costly.
+// Whether a subset of the items cures the program. It may be asked about one subset twice, so it should cache.
 using IsSufficient = std::function<bool(const Subset&)>;
 
-// Finds a subset of `count` items that cures and that has no item to spare, given that all of them together cure and
-// that adding an item never spoils a cure. Each item of the result costs about log2(count) + 1 questions.
+// Finds a subset of `count` items that cures, and from which no item can be removed. It assumes that all the items
+// together cure, and that adding an item never undoes a cure. Each item of the result costs about log2(count) + 1
+// calls.
 //
-// The result has been asked about. Gives nothing if the answers show that what was given is not so.
+// The result is always a subset that `cures` was called with. Returns nothing if the answers break the assumptions.
 std::optional<Subset> find_minimal_subset(size_t count, const IsSufficient& cures, bool may_be_empty);
 
 }  // namespace spvguard::cli

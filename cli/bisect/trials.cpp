@@ -1,3 +1,4 @@
+// Runs one trial of a bisection, and learns the program's name and shaders from the layer's log and dumps.
 #include "cli/bisect/trials.h"
 
 #include <algorithm>
@@ -129,9 +130,10 @@ void Trials::read_log(const std::string& log, const ProgramExit& ended) {
     }
   }
   if (had_device) return;
-  throw Error(command_[0] + " " + describe(ended) +
-              " without making a Vulkan device under the layer, so the run says nothing. The command must start the "
-              "program itself, and wait for it.");
+  throw Error(
+      command_[0] + " " + describe(ended) +
+      " without making a Vulkan device under the layer, so the run cannot be judged. The command must start the "
+      "program itself, and wait for it.");
 }
 
 }  // namespace spvguard::cli

@@ -1,4 +1,4 @@
-// Runs the program under one profile after another, and has each run judged.
+// Runs the program under one profile after another, and decides each time whether the fault was gone.
 #pragma once
 
 #include <set>
@@ -11,23 +11,24 @@
 
 namespace spvguard::cli {
 
-// The user wants to stop for now.
+// Thrown when the user quits or presses Ctrl-C. The journal stays, so the bisection can be resumed.
 struct BisectionPaused {};
 
 class Trials {
  public:
-  // `environment` has the layer turned on. With `ask`, the user judges each run and not its exit status.
+  // `environment` has the layer turned on. With `ask`, the user says whether a run was cured; without, its exit status
+  // does.
   Trials(std::vector<std::string> command, Environment environment, bool ask, Journal journal,
          std::filesystem::path journal_file);
 
-  // Whether the program is cured under these rules. It runs only if the journal does not say. The first run of all
-  // also lists the shaders.
+  // Whether the program is cured under these rules. It is run only if the journal has no answer. The very first
+  // run also records which shaders the program has.
   bool is_cured_by(const std::vector<settings::Rule>& rules, const std::string& description);
 
   const Journal& journal() const { return journal_; }
 
  private:
-  // Gives nothing if the user wants the same run again.
+  // Returns nothing if the user wants the same run again.
   std::optional<bool> run(const std::string& profile);
   void read_log(const std::string& log, const ProgramExit& ended);
 

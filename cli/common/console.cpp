@@ -1,3 +1,4 @@
+// Writes to stdout and stderr, and keeps the progress line from mixing with either.
 #include "cli/common/console.h"
 
 #include <cerrno>

@@ -1,4 +1,4 @@
-// What the command prints and says.
+// Writes the command's results to stdout, and its messages and progress to stderr.
 #pragma once
 
 #include <cstdint>
@@ -10,7 +10,7 @@ namespace spvguard::cli {
 // Writes to stdout. Throws if that fails, so that a full disk is never taken for success.
 void print(std::string_view text);
 
-// Writes to stderr "spvguard: TEXT" as one printable line, in place of the progress line.
+// Erases the progress line, and writes "spvguard: TEXT" to stderr as one line with control characters escaped.
 void print_message(std::string_view text);
 
 // Keeps one line up to date, a few times a second, if stderr is a terminal.

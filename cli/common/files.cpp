@@ -1,3 +1,4 @@
+// Calls layer/os's file functions, and turns their failures into Error.
 #include "cli/common/files.h"
 
 #include <system_error>

@@ -1,4 +1,4 @@
-// Reading and writing files. Whatever fails throws Error with the path and the cause.
+// Reads and writes files for the command. Any failure throws Error with the path and the cause.
 #pragma once
 
 #include <filesystem>
@@ -24,7 +24,8 @@ class TemporaryFolder {
 
   std::filesystem::path operator/(const std::filesystem::path& name) const { return path_ / name; }
 
-  // Throws Error if a small file cannot be written. Another process would fail there with nobody to tell.
+  // Throws Error if the disk has no room for a small file. Call it before giving the folder to the layer, which would
+  // have no way to tell us that its writes failed.
   void require_room() const;
 
  private:

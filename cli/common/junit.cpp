@@ -1,3 +1,4 @@
+// Builds the JUnit document with pugixml.
 #include "cli/common/junit.h"
 
 #include <algorithm>

@@ -1,4 +1,4 @@
-// Test results in the JUnit XML that CI services read.
+// Formats test results as the JUnit XML that CI services read.
 #pragma once
 
 #include <optional>

@@ -49,10 +49,10 @@ std::vector<char*> null_terminated(std::vector<std::string>& strings) {
   return pointers;
 }
 
-// Holds back the signals that ask us to stop, and the one that says that a child has, so that they can be waited for.
+// Blocks SIGCHLD and the signals that would end this process, so that `wait` can receive them one at a time.
 class HeldSignals {
  public:
-  // Where SIGCHLD is inherited as ignored, a child's status would be thrown away.
+  // Resets SIGCHLD, because if our parent left it ignored, the system would discard the child's exit status.
   HeldSignals() : child_handler_(std::signal(SIGCHLD, SIG_DFL)) {
     sigemptyset(&held_);
     for (const int number : {SIGCHLD, SIGINT, SIGQUIT, SIGTERM, SIGHUP}) sigaddset(&held_, number);
@@ -172,7 +172,7 @@ ProgramExit run_program(const std::vector<std::string>& command, const Environme
     siginfo_t received{};
     if (signals.wait(received) && received.si_signo != SIGCHLD) {
       interrupted = true;
-      // The terminal sends its keys' signals to the whole process group, so the child has those already.
+      // The terminal sends Ctrl-C to the whole process group, so the child already has that signal.
       const bool from_keyboard = received.si_code == SI_KERNEL && received.si_signo != SIGHUP;
       if (!from_keyboard) kill(child, received.si_signo);
     }

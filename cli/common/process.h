@@ -18,13 +18,13 @@ void set_own_variable(const std::string& name, const std::string& value);
 void require_program(const std::string& program);
 
 struct ProgramExit {
-  int status = 0;            // The exit status, or 128 plus `signal`.
-  int signal = 0;            // What killed it, if anything did.
-  bool interrupted = false;  // We were asked to stop while it ran, as by Ctrl-C.
+  int status = 0;            // The exit status, or 128 plus `signal` as in a shell.
+  int signal = 0;            // The signal that killed it, or 0.
+  bool interrupted = false;  // This process got Ctrl-C or a similar signal meanwhile.
 };
 
-// Runs `command`, found on PATH, with our standard streams, and waits for it. A signal that asks us to stop goes to
-// the program instead. Throws Error if it cannot be started.
+// Runs `command`, found on PATH, with our standard streams, and waits for it. A signal such as SIGTERM is passed on to
+// the program, and does not end this process. Throws Error if it cannot be started.
 ProgramExit run_program(const std::vector<std::string>& command, const Environment& environment);
 
 // "exited with status 3", "was killed by signal 11 (Segmentation fault)".

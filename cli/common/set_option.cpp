@@ -1,3 +1,4 @@
+// Adds --set to a subcommand, and reports mistakes in its values.
 #include "cli/common/set_option.h"
 
 #include "layer/os/text.h"

@@ -1,4 +1,4 @@
-// The --set option that several subcommands share.
+// The --set option, which several subcommands share.
 #pragma once
 
 #include <string>
@@ -15,7 +15,8 @@ CLI::Option* add_repeated_option(CLI::App& app, const std::string& name, std::ve
 
 void add_set_option(CLI::App& app, std::vector<std::string>& sets);
 
-// A mistake that the layer would go on after is an Error here, where the user is at hand to correct it.
+// Reads the settings, and throws Error for any mistake in them. The layer would only warn, but here the user can fix
+// it.
 settings::Configuration gather_or_throw(const settings::Sources& sources);
 
 }  // namespace spvguard::cli

@@ -1,4 +1,4 @@
-// spvguard doctor
+// `spvguard doctor` checks the install, and shows which settings a program would get and where each comes from.
 #include <memory>
 
 #include "cli/common/console.h"
@@ -53,7 +53,7 @@ const char* effect_of(OutputKind kind) {
   }
 }
 
-// What only the running program can say, unless an option did.
+// Whether a rule's condition is about something that only the running program knows, and that no option has given.
 bool is_unknown(Subject subject, const Context& context) {
   switch (subject) {
     case Subject::Executable: return context.executables.empty();
@@ -94,7 +94,7 @@ class Doctor {
   }
 
   int run() {
-    // The layer is about to be loaded into this process, where it would say the same as we do.
+    // ask_loader loads the layer into this process, where it would log the same problems that we are about to list.
     set_own_variable(settings::variable_name(settings::Key::Log), "off");
     const LoaderReport loader = ask_loader();
     show_layer(loader);
@@ -178,7 +178,7 @@ class Doctor {
     print_line("  Your own profiles go in " + settings::profile_folders(sources_.environment).at(0).string());
   }
 
-  // Of every rule, since a profile is best examined before its game runs.
+  // Covers every rule, not only those that match, so that the user can vet a profile before its game runs.
   void show_outputs() {
     print("\nFiles that profiles write\n");
     bool any = false;

@@ -1,3 +1,4 @@
+// Creates an instance, with the layer if possible, and lists its devices.
 #include "cli/doctor/loader.h"
 
 #include <algorithm>

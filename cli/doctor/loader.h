@@ -1,4 +1,4 @@
-// What the Vulkan loader of this process says.
+// Asks the Vulkan loader whether it finds and loads the layer, and which devices there are.
 #pragma once
 
 #include <string>

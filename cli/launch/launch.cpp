@@ -1,3 +1,4 @@
+// Sets the Vulkan loader's variables and the layer's own for a program that the command starts.
 #include "cli/launch/launch.h"
 
 #include <algorithm>
@@ -40,7 +41,7 @@ void enable_layer(Environment& environment) {
   prepend_if_absent(environment[search_path], layer_manifest_folder());
   hide_other_installs(environment, layer_manifest_folder());
   prepend_if_absent(environment["VK_INSTANCE_LAYERS"], std::string(settings::kLayerName));
-  environment.erase("SPVGUARD");  // It would put an installed layer in the place of this one.
+  environment.erase("SPVGUARD");  // SPVGUARD=1 would turn on an installed copy of the layer instead of this one.
 }
 
 std::string never_loaded_message(const std::string& program) {
@@ -54,7 +55,7 @@ std::string never_loaded_message(const std::string& program) {
 
 void export_setting(Environment& environment, settings::Key key, const std::string& value) {
   std::error_code ignored;
-  // A profile may also be named by a word that the layer looks up.
+  // The profile setting is either a path or a name that the layer looks up in its own folders.
   const bool is_profile_path =
       key == settings::Key::Profile && value != "auto" && value != settings::kNone && fs::exists(value, ignored);
   const bool is_path = !value.empty() && (is_profile_path || settings::names_a_path({key, value}));
@@ -62,7 +63,8 @@ void export_setting(Environment& environment, settings::Key key, const std::stri
 }
 
 void export_settings(Environment& environment, const std::vector<std::string>& sets) {
-  // A mistake in one of the layer's variables is for the layer to mention. The others say where files are.
+  // Only --set is checked here. The layer itself warns about a bad VK_SPVGUARD_ variable, so those are left out. Other
+  // variables, such as HOME, are needed to find files.
   settings::Sources sources{.command_line = sets, .environment = environment};
   std::erase_if(sources.environment,
                 [](const auto& variable) { return upper_case(variable.first).starts_with("VK_SPVGUARD_"); });

@@ -1,3 +1,4 @@
+// Repeats the Vulkan loader's search for layer manifests, and notes what is wrong with ours.
 #include "cli/launch/manifests.h"
 
 #include <array>
@@ -19,8 +20,8 @@ std::vector<fs::path> path_list(const std::string& list) {
   return {items.begin(), items.end()};
 }
 
-// The loader's order: the configuration folders, /etc, then the data folders. One variable replaces them all, and
-// another comes before them.
+// The loader's order: the configuration folders, /etc, then the data folders. The variable named `replacing` takes the
+// place of them all, and the folders in the one named `adding` are searched first.
 std::vector<fs::path> search_path(const Environment& environment, const std::string& kind, const char* replacing,
                                   const char* adding) {
   if (!variable(environment, replacing).empty()) return path_list(variable(environment, replacing));
@@ -56,7 +57,7 @@ int elf_bits(const fs::path& library) {
   return bytes.starts_with("\177ELF\1") ? 32 : 64;
 }
 
-// The libraries that a bare name stands for: one for each size of program.
+// The libraries that the dynamic linker would find for a file name with no folder: at most one 32-bit and one 64-bit.
 std::vector<fs::path> libraries_named(const fs::path& name, const Environment& environment) {
   std::vector<fs::path> folders = path_list(variable(environment, "LD_LIBRARY_PATH")), found;
   std::error_code ignored;
@@ -88,7 +89,8 @@ Json read_manifest(const fs::path& file, std::vector<std::string>& problems) {
   return manifest;
 }
 
-// The same file by a path without "..", which leads elsewhere than it reads if it follows a symbolic link.
+// Removes ".." from a path, for showing to the user. Symbolic links are resolved only if that is needed to keep
+// naming the same file.
 fs::path simplified(const fs::path& path) {
   std::error_code ignored;
   const fs::path physical = fs::weakly_canonical(path, ignored), lexical = path.lexically_normal();
@@ -191,7 +193,7 @@ const FoundLayer* layer_for(int bits, const Manifests& manifests) {
   const FoundLayer* taken = nullptr;
   for (const FoundLayer& layer : manifests.layers) {
     if (layer.declared_bits != 0 && layer.declared_bits != bits) continue;
-    // One manifest with a bare name stands for a library of each size.
+    // A manifest that names its library with no folder serves both architectures, so prefer the matching library.
     if (!taken || (layer.manifest == taken->manifest && layer.bits == bits)) taken = &layer;
   }
   return taken;

@@ -1,4 +1,4 @@
-// The format is the "StreamArchive" that Fossilize's fossilize_db.cpp describes.
+// Decodes Fossilize's "StreamArchive" format, which its fossilize_db.cpp describes.
 #include "cli/modules/fossilize.h"
 
 #include <b64/decode.h>
@@ -52,18 +52,18 @@ EntryHeader parse_header(std::string_view bytes) {
           field(3)};
 }
 
-// Fewer at the end of the stream.
-std::string read_bytes(std::istream& stream, size_t size) {
+// Returns fewer than `size` bytes at the end of the stream.
+std::string take_bytes(std::istream& stream, size_t size) {
   std::string bytes(size, '\0');
   stream.read(bytes.data(), static_cast<std::streamsize>(size));
   bytes.resize(stream.gcount());
   return bytes;
 }
 
-// Reads nothing if there is no memory for them.
-std::optional<std::string> try_to_read_bytes(std::istream& stream, size_t size) {
+// Leaves the stream where it was if there is no memory for that many bytes.
+std::optional<std::string> try_to_take_bytes(std::istream& stream, size_t size) {
   try {
-    return read_bytes(stream, size);
+    return take_bytes(stream, size);
   } catch (const std::bad_alloc&) {
     return std::nullopt;
   }
@@ -77,7 +77,8 @@ std::string unpack(const EntryHeader& header, std::string stored) {
   if (header.format == kRaw) return stored;
   if (header.format != kDeflated)
     throw DamagedEntry("the entry has the unknown format " + std::to_string(header.format));
-  // Otherwise each few bytes of an archive could have us clear a buffer of the largest size.
+  // The stated size is not trusted beyond what deflate can achieve. Otherwise an archive of many tiny entries could
+  // make us allocate and zero 64 MiB for each.
   std::string payload(std::min<uint64_t>(header.decoded_size, uint64_t{kBestDeflateRatio} * stored.size()), '\0');
   uLongf size = payload.size();
   if (uncompress(reinterpret_cast<Bytef*>(payload.data()), &size, bytes, stored.size()) != Z_OK ||
@@ -121,14 +122,15 @@ Words decode_base64(std::string_view text, size_t word_count) {
   return words;
 }
 
-// The library would convert a fraction too, which is undefined for a large or negative one.
+// nlohmann/json would also cast a floating-point number to an integer, which is undefined if it is out of range.
 uint64_t whole_number(const nlohmann::json& module, const std::string& name) {
   if (!module.at(name).is_number_integer()) throw DamagedEntry("the entry's " + name + " is not a whole number");
   return module.at(name);
 }
 
-// The payload is JSON, and in the usual form a NUL and the varints that the JSON points into.
-Words decode_module(std::string_view payload) {
+// The payload starts with JSON. Usually a NUL follows, and then the code as varints at an offset that the JSON gives.
+// The other form has the code inside the JSON, as base64.
+Words decode_payload(std::string_view payload) {
   const std::string_view text = payload.substr(0, payload.find('\0'));
   const std::string_view varints = payload.substr(std::min(text.size() + 1, payload.size()));
   // A tree of JSON values takes many times the memory of its text. Only a base64 string can be large.
@@ -156,7 +158,7 @@ Words decode_module(std::string_view payload) {
 
 ArchivedModule decode_entry(const EntryHeader& header, std::string stored) {
   try {
-    return {header.key, decode_module(unpack(header, std::move(stored)))};
+    return {header.key, decode_payload(unpack(header, std::move(stored)))};
   } catch (const DamagedEntry& damage) {
     return {header.key, {}, damage.what()};
   } catch (const nlohmann::json::exception&) {
@@ -177,13 +179,13 @@ std::string file_header_error(std::string_view header) {
 }  // namespace
 
 ArchiveEnd read_fossilize_archive(std::istream& archive, const std::function<void(ArchivedModule)>& visit) {
-  if (std::string error = file_header_error(read_bytes(archive, kFileHeaderSize)); !error.empty()) {
+  if (std::string error = file_header_error(take_bytes(archive, kFileHeaderSize)); !error.empty()) {
     return {.error = std::move(error)};
   }
   const auto ended = [&](bool cut_off) { return ArchiveEnd{cut_off, archive.bad() ? "reading it failed" : ""}; };
   std::unordered_set<std::string> keys;  // Of entries with the same key, the first counts.
   for (uint64_t offset = kFileHeaderSize;;) {
-    const std::string bytes = read_bytes(archive, kEntryHeaderSize);
+    const std::string bytes = take_bytes(archive, kEntryHeaderSize);
     if (bytes.size() < kEntryHeaderSize) return ended(!bytes.empty());
     if (!std::ranges::all_of(bytes.substr(0, kNameSize), [](unsigned char c) { return std::isxdigit(c) != 0; })) {
       return {.error = "damaged: no entry starts at byte " + std::to_string(offset)};
@@ -193,7 +195,7 @@ ArchiveEnd read_fossilize_archive(std::istream& archive, const std::function<voi
 
     const bool wanted = header.is_shader_module && keys.insert(header.key).second;
     const bool fits = std::max(header.stored_size, header.decoded_size) <= kMaxFossilizeEntryBytes;
-    if (auto stored = wanted && fits ? try_to_read_bytes(archive, header.stored_size) : std::nullopt) {
+    if (auto stored = wanted && fits ? try_to_take_bytes(archive, header.stored_size) : std::nullopt) {
       if (stored->size() < header.stored_size) return ended(true);
       visit(decode_entry(header, std::move(*stored)));
       continue;

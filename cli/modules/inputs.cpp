@@ -1,3 +1,4 @@
+// Walks over files, folders and archives, and goes on after an input that cannot be read.
 #include "cli/modules/inputs.h"
 
 #include <spvguard/identity.h>
@@ -55,7 +56,7 @@ class InputWalker {
     failures_.push_back({input.file, input.entry, message});
   }
 
-  // The memory that one input took is free again for the next.
+  // Running out of memory fails only this input, because unwinding frees what it took.
   void attempt(const Input& input, const std::function<void()>& work) {
     try {
       work();

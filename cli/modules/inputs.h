@@ -14,7 +14,7 @@ struct Input {
   std::filesystem::path file;
   std::string entry;  // Its key in a Fossilize archive, if it is from one.
 
-  // Where it belongs in a folder of outputs. Empty if the user named this very module.
+  // Its path within an output folder. Empty if the user named the module's own file, not a folder or an archive.
   std::filesystem::path relative;
   ModuleFile module;
 
@@ -25,9 +25,11 @@ struct InputFailure {
   std::string file, entry, message;
 };
 
-// Calls `visit` for each module in a fixed order, and shows progress. An input that cannot be read, or for which
-// `visit` throws Error or runs out of memory, is said and returned, and does not stop the rest. A `path` of "-" is
-// standard input. A folder `excluded` within a folder is left out.
+// Calls `visit` for each module in a fixed order, and shows progress. A `path` of "-" is standard input. The subfolder
+// `excluded` is not searched.
+//
+// If an input cannot be read, or `visit` throws Error or runs out of memory, the failure is printed and added to the
+// result, and the other inputs are still visited.
 std::vector<InputFailure> for_each_input(const std::filesystem::path& path, const std::function<void(Input&)>& visit,
                                          const std::filesystem::path& excluded = {});
 

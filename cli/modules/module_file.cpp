@@ -1,3 +1,4 @@
+// Decodes binary SPIR-V or assembly text, and names the files that people most often give by mistake.
 #include "cli/modules/module_file.h"
 
 #include <algorithm>

@@ -9,7 +9,7 @@ namespace spvguard::cli {
 
 struct ModuleFile {
   Words words;           // In the host's byte order.
-  bool swapped = false;  // The file had the other one.
+  bool swapped = false;  // Whether the file had the opposite byte order.
 };
 
 // Takes SPIR-V in either byte order, or assembly text. Throws Error, whose message leaves out the file's name.

@@ -1,3 +1,4 @@
+// Applies the settings to one module: selects it, replaces it, rewrites it and dumps it.
 #include "cli/modules/rewriter.h"
 
 #include <algorithm>
@@ -59,7 +60,7 @@ std::vector<DescriptorCount> descriptor_counts(const RewriterArguments& argument
   return counts;
 }
 
-// Takes what the layer takes: a binary module that has all of the original's entry points.
+// Accepts only what the layer would: a binary module that has all of the original's entry points.
 Words read_replacement(const fs::path& path, const Identity& original) {
   const std::string bytes = read_file(path);
   Words words = decode_module(bytes).words;
@@ -72,7 +73,7 @@ Words read_replacement(const fs::path& path, const Identity& original) {
   return words;
 }
 
-// Fills in the outcome and gives true if the replacement folder has a usable stand-in.
+// If replace_dir has a usable replacement for the module, rewrites that into `outcome` and returns true.
 bool rewrite_replacement(const settings::ShaderSettings& shader, ProcessedModule& outcome) {
   const fs::path path = fs::path(shader.replace_dir) / (hash_text(outcome.identity.hash) + ".spv");
   std::error_code ignored;
@@ -105,7 +106,7 @@ void RewriterArguments::add_to(CLI::App& app) {
   add_repeated_option(app, "--descriptor-count", counts, "The length of a runtime descriptor array in the layout")
       ->type_name("SET:BINDING=COUNT");
   add_repeated_option(app, "--variable-descriptor-count", variable_counts,
-                      "The same for a binding of variable count, where it is only an upper bound")
+                      "The upper bound of a binding that has a variable descriptor count")
       ->type_name("SET:BINDING=COUNT");
 }
 

@@ -1,4 +1,5 @@
-// What `rewrite` and `check` share: the layer's treatment of a module, with options in place of a device.
+// Treats a module as the layer would, for `rewrite` and `check`. There is no device here, so command-line options say
+// which features it has and how long its descriptor arrays are.
 #pragma once
 
 #include <spvguard/rewrite.h>
@@ -22,8 +23,8 @@ struct RewriterArguments {
 
 struct ProcessedModule {
   Identity identity;
-  bool skipped = false;              // By `only` or `skip`.
-  std::optional<Words> replacement;  // From `replace_dir`. It is what was rewritten.
+  bool skipped = false;              // The `only` or `skip` setting left it out.
+  std::optional<Words> replacement;  // From `replace_dir`. If set, it was rewritten instead of the input.
   Rewritten rewritten;
 
   bool changed() const { return replacement || rewritten.changed(); }
@@ -58,7 +59,7 @@ struct Totals {
 // "12 modules, 3 changed, 1 skipped".
 std::string describe_modules(const Totals& totals, size_t failures);
 
-// What the outputs need of a device, and what would let more be guarded. A line each.
+// Lines for the user: which device features the outputs need, and which option would get more accesses guarded.
 std::vector<std::string> advice_lines(const Totals& totals);
 
 std::vector<std::string_view> feature_names(FeatureSet features);

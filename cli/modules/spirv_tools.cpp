@@ -1,3 +1,4 @@
+// Calls SPIRV-Tools, and turns its diagnostics into one-line messages.
 #include "cli/modules/spirv_tools.h"
 
 #include <optional>

@@ -1,4 +1,4 @@
-// What the command asks of SPIRV-Tools. The linked version may be older than a module.
+// Assembles, disassembles and validates with SPIRV-Tools. The linked version may be too old to know a module.
 #pragma once
 
 #include <spvguard/words.h>
@@ -14,7 +14,8 @@ Words assemble(const std::string& text);
 // Throws Error.
 std::string disassemble(WordSpan module);
 
-// The validator's complaint under the newest Vulkan it knows, with every optional block layout; empty if it has none.
+// The validator's first error, or an empty string. It assumes the newest Vulkan that it knows, and allows scalar
+// layout.
 std::string validation_error(WordSpan module);
 
 // "SPIRV-Tools v2023.1".

@@ -1,4 +1,4 @@
-// spvguard reflect
+// `spvguard reflect` shows the resources that each entry point uses, and a pipeline layout that suits them.
 #include "cli/command.h"
 
 #include <spvguard/reflect.h>

@@ -1,4 +1,4 @@
-// The two forms in which `spvguard reflect` prints. docs/reference/reflection.md describes them.
+// The two formats in which `spvguard reflect` prints: JSON and tables. docs/reference/reflection.md describes them.
 #pragma once
 
 #include <spvguard/reflect.h>

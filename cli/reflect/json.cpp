@@ -1,3 +1,4 @@
+// Formats a reflection as the JSON of `spvguard reflect --json`.
 #include "cli/common/json.h"
 
 #include <cmath>

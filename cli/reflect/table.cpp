@@ -1,3 +1,4 @@
+// Formats a reflection as tables for people to read.
 #include <algorithm>
 #include <sstream>
 

@@ -1,3 +1,4 @@
+// Reads a baseline, and matches findings against its entries.
 #include "cli/run/baseline.h"
 
 #include <algorithm>
@@ -19,7 +20,7 @@ const Names kTextFields{"shader", "name",     "stage",  "entry_point", "operatio
                         "memory", "variable", "member", "file",        "axis"};
 const Names kNumberFields{"set", "binding", "line", "offset", "check"};
 
-// What may differ from run to run, and a place for the user's own words.
+// Never compared: these differ from run to run, and `comment` is for the user's own notes.
 const Names kIgnoredFields{"version", "also_in", "emitted_as", "proven", "index", "length", "hits", "comment"};
 
 bool has(const Names& names, std::string_view key) { return std::ranges::count(names, key) > 0; }
@@ -46,18 +47,19 @@ bool names_a_site(const Json& entry) {
   return std::ranges::all_of(kSiteFields, [&](auto key) { return entry.contains(std::string(key)); });
 }
 
-// An entry with no `emitted_as` may be from a release whose `check` counted only the checks that were emitted. If it
-// still has its description, that says which index of the access it means.
+// An access such as a[i][j] has one check for each index, and `check` says which. Older releases numbered only the
+// checks that they emitted, leaving out those proven unnecessary. Their entries have no `emitted_as`, and their number
+// cannot be compared directly. So this compares the entry's description of the index, if the user has kept it.
 bool matches_older_check_number(const Json& entry, const Json& finding) {
   const auto agrees = [&](const char* key) { return !entry.contains(key) || entry[key] == finding.value(key, Json()); };
   if (names_a_site(entry) && entry.contains("axis") && entry.contains("memory")) {
-    // An image and its sampler are two descriptors of one access. A path that is left out is empty.
+    // An absent `member` means an empty path. Set and binding tell an image from its sampler, which share an access.
     const Json member = entry.value("member", Json(""));
     return agrees("axis") && agrees("memory") && member.is_string() &&
            depth_of(member.get<std::string>()) == depth_of(finding.value("member", "")) &&
            (finding["memory"] != "descriptor" || (agrees("set") && agrees("binding")));
   }
-  // Any check before this one may have been proven then and not now, or now and not then.
+  // With no description, accept any number that the check could have had, since releases prove different checks.
   const auto [least, most] = std::minmax(finding["check"], finding["emitted_as"]);
   return least <= entry["check"] && entry["check"] <= most;
 }
@@ -67,7 +69,8 @@ Json fields_to_match(const Json& entry) {
   const Json version = entry.value("version", Json(kReportVersion));
   if (!version.is_number()) throw Error("\"version\" must be a number");
   if (version > Json(kReportVersion)) throw Error("this entry is of a version that needs a newer spvguard");
-  // With the site known exactly, the rest only describes it, and another release may describe it differently.
+  // If the entry names one check of one instruction, ignore its other fields. They only describe that check, and
+  // another release may describe it differently.
   const bool exact = names_a_site(entry);
   Json fields = Json::object();
   for (const auto& [key, value] : entry.items()) {

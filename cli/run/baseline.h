@@ -1,4 +1,4 @@
-// The findings that a run accepts: an earlier report, perhaps edited.
+// A baseline lists known findings that should not fail a run. It is an earlier report, which the user may have edited.
 #pragma once
 
 #include <filesystem>
@@ -18,13 +18,13 @@ class Baseline {
 
   bool accepts(const Finding& finding);
 
-  // The entries that have accepted nothing so far.
+  // How many entries have matched no finding so far.
   size_t unused() const;
 
  private:
   struct Entry {
-    Json fields;  // Those that a finding must share.
-    Json original;
+    Json fields;    // The fields that a finding must equal to match.
+    Json original;  // The whole entry, as it is in the file.
     bool used = false;
   };
 

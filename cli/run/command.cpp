@@ -1,4 +1,4 @@
-// spvguard run
+// `spvguard run` starts a program under the layer, and can collect its findings for CI.
 #include <memory>
 
 #include "cli/common/console.h"
@@ -18,8 +18,8 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr const char* kExamples =
-    R"(Any of the four options about findings turns reporting on. A run in which the layer could not report, checked
-nothing, or was never loaded, is then an error. Otherwise the exit status is the program's.
+    R"(--report, --fail-on-findings, --baseline and --junit each turn reporting on. With reporting on, it is an error if
+the layer was never loaded, checked nothing, or could not report. Otherwise the exit status is the program's.
 
 Examples:
   spvguard run -- vkcube --c 50
@@ -39,7 +39,8 @@ struct Arguments {
   bool wants_findings() const { return fail_on_findings || !report.empty() || !baseline.empty() || !junit.empty(); }
 };
 
-// --set report=FILE is another spelling of --report. The variable only says where a report that is asked for goes.
+// --set report=FILE means the same as --report. VK_SPVGUARD_REPORT alone does not make us collect findings, but if an
+// option does, the variable says where they go.
 void take_report_from_settings(Arguments& arguments) {
   if (!arguments.report.empty()) return;
   const settings::Settings chosen(
@@ -64,7 +65,8 @@ bool can_hold_report(const std::string& path) {
 }
 
 int run_without_report(const Arguments& arguments, Environment environment) {
-  // A run inside another reports to the outer one. Without a temporary folder, the program still runs.
+  // The status file only lets us warn if the layer never loads, so the program runs even if we cannot make one. Under
+  // an outer `spvguard run`, the layer keeps writing to the outer one's file.
   std::optional<StatusChannel> channel;
   try {
     if (!environment.contains(kStatusFileVariable)) channel.emplace(environment);
@@ -78,7 +80,8 @@ int run_without_report(const Arguments& arguments, Environment environment) {
   return ended.status;
 }
 
-// Adds to the report what processes left unread. Gives the reasons why that may not be all.
+// Adds the findings that the GPU had counted, but the layer had not yet read, when the program ended. Returns the
+// reasons why findings may still be missing.
 std::vector<std::string> add_recovered(const Recovered& recovered, const std::string& report) {
   std::vector<std::string> gaps;
   if (recovered.has_unread_work) {
@@ -161,9 +164,9 @@ Action define(CLI::App& app) {
       return value.empty() ? "the file's name is empty" : "";
     });
   };
-  add_file("--report", arguments->report, "Write the findings here as JSON Lines, in place of what it holds");
+  add_file("--report", arguments->report, "Write the findings here as JSON Lines, replacing the file");
   app.add_flag("--fail-on-findings", arguments->fail_on_findings, "Exit with status 1 if any check fails");
-  add_file("--baseline", arguments->baseline, "Accept the findings in this earlier report");
+  add_file("--baseline", arguments->baseline, "Do not count the findings that are in this earlier report");
   add_file("--junit", arguments->junit, "Write the results here as JUnit XML");
   app.footer(kExamples + settings::help_text());
   return [arguments] { return run(*arguments); };

@@ -1,3 +1,4 @@
+// Creates the status file and the recovery folder that the layer writes to.
 #include "cli/run/layer_channel.h"
 
 #include "cli/common/error.h"
@@ -18,10 +19,10 @@ RecoveryChannel::RecoveryChannel(Environment& environment) {
   try {
     shared_memory_.emplace(kSharedMemoryFolder);
   } catch (const Error&) {
-    return;  // The layer then keeps its slots in the driver's memory, as it does where the driver cannot share them.
+    return;  // The layer then counts in the driver's own memory, as it does on a driver that cannot import a file.
   }
-  std::error_code same_result;
-  std::filesystem::create_directory_symlink(*shared_memory_ / "", folder_ / kSharedFolderName, same_result);
+  std::error_code ignored;
+  std::filesystem::create_directory_symlink(*shared_memory_ / "", folder_ / kSharedFolderName, ignored);
 }
 
 }  // namespace spvguard::cli

@@ -1,5 +1,5 @@
-// The temporary files through which the layer tells `spvguard run` how it fared. Each constructor adds a variable to
-// the program's environment, and throws Error if the temporary folder cannot be written.
+// The temporary files through which the layer, inside the program, talks to `spvguard run`. Each constructor adds a
+// variable to the program's environment, and throws Error if the temporary folder cannot be written.
 #pragma once
 
 #include <optional>
@@ -11,6 +11,7 @@
 
 namespace spvguard::cli {
 
+// The layer writes here that it loaded, on which devices it reports, and what it could not check.
 class StatusChannel {
  public:
   explicit StatusChannel(Environment& environment);
@@ -20,6 +21,7 @@ class StatusChannel {
   TemporaryFolder folder_;
 };
 
+// The layer keeps its counts of failed checks in files here, so that they can be read even if the program crashes.
 class RecoveryChannel {
  public:
   explicit RecoveryChannel(Environment& environment);

@@ -1,3 +1,4 @@
+// Words the summary and the JUnit cases of a run, and chooses its exit status.
 #include "cli/run/result.h"
 
 #include "cli/command.h"

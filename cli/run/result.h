@@ -1,4 +1,4 @@
-// What a run under the layer came to, for people and for CI.
+// The result of `spvguard run`, as a summary for people, as JUnit XML and as an exit status.
 #pragma once
 
 #include <string>
@@ -14,14 +14,15 @@ namespace spvguard::cli {
 struct RunResult {
   std::string program;
   ProgramExit ended;
-  std::vector<Finding> findings, accepted;  // The second are those in the baseline.
-  std::vector<std::string> gaps;            // Why there may be findings that were not reported.
+  std::vector<Finding> findings;  // Not in the baseline.
+  std::vector<Finding> accepted;  // In the baseline.
+  std::vector<std::string> gaps;  // Why there may be findings that were not reported.
   std::vector<std::string> devices;
   Unchecked unchecked;
   size_t unused_baseline_entries = 0;
 };
 
-// The status's own gaps, or that nothing was watched at all.
+// The reasons why findings may be missing: those that the layer gave, or that it never loaded or never reported.
 std::vector<std::string> gaps_in(const RunStatus& status, const std::string& program);
 
 void print_summary(const RunResult& outcome);

@@ -1,3 +1,4 @@
+// Counts the unchecked accesses and shaders in the layer's status file, by reason.
 #include "cli/run/unchecked.h"
 
 #include <algorithm>
@@ -19,7 +20,8 @@ std::pair<State, uint32_t> how_unchecked(const ShaderCoverage& coverage) {
   return {coverage.state, Summary{.reasons = coverage.unprotected}.unprotected()};
 }
 
-// Pipelines, devices and processes may each have their own version of a shader. The least checked one stands for all.
+// One shader may be rewritten several times, for different pipelines, devices or processes. Count it once, by the
+// version that had the least checking.
 std::vector<ShaderCoverage> worst_version_of_each(const std::vector<ShaderCoverage>& versions) {
   std::map<uint64_t, const ShaderCoverage*> worst;
   for (const ShaderCoverage& version : versions) {

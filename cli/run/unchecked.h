@@ -1,4 +1,4 @@
-// What a run could not have found, summed over the distinct shaders that its pipelines used.
+// Sums up the accesses and shaders that had no checks in a run, since an overrun there would not have been found.
 #pragma once
 
 #include <string>

@@ -1,3 +1,4 @@
+// Sends a function's results, or the exception that it threw, from the child process to its parent.
 #include "cli/test/child.h"
 
 #include <algorithm>

@@ -13,7 +13,7 @@ namespace spvguard::runner {
 enum class Ending : uint8_t {
   Finished,
   Unsupported,  // The device lacks what the reason names.
-  Failed,       // A call did.
+  Failed,       // The function threw, as it does when a Vulkan call fails.
   Crashed,
   TimedOut,
 };
@@ -21,7 +21,7 @@ enum class Ending : uint8_t {
 struct ChildResult {
   Ending ending = Ending::Finished;
   std::string reason;
-  std::vector<std::string> fields;  // What the function had put there, also if it threw.
+  std::vector<std::string> fields;  // What the function put in its argument, even if it then threw.
   std::string output;               // Its standard output and error.
 };
 

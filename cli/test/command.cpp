@@ -1,4 +1,8 @@
-// spvguard test: runs shader tests on a device, without the layer and with it.
+// `spvguard test` runs shader tests on a device, without the layer and with it.
+//
+// format/ parses a .spvtest file into cases. Each case has a job: the shaders, the resources and one dispatch or draw.
+// gpu/ executes a job, run.cpp does that in a child process, and judge.cpp decides whether the case passed. A "bare"
+// run is one without the layer.
 #include "cli/command.h"
 
 #include <algorithm>
@@ -29,7 +33,7 @@ struct Arguments {
   runner::RunOptions options{.device = runner::device_from_environment()};
 };
 
-// A file with only the cases that the filters choose still knows the others, which it is judged against.
+// `file` keeps all its cases, because judging one may need the others. `chosen` indexes those that the filters select.
 struct LoadedTest {
   std::string name;
   runner::TestFile file;
@@ -37,7 +41,7 @@ struct LoadedTest {
   std::string error;
 };
 
-// Without our layer and its settings, by any of the ways in which the user may have turned them on.
+// The user's environment, without any variable that turns our layer on or configures it.
 Environment bare_environment() {
   Environment environment = current_environment();
   std::erase_if(environment, [](const auto& variable) {
@@ -210,21 +214,22 @@ Action define(CLI::App& app) {
   app.add_flag("--list", arguments->list, "List the tests, and run nothing");
   add_repeated_option(app, "--filter", arguments->filters, "Only tests with this in their name; * stands for any text")
       ->type_name("TEXT");
-  app.add_option("--time-limit", options.time_limit, "For each run of a test that sets none")
+  app.add_option("--time-limit", options.time_limit, "The time limit for each run, unless the test sets its own")
       ->type_name("SECONDS")
       ->check(CLI::Range(0.001, 1e6).description(""))
       ->capture_default_str();
   app.add_option("--junit", arguments->junit, "Write the results as JUnit XML")->type_name("FILE");
   app.add_flag("-v,--verbose", arguments->verbose, "Show the values and findings of passing tests too");
-  app.add_option("--route", arguments->route, "Send every test this way: " + join(runner::kRouteNames, ", "))
+  app.add_option("--route", arguments->route,
+                 "Pass every test's shaders to Vulkan this way: " + join(runner::kRouteNames, ", "))
       ->type_name("ROUTE");
   add_set_option(app, arguments->sets);
   CLI::Option* no_bare = app.add_flag("--no-bare", arguments->no_bare, "Leave out the runs without the layer");
   app.add_flag("--require-control", options.require_control, "Fail a test that would pass if the layer did nothing")
       ->excludes(no_bare);
   app.footer(
-      "Each test runs without the layer and with it, in a process of its own. Only the runs with the layer decide.\n"
-      "A run without it really overruns, and may reset a GPU: save your work, or use --no-bare.");
+      "Each test runs without the layer and with it, in a process of its own. Only the runs with the layer can fail.\n"
+      "A run without the layer really goes out of bounds, and may reset a GPU: save your work, or use --no-bare.");
   return [arguments] { return test(*arguments); };
 }
 

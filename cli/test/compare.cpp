@@ -1,3 +1,4 @@
+// Compares values, instruction counts and findings, and lays values out in tables.
 #include "cli/test/compare.h"
 
 #include <algorithm>

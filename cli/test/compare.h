@@ -1,4 +1,4 @@
-// Holds what a run gave against what its case expects. Each problem is one line for the user.
+// Compares the results of a run with what its case expects. Each problem is one line for the user.
 #pragma once
 
 #include <string>

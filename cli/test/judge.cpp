@@ -1,3 +1,4 @@
+// Decides whether a case passed, and describes what the driver did with it when there was no layer.
 #include "cli/test/judge.h"
 
 #include <algorithm>
@@ -97,7 +98,8 @@ const Run& FileRunner::run_bare(const Case& test) {
 void FileRunner::judge_bare(const Case& test, CaseResult& result) {
   const Run& run = run_bare(test);
   const auto fits = [&](const Case& other) {
-    // A case that leaves the shader alone may well expect the overrun.
+    // Another case counts only if it has the same job. One marked same_without_layer may expect the overrun itself, so
+    // matching it does not show that the driver was safe.
     if (&other != &test && (other.same_without_layer || other.job_key != test.job_key)) return false;
     return !other.values.empty() && compare_values(other, run.contents).empty();
   };
@@ -125,7 +127,8 @@ bool FileRunner::fails_without_layer(const Case& test) {
   return run.finished() ? !compare_values(test, run.contents).empty() : run.ending != Ending::Unsupported;
 }
 
-// A case that shows that the layer leaves something alone says so, and relies on another case to show it at work.
+// A case has a control if it would fail without the layer, which shows that its passing means something. A case marked
+// same_without_layer is meant to pass either way, so it needs some other case of its file to fail instead.
 bool FileRunner::has_control(const Case& test) {
   if (fails_without_layer(test)) return true;
   return test.same_without_layer &&

@@ -16,7 +16,7 @@ enum class BareResult : uint8_t {
   NotRun,
   NoValues,  // The case expects none.
   Right,
-  AsOtherCase,  // It gives what a case with other settings expects: zero, say, where this case clamps.
+  AsOtherCase,  // It gives the values that another case expects, such as zero where this case expects a clamp.
   Wrong,
   Failed,
   Crashed,
@@ -27,7 +27,7 @@ struct CaseResult {
   std::string name;
   Verdict verdict = Verdict::Passed;
   BareResult bare = BareResult::NotRun;
-  std::string other_case;             // For Bare::AsOtherCase.
+  std::string other_case;             // For BareResult::AsOtherCase.
   std::vector<std::string> problems;  // Why it failed, or what the device lacks.
   std::vector<std::string> details;   // The purpose, values, findings and output, as lines for people.
   double seconds = 0;
@@ -53,7 +53,7 @@ class FileRunner {
 
   const TestFile& file_;
   const RunOptions& options_;
-  std::map<std::string, Run> bare_runs_;  // By the job's key.
+  std::map<std::string, Run> bare_runs_;  // By `Case::job_key`, so cases that differ only in settings share one.
 };
 
 }  // namespace spvguard::runner

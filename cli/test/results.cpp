@@ -1,3 +1,4 @@
+// Words the rows and the summary of `spvguard test`.
 #include "cli/test/results.h"
 
 #include <algorithm>

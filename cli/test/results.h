@@ -1,4 +1,4 @@
-// The results of a run of tests, as a table and as JUnit XML.
+// Formats the results of shader tests as a table and as JUnit XML.
 #pragma once
 
 #include <string>

@@ -1,3 +1,4 @@
+// Sets up the layer's variables for one run, and reads back its dumps, report and status.
 #include "cli/test/run.h"
 
 #include <cstring>
@@ -24,9 +25,10 @@ Environment environment_of(const Case& test, Mode mode, const RunOptions& option
   if (mode == Mode::Bare) return options.bare;
   Environment environment = options.guarded;
   for (const auto& [key, value] : test.settings) environment.try_emplace(variable_name(key), value);
-  // A shader that went to the driver as it came would pass wherever the driver hides the overrun.
+  // Without `strict`, a shader that the layer fails to rewrite goes to the driver unchanged. The test would then pass
+  // on any driver that happens to hide the overrun.
   environment.try_emplace(variable_name(Key::Strict), "on");
-  // A test describes itself, so the user's profiles and vk_layer_settings.txt must not fill its gaps.
+  // Settings that the test leaves out get their defaults, not values from the user's profiles or vk_layer_settings.txt.
   environment.try_emplace(variable_name(Key::Profile), settings::kNone);
   for (const settings::Setting& each : settings::all_settings()) {
     if (!each.default_value.empty()) environment.try_emplace(variable_name(each.key), each.default_value);
@@ -62,7 +64,7 @@ void execute_into_fields(const Job& job, const std::string& device, std::vector<
 
 // The layer's dumps and status are the evidence that it was at work, so a full disk would look like a failed test.
 void require_room(const Job& job, const fs::path& folder) {
-  constexpr size_t kMostGrowth = 8;  // Of a shader, in all but odd cases.
+  constexpr size_t kMostGrowth = 8;  // A rewritten shader is rarely more times the size of its original.
   size_t bytes = size_t{16} << 10;
   for (const Shader& shader : job.shaders) bytes = std::max(bytes, kMostGrowth * WordSpan(shader.code).size_bytes());
   if (const std::string lack = lack_of_room(folder, bytes); !lack.empty()) throw std::runtime_error(lack);

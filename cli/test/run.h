@@ -1,4 +1,4 @@
-// One run of a case's job, in a child process.
+// Executes a case's job once, in a child process, and collects what it produced.
 #pragma once
 
 #include <string>
@@ -12,7 +12,7 @@ namespace spvguard::runner {
 
 struct RunOptions {
   Environment bare;               // Must not turn the layer on.
-  Environment guarded;            // Turns it on. A setting here overrides the test's.
+  Environment guarded;            // Turns the layer on. A setting here overrides the test's.
   std::filesystem::path scratch;  // A folder that the runner may make and remove.
   std::string device;             // As `choose_device` takes it.
   double time_limit = 30;         // Seconds for each run of a case that sets none.
@@ -20,7 +20,7 @@ struct RunOptions {
   bool require_control = false;  // Fail a case that would pass if the layer did nothing.
 };
 
-// Reporting changes the code that the layer makes, so it is a run of its own.
+// Without the layer, with it, and with it reporting. Reporting adds code to the shaders, so it needs a run of its own.
 enum class Mode : uint8_t { Bare, Guarded, Reporting };
 
 struct Run {

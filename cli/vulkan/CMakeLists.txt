@@ -1,4 +1,4 @@
-# volk, for wherever we are the application. Distributions ship it as source.
+# volk and our few helpers on top of it, for the command and the tests. Distributions ship volk as source.
 find_file(VOLK_SOURCE volk.c REQUIRED)
 cmake_path(GET VOLK_SOURCE PARENT_PATH volk_folder)
 add_library(volk STATIC ${VOLK_SOURCE} device_choice.cpp instance.cpp)

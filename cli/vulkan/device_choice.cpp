@@ -1,3 +1,4 @@
+// Matches the user's choice of device against the loader's list.
 #include "cli/vulkan/device_choice.h"
 
 #include <algorithm>

@@ -1,4 +1,4 @@
-// Lets the user pick the device that tests run on. Part of the `volk` target.
+// Lists the Vulkan devices, and lets the user pick the one that tests run on.
 #pragma once
 
 #include <volk.h>

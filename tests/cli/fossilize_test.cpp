@@ -1,3 +1,4 @@
+// Reading Fossilize archives, whole and damaged.
 #include <zlib.h>
 
 #include "tests/cli/fixture.h"

@@ -1,3 +1,4 @@
+// Starts the built `spvguard test`, with the validation layer if it is wanted.
 #include "tests/gpu/command.h"
 
 #include <cstdlib>

@@ -1,3 +1,4 @@
+// The per-user installer, the man page and the installed library.
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 

@@ -1,3 +1,4 @@
+// `spvguard bisect`: its search alone, and then the command on a program with planted faults.
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 

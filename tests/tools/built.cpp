@@ -1,3 +1,4 @@
+// Sets up the empty home folder and environment of a test user.
 #include "tests/tools/built.h"
 
 #include <stdexcept>

@@ -1,3 +1,4 @@
+// Runs the built programs as a new user would, in an empty home folder.
 #pragma once
 
 #include <filesystem>

@@ -1,3 +1,4 @@
+// What `spvguard doctor` says about good and broken installs.
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 

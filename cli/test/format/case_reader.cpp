@@ -1,3 +1,4 @@
+// Has one function for each directive of a case. `keyword_of` holds the table of them.
 #include "cli/test/format/case_reader.h"
 
 #include <spvguard/options.h>
@@ -247,7 +248,7 @@ void check_max_count(Directive directive, const Job& job) {
   if (elements > *most) directive.fail("the array has more elements than max_count");
 }
 
-// Whether the resource that the directive declares can be given to the shaders in the job's way.
+// Refuses a resource that cannot be bound in the way that the `descriptors` directive chose.
 void check_descriptor(Directive directive, const Job& job) {
   if (std::ranges::count(kResourceKindNames, directive.keyword()) == 0) return;
   const Resource& resource = job.resources[*job.find(directive.take_word("a name"))];
@@ -273,7 +274,7 @@ std::vector<Case> read_case(const std::string& name, const Job& job, const std::
   CaseDraft draft{{name, job}};
   if (job.kind == PipelineKind::Vertices) draft.job.counts[0] = 3;
 
-  // Expectations speak of the finished job.
+  // The directives that build the job go first, because an expectation may name a resource that is declared after it.
   for (const bool changes_job : {true, false}) {
     for (Directive directive : directives) {
       const Keyword& keyword = keyword_of(directive);

@@ -1,4 +1,4 @@
-// Gives the directives of one case their meaning.
+// Turns the directives of one case into a job and its expectations.
 #pragma once
 
 #include <vector>

@@ -1,3 +1,4 @@
+// The syntax of a test file: comments, continued lines, section headers and a directive's parts.
 #include "cli/test/format/directive.h"
 
 #include <algorithm>
@@ -24,7 +25,7 @@ std::string_view without_comment(std::string_view line) {
   return trim_end(line);
 }
 
-// GLSL's attributes start with two brackets, and an array's size does not start a line.
+// No line of GLSL looks like this: an attribute starts with two brackets, and an array's size follows a name.
 bool is_section_header(std::string_view line) {
   return line.size() > 2 && line.front() == '[' && std::isalpha(static_cast<unsigned char>(line[1])) != 0 &&
          line.back() == ']';

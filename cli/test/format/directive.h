@@ -1,4 +1,4 @@
-// The lines of a test file, before they are given a meaning.
+// Splits a test file into directives and shader sections, without interpreting either.
 #pragma once
 
 #include <cstdint>
@@ -19,7 +19,8 @@ struct BadTest : std::runtime_error {
 
 using Pairs = std::vector<std::pair<std::string, std::string>>;
 
-// `keyword word... key=value... : values`. Its reader takes the parts that it knows, and `finish` refuses the rest.
+// One line of the form `keyword word... key=value... : values`. The code that interprets it takes out the parts that
+// it knows, and then calls `finish`, which throws BadTest if any are left.
 class Directive {
  public:
   Directive(const std::string& file, int line, std::string_view text);

@@ -1,3 +1,4 @@
+// Parses a directive that declares a buffer, an image or another resource, and checks its options.
 #include "cli/test/format/resource.h"
 
 #include <algorithm>

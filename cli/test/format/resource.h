@@ -48,7 +48,7 @@ struct Resource {
   ResourceKind kind = ResourceKind::Buffer;
   std::string name;
   Values data;
-  size_t size = 0;  // In bytes. What `data` leaves is zero.
+  size_t size = 0;  // In bytes. A buffer is zero after the end of `data`.
   Format format;
 
   uint32_t set = 0, binding = 0;
@@ -82,7 +82,7 @@ struct Resource {
   VkExtent3D extent_of(uint32_t level) const;
   size_t offset_of(uint32_t level, uint32_t layer = 0) const;
 
-  // What it holds before the shaders run, but for addresses.
+  // What it holds before the shaders run. Buffer addresses are not known yet, so `add_addresses` fills them in later.
   Bytes initial_bytes() const;
 };
 

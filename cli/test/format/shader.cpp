@@ -1,3 +1,4 @@
+// Compiles GLSL with glslang and assembly with SPIRV-Tools, so that errors name lines of the test file.
 #include "cli/test/format/shader.h"
 
 #include <glslang/Public/ResourceLimits.h>

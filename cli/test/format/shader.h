@@ -1,4 +1,4 @@
-// A test's shaders, from their text to SPIR-V.
+// Compiles a test's shader sections to SPIR-V.
 #pragma once
 
 #include <spirv-tools/libspirv.h>
@@ -27,14 +27,14 @@ struct Shader {
   Stage stage = Stage::Compute;
   std::string entry_point = "main";
   Words code;
-  bool is_newer_than_validator = false;  // It gives a capability by a number that SPIRV-Tools does not know.
+  bool is_newer_than_validator = false;  // It has a capability that SPIRV-Tools does not know, so it is not validated.
 };
 
 // In pipeline order. A lone fragment shader gets a vertex shader that covers the target. Throws BadTest with the
 // compiler's or the validator's message.
 std::vector<Shader> compile_shaders(const std::string& file, std::vector<Section> sections, const Target& target);
 
-// The validator's complaint; empty if it has none.
+// The validator's errors, or an empty string.
 std::string validation_error(WordSpan module, const Target& target);
 
 // The words of the module's disassembly: opcodes, decorations, capabilities and the rest.

@@ -1,3 +1,4 @@
+// Finds test files, and parses one into its cases.
 #include "cli/test/format/test_file.h"
 
 #include <algorithm>

@@ -1,4 +1,4 @@
-// A shader test, as docs/reference/shader-tests.md describes it.
+// A parsed .spvtest file. docs/reference/shader-tests.md describes the format.
 #pragma once
 
 #include <array>
@@ -30,7 +30,7 @@ enum class Descriptors : uint8_t { Sets, Buffers, PushAddresses, IndirectAddress
 constexpr std::string_view name(Route route) { return kRouteNames[static_cast<size_t>(route)]; }
 bool can_take(PipelineKind kind, Route route);
 
-// Everything that the test's application does.
+// Everything that the runner does on the device for one case: the shaders, their resources, and one command.
 struct Job {
   Target target;
   std::vector<Shader> shaders;
@@ -83,10 +83,10 @@ constexpr bool is_set_by_runner(settings::Key key) {
 struct Case {
   std::string name;  // Empty in a file with no cases and one route.
   Job job;
-  std::string job_key;  // Equal for cases of a file whose jobs are equal.
+  std::string job_key;  // Two cases of a file have the same key if they have the same job.
   std::map<settings::Key, std::string> settings;
   std::optional<double> time_limit;
-  bool same_without_layer = false;  // The case shows that the layer changes nothing, so it has no control.
+  bool same_without_layer = false;  // The case shows that the layer changes nothing, so it also passes without it.
 
   std::vector<ExpectedValues> values;
   std::vector<ExpectedCount> counts;

@@ -1,3 +1,4 @@
+// Parses, packs, compares and prints the lists of numbers in a test file.
 #include "cli/test/format/values.h"
 
 #include <algorithm>

@@ -1,3 +1,4 @@
+// Builds a test's triangles or boxes into a bottom-level acceleration structure, with a top-level one around it.
 #include <cstring>
 
 #include "cli/test/gpu/objects.h"

@@ -1,3 +1,4 @@
+// Binds a job's resources through descriptor sets or a descriptor buffer.
 #include "cli/test/gpu/descriptors.h"
 
 #include <algorithm>
@@ -145,7 +146,7 @@ void write_to_buffer(const Device& device, const Object& object, size_t size, ch
   const VkDescriptorAddressInfoEXT buffer{VK_STRUCTURE_TYPE_DESCRIPTOR_ADDRESS_INFO_EXT, nullptr, object.buffer.address,
                                           range_of(object), resource.format.vulkan};
   VkDescriptorGetInfoEXT info{VK_STRUCTURE_TYPE_DESCRIPTOR_GET_INFO_EXT, nullptr, type_of(object)};
-  // The members of the union that point to one type stand for each other.
+  // `data` is a union, so pSampledImage serves for every kind of image, and pStorageBuffer for every kind of buffer.
   if (resource.kind == ResourceKind::Sampler) {
     info.data.pSampler = &object.sampler;
   } else if (resource.kind == ResourceKind::AccelerationStructure) {

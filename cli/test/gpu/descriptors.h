@@ -14,7 +14,7 @@ struct Layout {
   std::vector<VkPushConstantRange> push_constants;
   VkPipelineLayout pipeline = VK_NULL_HANDLE;
 
-  // With VK_EXT_descriptor_heap there are only these.
+  // With VK_EXT_descriptor_heap, these two are used and the three above stay empty.
   std::vector<VkDescriptorSetAndBindingMappingEXT> mappings;
   Bytes shader_record;  // What follows each group's handle in the shader binding table.
 

@@ -1,3 +1,4 @@
+// Creates the instance, and a device with exactly the features that a job needs.
 #include "cli/test/gpu/device.h"
 
 #include <algorithm>

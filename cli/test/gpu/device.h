@@ -88,19 +88,19 @@ class Device {
   VkDeviceMemory allocate(const VkMemoryRequirements& requirements, VkMemoryPropertyFlags flags);
   Buffer make_buffer(VkDeviceSize size, VkBufferUsageFlags usage);
 
-  // A buffer whose bytes and address are both moved up to the alignment.
+  // Allocates extra, and advances `bytes` and `address` to the first aligned address.
   Buffer make_aligned_buffer(VkDeviceSize size, VkBufferUsageFlags usage, VkDeviceSize alignment);
 
   // The one command buffer, which is being recorded until `submit_and_wait`.
   VkCommandBuffer commands() const { return commands_; }
 
-  // Makes everything recorded so far visible to all that follows, the host included.
-  // For a function that is newer than Debian 12's volk.
+  // Looks up a device function that is newer than Debian 12's volk.
   template <class Function>
   Function load(const char* name) const {
     return reinterpret_cast<Function>(vkGetDeviceProcAddr(handle_, name));
   }
 
+  // Makes everything recorded so far visible to all that follows, the host included.
   void barrier() const;
   void submit_and_wait();
 

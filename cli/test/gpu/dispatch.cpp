@@ -1,3 +1,4 @@
+// Records a compute job: its pipeline or shader object, and the dispatch.
 #include "cli/test/gpu/record.h"
 #include "cli/test/gpu/stages.h"
 

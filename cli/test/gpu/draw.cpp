@@ -1,3 +1,4 @@
+// Records a graphics job: its render targets, its pipeline or shader objects, and the draw.
 #include <algorithm>
 
 #include "cli/test/gpu/record.h"

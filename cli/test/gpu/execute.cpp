@@ -1,3 +1,4 @@
+// Takes a job through its steps: create the resources, bind them, record, submit and read back.
 #include "cli/test/gpu/execute.h"
 
 #include "cli/test/gpu/record.h"

@@ -1,4 +1,4 @@
-// Acts as a Vulkan application, in the calling process, with whatever layers its environment names.
+// Executes a job as a Vulkan application would, in the calling process, under the layers that its environment names.
 #pragma once
 
 #include <string>

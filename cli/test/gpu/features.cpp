@@ -1,3 +1,4 @@
+// Looks features and extensions up in a table that is generated from Vulkan's registry.
 #include "cli/test/gpu/features.h"
 
 #include <algorithm>
@@ -9,7 +10,7 @@
 namespace spvguard::runner {
 namespace {
 
-// A minor version of 99 means never.
+// `core_since_minor` is the N of the Vulkan 1.N that took it into the core, or 99 if none has.
 struct FeatureStruct {
   int type;
   uint32_t core_since_minor;
@@ -22,10 +23,11 @@ struct Extension {
   std::string_view needs;
 };
 
-// A core struct comes before the extension structs that it replaces, which Vulkan forbids chaining with it.
+// Vulkan forbids chaining a core struct together with an extension struct that it replaces. The table lists the core
+// structs first, so that they are the ones found.
 #include "cli/test/gpu/feature_table.inc"
 
-// VkPhysicalDeviceFeatures has no type of its own.
+// VkPhysicalDeviceFeatures has no sType, so the table gives it 0.
 constexpr auto kOriginalFeatures = static_cast<VkStructureType>(0);
 
 std::optional<size_t> position(const FeatureStruct& row, std::string_view name) {

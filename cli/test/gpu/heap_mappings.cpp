@@ -1,4 +1,5 @@
-// Maps each buffer by its address, as vkd3d-proton does for root descriptors. No heap is bound.
+// Binds buffers with VK_EXT_descriptor_heap's mappings. Each is mapped by its address, as vkd3d-proton does for root
+// descriptors, so no heap is bound.
 #include "cli/test/gpu/descriptors.h"
 
 namespace spvguard::runner {

@@ -1,3 +1,4 @@
+// Creates buffers, images and samplers, fills them, and copies images back afterwards.
 #include "cli/test/gpu/objects.h"
 
 #include <bit>

@@ -1,4 +1,4 @@
-// A job's resources as Vulkan objects.
+// Creates the Vulkan objects for a job's resources.
 #pragma once
 
 #include <vector>

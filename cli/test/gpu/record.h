@@ -1,4 +1,4 @@
-// Each of these makes a job's pipeline or shader objects, and records its one command.
+// Each of these functions creates a job's pipeline or shader objects, and records its dispatch, draw or trace.
 #pragma once
 
 #include "cli/test/gpu/descriptors.h"

@@ -1,3 +1,4 @@
+// Fills in the create infos for a job's shader stages and shader objects.
 #include "cli/test/gpu/stages.h"
 
 #include <algorithm>
@@ -5,7 +6,7 @@
 namespace spvguard::runner {
 namespace {
 
-// Stage lists the stages in the order of their bits.
+// Stage has the order of Vulkan's stage bits, except for four ray tracing stages.
 VkShaderStageFlagBits bit_of(Stage stage) {
   switch (stage) {
     case Stage::Intersection: return VK_SHADER_STAGE_INTERSECTION_BIT_KHR;

@@ -1,4 +1,4 @@
-// Hands a job's shaders to Vulkan by the job's route.
+// Passes a job's shaders to Vulkan in the way that its route names: as modules, chained code or shader objects.
 #pragma once
 
 #include <vector>
@@ -37,7 +37,8 @@ class PipelineStages {
 
 VkPipelineCreateFlags pipeline_flags(const Job& job);
 
-// A pipeline with no layout uses descriptor heaps, and only `wide_flags` has room for that flag.
+// A pipeline with no layout uses descriptor heaps. The flag for that does not fit in the 32-bit `flags`, so this chains
+// `wide_flags`, which must outlive the result.
 template <class Info>
 Info with_heap_flag(Info info, VkPipelineCreateFlags2CreateInfoKHR& wide_flags) {
   if (info.layout != VK_NULL_HANDLE) return info;

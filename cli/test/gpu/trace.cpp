@@ -1,3 +1,4 @@
+// Records a ray tracing job: its pipeline, its shader binding table, and the trace.
 #include <algorithm>
 #include <thread>
 
@@ -60,7 +61,7 @@ VkPipeline create_pipeline(Device& device, VkRayTracingPipelineCreateInfoKHR inf
 }
 
 VkPipeline link_library(Device& device, VkRayTracingPipelineCreateInfoKHR whole) {
-  // Every device allows hit attributes of 32 bytes.
+  // A payload of 256 bytes is plenty for a test, and every device allows hit attributes of 32.
   const VkRayTracingPipelineInterfaceCreateInfoKHR sizes{
       VK_STRUCTURE_TYPE_RAY_TRACING_PIPELINE_INTERFACE_CREATE_INFO_KHR, nullptr, 256, 32};
   whole.pLibraryInterface = &sizes;
