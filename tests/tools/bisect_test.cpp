@@ -161,6 +161,13 @@ TEST_F(Bisect, AsksStopsAndResumes) {
   EXPECT_THAT(answering("q", "--restart").err, AllOf(HasSubstr("run 1: "), Not(HasSubstr("resuming"))));
 }
 
+// A journal finds its answers by a hash of each trial's profile, so the spelling of a profile is part of its format.
+TEST_F(Bisect, KeysItsAnswersAsStoredJournalsDo) {
+  bisect("--ask --state state.json --set fixes=integer_division", "2", "printf '%s\\n' y y q |");
+  EXPECT_THAT(test::read_file(user / "state.json"), HasSubstr(R"([{"trial":"1395d5a2f4a95df3","cured":true},)"
+                                                              R"({"trial":"2d45b298a3c5bdb8","cured":true}])"));
+}
+
 TEST_F(Bisect, AnInterruptedRunIsNotAnAnswer) {
   const std::string program = "4 1:divide; status=$?; [ $(cat runs) != xxx ] || kill $PPID; exit $status";
   EXPECT_THAT(bisect("--set fixes=integer_division", program).err, HasSubstr("stopped"));
