@@ -125,6 +125,7 @@ TEST(Format, MistakesInDirectivesNameTheLine) {
   const std::string buffer = "storage_buffer b binding=0: 1\n";
   const std::vector<std::pair<std::string, std::string>> mistakes{
       {"expcet b: 1", "t:2: unknown directive 'expcet'; did you mean 'expect'?"},
+      {"expect\u00a0b: 1", "t:2: a no-break space"},
       {"storage_buffer b: 1", "t:2: 'storage_buffer' needs binding=N"},
       {"storage_buffer b binding=0 sett=1: 1", "t:2: 'storage_buffer' has no option 'sett'"},
       {"storage_buffer b binding=0 binding=1: 1", "t:2: binding is given twice"},

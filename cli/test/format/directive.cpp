@@ -111,7 +111,12 @@ double Directive::real(std::string_view text) const {
   return value;
 }
 
-void Directive::fail(const std::string& why) const { throw BadTest(place_ + ": " + why); }
+void Directive::fail(const std::string& why) const {
+  // Text that is pasted from a web page may have these, and the message would show them as ordinary spaces.
+  const bool has_no_break_space = text_.find("\u00a0") != std::string::npos;
+  throw BadTest(place_ + ": " + (has_no_break_space ? "a no-break space (U+00A0) does not separate words; " : "") +
+                why);
+}
 
 FileParts split_into_parts(const std::string& file, std::string_view text) {
   std::vector<std::pair<int, std::string>> joined;
