@@ -16,7 +16,7 @@ endfunction()
 
 spvguard_fuzzer(spirv spvguard_core)
 spvguard_fuzzer(settings spvguard_settings)
-spvguard_fuzzer(foz nlohmann_json::nlohmann_json ZLIB::ZLIB b64_library)
+spvguard_fuzzer(foz spvguard_core nlohmann_json::nlohmann_json ZLIB::ZLIB b64_library)
 target_sources(fuzz_spirv PRIVATE spirv_mutator.cpp)
 target_sources(fuzz_foz PRIVATE ${PROJECT_SOURCE_DIR}/cli/modules/fossilize.cpp)
 
