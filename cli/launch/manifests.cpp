@@ -5,6 +5,7 @@
 #include <set>
 
 #include "cli/common/json.h"
+#include "layer/os/folders.h"
 #include "layer/os/read_file.h"
 #include "layer/os/text.h"
 #include "layer/settings/files.h"
