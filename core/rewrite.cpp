@@ -8,6 +8,7 @@
 #include "core/passes/atomics/promotion.h"
 #include "core/passes/bounds/bounds.h"
 #include "core/passes/context.h"
+#include "core/reflect/bindings.h"
 
 namespace spvguard {
 namespace {
@@ -22,9 +23,10 @@ void apply_fixes(PassContext& context) {
 }
 
 // Gives nothing if reporting is on and there was no room for the module's counters.
-std::optional<Rewritten> run_passes(WordSpan input, const Options& options, bool reporting) {
+std::optional<Rewritten> run_passes(WordSpan input, const Options& options, bool reporting, Reflection* bindings) {
   Rewritten result;
   Module module(input);
+  if (bindings) *bindings = reflect_bindings(module);
   PassContext context{module, options, result, Reporter(module, reporting)};
 
   // The bounds checks come after promotion and the fixes, so that they cover the accesses and indices that those
@@ -42,20 +44,27 @@ std::optional<Rewritten> run_passes(WordSpan input, const Options& options, bool
   return result;
 }
 
-}  // namespace
-
-Rewritten rewrite(WordSpan module, const Options& options) {
+Rewritten rewrite_module(WordSpan module, const Options& options, Reflection* bindings) {
   for (const std::string& fix : options.fixes) {
     if (std::ranges::find(all_fixes(), fix, &Fix::name) == all_fixes().end()) return {"there is no fix called " + fix};
   }
   try {
-    if (auto result = run_passes(module, options, options.allocate_slots != nullptr)) return std::move(*result);
-    Rewritten unreported = run_passes(module, options, false).value();
+    if (auto result = run_passes(module, options, options.allocate_slots != nullptr, bindings))
+      return std::move(*result);
+    Rewritten unreported = run_passes(module, options, false, nullptr).value();
     unreported.out_of_slots = true;
     return unreported;
   } catch (const BadModule& fault) {
     return {fault.what()};
   }
+}
+
+}  // namespace
+
+Rewritten rewrite(WordSpan module, const Options& options) { return rewrite_module(module, options, nullptr); }
+
+Rewritten rewrite_and_reflect(WordSpan module, const Options& options, Reflection& bindings) {
+  return rewrite_module(module, options, &bindings);
 }
 
 }  // namespace spvguard

@@ -7,6 +7,7 @@
 #include "core/analysis/call_graph.h"
 #include "core/analysis/workgroup_size.h"
 #include "core/ir/half_floats.h"
+#include "core/reflect/bindings.h"
 #include "core/reflect/names.h"
 #include "core/reflect/resource_accesses.h"
 #include "core/reflect/sizes.h"
@@ -42,7 +43,7 @@ double float_value(const Instruction& constant, uint32_t width) {
 
 class Reflector {
  public:
-  Reflector(WordSpan words, ReflectionDetail detail) : module_(words), full_(detail == ReflectionDetail::Full) {}
+  Reflector(Module& module, ReflectionDetail detail) : module_(module), full_(detail == ReflectionDetail::Full) {}
 
   Reflection run() {
     Reflection reflection;
@@ -261,7 +262,7 @@ class Reflector {
     return dimensions(workgroup);
   }
 
-  Module module_;
+  Module& module_;
   bool full_;
   const Annotations& annotations_ = module_.annotations();
   CallGraph calls_{module_};
@@ -274,10 +275,23 @@ class Reflector {
 
 Reflection reflect(WordSpan module, ReflectionDetail detail) {
   try {
-    return Reflector(module, detail).run();
+    Module parsed(module);
+    return Reflector(parsed, detail).run();
   } catch (const BadModule& fault) {
     return {fault.what()};
   }
+}
+
+Reflection reflect_bindings(Module& module) {
+  const Budget budget = module.budget();
+  Reflection reflection;
+  try {
+    reflection = Reflector(module, ReflectionDetail::Bindings).run();
+  } catch (const BadModule& fault) {
+    reflection.error = fault.what();
+  }
+  module.budget() = budget;
+  return reflection;
 }
 
 }  // namespace spvguard

@@ -55,9 +55,9 @@ std::string mismatch(const UsedBinding& used, const PipelineLayout& layout) {
 
 }  // namespace
 
-std::vector<EntryPointBindings> used_bindings(WordSpan module) {
+std::vector<EntryPointBindings> used_bindings(Reflection reflection) {
   std::vector<EntryPointBindings> all;
-  Reflection reflection = reflect(module, ReflectionDetail::Bindings);
+
   for (ReflectedEntryPoint& entry : reflection.entry_points) {
     auto& bindings = all.emplace_back(EntryPointBindings{{std::move(entry.name), entry.stage}}).bindings;
     for (ReflectedBinding& used : entry.bindings)

@@ -26,7 +26,7 @@ struct EntryPointBindings {
   std::vector<UsedBinding> bindings;
 };
 
-std::vector<EntryPointBindings> used_bindings(WordSpan module);
+std::vector<EntryPointBindings> used_bindings(Reflection reflection);
 
 void check_bindings(const Device& device, const Shader& shader, VkShaderStageFlagBits stage, const char* entry_point,
                     const PipelineLayout& layout);

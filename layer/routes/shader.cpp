@@ -115,7 +115,10 @@ class ShaderPreparer {
         return allocate_slots(slot_key(shader_.identity, source, context_), count);
       };
     }
-    Rewritten result = rewrite(source, options);
+    // The bindings are only for a warning, so they are not worked out if it would not be shown.
+    Reflection reflection;
+    Rewritten result = device_.log.enabled(Level::Warning) ? rewrite_and_reflect(source, options, reflection)
+                                                           : rewrite(source, options);
     if (!result.ok()) return result.error;
 
     if (shader_.slots) shader_.slots->set_sites(shader_.identity, std::move(result.sites));
@@ -125,8 +128,7 @@ class ShaderPreparer {
     shader_.removed_non_writable = result.removed_non_writable;
     shader_.policies = options.bounds;
     shader_.relies_on_driver = result.summary.left_to_driver != 0;
-    if (device_.log.enabled(Level::Warning))
-      run_unless_out_of_memory([&] { shader_.bindings = used_bindings(source); });
+    run_unless_out_of_memory([&] { shader_.bindings = used_bindings(std::move(reflection)); });
     device_.ignore_out_of_memory([&] { log_summary(result.summary); });
     shader_.summary = std::move(result.summary);
     return {};

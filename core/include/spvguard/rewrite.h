@@ -13,4 +13,10 @@ namespace spvguard {
 // error in the result; the only exception is std::bad_alloc.
 Rewritten rewrite(WordSpan module, const Options& options = {});
 
+struct Reflection;  // In <spvguard/reflect.h>.
+
+// Does both `rewrite` and `reflect` with ReflectionDetail::Bindings, and parses the module once. The bindings are those
+// of the input. They mean nothing if the rewrite fails.
+Rewritten rewrite_and_reflect(WordSpan module, const Options& options, Reflection& bindings);
+
 }  // namespace spvguard
