@@ -1,7 +1,6 @@
 // Decides whether a file may be read, reads it, and decodes UTF-16 with utfcpp.
 #include "layer/os/read_file.h"
 
-#include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 #include <utf8.h>
@@ -79,8 +78,6 @@ ReadResult read_bytes(const std::filesystem::path& file, const ReadLimits& limit
 
   return read_to_end(File(file.c_str(), OpenMode::Read), max_bytes);
 }
-
-ReadResult read_standard_input() { return read_to_end(File::adopt(fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)), SIZE_MAX); }
 
 ReadResult read_text_file(const std::filesystem::path& file, const ReadLimits& limits) {
   ReadResult bytes = read_bytes(file, limits);

@@ -25,9 +25,8 @@ struct ReadResult {
   explicit operator bool() const { return error.empty(); }
 };
 
-// These three throw only std::bad_alloc.
+// These two throw only std::bad_alloc.
 ReadResult read_bytes(const std::filesystem::path& file, const ReadLimits& limits = {});
-ReadResult read_standard_input();
 // `read_bytes`, then `decode_text`.
 ReadResult read_text_file(const std::filesystem::path& file, const ReadLimits& limits = {});
 

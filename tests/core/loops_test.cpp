@@ -58,9 +58,9 @@ TEST(LoopCopies, LaterCodeTakesItsValuesFromTheVersionThatRan) {
 }
 
 TEST(LoopCopies, ACheckInTheLoopServesNothingAfterIt) {
-  const Words output =
-      rewrite_checked(counted(kCounterChain + "OpStore %p %u1", "%q = OpAccessChain %to_word %b %u1 %index\nOpStore %q %u2"))
-          .output;
+  const Words output = rewrite_checked(counted(kCounterChain + "OpStore %p %u1",
+                                               "%q = OpAccessChain %to_word %b %u1 %index\nOpStore %q %u2"))
+                           .output;
   EXPECT_THAT(listing(output, "Store").at(2), StartsWith("if ULessThan(Phi(IAdd(i, "));
 }
 

@@ -14,6 +14,10 @@ endif()
 # One build may be tested on several drivers at once.
 string(MD5 driver "$ENV{VK_DRIVER_FILES} $ENV{SPVGUARD_TEST_DEVICE} $ENV{SPVGUARD_TEST_VALIDATION}")
 
+# Validation layer 1.4.341 goes wrong on these with no other layer present. It loses a descriptor heap's flag when
+# pipeline libraries are linked, and it crashes on a deferred pipeline that has a heap.
+set(never_validated routes/heap_addresses_in_a_draw routes/heap_addresses_in_a_record)
+
 string(REGEX MATCHALL "[^\n]+" names "${names}")
 set(previous_file "")
 foreach(name IN LISTS names)
@@ -24,6 +28,10 @@ foreach(name IN LISTS names)
   if(NOT file STREQUAL previous_file)
     add_test("SuiteRun/${file}" "${suite_step}" run "${suite}/${file}.spvtest" "${results}")
     set_tests_properties("SuiteRun/${file}" PROPERTIES LABELS gpu TIMEOUT 600 FIXTURES_SETUP "${file}")
+    list(FIND never_validated "${file}" position)
+    if(position GREATER -1)
+      set_tests_properties("SuiteRun/${file}" PROPERTIES ENVIRONMENT SPVGUARD_TEST_VALIDATION=0)
+    endif()
     set(previous_file "${file}")
   endif()
   add_test("Suite/${name}" "${suite_step}" show "${name_in_results}" "${results}")
