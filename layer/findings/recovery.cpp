@@ -121,14 +121,13 @@ Recovered recover_findings(const std::string& folder) {
   Recovered recovered;
   std::error_code error;
 
+  const std::string own = folder + "/", shared = own + kSharedFolderName + "/";
   for (const std::string& name : names_in(folder, error)) {
     const std::vector<std::string> parts = split(name, ".");
     if (name.ends_with(".unread")) {
-      recovered.has_unread_work |=
-          read_value<uint32_t>(LockedFile(folder + "/" + name, OpenMode::Read), 0).value_or(0) != 0;
+      recovered.has_unread_work |= read_value<uint32_t>(LockedFile(own + name, OpenMode::Read), 0).value_or(0) != 0;
     } else if (parts.size() == 3 && parts[2] == "sites") {
-      recover_shader(folder + "/" + name, folder + "/" + kSharedFolderName + "/" + parts[0],
-                     parse_number(parts[1]).value_or(0), recovered.findings);
+      recover_shader(own + name, shared + parts[0], parse_number(parts[1]).value_or(0), recovered.findings);
     }
   }
   if (error) recovered.has_unread_work = true;

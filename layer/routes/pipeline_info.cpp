@@ -182,9 +182,9 @@ void PipelineEdit::edit_chained_code(Stage& stage, const VkShaderModuleCreateInf
 // with other settings, or without the layer, comes out as nonsense. The driver then returns
 // VK_PIPELINE_COMPILE_REQUIRED, as it may for any identifier, and the application supplies the SPIR-V.
 void PipelineEdit::edit_identifier(Stage& stage, const ShaderContext& context) {
-  constexpr auto kType = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_MODULE_IDENTIFIER_CREATE_INFO_EXT;
-  if (find_struct<void>(stage.pNext, kType) == nullptr) return;
-  auto* ours = copies_.edit<VkPipelineShaderStageModuleIdentifierCreateInfoEXT>(stage.pNext, kType);
+  constexpr auto kIdentifierInfo = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_MODULE_IDENTIFIER_CREATE_INFO_EXT;
+  if (find_struct<void>(stage.pNext, kIdentifierInfo) == nullptr) return;
+  auto* ours = copies_.edit<VkPipelineShaderStageModuleIdentifierCreateInfoEXT>(stage.pNext, kIdentifierInfo);
   if (ours == nullptr) {
     failure_ = VK_ERROR_OUT_OF_HOST_MEMORY;
     return;

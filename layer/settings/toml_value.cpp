@@ -23,6 +23,7 @@ std::string toml_value(const std::vector<std::string>& items) {
   if (items.size() == 1) return toml_string(items.front());
   // toml++ would break a long array into lines, and this text also goes into the log.
   std::vector<std::string> strings;
+  strings.reserve(items.size());
   for (const std::string& item : items) strings.push_back(toml_string(item));
   return "[" + join(strings, ", ") + "]";
 }

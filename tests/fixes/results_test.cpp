@@ -209,7 +209,7 @@ TEST(Results, OfConversionsToIntegers) {
       {"%half", "%int", -65504, 65504},
   };
   for (const auto& [from, to, lowest, highest] : cases) {
-    SCOPED_TRACE(from + " to " + to);
+    SCOPED_TRACE(testing::Message() << from << " to " << to);
     const FixedFunction convert("float_to_int", (lowest ? "OpConvertFToS " : "OpConvertFToU ") + to + " %a", {from});
     EXPECT_EQ(convert(kNan), 0);
     EXPECT_EQ(convert(kInfinity), highest);

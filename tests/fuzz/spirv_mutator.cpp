@@ -89,7 +89,7 @@ class Mutator {
       if (grammar.kind == Kind::Unknown && !dice_.one_in(500)) continue;
       if (grammar.first_operand != grammar_of(opcode(at)).first_operand) continue;
       set_opcode(at, op);
-      while (size(at) < grammar.least_words) append(at, any_id());
+      while (size(at) < grammar.min_words) append(at, any_id());
       return;
     }
   }

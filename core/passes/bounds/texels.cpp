@@ -158,7 +158,6 @@ std::optional<TexelOperands> texel_operands(const Instruction& instruction) {
 
 TexelPlan plan_texel(const PassContext& context, Type image, const Instruction& instruction,
                      const TexelOperands& positions) {
-  using Level = AccessStatus::Level;
   const Module& module = context.module;
   if (!image.is(spv::OpTypeImage)) return {Policy::Off, AccessStatus::unprotected(Remark::UnsizedImage)};
   const ImageShape shape(image);
@@ -179,12 +178,14 @@ TexelPlan plan_texel(const PassContext& context, Type image, const Instruction& 
   const bool can_ask = shape.extents() != 0 && (!has_level || shape.has_levels()) && coordinate.scalar().is_int() &&
                        coordinate.components() >= shape.coordinates();
   if (policy == Policy::Driver) {
-    return {
-        policy, {.level = Level::LeftToDriver, .needs_rewrite = can_ask && context.reporter.enabled()}, index_count};
+    return {policy,
+            {.level = AccessStatus::Level::LeftToDriver, .needs_rewrite = can_ask && context.reporter.enabled()},
+            index_count};
   }
   if (!can_ask) return {Policy::Off, AccessStatus::unprotected(Remark::UnsizedImage), index_count};
-  return {
-      policy, {.level = Level::Guarded, .needs_rewrite = true, .has_zero_policy = policy == Policy::Zero}, index_count};
+  return {policy,
+          {.level = AccessStatus::Level::Guarded, .needs_rewrite = true, .has_zero_policy = policy == Policy::Zero},
+          index_count};
 }
 
 Words check_texel(PassContext& context, Guard& guard, Policy policy, Id image, const Instruction& instruction,

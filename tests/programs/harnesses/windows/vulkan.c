@@ -1,4 +1,5 @@
 // A Windows program that runs average.comp through Vulkan, and prints the averages. Its argument names the SPIR-V.
+#undef VK_NO_PROTOTYPES  // clang-tidy borrows the flags of a file that defines it.
 #include <stdint.h>
 #include <string.h>
 #include <vulkan/vulkan_core.h>
