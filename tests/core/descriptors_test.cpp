@@ -16,6 +16,21 @@ TEST(Descriptors, TheLengthIsThatOfTheChosenBuffer) {
               ElementsAre("ArrayLength(b[UMin(i, 2)], 0)"));
 }
 
+TEST(Descriptors, ASoftwareDriverIsAskedTheLengthWithAnActiveInvocationsIndex) {
+  const Options software{.array_length_ignores_non_uniform = true};
+  const std::string buffers = "layout(binding = 0) buffer B { uint a[]; } b[3];";
+  EXPECT_THAT(listing(rewrite_checked(Glsl{buffers, "b[i].a[j] = 1;"}, software).output, "ArrayLength"),
+              ElementsAre("ArrayLength(b[GroupNonUniformBroadcastFirst(3, Select(ULessThan(i, 3), i, 0))], 0)"));
+
+  // A constant needs no broadcast, and the other two cannot have one.
+  for (const Glsl& module : {Glsl{buffers, "b[1].a[j] = 1;"}, Glsl{buffers, "b[i].a[j] = 1;", "comp", "vulkan1.0"},
+                             Glsl{buffers, "b[i].a[j] = 1;", "vert"}}) {
+    const Outcome outcome = rewrite_checked(module, software);
+    EXPECT_EQ(outcome.count("OpGroupNonUniformBroadcastFirst"), 0);
+    EXPECT_EQ(outcome.summary.guarded, 1);
+  }
+}
+
 TEST(Descriptors, TheLengthOfAMissingBufferIsZero) {
   const Glsl module{"layout(binding = 0) buffer B { uint a[]; } b[3];", "s = b[i].a.length();"};
   EXPECT_THAT(listing(rewrite_checked(module).output, "Phi"),

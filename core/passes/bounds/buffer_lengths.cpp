@@ -107,6 +107,14 @@ Remark BufferLengths::why_no_length(const Path& path) {
   return Remark::None;
 }
 
+bool can_use_subgroup_broadcast(const Module& module) {
+  return module.version() >= spirv_version(1, 3) &&
+         std::ranges::all_of(module.entry_points(), [](const EntryPoint& entry) {
+           const Stage stage = entry.stage();
+           return stage == Stage::Compute || stage == Stage::Fragment || stage == Stage::Task || stage == Stage::Mesh;
+         });
+}
+
 Id emit_array_length(Builder& b, Id block_pointer, Type block_type, uint32_t width) {
   if (width == 64) b.module().require_capability(spv::CapabilityInt64);
   const auto member = static_cast<Word>(block_type.declaration().operand_count() - 1);

@@ -38,6 +38,10 @@ class BufferLengths {
   bool wide_ = false, also_narrow_ = false;
 };
 
+// The workarounds for a driver's wrong lengths need OpGroupNonUniformBroadcastFirst. It came with SPIR-V 1.3, and such
+// drivers have it only in compute, fragment, task and mesh shaders.
+bool can_use_subgroup_broadcast(const Module& module);
+
 // OpArrayLength or its untyped form, for the last member of `block_type`.
 Id emit_array_length(Builder& b, Id block_pointer, Type block_type, uint32_t width);
 

@@ -10,16 +10,22 @@ namespace {
 
 using Source = Length::Source;
 
+// A subgroup operation on any other width would need a device feature.
+Id as_32_bits(Builder& b, Id value) { return b.type_of(value).width() == 32 ? value : b.convert(b.uint_type(), value); }
+
+// The value that the subgroup's first active invocation has.
+Id broadcast_first(Builder& b, Id value) {
+  b.module().require_capability(spv::CapabilityGroupNonUniformBallot);
+  return b.emit(spv::OpGroupNonUniformBroadcastFirst, b.type_of(value), {b.u32(spv::ScopeSubgroup), value});
+}
+
 // Builds a waterfall loop. Each iteration serves the invocations that have the same `choice` as the first active one,
 // so `ask` always gets a value that is uniform in the subgroup.
 Id waterfall_loop(Builder& b, Id choice, Type result, const auto& ask) {
-  b.module().require_capability(spv::CapabilityGroupNonUniformBallot);
-  // A subgroup operation on any other width would need a device feature.
-  if (b.type_of(choice).width() != 32) choice = b.convert(b.uint_type(), choice);
+  choice = as_32_bits(b, choice);
   Id answer = 0;
   b.repeat_until([&] {
-    const Id first =
-        b.emit(spv::OpGroupNonUniformBroadcastFirst, b.type_of(choice), {b.u32(spv::ScopeSubgroup), choice});
+    const Id first = broadcast_first(b, choice);
     const Id is_current = b.compare(spv::OpIEqual, first, choice);
     answer = b.emit_if(
         is_current, [&] { return ask(first); }, [&] { return b.constant(result, 0); });
@@ -67,10 +73,13 @@ Id ChainBuilder::runtime_length(Builder& b, const Path& path, const Step& member
     const Id type = path.is_untyped() ? module.intern(newer::OpTypeUntypedPointerKHR, 0, {path.storage_class})
                                       : b.pointer_type(path.storage_class, member.container);
     const WordSpan choice = WordSpan(indices_).first(indices_.size() - 1);
-    if (path.non_uniform && context_.options.array_length_ignores_non_uniform) {
-      return waterfall_loop(b, choice[0], b.uint_type(width), [&](Id shared_choice) {
-        return ask(b, b.emit(path.chain_op(), type, path.chain_prefix(), {shared_choice}));
-      });
+    if (context_.options.array_length_ignores_non_uniform) {
+      const auto ask_of = [&](Id index) { return ask(b, b.emit(path.chain_op(), type, path.chain_prefix(), {index})); };
+      if (path.non_uniform) return waterfall_loop(b, choice[0], b.uint_type(width), ask_of);
+      // lavapipe 22 takes the index of invocation 0 even while that is inactive and has not computed it.
+      if (choice.size() == 1 && !module.constant_value(choice[0]) && can_use_subgroup_broadcast(module)) {
+        return ask_of(broadcast_first(b, as_32_bits(b, choice[0])));
+      }
     }
     const Id block = b.emit(path.chain_op(), type, path.chain_prefix(), choice);
     if (path.non_uniform) module.annotations().add(block, spv::DecorationNonUniform);

@@ -32,16 +32,6 @@ bool needs_widening(const Module& module, Id index) {
   return !value || (*value << 1 >> type.width()) != 0;
 }
 
-// The workaround for a driver's wrong lengths needs subgroup operations. They came with SPIR-V 1.3, and such drivers
-// have them only in these stages.
-bool can_use_waterfall_loop(const Module& module) {
-  return module.version() >= spirv_version(1, 3) &&
-         std::ranges::all_of(module.entry_points(), [](const EntryPoint& entry) {
-           const Stage stage = entry.stage();
-           return stage == Stage::Compute || stage == Stage::Fragment || stage == Stage::Task || stage == Stage::Mesh;
-         });
-}
-
 }  // namespace
 
 void IndexPlanner::enter(const Function& function) {
@@ -214,7 +204,7 @@ Remark IndexPlanner::find_runtime_length(const Path& path, const Step& step, Ind
     return Remark::UnsizedArray;
   }
   if (member->previous && path.non_uniform && context_.options.array_length_ignores_non_uniform &&
-      (member->previous->previous || !can_use_waterfall_loop(module))) {
+      (member->previous->previous || !can_use_subgroup_broadcast(module))) {
     return Remark::UnreliableLength;
   }
   plan.length = {Source::RuntimeArray, buffers_.length_width()};
