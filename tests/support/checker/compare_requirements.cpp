@@ -138,6 +138,7 @@ class RequirementComparer {
       case spv::CapabilityGroupNonUniform:
       case spv::CapabilityGroupNonUniformBallot:
         return options_.array_length_ignores_non_uniform && input_.version() >= kSpirv13;
+      case spv::CapabilityInt64: return granted.has(Feature::Int64);
       case spv::CapabilityInt64Atomics:
         return granted.has(Feature::BufferInt64Atomics) || granted.has(Feature::SharedInt64Atomics);
       case spv::CapabilityDemoteToHelperInvocation: return granted.has(Feature::DemoteToHelperInvocation);
