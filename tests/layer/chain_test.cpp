@@ -29,6 +29,7 @@ TEST(StructSizes, MatchTheHeaders) {
 #if defined(VK_VERSION_1_4) && VK_HEADER_VERSION >= 341
 #define SPVGUARD_STRUCT(type, name, ...) EXPECT_EQ(struct_size(static_cast<VkStructureType>(type)), sizeof(name));
 #include "layer/struct_sizes.inc"
+#undef SPVGUARD_STRUCT
 #endif
 }
 
