@@ -23,6 +23,13 @@ std::string contents_or_throw(decltype(read_bytes)& read, const fs::path& path) 
   }
 }
 
+fs::path system_temporary_folder() {
+  std::error_code error;
+  fs::path folder = fs::temp_directory_path(error);
+  if (error) throw Error("cannot use the temporary folder that TMPDIR names: " + error.message());
+  return folder;
+}
+
 }  // namespace
 
 std::string read_file(const fs::path& path) { return contents_or_throw(read_bytes, path); }
@@ -34,6 +41,8 @@ void write_file(const fs::path& path, std::string_view bytes) {
     throw Error("cannot write " + path.string() + ": " + error.message());
   }
 }
+
+TemporaryFolder::TemporaryFolder() : TemporaryFolder(system_temporary_folder()) {}
 
 TemporaryFolder::TemporaryFolder(const fs::path& parent) {
   std::error_code error;

@@ -10,6 +10,7 @@
 #include "cli/run/result.h"
 #include "layer/findings/report.h"
 #include "layer/os/save_file.h"
+#include "layer/os/text.h"
 #include "layer/settings/settings.h"
 
 namespace spvguard::cli::run_command {
@@ -94,6 +95,17 @@ std::vector<std::string> add_recovered(const Recovered& recovered, const std::st
   return gaps;
 }
 
+// A script or a child process can set `report` again, and its findings then never reach our file.
+std::vector<std::string> diverted_reports(const RunStatus& status, const std::string& report) {
+  std::vector<std::string> gaps;
+  for (const std::string& other : status.reports) {
+    if (other == printable(report) || is_same_file(other, report)) continue;
+    gaps.push_back("the program or one of its children set report=" + (other.empty() ? "none" : other) +
+                   ", so its findings are not counted here");
+  }
+  return gaps;
+}
+
 RunResult collect_result(const Arguments& arguments, ProgramExit ended, const RunStatus& status,
                          const ReportContents& report, Baseline baseline) {
   RunResult outcome{.program = arguments.command[0],
@@ -136,6 +148,7 @@ int run_with_report(const Arguments& arguments, Environment environment) {
 
   RunStatus status = channel.read();
   std::ranges::move(add_recovered(recovery.read(), report), std::back_inserter(status.gaps));
+  std::ranges::move(diverted_reports(status, report), std::back_inserter(status.gaps));
   const RunResult outcome = collect_result(arguments, ended, status, read_report(report), std::move(baseline));
   print_summary(outcome);
   if (!in_place && !arguments.report.empty() && arguments.report != kReportToStderr) {

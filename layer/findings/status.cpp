@@ -15,7 +15,7 @@ namespace {
 
 std::string_view prefix(StatusEvent event) {
   constexpr auto kPrefixes = std::to_array<std::string_view>(
-      {"loaded ", "reporting ", "incomplete ", "shader ", "bounds_off ", "all_left_out "});
+      {"loaded ", "reporting ", "incomplete ", "shader ", "bounds_off ", "all_left_out ", "report "});
   return kPrefixes[static_cast<size_t>(event)];
 }
 
@@ -61,6 +61,7 @@ RunStatus read_status(const std::string& path) {
       if (auto coverage = coverage_from_text(line.substr(start.size()))) status.shaders.push_back(std::move(*coverage));
     }
     collect(StatusEvent::Reporting, status.reporting_devices);
+    collect(StatusEvent::Report, status.reports);
     collect(StatusEvent::Incomplete, status.gaps);
   }
   return status;

@@ -22,6 +22,7 @@ enum class StatusEvent {
   Shader,      // A pipeline or a shader object uses one. The detail is its ShaderCoverage as text.
   BoundsOff,   // A device's settings turn off the checks of every class of memory.
   AllLeftOut,  // A device's `only` or `skip` leaves out every shader.
+  Report,      // A device was created. The detail is its `report` setting, and is empty if that is `none`.
 };
 
 bool status_is_wanted() noexcept;
@@ -33,6 +34,7 @@ void post_status(StatusEvent event, std::string_view detail = {}) noexcept;
 struct RunStatus {
   bool loaded = false, bounds_off = false, all_left_out = false;
   std::vector<std::string> reporting_devices;
+  std::vector<std::string> reports;     // The details of the Report events.
   std::vector<std::string> gaps;        // The details of the Incomplete events.
   std::vector<ShaderCoverage> shaders;  // One shader may be there in several versions.
   std::string error;                    // Set if events were lost. A missing event then proves nothing.

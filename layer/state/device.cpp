@@ -45,6 +45,7 @@ void log_creation(const Device& device, const DeviceRequest& extended, VkResult 
 }
 
 void start_reporting(Device& device, const VkDeviceCreateInfo& info) {
+  post_status(StatusEvent::Report, device.settings.report());
   if (device.settings.report().empty()) return;
   const std::string name = device.physical.properties.deviceName;
   if (!device.features.why_no_reports.empty()) {

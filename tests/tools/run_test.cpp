@@ -44,6 +44,29 @@ TEST(Run, ThatCheckedSomeShadersPassesAndCountsTheRest) {
   EXPECT_THAT(done.err, HasSubstr("unchecked: 1 shader left out by only or skip"));
 }
 
+TEST(Run, IsNotCleanIfAChildReportsElsewhere) {
+  const User user;
+  const auto with_child = [&](const std::string& report) {
+    return user.run(kRun + "-- sh -c 'ends_early 0 fence exit; VK_SPVGUARD_REPORT=" + report +
+                    " ends_early 2 fence exit; true'");
+  };
+  for (const std::string report : {"mine.jsonl", "stderr", "none"}) {
+    const Finished done = with_child(report);
+    EXPECT_EQ(done.status, 2) << report;
+    EXPECT_THAT(done.err,
+                AllOf(HasSubstr(report + ", so its findings are not counted"), Not(HasSubstr("no findings"))));
+  }
+  const Finished same_file = with_child("./found.jsonl");
+  EXPECT_EQ(same_file.status, 1);
+  EXPECT_THAT(same_file.err, Not(HasSubstr("not counted")));
+}
+
+TEST(Run, NamesATemporaryFolderThatIsMissing) {
+  const Finished done = User{}.run("TMPDIR=~/absent " + kRun + "-- many_shaders 1");
+  EXPECT_EQ(done.status, 2);
+  EXPECT_THAT(done.err, HasSubstr("TMPDIR"));
+}
+
 TEST(Run, GetsWhatTheDeviceWroteHoweverTheProgramEnds) {
   const User user;
   for (const char* ending : {"peek abort", "peek kill", "peek exec", "stall _exit", "fence abort"}) {
