@@ -53,6 +53,16 @@ const char* effect_of(OutputKind kind) {
   }
 }
 
+// Why the layer will fail to write there, or an empty string. It makes a dump folder, but no folder for a log or
+// report.
+std::string obstacle_to(const fs::path& path, OutputKind kind) {
+  std::error_code ignored;
+  const fs::path folder = kind == OutputKind::Dumps ? path : path.parent_path();
+  if (fs::is_directory(folder, ignored)) return {};
+  if (fs::exists(folder, ignored)) return folder.string() + " is not a folder";
+  return kind == OutputKind::Dumps ? "" : "there is no folder " + folder.string();
+}
+
 // Whether a rule's condition is about something that only the running program knows, and that no option has given.
 bool is_unknown(Subject subject, const Context& context) {
   switch (subject) {
@@ -190,8 +200,11 @@ class Doctor {
         const std::string refusal = refusal_of(assignment.value, assignment.allowed, *kind);
         print_line("  " + describe_assignment(assignment) + " (" + assignment.origin +
                    "): " + (refusal.empty() ? effect_of(*kind) : "refused"));
-        if (refusal.empty()) continue;
-        problems_.push_back(assignment.origin + ": a profile may not write " + assignment.value + ": " + refusal);
+        if (!refusal.empty()) {
+          problems_.push_back(assignment.origin + ": a profile may not write " + assignment.value + ": " + refusal);
+        } else if (const std::string obstacle = obstacle_to(assignment.value, *kind); !obstacle.empty()) {
+          problems_.push_back(assignment.origin + ": cannot write " + assignment.value + ": " + obstacle);
+        }
       }
     }
     if (!any) print_line("  none");

@@ -14,6 +14,20 @@ using testing::HasSubstr;
 const std::string kProfile = ".config/spvguard/profiles/forum.toml";
 const std::string kGame = "spvguard run -- many_shaders 1 0:overrun";
 
+TEST(ProfileOutput, ThatCannotBeWrittenIsAProblemForDoctor) {
+  const User user;
+  user.install();
+  write_file(user / "notes.txt", "mine\n");
+  write_file(user / kProfile, "log_file = '~/absent/game.log'\ndump_dir = '~/notes.txt'\n");
+  const Finished doctor = user.run("spvguard doctor");
+  EXPECT_EQ(doctor.status, 1);
+  EXPECT_THAT(doctor.out,
+              AllOf(ContainsRegex("there is no folder [^\n]*/absent"), HasSubstr("notes.txt is not a folder")));
+
+  write_file(user / kProfile, "log_file = 'game.log'\ndump_dir = '~/absent/dumps'\n");
+  EXPECT_THAT(user.run("spvguard doctor").out, HasSubstr("No problems found"));
+}
+
 TEST(ProfileOutput, ThatIsRefusedGoesToStderrAndDoctorSaysSo) {
   const User user;
   user.install();
