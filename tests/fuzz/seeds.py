@@ -18,7 +18,7 @@ SCRATCH = "scratch.spv"
 
 
 def compiled(command: list[str], source: bytes, folder: Path) -> bytes:
-    subprocess.run([*command, "-o", SCRATCH], input=source, cwd=folder, stdout=subprocess.DEVNULL, check=True)
+    subprocess.run([*command, "-o", SCRATCH], input=source, cwd=folder, capture_output=True, check=True)
     code = (folder / SCRATCH).read_bytes()
     (folder / SCRATCH).unlink()
     return code
@@ -45,7 +45,10 @@ def spirv(folder: Path) -> Iterator[bytes]:
     for number, test in enumerate(sorted(ROOT.glob("tests/shaders/**/*.spvtest"))):
         for module in modules_of(test, ["-g"] if number % 4 == 0 else [], folder):
             yield module
-            optimized = compiled(["spirv-opt", "-O", "--skip-validation", "-"], module, folder)
+            try:
+                optimized = compiled(["spirv-opt", "-O", "--skip-validation", "-"], module, folder)
+            except subprocess.CalledProcessError:
+                continue  # The module is newer than this spirv-opt.
             yield optimized[:16] + struct.pack("<I", number) + optimized[20:]  # Other options; see spirv.h.
     yield from modules_of(ROOT / "tests/shaders/local/function_parameters.spvtest", ["-gVS"], folder)
 
