@@ -24,6 +24,9 @@ as_root() {
   fi
 }
 
+# Runs apt-get or dpkg. They refuse to run beside each other, so CI's stages take turns.
+package_tool() { as_root flock /var/lib/dpkg env DEBIAN_FRONTEND=noninteractive "$@"; }
+
 # Installs those of the Debian packages that are missing. Elsewhere, CMake says what it cannot find.
 install_packages() {
   local package missing=()
@@ -35,9 +38,9 @@ install_packages() {
   ((EUID == 0)) || command -v sudo >/dev/null || fail "there is no sudo. As root, run: apt-get install ${missing[*]}"
   say "Installing ${missing[*]}"
   # One stale repository should not stop an install from the others.
-  as_root apt-get -qq update || true
-  as_root env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300 install \
-    --no-install-recommends --no-remove "${missing[@]}" >/dev/null || fail "could not install ${missing[*]}"
+  package_tool apt-get -qq update || true
+  package_tool apt-get -qq -o DPkg::Lock::Timeout=300 install --no-install-recommends --no-remove "${missing[@]}" \
+    >/dev/null || fail "could not install ${missing[*]}"
 }
 
 install_build_packages() {
