@@ -14,6 +14,10 @@ namespace {
 // For each queue. One is in use for each submission in flight, and programs have only a few of those.
 constexpr size_t kMaxNumberedBarriers = 1024;
 
+// The host reads a counter while the device runs. A capture tool beneath the layer, such as GFXReconstruct, copies a
+// page when the host touches it, and later writes that copy back. So a counter shares its page with no shader's slots.
+constexpr uint32_t kSlotsAroundCounter = 4096 / sizeof(FindingSlot) + 1;
+
 }  // namespace
 
 void HostBarriers::add_queue(VkQueue queue, uint32_t family) noexcept {
@@ -66,7 +70,7 @@ HostBarriers::Progress HostBarriers::progress() noexcept {
 // before the one in the counter.
 void HostBarriers::retire(Queue& queue) {
   if (!queue.counter) return;
-  const uint32_t number = std::atomic_ref{queue.counter->slots.front().hits}.load(std::memory_order_acquire);
+  const uint32_t number = std::atomic_ref{queue.counter->slots[kSlotsAroundCounter].hits}.load(std::memory_order_acquire);
   const auto ended = std::ranges::find(queue.submitted, number, &NumberedBarrier::number);
   if (ended == queue.submitted.begin() || ended == queue.submitted.end()) return;
   queue.free.splice(queue.free.end(), queue.submitted, queue.submitted.begin(), ended);
@@ -106,7 +110,7 @@ bool HostBarriers::set_up(Queue& queue, uint32_t family) const {
 bool HostBarriers::add_numbered(Queue& queue, SlotMemory& memory) const {
   if (device_.next.CmdFillBuffer == nullptr || queue.submitted.size() > kMaxNumberedBarriers) return false;
   if (queue.submitted.empty()) queue.submitted.emplace_back();  // Stands for the counter's initial 0.
-  if (!queue.counter) queue.counter = memory.allocate(1);
+  if (!queue.counter) queue.counter = memory.allocate(2 * kSlotsAroundCounter + 1);
   if (!queue.counter) return false;
   const uint32_t number = std::ranges::max(queue.submitted, {}, &NumberedBarrier::number).number + 1;
   const VkCommandBuffer buffer = record(queue, number);
@@ -139,7 +143,7 @@ VkCommandBuffer HostBarriers::record(const Queue& queue, uint32_t number) const 
                                VK_QUEUE_FAMILY_IGNORED,
                                VK_QUEUE_FAMILY_IGNORED,
                                queue.counter->handle,
-                               queue.counter->first * sizeof(FindingSlot),
+                               (queue.counter->first + kSlotsAroundCounter) * sizeof(FindingSlot),
                                sizeof number};
     next.CmdPipelineBarrier(buffer, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT | VK_PIPELINE_STAGE_HOST_BIT,
                             VK_PIPELINE_STAGE_TRANSFER_BIT, 0, 0, nullptr, 1, &word, 0, nullptr);

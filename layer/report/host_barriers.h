@@ -56,7 +56,7 @@ class HostBarriers {
   struct Queue {
     VkCommandPool pool = VK_NULL_HANDLE;
     VkCommandBuffer barrier = VK_NULL_HANDLE;
-    std::optional<SlotRange> counter;  // One slot, whose first word is the counter.
+    std::optional<SlotRange> counter;  // The first word of its middle slot is the counter.
 
     // `submitted` is in order of submission. Its first entry has ended, but the counter still shows that number, so it
     // cannot be reused yet.
