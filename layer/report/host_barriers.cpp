@@ -70,7 +70,8 @@ HostBarriers::Progress HostBarriers::progress() noexcept {
 // before the one in the counter.
 void HostBarriers::retire(Queue& queue) {
   if (!queue.counter) return;
-  const uint32_t number = std::atomic_ref{queue.counter->slots[kSlotsAroundCounter].hits}.load(std::memory_order_acquire);
+  const uint32_t number =
+      std::atomic_ref{queue.counter->slots[kSlotsAroundCounter].hits}.load(std::memory_order_acquire);
   const auto ended = std::ranges::find(queue.submitted, number, &NumberedBarrier::number);
   if (ended == queue.submitted.begin() || ended == queue.submitted.end()) return;
   queue.free.splice(queue.free.end(), queue.submitted, queue.submitted.begin(), ended);
