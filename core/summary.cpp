@@ -36,6 +36,7 @@ Summary& Summary::operator+=(const Summary& other) {
   proven += other.proven;
   constant += other.constant;
   guarded += other.guarded;
+  by_device += other.by_device;
   left_to_driver += other.left_to_driver;
   promoted += other.promoted;
   merge(reasons, other.reasons);
@@ -54,8 +55,10 @@ Summary& Summary::operator+=(const Summary& other) {
 }
 
 std::string describe(const Summary& summary) {
+  std::vector<Tally> notes = summary.notes;
+  if (summary.by_device) notes.insert(notes.begin(), {"", "by the device's robustness", summary.by_device});
   std::string text = std::to_string(summary.proven) + " proven, " + std::to_string(summary.guarded) + " guarded" +
-                     in_brackets(summary.notes) + ", " + std::to_string(summary.promoted) + " promoted, ";
+                     in_brackets(notes) + ", " + std::to_string(summary.promoted) + " promoted, ";
   if (summary.left_to_driver) text += std::to_string(summary.left_to_driver) + " left to the driver, ";
   text += std::to_string(summary.unprotected()) + " unprotected" + in_brackets(summary.reasons);
   for (const FixOutcome& outcome : summary.fixes) {

@@ -71,6 +71,35 @@ struct RangelessBuffer {
   bool operator==(const RangelessBuffer&) const = default;
 };
 
+// What the device is sure to do in the pipelines that will run the output. The rewrite relies on it to make checks
+// cheaper. Unlike LeftToDriver, it changes no result, except as docs/reference/rewrites.md says.
+struct DeviceGuards {
+  // Storage buffers have robustBufferAccess2. Under Policy::Zero, and with reporting off, an index into a runtime array
+  // then gets only a cap, so that its byte offset cannot wrap.
+  bool storage = false;
+  // The device may round a storage buffer's range up to a multiple of this many bytes, and OpArrayLength does not.
+  // Arrays whose elements do not end on such a multiple keep their checks.
+  uint32_t storage_rounding = 1;
+  // Uniform buffers have robustBufferAccess2. This matters only together with LeftToDriver::uniform_tails.
+  bool uniform = false;
+  // A read past a storage buffer's range cannot fault, whatever it gives. A checked load then needs no branch.
+  bool harmless_overreads = false;
+  bool operator==(const DeviceGuards&) const = default;
+};
+
+// The value that a pipeline gives to a 32-bit specialization constant.
+struct SpecializationValue {
+  uint32_t id = 0, bits = 0;
+  bool operator==(const SpecializationValue&) const = default;
+};
+
+// The SpecId that holds a binding's descriptor count under Options::descriptor_counts_as_constants. Nothing if the set
+// or binding number is too high to have one.
+constexpr std::optional<uint32_t> descriptor_count_constant(uint32_t set, uint32_t binding) {
+  if (set >= 64 || binding >= 1U << 16) return std::nullopt;
+  return 0x53400000U | set << 16 | binding;
+}
+
 // Gives the device address of `count` consecutive zeroed FindingSlots, or nothing if there is no room.
 using SlotAllocator = std::function<std::optional<uint64_t>(uint32_t count)>;
 
@@ -109,6 +138,14 @@ struct Options {
   // The driver's atomics on buffers ignore NonUniform, as RADV's do, so such an access must stay plain.
   bool atomics_ignore_non_uniform = false;
   uint32_t max_uniform_range = UINT32_MAX;  // The device's maxUniformBufferRange.
+
+  DeviceGuards device_guards;
+  // If set, proofs may use the values of specialization constants. One that is not listed has its default. The output
+  // is then right only for pipelines that agree on the constants in Rewritten::specialization_ids.
+  std::optional<std::vector<SpecializationValue>> specialization;
+  // A runtime descriptor array with no entry in `descriptor_counts` is checked against a new specialization constant,
+  // so that one output serves every layout. See Rewritten::count_constants.
+  bool descriptor_counts_as_constants = false;
 };
 
 }  // namespace spvguard

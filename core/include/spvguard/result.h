@@ -33,6 +33,13 @@ struct Rewritten {
   // It took NonWritable off a buffer. See Options::keep_non_writable.
   bool removed_non_writable = false;
 
+  // The SpecIds that proofs asked about, in ascending order. With Options::specialization, the output depends on these
+  // and no others. Without it, this is empty unless knowing them might remove a check.
+  std::vector<uint32_t> specialization_ids;
+  // The bindings whose counts the output reads from their `descriptor_count_constant`. A pipeline must give each a
+  // value of at least 1, or that array is not checked.
+  std::vector<DescriptorBinding> count_constants;
+
   bool ok() const { return error.empty(); }
   bool changed() const { return !words.empty(); }
 };

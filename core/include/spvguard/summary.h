@@ -36,6 +36,9 @@ struct Summary {
   std::vector<FixOutcome> fixes;
   FeatureSet features;  // The device features that the rewrite made the module depend on.
 
+  // Those of the guarded whose overrun of a buffer is stopped by the device's robustness. See Options::device_guards.
+  uint32_t by_device = 0;
+
   uint32_t unprotected() const;
   Summary& operator+=(const Summary& other);
 };
