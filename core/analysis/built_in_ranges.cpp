@@ -9,18 +9,23 @@ namespace {
 // Zero stands for a count that is not known.
 using Count = uint64_t;
 
-Count count_in(const WorkgroupSize& workgroup, Word built_in, Word component) {
-  if (built_in == spv::BuiltInLocalInvocationId) return workgroup.fixed(component).value_or(0);
+Count count_in(const WorkgroupSize& workgroup, SpecializedValues& specialized, Word built_in, Word component) {
+  const auto size_along = [&](Word axis) -> Count {
+    if (const std::optional<uint64_t> fixed = workgroup.fixed(axis)) return *fixed;
+    return specialized.value_of(workgroup.id(axis)).value_or(0);
+  };
+  if (built_in == spv::BuiltInLocalInvocationId) return size_along(component);
   Count total = 1;
   for (Word axis = 0; axis < 3; ++axis) {
-    const Count size = workgroup.fixed(axis).value_or(0);
+    const Count size = size_along(axis);
     total *= size <= 0xffff ? size : 0;
   }
   return total;
 }
 
 // How many values the built-in may take. Nothing if the stage does not have it.
-std::optional<Count> count_in(const Module& module, const EntryPoint& entry_point, Word built_in, Word component) {
+std::optional<Count> count_in(const Module& module, SpecializedValues& specialized, const EntryPoint& entry_point,
+                              Word built_in, Word component) {
   const Stage stage = entry_point.stage();
   if (built_in == spv::BuiltInInvocationId) {
     if (stage != Stage::TessellationControl && stage != Stage::Geometry) return std::nullopt;
@@ -31,7 +36,7 @@ std::optional<Count> count_in(const Module& module, const EntryPoint& entry_poin
   if (stage != Stage::Compute && stage != Stage::Task && stage != Stage::Mesh) return std::nullopt;
   Count most = 0;
   for (const WorkgroupSize& workgroup : possible_workgroup_sizes(module, entry_point)) {
-    const Count count = count_in(workgroup, built_in, component);
+    const Count count = count_in(workgroup, specialized, built_in, component);
     if (count == 0) return 0;
     most = std::max(most, count);
   }
@@ -40,7 +45,7 @@ std::optional<Count> count_in(const Module& module, const EntryPoint& entry_poin
 
 }  // namespace
 
-Range built_in_range(const Module& module, Word built_in, Word component) {
+Range built_in_range(const Module& module, SpecializedValues& specialized, Word built_in, Word component) {
   // Vulkan promises subgroups of at most 128.
   if (built_in == spv::BuiltInSubgroupLocalInvocationId) return {0, 127};
   if (built_in == spv::BuiltInSubgroupSize) return {1, 128};
@@ -50,7 +55,7 @@ Range built_in_range(const Module& module, Word built_in, Word component) {
   }
   Count most = 0;
   for (const EntryPoint& entry_point : module.entry_points()) {
-    const std::optional<Count> count = count_in(module, entry_point, built_in, component);
+    const std::optional<Count> count = count_in(module, specialized, entry_point, built_in, component);
     if (count == Count{0}) return {};
     most = std::max(most, count.value_or(0));
   }

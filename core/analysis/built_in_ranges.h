@@ -2,12 +2,13 @@
 #pragma once
 
 #include "core/analysis/range.h"
+#include "core/analysis/specialized_values.h"
 #include "core/ir/module.h"
 
 namespace spvguard {
 
 // The range covers all of the module's entry points. If a specialization constant sets the workgroup's size, it is
 // unbounded.
-Range built_in_range(const Module& module, Word built_in, Word component);
+Range built_in_range(const Module& module, SpecializedValues& specialized, Word built_in, Word component);
 
 }  // namespace spvguard

@@ -121,7 +121,10 @@ Range IntegerRanges::range_in(Id id, BlockNumber block, int depth) {
 
 // While a value is being worked out, its range is "anything". That ends the recursion for one that depends on itself.
 Range IntegerRanges::range_at_definition(Id id, int depth) {
-  if (!values_.block_of(id)) return {};
+  if (!values_.block_of(id)) {
+    const std::optional<Word> value = specialized_.value_of(id);
+    return value ? Range{*value, *value} : Range{};
+  }
   if (!info_[id].range) {
     info_[id].range = static_cast<uint32_t>(ranges_.size());
     ranges_.emplace_back();
@@ -206,7 +209,7 @@ Range IntegerRanges::component_range(Id vector, Word component, int depth) {
   if (depth > kMaxDepth || !source.type() || !module_.type_of(vector).is_vector()) return {};
   if (source.is(spv::OpLoad)) return input_range(source.operand(0), component);
   const uint32_t components = module_.type_of(vector).components();
-  if (source.is(spv::OpCompositeConstruct) && source.operand_count() == components) {
+  if (source.is(spv::OpCompositeConstruct, spv::OpSpecConstantComposite) && source.operand_count() == components) {
     return range_in(source.operand(component), values_.block_of(vector), depth + 1);
   }
   if (source.is(spv::OpBitcast, spv::OpCopyObject) && module_.type_of(source.operand(0)).components() == components) {
@@ -226,7 +229,7 @@ Range IntegerRanges::input_range(Id variable, Word component) {
   if (!position) {
     const std::optional<Word> built_in = module_.annotations().value(variable, spv::DecorationBuiltIn);
     position = static_cast<Word>(ranges_.size());
-    ranges_.push_back(built_in ? built_in_range(module_, *built_in, component) : Range{});
+    ranges_.push_back(built_in ? built_in_range(module_, specialized_, *built_in, component) : Range{});
   }
   return ranges_[position];
 }

@@ -7,16 +7,18 @@
 #include <vector>
 
 #include "core/analysis/range.h"
+#include "core/analysis/specialized_values.h"
 #include "core/analysis/value_numbering.h"
 
 namespace spvguard {
 
 // Ranges are worked out on demand, from the instruction that defines a value and from the branches that lead to the
 // block. A wrong answer would silently drop a check. So this allows for arithmetic that wraps, for undefined results,
-// and for a specialization constant taking any value.
+// and for a specialization constant taking any value that `specialized` does not rule out.
 class IntegerRanges {
  public:
-  explicit IntegerRanges(const Module& module) : module_(module), values_(module) {}
+  IntegerRanges(const Module& module, SpecializedValues& specialized)
+      : module_(module), specialized_(specialized), values_(module) {}
 
   // The function must not change while this is in use.
   void analyze(const Function& function);
@@ -72,6 +74,7 @@ class IntegerRanges {
   Range input_range(Id variable, Word component);
 
   const Module& module_;
+  SpecializedValues& specialized_;
   ValueNumbering values_;
   std::vector<IdInfo> info_;
   std::vector<Range> ranges_{1};

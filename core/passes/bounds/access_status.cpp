@@ -13,6 +13,7 @@ AccessStatus& AccessStatus::operator+=(const AccessStatus& other) {
   needs_branch |= other.needs_branch;
   has_zero_policy |= other.has_zero_policy;
   may_be_empty |= other.may_be_empty;
+  device_can_stop |= other.device_can_stop;
   return *this;
 }
 

@@ -19,6 +19,7 @@ struct alignas(8) AccessStatus {
   bool needs_branch = false;
   bool has_zero_policy = false;  // Some index is under Policy::Zero.
   bool may_be_empty = false;     // Some checked index is into a runtime array.
+  bool device_can_stop = false;  // The device's robustness can stand in for the check of a buffer's last array.
 
   static AccessStatus unprotected(Remark why) { return {Level::Unprotected, why}; }
   AccessStatus& operator+=(const AccessStatus& other);

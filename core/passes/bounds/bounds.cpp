@@ -14,6 +14,7 @@
 
 #include "core/ir/memory_operands.h"
 #include "core/passes/bounds/chains.h"
+#include "core/passes/bounds/earlier_stores.h"
 #include "core/passes/bounds/images.h"
 #include "core/passes/bounds/loop_versioning.h"
 #include "core/passes/bounds/use_collector.h"
@@ -30,13 +31,16 @@ class BoundsPass {
   explicit BoundsPass(PassContext& context) : context_(context), module_(context.module) {}
 
   void run() {
+    if (context_.options.device_guards.storage) after_stores_ = loads_after_stores(module_, paths_);
     for (const Function& function : module_.functions()) guard_function(function);
+    context_.result.specialization_ids = planner_.specialization_ids();
   }
 
  private:
   void guard_function(const Function& function) {
     const std::vector<Use>& uses = collector_.run(function);
-    chains_.enter_function();
+    const std::vector<LoopPlan> loops = plan_loops(context_, function, uses, collector_, paths_, planner_);
+    chains_.enter_function(!loops.empty());
     auto next = uses.begin();
     const auto rewrite_until = [&](BlockNumber end) {
       for (; next != uses.end() && next->block < end; ++next) {
@@ -44,7 +48,7 @@ class BoundsPass {
         rewrite(*next->instruction);
       }
     };
-    for (const LoopPlan& loop : plan_loops(context_, function, uses, collector_, paths_, planner_)) {
+    for (const LoopPlan& loop : loops) {
       rewrite_until(loop.header);
       loops_.make_versions(loop);
       rewrite_until(loop.merge);
@@ -66,9 +70,9 @@ class BoundsPass {
       case Role::None: break;
     }
     if (use.is(spv::OpLoad, spv::OpArrayLength)) {
-      guard_access(use, 0, Operation::Read);
+      guard_access(use, 0, Operation::Read, use.is(spv::OpLoad));
     } else if (use.is(spv::OpStore)) {
-      guard_access(use, 0, Operation::Write);
+      guard_access(use, 0, Operation::Write, true);
     } else if (use.is(newer::OpUntypedArrayLengthKHR)) {
       guard_access(use, 1, Operation::Read);
     } else if (use.is(spv::OpCopyMemory)) {
@@ -76,8 +80,9 @@ class BoundsPass {
       guard_access(parts.load, 0, Operation::Read);
       guard_access(parts.store, 0, Operation::Write);
     } else if (use.kind() == Kind::Atomic) {
-      collector_.role(use.operand(0)) == Role::TexelPointer ? images_.guard_atomic(use, block_)
-                                                            : guard_access(use, 0, Operation::Atomic);
+      collector_.role(use.operand(0)) == Role::TexelPointer
+          ? images_.guard_atomic(use, block_)
+          : guard_access(use, 0, Operation::Atomic, use.is(spv::OpAtomicStore));
     } else if (use.kind() == Kind::Image) {
       images_.guard_access(use);
     } else if (stores_second_result(module_, use)) {
@@ -100,21 +105,45 @@ class BoundsPass {
     if (access.is(spv::OpExtInst)) return GuardForm::SelectFirst;
     const bool is_volatile =
         access.is(spv::OpLoad) && MemoryOperands(access.operands(1)).has(spv::MemoryAccessVolatileMask);
-    return status.needs_branch || is_volatile || !is_selectable(result) ? GuardForm::Branch : GuardForm::SelectFirst;
+    const bool has_select = is_selectable(result) || result.is_storage_only();
+    return status.needs_branch || is_volatile || !has_select ? GuardForm::Branch : GuardForm::SelectFirst;
   }
 
-  void guard_access(Instruction& access, size_t operand, Operation operation) {
+  // Whether the device gives zero for this load if it is out of bounds. After a store, it does only for a volatile
+  // load. That bypasses caches, so a comparison is used instead unless it would be dear or lose part of an element.
+  bool make_device_give_zero(Instruction& load, const Path& path) {
+    if (!after_stores_.contains(load.id())) return true;
+    const Step* array = path.last;
+    while (!planner_.plan_of(*array).device.is_possible) array = array->previous;
+    if (planner_.plan_of(*array).memory == MemoryClass::Uniform) return true;
+    const bool comparison_keeps_parts =
+        planner_.plan_of(*array).overrun == Overrun::PartialElement || !element_has_parts(module_, array->container);
+    if (comparison_keeps_parts && !path.non_uniform) return false;
+    Words operands(load.operands().begin(), load.operands().end());
+    operands.resize(std::max<size_t>(operands.size(), 2));
+    operands[1] |= spv::MemoryAccessVolatileMask;
+    module_.replace(load, spv::OpLoad, operands);
+    return true;
+  }
+
+  // Only plain loads and stores suit the device. An out-of-bounds atomic's result is undefined there.
+  void guard_access(Instruction& access, size_t operand, Operation operation, bool suits_device = false) {
     const Id pointer = access.operand(operand);
     if (collector_.role(pointer) != Role::Pointer) return;
     const Path& path = paths_.of(pointer);
-    const AccessStatus status = planner_.status_of(path, access);
+    AccessStatus status = planner_.status_of(path, access);
     if (!status.needs_rewrite) return count_access(context_, status);
 
+    const bool by_device =
+        suits_device && status.device_can_stop && (!access.is(spv::OpLoad) || make_device_give_zero(access, path));
+    if (by_device) status.may_be_empty = false;
     const GuardForm form = guard_form_for(access, operation, status);
-    count_access(context_, form == GuardForm::Clamped ? when_clamped(status, Remark::ClampedWithoutZero) : status);
+    if (form == GuardForm::Clamped) status = when_clamped(status, Remark::ClampedWithoutZero);
+    count_access(context_, status);
+    context_.result.summary.by_device += by_device && status.level == AccessStatus::Level::Guarded;
     Builder b{module_, before(access)};
     Guard guard(context_, b, access, operation);
-    chains_.check(guard, path, form, block_);
+    chains_.check(guard, path, form, block_, by_device);
     const auto safe_pointer = [&] { return chains_.build(b, path, pointer); };
     const auto safe_access = [&] { return b.copy_with(access, operand, safe_pointer()); };
     if (!guard.conditions.predicate) {
@@ -162,6 +191,7 @@ class BoundsPass {
   LoopVersioner loops_{module_, planner_, chains_};
   ImageGuards images_{context_, paths_, planner_, collector_, chains_};
   ZeroableTypes zeros_;
+  std::unordered_set<Id> after_stores_;
   BlockNumber block_ = 0;
   std::vector<Instruction*> replaced_;
 };

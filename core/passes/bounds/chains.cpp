@@ -10,6 +10,9 @@ namespace {
 
 using Source = Length::Source;
 
+// The last word of a cache key, which tells the values of cap_for_device from those of check_index.
+constexpr Word kDeviceCap = 4;
+
 // A subgroup operation on any other width would need a device feature.
 Id as_32_bits(Builder& b, Id value) { return b.type_of(value).width() == 32 ? value : b.convert(b.uint_type(), value); }
 
@@ -39,6 +42,18 @@ Id waterfall_loop(Builder& b, Id choice, Type result, const auto& ask) {
 Id cap_index(Builder& b, Id index, uint64_t limit) {
   const Type type = b.type_of(index);
   return b.glsl(GLSLstd450SClamp, type, {index, b.constant(type, -(limit / 4 + 1)), b.constant(type, limit)});
+}
+
+// A constant expression that gives `index` if it is below `length`, and otherwise the last index or zero.
+Id constant_below(Builder& b, Id index, Id length, bool or_last) {
+  Module& module = b.module();
+  const auto operation = [&](Op op, Id type, Operands operands) {
+    return module.insert(module.end_of(Section::Globals), spv::OpSpecConstantOp, type, {op}, operands).id();
+  };
+  const Type type = b.type_of(index);
+  const Id otherwise = or_last ? operation(spv::OpISub, type, {length, b.u32(1)}) : b.constant(type, 0);
+  return operation(spv::OpSelect, type,
+                   {operation(spv::OpULessThan, b.bool_type(), {index, length}), index, otherwise});
 }
 
 }  // namespace
@@ -153,10 +168,14 @@ Id ChainBuilder::check_index(Guard& guard, const IndexPlan& plan, Id index, Id l
     guard.add_check(policy, allowed ? allowed : is_allowed(), index, length, describe, count_only_if);
   }
 
+  // For the same reason, a constant index into a specialized number of descriptors stays a constant expression.
+  const bool stays_constant = plan.memory == MemoryClass::Descriptor && source == Source::SpecConstant &&
+                              context_.module.constant_value(index) && is_int32(b.type_of(length));
   if (policy == Policy::Zero) {
     if (plan.memory == MemoryClass::Descriptor) descriptor_in_bounds_ = b.logical_and(descriptor_in_bounds_, allowed);
     if (form == GuardForm::Branch) return index;
     if (form == GuardForm::SelectFirst) {
+      if (stays_constant) return constant_below(b, index, length, false);
       if (always_fails) return b.u32(0);
       return cached_for_index(spv::OpSelect, bound, [&] { return b.select(allowed, index, b.splat(index, 0)); });
     }
@@ -165,6 +184,7 @@ Id ChainBuilder::check_index(Guard& guard, const IndexPlan& plan, Id index, Id l
   }
 
   if (always_fails) return b.u32(static_cast<Word>(literal - 1));
+  if (stays_constant) return constant_below(b, index, length, true);
   const Type type = b.uint_type(width);
   const auto cached_for_length = [&](Op op, const auto& make) { return cached({op, 0, length, 0}, block_, make); };
   if (source == Source::RuntimeArray && form != GuardForm::Clamped) {
@@ -180,6 +200,37 @@ Id ChainBuilder::check_index(Guard& guard, const IndexPlan& plan, Id index, Id l
   return cached_for_index(spv::OpExtInst, bound, [&] { return b.glsl(GLSLstd450UMin, type, {index, last}); });
 }
 
+Id ChainBuilder::cap_for_device(Builder& b, const Path& path, const Step& step) {
+  const IndexPlan& plan = planner_.plan_of(step);
+  const DeviceStop& stop = plan.device;
+  // The terms of an index may come from inside a versioned loop, where only the index itself is still available.
+  if (versions_loops_ || !planner_.shares_its_cap(path, step)) {
+    const Id index = widen(b, step.index);
+    if (!stop.cap) return index;
+    const Type type = b.type_of(index);
+    const Id cap = b.constant(type, stop.cap);
+    const auto make = [&] { return b.glsl(GLSLstd450UMin, type, {index, cap}); };
+    return index == step.index ? cached({spv::OpExtInst, plan.index_number, cap, kDeviceCap}, block_, make) : make();
+  }
+
+  // Beyond either limit the base stays out of range whatever the terms add. A constant cannot be the upper limit, since
+  // in the longest buffers it would move indices that are in bounds.
+  const Type word = b.uint_type();
+  const Word margin = stop.window + 1;
+  const Id length = length_of(b, plan, &path, &step);
+  const Id limit = cached({spv::OpIAdd, length, margin, kDeviceCap}, block_, [&] {
+    const Id sum = b.binary(spv::OpIAdd, length, b.u32(margin));
+    return stop.cap > INT32_MAX - 2 * margin ? b.glsl(GLSLstd450UMin, word, {sum, b.u32(INT32_MAX)}) : sum;
+  });
+  Id index = cached({spv::OpExtInst, stop.base_number, limit, kDeviceCap}, block_, [&] {
+    return b.glsl(GLSLstd450SClamp, word, {stop.base, b.u32(0 - margin), limit});
+  });
+  for (const Id term : stop.terms) {
+    if (term) index = b.binary(spv::OpIAdd, index, term);
+  }
+  return index;
+}
+
 void ChainBuilder::check_raw(Guard& guard, const Path& path, const RawChainPlan& plan, GuardForm form) {
   // The base is built before the branch, since its length is asked there.
   Path base = *plan.base;
@@ -193,7 +244,7 @@ void ChainBuilder::check_raw(Guard& guard, const Path& path, const RawChainPlan&
   }
 }
 
-void ChainBuilder::check(Guard& guard, const Path& path, GuardForm form, BlockNumber block) {
+void ChainBuilder::check(Guard& guard, const Path& path, GuardForm form, BlockNumber block, bool by_device) {
   block_ = block;
   if (const RawChainPlan* raw = planner_.raw_plan_of(path)) return check_raw(guard, path, *raw, form);
   descriptor_in_bounds_ = 0;
@@ -201,6 +252,10 @@ void ChainBuilder::check(Guard& guard, const Path& path, GuardForm form, BlockNu
   indices_.clear();
   for (const Step* step : steps_) {
     const IndexPlan& plan = planner_.plan_of(*step);
+    if (by_device && plan.device.is_possible) {
+      indices_.push_back(cap_for_device(guard.b, path, *step));
+      continue;
+    }
     const auto capped = [&](Id index) {
       return plan.overrun == Overrun::Capped ? cap_index(guard.b, index, plan.limit) : index;
     };
@@ -217,7 +272,7 @@ void ChainBuilder::check(Guard& guard, const Path& path, GuardForm form, BlockNu
                                    site.proven = plan.verifies_proof;
                                    return site;
                                  });
-    if (is_descriptor && path.non_uniform && !context_.module.constant_value(index)) {
+    if (is_descriptor && path.non_uniform && context_.module.definition(index).kind() != Kind::Constant) {
       context_.module.annotations().add(index, spv::DecorationNonUniform);
     }
     indices_.push_back(capped(index));

@@ -21,10 +21,14 @@ class ChainBuilder {
   ChainBuilder(PassContext& context, IndexPlanner& planner) : context_(context), planner_(planner) {}
 
   // Empties the cache, since one function cannot use another's values.
-  void enter_function() { first_cached_ = cache_.size(); }
+  void enter_function(bool versions_loops) {
+    first_cached_ = cache_.size();
+    versions_loops_ = versions_loops;
+  }
 
   // Adds the path's checks to the guard, and works out its indices for `build` or `replace`.
-  void check(Guard& guard, const Path& path, GuardForm form, BlockNumber block);
+  // With `by_device`, an index that the device can stop gets only a cap.
+  void check(Guard& guard, const Path& path, GuardForm form, BlockNumber block, bool by_device = false);
   // The new chain has the type and decorations of `original`, which is the pointer that the path is of.
   Id build(Builder& b, const Path& path, Id original);
   void replace(Instruction& chain, const Path& path);
@@ -48,6 +52,7 @@ class ChainBuilder {
   };
 
   Id check_index(Guard& guard, const IndexPlan& plan, Id index, Id length, GuardForm form, const auto& describe);
+  Id cap_for_device(Builder& b, const Path& path, const Step& step);
   Id length_of(Builder& b, const IndexPlan& plan, const Path* path, const Step* step);
   Id runtime_length(Builder& b, const Path& path, const Step& member, uint32_t width);
   void check_raw(Guard& guard, const Path& path, const RawChainPlan& plan, GuardForm form);
@@ -56,6 +61,7 @@ class ChainBuilder {
   PassContext& context_;
   IndexPlanner& planner_;
   BlockNumber block_ = 0;
+  bool versions_loops_ = false;
   Id descriptor_in_bounds_ = 0;
   std::vector<const Step*> steps_;
   Words indices_;  // For a raw chain, all its operands.

@@ -23,6 +23,10 @@ Id Guard::select(Id value, Id otherwise) {
   count_any_failures();
   if (!conditions.predicate) return value;
   const Type type = b.type_of(value);
+  if (type.is_storage_only() && !otherwise) {
+    const Type wide = b.widened_type(type);
+    return b.convert(type, b.select(conditions.predicate, b.convert(wide, value), b.null(wide)));
+  }
   if (!otherwise) otherwise = b.null(type);
   if (is_selectable(type)) return b.select(conditions.predicate, value, otherwise);
   return b.emit_if(

@@ -139,7 +139,10 @@ IndexPlan IndexPlanner::plan_step(const Path& path, const Step& step, BlockNumbe
     const auto member = static_cast<Word>(context_.module.constant_value(step.previous->index).value_or(0));
     runtime_length = ranges().values().array_length_number(path.root->id(), member);
   }
-  const bool proven = is_provably_in_bounds(plan.length, step.index, runtime_length, block);
+  // The options do not give the value of a count's constant, and its default must not be taken for one.
+  const bool is_count = plan.length.source == Source::SpecConstant && step.container.is(spv::OpTypeRuntimeArray);
+  const Length known_length = is_count ? Length{Source::Literal, 1} : plan.length;
+  const bool proven = is_provably_in_bounds(known_length, step.index, runtime_length, block);
   const bool in_buffer = plan.memory == MemoryClass::Storage || plan.memory == MemoryClass::Uniform;
   if (proven || !in_buffer || plan.policy == Policy::Off) {
     finish_plan(plan, step.index, proven);
@@ -186,10 +189,35 @@ Remark IndexPlanner::find_descriptor_count(const Path& path, IndexPlan& plan) {
     return Remark::None;
   }
   if (plan.policy == Policy::Off) return Remark::BoundsOff;
+  if (const Id constant = context_.options.descriptor_counts_as_constants ? count_constant(wanted) : 0) {
+    plan.length = {Source::SpecConstant, constant};
+    return Remark::None;
+  }
   std::vector<DescriptorBinding>& missing = context_.result.missing_counts;
   context_.module.budget().spend(missing.size());
   if (std::ranges::find(missing, wanted) == missing.end()) missing.push_back(wanted);
   return Remark::UnknownDescriptorCount;
+}
+
+// The specialization constant that holds a binding's count, which is added if it is new. Zero if there can be none.
+Id IndexPlanner::count_constant(const DescriptorBinding& binding) {
+  const std::optional<Word> spec_id = descriptor_count_constant(binding.set, binding.binding);
+  if (!spec_id) return 0;
+  Module& module = context_.module;
+  Annotations& annotations = module.annotations();
+  if (count_constants_.empty()) {
+    for (const Id id : annotations.ids_with(spv::DecorationSpecId)) {
+      count_constants_[annotations.value(id, spv::DecorationSpecId).value_or(0)] = 0;
+    }
+  }
+  const auto [known, is_new] = count_constants_.try_emplace(*spec_id, 0);
+  if (is_new) {
+    const Id word = Declarations(module).uint_type();
+    known->second = module.insert(module.end_of(Section::Globals), spv::OpSpecConstant, word, {INT32_MAX}).id();
+    annotations.add(known->second, spv::DecorationSpecId, {*spec_id});
+    context_.result.count_constants.push_back(binding);
+  }
+  return known->second;
 }
 
 Remark IndexPlanner::find_runtime_length(const Path& path, const Step& step, IndexPlan& plan) {
@@ -218,10 +246,17 @@ bool IndexPlanner::is_provably_in_bounds(const Length& length, Id index, ValueNu
   switch (length.source) {
     case Source::Literal: return constant ? *constant < length.value : ranges().is_below(index, length.value, block);
     case Source::SpecConstant:
-      return constant == uint64_t{0} || ranges().is_below_value(index, length.value, true, block);
+      if (constant == uint64_t{0} || ranges().is_below_value(index, length.value, true, block)) return true;
+      // The index is looked at even if the length is unknown, so that its constants are noted too.
+      return ranges().is_below(index, std::min<Word>(specialized_.value_of(length.value).value_or(0), INT32_MAX),
+                               block);
     case Source::RuntimeArray: return ranges().is_below_value(index, runtime_length, false, block);
     default: return false;
   }
+}
+
+std::vector<uint32_t> IndexPlanner::specialization_ids() const {
+  return context_.options.specialization || has_checks_ ? specialized_.asked_ids() : std::vector<uint32_t>{};
 }
 
 void IndexPlanner::finish_plan(IndexPlan& plan, Id index, bool proven) {
@@ -243,9 +278,13 @@ void IndexPlanner::finish_plan(IndexPlan& plan, Id index, bool proven) {
     checks = reports;
   } else {
     status.level = Level::Guarded;
-    status.has_zero_policy = plan.policy == Policy::Zero;
+    const DeviceGuards& device = context_.options.device_guards;
+    status.has_zero_policy = plan.policy == Policy::Zero && !plan.device.is_possible;
     status.may_be_empty = plan.length.source == Source::RuntimeArray;
-    status.needs_branch = status.may_be_empty || (status.has_zero_policy && plan.memory == MemoryClass::Descriptor);
+    status.needs_branch = (status.may_be_empty && !device.storage && !device.harmless_overreads) ||
+                          (status.has_zero_policy && plan.memory == MemoryClass::Descriptor);
+    status.device_can_stop = plan.device.is_possible;
+    has_checks_ |= !plan.device.is_possible;
   }
   if (checks) {
     status.needs_rewrite = true;

@@ -9,6 +9,7 @@
 #include "core/analysis/pointer_paths.h"
 #include "core/passes/bounds/access_status.h"
 #include "core/passes/bounds/buffer_lengths.h"
+#include "core/passes/bounds/device_stop.h"
 #include "core/passes/context.h"
 
 namespace spvguard::bounds {
@@ -39,6 +40,7 @@ struct IndexPlan {
   bool verifies_proof = false;  // The index is proven, and has a check only for Options::verify_proofs.
   Overrun overrun = Overrun::Stopped;
   bool is_planned = false;
+  DeviceStop device;    // What an access may do in place of the check.
   AccessStatus status;  // Of this step and those before it.
 };
 
@@ -55,7 +57,11 @@ struct RawChainPlan {
 class IndexPlanner {
  public:
   IndexPlanner(PassContext& context, PointerPaths& paths)
-      : context_(context), paths_(paths), ranges_(context.module), buffers_(context) {}
+      : context_(context),
+        paths_(paths),
+        specialized_(context.module, context.options.specialization),
+        ranges_(context.module, specialized_),
+        buffers_(context) {}
 
   // Call this for each function, and plan all its indices before changing any of its code.
   void enter(const Function& function);
@@ -73,6 +79,11 @@ class IndexPlanner {
   // The same for a load, store or atomic through it.
   AccessStatus status_of(const Path& path, const Instruction& access) const;
 
+  // Whether the step's cap would serve several accesses, or several iterations of a loop.
+  bool shares_its_cap(const Path& path, const Step& step);
+  // For Rewritten::specialization_ids, once every function is planned.
+  std::vector<uint32_t> specialization_ids() const;
+
   // The range analysis runs when an index first needs it. So it has run for every function that has a check.
   bool has_ranges() const { return analyzed_; }
   IntegerRanges& ranges();
@@ -83,6 +94,7 @@ class IndexPlanner {
   MemoryClass classify(const Path& path, const Step& step, const IndexPlan* previous) const;
   Remark find_length(const Path& path, const Step& step, IndexPlan& plan);
   Remark find_descriptor_count(const Path& path, IndexPlan& plan);
+  Id count_constant(const DescriptorBinding& binding);
   Remark find_runtime_length(const Path& path, const Step& step, IndexPlan& plan);
   bool is_provably_in_bounds(const Length& length, Id index, ValueNumbering::Number runtime_length, BlockNumber block);
   void finish_plan(IndexPlan& plan, Id index, bool proven);
@@ -98,11 +110,13 @@ class IndexPlanner {
   std::optional<uint64_t> offset_in_block(const Step& step) const;
   void plan_without_length(const Path& path, const Step& step, IndexPlan& plan, Remark why, BlockNumber block);
   void plan_unproven(const Path& path, const Step& step, IndexPlan& plan, BlockNumber block);
+  void plan_device_stop(const Path& path, const Step& step, IndexPlan& plan, BlockNumber block);
   void allow_up_to(uint64_t limit, AccessStatus::Level level, const Step& step, IndexPlan& plan, BlockNumber block);
   void cap_byte_offset(const Step& step, IndexPlan& plan, BlockNumber block);
 
   PassContext& context_;
   PointerPaths& paths_;
+  SpecializedValues specialized_;
   IntegerRanges ranges_;
   BufferLengths buffers_;
   const Function* function_ = nullptr;
@@ -111,6 +125,12 @@ class IndexPlanner {
   std::vector<const Step*> unplanned_;
   std::unordered_map<Id, Word> last_members_;
   std::unordered_map<Id, RawChainPlan> raw_plans_;
+  WordMap indices_with_base_;                     // How many there are, by buffer and base.
+  std::unordered_map<Word, Id> count_constants_;  // By SpecId. Zero if the module has its own use for that one.
+  bool has_checks_ = false;
 };
+
+// Whether a descriptor's range can end inside an element of the array, and still hold something of it.
+bool element_has_parts(const Module& module, Type array);
 
 }  // namespace spvguard::bounds

@@ -121,8 +121,11 @@ class LoopPlanner {
     const Path& path = paths_.of(use.id());
     const Step* inherited = paths_.of(pointer).last;
     for (const Step* step = path.last; step != inherited; step = step->previous) {
-      if (!is_int32(module_.type_of(step->index)) || planner_.plan_of(*step).overrun == Overrun::Capped) return false;
-      if (planner_.plan_of(*step).length.source == Length::Source::None) continue;
+      const IndexPlan& plan = planner_.plan_of(*step);
+      if (!is_int32(module_.type_of(step->index)) || plan.overrun == Overrun::Capped || plan.device.is_possible) {
+        return false;
+      }
+      if (plan.length.source == Length::Source::None) continue;
       IndexSpan span{&path, step};
       if (loop.spans.size() == kMaxSpans || !has_invariant_length(path, *step) ||
           !add_terms(loop, span, step->index, block, 0)) {
@@ -222,8 +225,8 @@ std::vector<LoopPlan> plan_loops(PassContext& context, const Function& function,
   const Module& module = context.module;
   std::vector<LoopPlan> loops;
   // Even arithmetic on a cooperative matrix needs the whole subgroup, so a module that has one is left alone.
-  if (!planner.has_ranges() || context.options.verify_proofs || module.may_have(spv::OpTypeCooperativeMatrixNV) ||
-      module.may_have(newer::OpTypeCooperativeMatrixKHR)) {
+  if (getenv("NOLOOP") || !planner.has_ranges() || context.options.verify_proofs ||
+      module.may_have(spv::OpTypeCooperativeMatrixNV) || module.may_have(newer::OpTypeCooperativeMatrixKHR)) {
     return loops;
   }
   LoopPlanner loop_planner(module, collector, paths, planner);

@@ -19,14 +19,13 @@ uint64_t stride_of(const Module& module, Type container) {
   return std::max(module.annotations().value(container, spv::DecorationArrayStride).value_or(kUsualMatrixStride), 1U);
 }
 
-// Whether a descriptor's range can end inside an element and still hold something of it. It cannot for tightly packed
-// scalars.
+}  // namespace
+
+// It cannot for tightly packed scalars.
 bool element_has_parts(const Module& module, Type array) {
   const Type element = array.element();
   return !element.is_scalar() || 8 * stride_of(module, array) > element.width();
 }
-
-}  // namespace
 
 // Members need not be declared in the order of their offsets.
 bool IndexPlanner::is_last_member(const Step& step) {
@@ -105,6 +104,10 @@ void IndexPlanner::plan_unproven(const Path& path, const Step& step, IndexPlan& 
         context_.options.left_to_driver.storage_ends && element_has_parts(module, step.container)) {
       plan.overrun = Overrun::PartialElement;
     }
+    if (plan.length.source == Length::Source::RuntimeArray && plan.policy == Policy::Zero &&
+        context_.options.device_guards.storage) {
+      plan_device_stop(path, step, plan, block);
+    }
     return finish_plan(plan, step.index, false);
   }
 
@@ -134,8 +137,39 @@ void IndexPlanner::plan_unproven(const Path& path, const Step& step, IndexPlan& 
     // gives zero, since a device may ignore an offset's high bits and read from the start again.
     const uint64_t range = std::clamp(context_.options.max_uniform_range, 1U, 1U << 31);
     plan.policy = Policy::Zero;
+    // A device that allows ranges of gigabytes uses all the bits.
+    if (context_.options.device_guards.uniform && range == 1U << 31) plan_device_stop(path, step, plan, block);
     allow_up_to((range + stride - 1) / stride, AccessStatus::Level::LeftToDriver, step, plan, block);
   }
+}
+
+// A report needs the comparison, so then the device has nothing to add.
+void IndexPlanner::plan_device_stop(const Path& path, const Step& step, IndexPlan& plan, BlockNumber block) {
+  const Module& module = context_.module;
+  if (context_.reporter.enabled() || path.is_untyped() || buffers_.has_64_bit_indexing()) return;
+  const bool is_storage = plan.memory == MemoryClass::Storage;
+  const uint64_t stride = stride_of(module, step.container), start = offset_in_block(step).value_or(UINT32_MAX);
+  const uint64_t rounding = is_storage ? std::max(context_.options.device_guards.storage_rounding, 1U) : 1;
+  if (start + 2 * stride > UINT32_MAX || stride % rounding != 0 || start % rounding != 0) return;
+
+  DeviceStop& stop = plan.device;
+  stop.is_possible = true;
+  const auto last = static_cast<Word>((UINT32_MAX - start) / stride - 1);
+  const bool is_32_bit = is_int32(module.type_of(step.index));
+  if (is_32_bit && stride == 1 && start == 0) return;
+  if (is_provably_in_bounds({Length::Source::Literal, std::min<Word>(last, INT32_MAX)}, step.index, 0, block)) return;
+  stop.cap = last;
+  // A shared cap needs the array's length, which is dear to ask of a non-uniform descriptor.
+  if (!is_storage || !is_32_bit || start != 0 || path.non_uniform) return;
+  split_index(module, ranges(), step.index, stride, stop);
+  ++indices_with_base_[{path.root->id(), stop.base_number, 0, 0}];
+}
+
+bool IndexPlanner::shares_its_cap(const Path& path, const Step& step) {
+  const DeviceStop& stop = plan_of(step).device;
+  if (!stop.base) return false;
+  const auto varies = [&](Id term) { return term && context_.module.definition(term).kind() != Kind::Constant; };
+  return indices_with_base_[{path.root->id(), stop.base_number, 0, 0}] > 1 || std::ranges::any_of(stop.terms, varies);
 }
 
 void IndexPlanner::allow_up_to(uint64_t limit, AccessStatus::Level level, const Step& step, IndexPlan& plan,
