@@ -4,7 +4,8 @@
 //     a[i] = x;    becomes    if (i < a.length()) a[i] = x;
 //     x = a[i];    becomes    x = i < a.length() ? a[i] : 0;
 //
-// Under the clamp policy, the index becomes min(i, a.length() - 1).
+// Under the clamp policy, the index becomes min(i, a.length() - 1). Where the device's robustness can stop an overrun,
+// the index gets only a cap, as device_stop.h shows.
 //
 // Each function is analysed before any of it changes. UseCollector lists the instructions that use an index, and has
 // IndexPlanner decide what each index needs. Then each access that needs a check gets a new access chain from

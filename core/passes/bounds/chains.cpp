@@ -177,7 +177,10 @@ Id ChainBuilder::check_index(Guard& guard, const IndexPlan& plan, Id index, Id l
     if (form == GuardForm::SelectFirst) {
       if (stays_constant) return constant_below(b, index, length, false);
       if (always_fails) return b.u32(0);
-      return cached_for_index(spv::OpSelect, bound, [&] { return b.select(allowed, index, b.splat(index, 0)); });
+      // A runtime array's index is clamped instead, so that its slow load need not wait for the comparison.
+      if (source != Source::RuntimeArray || allows_equal) {
+        return cached_for_index(spv::OpSelect, bound, [&] { return b.select(allowed, index, b.splat(index, 0)); });
+      }
     }
   } else if (policy != Policy::Clamp) {
     return index;
@@ -187,7 +190,7 @@ Id ChainBuilder::check_index(Guard& guard, const IndexPlan& plan, Id index, Id l
   if (stays_constant) return constant_below(b, index, length, true);
   const Type type = b.uint_type(width);
   const auto cached_for_length = [&](Op op, const auto& make) { return cached({op, 0, length, 0}, block_, make); };
-  if (source == Source::RuntimeArray && form != GuardForm::Clamped) {
+  if (source == Source::RuntimeArray && form != GuardForm::Clamped && policy == Policy::Clamp) {
     guard.require(
         cached_for_length(spv::OpINotEqual, [&] { return b.compare(spv::OpINotEqual, length, b.splat(length, 0)); }));
   }
@@ -265,17 +268,20 @@ void ChainBuilder::check(Guard& guard, const Path& path, GuardForm form, BlockNu
     }
     // A buffer's length is asked before the branch, so even then the descriptor's index must be made safe first.
     const bool is_descriptor = plan.memory == MemoryClass::Descriptor;
-    const Id index = check_index(guard, plan, step->index, length_of(guard.b, plan, &path, step),
-                                 is_descriptor && form == GuardForm::Branch ? GuardForm::SelectFirst : form, [&] {
-                                   Site site = site_in(context_.module, path, step);
-                                   site.memory = plan.memory;
-                                   site.proven = plan.verifies_proof;
-                                   return site;
-                                 });
+    // Where the device makes any index harmless, only the result needs a select.
+    const bool selects_result = plan.device.is_possible && form == GuardForm::SelectFirst;
+    GuardForm own_form = selects_result ? GuardForm::Branch : form;
+    if (is_descriptor && form == GuardForm::Branch) own_form = GuardForm::SelectFirst;
+    const Id index = check_index(guard, plan, step->index, length_of(guard.b, plan, &path, step), own_form, [&] {
+      Site site = site_in(context_.module, path, step);
+      site.memory = plan.memory;
+      site.proven = plan.verifies_proof;
+      return site;
+    });
     if (is_descriptor && path.non_uniform && context_.module.definition(index).kind() != Kind::Constant) {
       context_.module.annotations().add(index, spv::DecorationNonUniform);
     }
-    indices_.push_back(capped(index));
+    indices_.push_back(selects_result ? cap_for_device(guard.b, path, *step) : capped(index));
   }
 }
 

@@ -125,7 +125,7 @@ class IndexPlanner {
   std::vector<const Step*> unplanned_;
   std::unordered_map<Id, Word> last_members_;
   std::unordered_map<Id, RawChainPlan> raw_plans_;
-  WordMap indices_with_base_;                     // How many there are, by buffer and base.
+  WordMap indices_with_base_;                     // How many there are, by buffer, base, and whether they add terms.
   std::unordered_map<Word, Id> count_constants_;  // By SpecId. Zero if the module has its own use for that one.
   bool has_checks_ = false;
 };

@@ -38,8 +38,12 @@ bool is_safe_under_divergence(const Module& module, const Instruction& instructi
 
 class LoopPlanner {
  public:
-  LoopPlanner(const Module& module, const UseCollector& collector, PointerPaths& paths, IndexPlanner& planner)
-      : module_(module), collector_(collector), paths_(paths), planner_(planner) {}
+  LoopPlanner(const PassContext& context, const UseCollector& collector, PointerPaths& paths, IndexPlanner& planner)
+      : module_(context.module),
+        reports_(context.reporter.enabled()),
+        collector_(collector),
+        paths_(paths),
+        planner_(planner) {}
 
   // `uses` starts with the first that is in the loop.
   std::optional<LoopPlan> plan_loop(BlockNumber header, std::span<const Use> uses) {
@@ -52,7 +56,7 @@ class LoopPlanner {
     }
     const bool has_varying_index =
         std::ranges::any_of(loop.spans, [](const IndexSpan& span) { return span.extent > 0; });
-    if (!has_varying_index || !can_copy(loop)) return std::nullopt;
+    if (!has_varying_index || !(loop.pays_off || reports_) || !can_copy(loop)) return std::nullopt;
     return loop;
   }
 
@@ -115,8 +119,10 @@ class LoopPlanner {
     // The pass removes an unproven chain from before the loop, so the unchecked version could not use it.
     const Id pointer = use.operand(0);
     if (collector_.needs_rewrite(pointer) && !loop.contains(values_.block_of(pointer))) return false;
-    if (collector_.role(use.id()) != UseCollector::Role::Pointer)
+    if (collector_.role(use.id()) != UseCollector::Role::Pointer) {
+      loop.pays_off |= !use.is(spv::OpLoad) || planner_.status_of(paths_.of(pointer)).needs_branch;
       return collector_.role(use.id()) == UseCollector::Role::None;
+    }
 
     const Path& path = paths_.of(use.id());
     const Step* inherited = paths_.of(pointer).last;
@@ -148,19 +154,20 @@ class LoopPlanner {
     }
   }
 
-  bool add_terms(const LoopPlan& loop, IndexSpan& span, Id term, BlockNumber block, int depth) {
+  bool add_terms(LoopPlan& loop, IndexSpan& span, Id term, BlockNumber block, int depth) {
     if (!is_int32(module_.type_of(term))) return false;
     if (is_invariant(loop, term, 0)) {
       span.invariants.push_back(term);
       return true;
     }
     const Range range = planner_.ranges().range_of(term, block);
+    const Instruction& definition = module_.definition(forward_stored_value(module_, values_, loop, term));
     if (range.high - range.low + span.extent <= kMaxExtent) {
+      loop.pays_off |= !definition.is(spv::OpIMul, spv::OpShiftLeftLogical);
       span.low += static_cast<Word>(range.low);
       span.extent += static_cast<Word>(range.high - range.low);
       return true;
     }
-    const Instruction& definition = module_.definition(forward_stored_value(module_, values_, loop, term));
     if (depth == kMaxTermDepth || !definition.is(spv::OpIAdd, spv::OpBitcast, spv::OpCopyObject)) return false;
     return std::ranges::all_of(definition.operands(),
                                [&](Id part) { return add_terms(loop, span, part, block, depth + 1); });
@@ -201,6 +208,7 @@ class LoopPlanner {
   }
 
   const Module& module_;
+  bool reports_;  // Then every check has a branch.
   const UseCollector& collector_;
   PointerPaths& paths_;
   IndexPlanner& planner_;
@@ -225,11 +233,11 @@ std::vector<LoopPlan> plan_loops(PassContext& context, const Function& function,
   const Module& module = context.module;
   std::vector<LoopPlan> loops;
   // Even arithmetic on a cooperative matrix needs the whole subgroup, so a module that has one is left alone.
-  if (getenv("NOLOOP") || !planner.has_ranges() || context.options.verify_proofs ||
-      module.may_have(spv::OpTypeCooperativeMatrixNV) || module.may_have(newer::OpTypeCooperativeMatrixKHR)) {
+  if (!planner.has_ranges() || context.options.verify_proofs || module.may_have(spv::OpTypeCooperativeMatrixNV) ||
+      module.may_have(newer::OpTypeCooperativeMatrixKHR)) {
     return loops;
   }
-  LoopPlanner loop_planner(module, collector, paths, planner);
+  LoopPlanner loop_planner(context, collector, paths, planner);
   BlockNumber last_tried = 0;
   for (size_t first = 0; first < uses.size(); ++first) {
     const BlockNumber header = planner.flow()[uses[first].block].loop;

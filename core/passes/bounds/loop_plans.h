@@ -22,6 +22,9 @@ struct LoopPlan {
   BlockNumber header, merge;  // The loop is the blocks from the first up to the second.
   std::vector<IndexSpan> spans;
   Words live_outs;  // Made in the loop and used after it, other than by the merge block's phis.
+  // The unchecked version would save a branch, or its accesses may be neighbours that the driver can merge. Saving only
+  // selects is not worth a copy.
+  bool pays_off = false;
   bool rejected = false;
 
   bool contains(BlockNumber block) const { return block >= header && block < merge; }

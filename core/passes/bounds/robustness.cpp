@@ -154,22 +154,25 @@ void IndexPlanner::plan_device_stop(const Path& path, const Step& step, IndexPla
 
   DeviceStop& stop = plan.device;
   stop.is_possible = true;
-  const auto last = static_cast<Word>((UINT32_MAX - start) / stride - 1);
   const bool is_32_bit = is_int32(module.type_of(step.index));
   if (is_32_bit && stride == 1 && start == 0) return;
-  if (is_provably_in_bounds({Length::Source::Literal, std::min<Word>(last, INT32_MAX)}, step.index, 0, block)) return;
-  stop.cap = last;
+  // Translators divide a byte address by the stride, which gives exactly this many indices.
+  const auto addressable = static_cast<Word>(std::min<uint64_t>((Range::kSpan - start) / stride, Range::kHalf));
+  if (is_provably_in_bounds({Length::Source::Literal, addressable}, step.index, 0, block)) return;
+  stop.cap = static_cast<Word>((UINT32_MAX - start) / stride - 1);
   // A shared cap needs the array's length, which is dear to ask of a non-uniform descriptor.
   if (!is_storage || !is_32_bit || start != 0 || path.non_uniform) return;
   split_index(module, ranges(), step.index, stride, stop);
-  ++indices_with_base_[{path.root->id(), stop.base_number, 0, 0}];
+  ++indices_with_base_[{path.root->id(), stop.base_number, stop.terms[0] != 0, 0}];
 }
 
 bool IndexPlanner::shares_its_cap(const Path& path, const Step& step) {
   const DeviceStop& stop = plan_of(step).device;
   if (!stop.base) return false;
   const auto varies = [&](Id term) { return term && context_.module.definition(term).kind() != Kind::Constant; };
-  return indices_with_base_[{path.root->id(), stop.base_number, 0, 0}] > 1 || std::ranges::any_of(stop.terms, varies);
+  const Word alone = indices_with_base_[{path.root->id(), stop.base_number, 0, 0}];
+  const Word with_terms = indices_with_base_[{path.root->id(), stop.base_number, 1, 0}];
+  return (with_terms > 0 && alone + with_terms > 1) || std::ranges::any_of(stop.terms, varies);
 }
 
 void IndexPlanner::allow_up_to(uint64_t limit, AccessStatus::Level level, const Step& step, IndexPlan& plan,
