@@ -14,6 +14,7 @@
 #include "core/passes/bounds/bounds.h"
 
 #include "core/ir/memory_operands.h"
+#include "core/passes/bounds/branch_merging.h"
 #include "core/passes/bounds/chains.h"
 #include "core/passes/bounds/earlier_stores.h"
 #include "core/passes/bounds/images.h"
@@ -59,6 +60,8 @@ class BoundsPass {
     for (Instruction* unused : replaced_) module_.remove(*unused);
     replaced_.clear();
     loops_.join_live_outs(function);
+    // With reporting on, each guard has an else arm of its own.
+    if (uses.size() > 2 && !context_.reporter.enabled()) merge_guard_branches(module_, function, first_new_id_);
   }
 
   void rewrite(Instruction& use) {
@@ -185,6 +188,7 @@ class BoundsPass {
 
   PassContext& context_;
   Module& module_;
+  const Id first_new_id_ = module_.id_bound();
   PointerPaths paths_{module_};
   IndexPlanner planner_{context_, paths_};
   UseCollector collector_{context_, paths_, planner_};
