@@ -48,7 +48,7 @@ void destroy_shader_module(VkDevice handle, VkShaderModule module, const VkAlloc
 // The original is kept to make variants from, and as a fallback: drivers compile a module only when a pipeline uses it,
 // so that is when they may reject the rewritten code.
 ShaderModule::ShaderModule(std::shared_ptr<const Shader> shader, WordSpan original) : shader_(std::move(shader)) {
-  if (shader_->changed || shader_->relies_on_driver || !shader_->missing_counts.empty() ||
+  if (shader_->relies_on_guards() || shader_->relies_on_driver || !shader_->missing_counts.empty() ||
       !shader_->assumed_ranges.empty()) {
     original_.assign(original.begin(), original.end());
   }
@@ -65,10 +65,11 @@ std::shared_ptr<const Shader> ShaderModule::in_context(Device& device, ShaderCon
   context.keep_non_writable &= shader_->removed_non_writable;
   // If the pipeline overrides the device's robustness, the rewrite may check other buffers than it first did, so all of
   // them matter.
-  if (context.application_robustness == device.features.application_robustness) {
+  const ShaderContext usual = module_context(device);
+  if (context.robustness == usual.robustness) {
     keep_only(context.rangeless_buffers, shader_->assumed_ranges);
   }
-  if (original_.empty() || context == ShaderContext{device.features.application_robustness}) return shader_;
+  if (original_.empty() || context == usual) return shader_;
   if (auto known = find_variant(context)) return known;
 
   auto variant = prepare_shader(device, original_.data(), original().size_bytes(), context);
@@ -84,8 +85,10 @@ std::shared_ptr<const Shader> ShaderModule::find_variant(const ShaderContext& co
   return found == variants_.end() ? nullptr : found->second;
 }
 
+ShaderContext module_context(const Device& device) { return {stage_robustness(device.features.robustness)}; }
+
 std::shared_ptr<Shader> prepare_module(Device& device, const VkShaderModuleCreateInfo& info) {
-  return prepare_shader(device, info.pCode, info.codeSize, {device.features.application_robustness});
+  return prepare_shader(device, info.pCode, info.codeSize, module_context(device));
 }
 
 Hooks module_hooks() {

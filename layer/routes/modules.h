@@ -34,6 +34,9 @@ class ShaderModule {
   std::vector<std::pair<ShaderContext, std::shared_ptr<const Shader>>> variants_;
 };
 
+// What a module is rewritten for before any pipeline is known.
+ShaderContext module_context(const Device& device);
+
 // Prepares code before any pipeline is known.
 std::shared_ptr<Shader> prepare_module(Device& device, const VkShaderModuleCreateInfo& info);
 

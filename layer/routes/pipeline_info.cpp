@@ -12,38 +12,6 @@
 namespace spvguard::layer {
 namespace {
 
-using Robustness = VkPipelineRobustnessCreateInfoEXT;
-constexpr auto kRobustness = VK_STRUCTURE_TYPE_PIPELINE_ROBUSTNESS_CREATE_INFO_EXT;
-constexpr auto kDefaultBuffers = VK_PIPELINE_ROBUSTNESS_BUFFER_BEHAVIOR_DEVICE_DEFAULT_EXT;
-constexpr auto kDefaultImages = VK_PIPELINE_ROBUSTNESS_IMAGE_BEHAVIOR_DEVICE_DEFAULT_EXT;
-constexpr auto kNonRobustBuffers = VK_PIPELINE_ROBUSTNESS_BUFFER_BEHAVIOR_DISABLED_EXT;
-constexpr auto kNonRobustImages = VK_PIPELINE_ROBUSTNESS_IMAGE_BEHAVIOR_DISABLED_EXT;
-
-// A stage's VkPipelineRobustnessCreateInfo overrides its pipeline's.
-const Robustness* robustness_of(const VkPipelineShaderStageCreateInfo& stage, const void* pipeline_chain) {
-  const auto* own = find_struct<Robustness>(stage.pNext, kRobustness);
-  return own != nullptr ? own : find_struct<Robustness>(pipeline_chain, kRobustness);
-}
-
-// The robustness that the application asked for in one stage: the device's, as changed by VK_EXT_pipeline_robustness.
-LeftToDriver application_robustness(LeftToDriver on_device, const Robustness* asked) {
-  if (asked == nullptr) return on_device;
-  const auto zero_defined = [&](VkPipelineRobustnessBufferBehaviorEXT behavior) {
-    return behavior == kDefaultBuffers ? on_device.texel_buffers
-                                       : behavior == VK_PIPELINE_ROBUSTNESS_BUFFER_BEHAVIOR_ROBUST_BUFFER_ACCESS_2_EXT;
-  };
-  LeftToDriver defined = on_device;
-  if (asked->uniformBuffers != kDefaultBuffers) defined.uniform_tails = asked->uniformBuffers != kNonRobustBuffers;
-  if (asked->images != kDefaultImages) {
-    defined.images = asked->images == VK_PIPELINE_ROBUSTNESS_IMAGE_BEHAVIOR_ROBUST_IMAGE_ACCESS_2_EXT;
-  }
-  // Uniform texel buffers follow `uniformBuffers`, and storage ones `storageBuffers`. The rewrite has one flag for
-  // both.
-  defined.texel_buffers = zero_defined(asked->uniformBuffers) && zero_defined(asked->storageBuffers);
-  defined.storage_ends = zero_defined(asked->storageBuffers);
-  return defined;
-}
-
 const VkPipelineLibraryCreateInfoKHR* libraries_in(const void* chain) {
   return find_struct<VkPipelineLibraryCreateInfoKHR>(chain, VK_STRUCTURE_TYPE_PIPELINE_LIBRARY_CREATE_INFO_KHR);
 }
@@ -68,12 +36,14 @@ PipelineEdit::~PipelineEdit() {
 }
 
 void PipelineEdit::apply(VkComputePipelineCreateInfo& info) {
-  if (read_pipeline_state(info.pNext, info.layout, pipeline_flags(info))) edit_stage(info.stage);
+  read_pipeline_state(info.pNext, info.layout, pipeline_flags(info));
+  edit_stage(info.stage);
 }
 
 void PipelineEdit::apply(VkGraphicsPipelineCreateInfo& info) {
   keep_library_slots(libraries_in(info.pNext));
-  if (!read_pipeline_state(info.pNext, info.layout, pipeline_flags(info)) || !has_shader_state(info)) return;
+  read_pipeline_state(info.pNext, info.layout, pipeline_flags(info));
+  if (!has_shader_state(info)) return;
   info.pStages = edit_stages(info.pStages, info.stageCount);
 
   if (auto* groups = copies_.edit<VkGraphicsPipelineShaderGroupsCreateInfoNV>(
@@ -88,13 +58,13 @@ void PipelineEdit::apply(VkGraphicsPipelineCreateInfo& info) {
 
 void PipelineEdit::apply(VkRayTracingPipelineCreateInfoKHR& info) {
   keep_library_slots(info.pLibraryInfo);
-  if (read_pipeline_state(info.pNext, info.layout, pipeline_flags(info)))
-    info.pStages = edit_stages(info.pStages, info.stageCount);
+  read_pipeline_state(info.pNext, info.layout, pipeline_flags(info));
+  info.pStages = edit_stages(info.pStages, info.stageCount);
 }
 
 void PipelineEdit::apply(VkRayTracingPipelineCreateInfoNV& info) {
-  if (read_pipeline_state(info.pNext, info.layout, pipeline_flags(info)))
-    info.pStages = edit_stages(info.pStages, info.stageCount);
+  read_pipeline_state(info.pNext, info.layout, pipeline_flags(info));
+  info.pStages = edit_stages(info.pStages, info.stageCount);
 }
 
 bool PipelineEdit::has_fallback() const {
@@ -107,14 +77,12 @@ void PipelineEdit::warn_of_fallback(VkResult rejection) const noexcept {
   }
 }
 
-// Returns false for a pipeline that is made from binaries. The driver ignores its stages' code, which need not be
-// valid.
-bool PipelineEdit::read_pipeline_state(const void* chain, VkPipelineLayout layout, VkFlags64 flags) {
+void PipelineEdit::read_pipeline_state(const void* chain, VkPipelineLayout layout, VkFlags64 flags) {
   pipeline_chain_ = chain;
   flags_ = flags;
   layout_ = device_.pipeline_layouts.find(layout);
   const auto* binaries = find_struct<VkPipelineBinaryInfoKHR>(chain, VK_STRUCTURE_TYPE_PIPELINE_BINARY_INFO_KHR);
-  return binaries == nullptr || binaries->binaryCount == 0;
+  from_binaries_ = binaries != nullptr && binaries->binaryCount != 0;
 }
 
 void PipelineEdit::keep_library_slots(const VkPipelineLibraryCreateInfoKHR* libraries) {
@@ -137,13 +105,15 @@ const PipelineEdit::Stage* PipelineEdit::edit_stages(const Stage* stages, uint32
 }
 
 void PipelineEdit::edit_stage(Stage& stage) {
-  ShaderContext context{
-      application_robustness(device_.features.application_robustness, robustness_of(stage, pipeline_chain_))};
+  ShaderContext context{stage_robustness(device_.features.robustness, find_robustness(stage, pipeline_chain_))};
   context.indexing_64_bit = (flags_ & VK_PIPELINE_CREATE_2_64_BIT_INDEXING_BIT_EXT) != 0;
   if (layout_) context.add_layout(*layout_);
   if ((flags_ & VK_PIPELINE_CREATE_2_DESCRIPTOR_HEAP_BIT_EXT) != 0) context.add_heap_mappings(stage.pNext);
   const auto* code = find_struct<VkShaderModuleCreateInfo>(stage.pNext, VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO);
-  if (stage.module != VK_NULL_HANDLE) {
+  if (from_binaries_) {
+    // The driver ignores the code, which need not be valid. The rest must be as it was when the binaries were made.
+    complete_stage(stage, nullptr);
+  } else if (stage.module != VK_NULL_HANDLE) {
     edit_module(stage, context);
   } else if (code != nullptr) {
     edit_chained_code(stage, *code, context);
@@ -195,10 +165,11 @@ void PipelineEdit::edit_identifier(Stage& stage, const ShaderContext& context) {
   // An identifier stands for the module as it was rewritten before any pipeline was known: with the device's
   // robustness, buffers that have descriptors, and 32-bit lengths. If this pipeline differs, the identifier is spoilt
   // on purpose.
-  const bool matches_module_code = robustness_of(stage, pipeline_chain_) == nullptr &&
+  const bool matches_module_code = find_robustness(stage, pipeline_chain_) == nullptr &&
                                    context.rangeless_buffers.empty() && !context.keep_non_writable &&
                                    !context.indexing_64_bit;
   scramble(identifier, matches_module_code ? device_.digest : mix(device_.digest, 0));
+  complete_stage(stage, nullptr);
 }
 
 void PipelineEdit::use_temporary_module(Stage& stage, WordSpan words) {
@@ -218,30 +189,16 @@ void PipelineEdit::add_shader(Stage& stage, std::shared_ptr<const Shader> shader
   if (shader->refused()) failure_ = kStrictFailure;
   if (shader->slots) slots_.push_back(shader->slots);
   if (layout_) check_bindings(device_, *shader, stage.stage, stage.pName, *layout_);
-  keep_driver_robustness(stage, *shader);
+  complete_stage(stage, shader.get());
   post_coverage(device_, *shader);
   shaders_.push_back(std::move(shader));
 }
 
-// The `driver` policy relies on the device's robustness, so a pipeline may not turn that off for such a shader.
-void PipelineEdit::keep_driver_robustness(Stage& stage, const Shader& shader) {
-  const Robustness* asked = robustness_of(stage, pipeline_chain_);
-  if (asked == nullptr || !shader.relies_on_driver) return;
-  const auto left = [&](MemoryClass memory) { return shader.policies[memory] == Policy::Driver; };
-  const bool images = left(MemoryClass::Image), storage = images || left(MemoryClass::Storage),
-             uniform = images || left(MemoryClass::Uniform);
-  if (!storage && !uniform) return;
-
-  if (find_struct<void>(stage.pNext, kRobustness) == nullptr) {
-    Robustness& inherited = copies_.of(asked, 1).front();
-    inherited.pNext = stage.pNext;
-    stage.pNext = &inherited;
+// Adds what the rewritten code needs from its stage. `shader` is null if the stage came without code.
+void PipelineEdit::complete_stage(Stage& stage, const Shader* shader) {
+  if (!give_robustness(device_, stage, find_robustness(stage, pipeline_chain_), shader, copies_)) {
+    failure_ = VK_ERROR_OUT_OF_HOST_MEMORY;
   }
-  auto* ours = copies_.edit<Robustness>(stage.pNext, kRobustness);
-  if (ours == nullptr) return;
-  if (storage && ours->storageBuffers == kNonRobustBuffers) ours->storageBuffers = kDefaultBuffers;
-  if (uniform && ours->uniformBuffers == kNonRobustBuffers) ours->uniformBuffers = kDefaultBuffers;
-  if (images && ours->images == kNonRobustImages) ours->images = kDefaultImages;
 }
 
 }  // namespace spvguard::layer

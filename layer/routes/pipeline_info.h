@@ -40,7 +40,7 @@ class PipelineEdit {
  private:
   using Stage = VkPipelineShaderStageCreateInfo;
 
-  bool read_pipeline_state(const void* chain, VkPipelineLayout layout, VkFlags64 flags);
+  void read_pipeline_state(const void* chain, VkPipelineLayout layout, VkFlags64 flags);
   void keep_library_slots(const VkPipelineLibraryCreateInfoKHR* libraries);
   void keep_library_slots(std::span<const VkPipeline> pipelines);
   const Stage* edit_stages(const Stage* stages, uint32_t count);
@@ -50,12 +50,13 @@ class PipelineEdit {
   void edit_identifier(Stage& stage, const ShaderContext& context);
   void use_temporary_module(Stage& stage, WordSpan words);
   void add_shader(Stage& stage, std::shared_ptr<const Shader> shader);
-  void keep_driver_robustness(Stage& stage, const Shader& shader);
+  void complete_stage(Stage& stage, const Shader* shader);
 
   Device& device_;
   const Code code_;
   const void* pipeline_chain_ = nullptr;
   VkFlags64 flags_ = 0;
+  bool from_binaries_ = false;
   std::shared_ptr<const PipelineLayout> layout_;  // Null where descriptors come from heaps.
   VkResult failure_ = VK_SUCCESS;
   StructCopies copies_;

@@ -100,7 +100,7 @@ class ShaderPreparer {
 
   // Returns why the module could not be rewritten, or an empty string.
   std::string rewrite_from(WordSpan source) {
-    Options options = settings_.options_on(context_.application_robustness);
+    Options options = settings_.options_on(context_.robustness.application, context_.robustness.guards);
     options.features = device_.features.for_shaders;
     options.descriptor_indexing = device_.features.descriptor_indexing;
     options.array_length_ignores_non_uniform = device_.features.array_length_ignores_non_uniform;
@@ -111,6 +111,8 @@ class ShaderPreparer {
     options.keep_non_writable = context_.keep_non_writable;
     options.indexing_64_bit = context_.indexing_64_bit;
     if (settings_.report && device_.reporter) {
+      // The device counts nothing. The checks stay in the shader even if no slots turn out to be left.
+      options.device_guards.storage = false;
       options.allocate_slots = [&](uint32_t count) {
         return allocate_slots(slot_key(shader_.identity, source, context_), count);
       };
@@ -152,7 +154,8 @@ class ShaderPreparer {
         device_.log.once(Level::Warning, "fix " + fix.fix + " was skipped: " + fix.skipped_why);
     }
     if (!device_.log.enabled(Level::Info)) return;
-    log_outcome(shader_.changed || summary.unprotected() != 0 ? Level::Info : Level::Debug, describe(summary));
+    log_outcome(shader_.changed || summary.by_device + summary.unprotected() != 0 ? Level::Info : Level::Debug,
+                describe(summary));
   }
 
   void log_outcome(Level level, const std::string& outcome) const {

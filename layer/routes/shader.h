@@ -34,6 +34,9 @@ struct Shader {
 
   bool refused() const { return unguarded && strict; }
 
+  // Whether the code may need the DeviceGuards of its context.
+  bool relies_on_guards() const { return changed || summary.by_device != 0; }
+
   // "shader 0123456789abcdef (blur.comp)"
   std::string label() const;
 };

@@ -57,8 +57,10 @@ void ShaderContext::add_heap_mappings(const void* chain) {
 uint64_t ShaderContext::digest() const {
   uint64_t digest = 0;
   const auto add = [&](auto... values) { ((digest = mix(digest, values)), ...); };
-  const LeftToDriver& defined = application_robustness;
+  const LeftToDriver& defined = robustness.application;
   add(defined.uniform_tails, defined.images, defined.texel_buffers, defined.storage_ends);
+  const DeviceGuards& guards = robustness.guards;
+  add(guards.storage, guards.storage_rounding, guards.uniform, guards.harmless_overreads);
   add(keep_non_writable, indexing_64_bit, descriptor_counts.size());
   for (const DescriptorCount& array : descriptor_counts) add(array.set, array.binding, array.count, array.variable);
   for (const RangelessBuffer& buffer : rangeless_buffers) {

@@ -5,12 +5,14 @@
 
 #include <vector>
 
+#include "layer/routes/stage_robustness.h"
+
 namespace spvguard::layer {
 
 struct PipelineLayout;
 
 struct ShaderContext {
-  LeftToDriver application_robustness;
+  StageRobustness robustness;
   // These are as in Options.
   std::vector<DescriptorCount> descriptor_counts;
   std::vector<RangelessBuffer> rangeless_buffers;

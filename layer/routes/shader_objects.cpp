@@ -74,7 +74,7 @@ class ShaderBatch {
       const PipelineLayout layout =
           layout_of(device_, {info.pSetLayouts, info.pSetLayouts != nullptr ? info.setLayoutCount : 0});
       const bool uses_heaps = (info.flags & VK_SHADER_CREATE_DESCRIPTOR_HEAP_BIT_EXT) != 0;
-      ShaderContext context{device_.features.application_robustness};
+      ShaderContext context{shader_object_robustness(device_.features.robustness)};
       context.indexing_64_bit = (info.flags & VK_SHADER_CREATE_64_BIT_INDEXING_BIT_EXT) != 0;
       uses_heaps ? context.add_heap_mappings(info.pNext) : context.add_layout(layout);
       item.shader = prepare_shader(device_, info.pCode, info.codeSize, context);

@@ -63,7 +63,7 @@ bool is_for_whole_program(Key key) { return key == Key::Log || key == Key::LogFi
 
 }  // namespace
 
-Options ShaderSettings::options_on(LeftToDriver application_robustness) const {
+Options ShaderSettings::options_on(LeftToDriver application_robustness, DeviceGuards guards) const {
   const auto follows_bounds = [&](MemoryClass memory) { return !has_own_policy[static_cast<size_t>(memory)]; };
   Options result = options;
   result.left_to_driver = {
@@ -71,6 +71,9 @@ Options ShaderSettings::options_on(LeftToDriver application_robustness) const {
       .images = application_robustness.images && follows_bounds(MemoryClass::Image),
       .texel_buffers = application_robustness.texel_buffers && follows_bounds(MemoryClass::Image),
       .storage_ends = application_robustness.storage_ends && follows_bounds(MemoryClass::Storage)};
+  guards.storage &= follows_bounds(MemoryClass::Storage) && options.bounds[MemoryClass::Storage] == Policy::Zero;
+  guards.uniform &= follows_bounds(MemoryClass::Uniform);
+  result.device_guards = guards;
   return result;
 }
 
@@ -127,13 +130,25 @@ std::vector<std::string> Settings::possible(Key key) const {
   return found;
 }
 
+bool Settings::may_be(Key key, std::string_view text) const { return std::ranges::count(possible(key), text) != 0; }
+
+bool Settings::is_always(Key key, std::string_view text) const {
+  return std::ranges::all_of(possible(key), [&](const std::string& one) { return one == text; });
+}
+
 bool Settings::may_use(MemoryClass memory, Policy policy) const {
-  const auto may_be = [&](Key key, std::string_view text) { return std::ranges::count(possible(key), text) != 0; };
   return may_be(key_of(memory), name(policy)) ||
          (may_be(key_of(memory), kInherit) && may_be(Key::Bounds, name(policy)));
 }
 
-bool Settings::may_promote() const { return std::ranges::count(possible(Key::Atomics), "on") != 0; }
+bool Settings::may_use_device_guards() const {
+  return may_be(Key::BoundsStorage, kInherit) && may_be(Key::Bounds, name(Policy::Zero)) &&
+         may_be(Key::Report, kNone) && !is_always(Key::Only, kNone) && !is_always(Key::Skip, "all");
+}
+
+bool Settings::may_leave_out() const { return !is_always(Key::Only, "all") || !is_always(Key::Skip, kNone); }
+
+bool Settings::may_promote() const { return may_be(Key::Atomics, "on"); }
 
 std::vector<std::string> Settings::possible_fixes() const { return expand_fixes(join(possible(Key::Fixes), ",")); }
 

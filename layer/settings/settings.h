@@ -31,8 +31,9 @@ struct ShaderSettings {
   AllowedFolders allowed_dump_dirs;
 
   // The options for a device on which the application turned on this robustness. Accesses that it covers are left to
-  // the driver, unless their class has a bounds_* setting of its own.
-  Options options_on(LeftToDriver application_robustness) const;
+  // the driver, unless their class has a bounds_* setting of its own. Such a class does not rely on `guards` to stop an
+  // overrun either.
+  Options options_on(LeftToDriver application_robustness, DeviceGuards guards = {}) const;
 };
 
 // Never changes once made, so any number of threads may share it.
@@ -51,6 +52,8 @@ class Settings {
 
   // What any shader could need. A device's features must be chosen before there is a shader to look at.
   bool may_use(MemoryClass memory, Policy policy) const;
+  bool may_use_device_guards() const;  // Whether DeviceGuards::storage could make its checks cheaper.
+  bool may_leave_out() const;          // Whether `only` or `skip` could leave it out.
   bool may_promote() const;
   std::vector<std::string> possible_fixes() const;
   FeatureSet fix_features() const;
@@ -79,6 +82,8 @@ class Settings {
 
   // Every value that the setting has for some shader.
   std::vector<std::string> possible(Key key) const;
+  bool may_be(Key key, std::string_view text) const;
+  bool is_always(Key key, std::string_view text) const;
 
   std::string context_;
   Values values_;

@@ -19,8 +19,12 @@ using settings::Level;
 
 uint64_t device_digest(const PhysicalDevice& physical, const DeviceFeatures& features) {
   uint64_t digest = mix(physical.digest, features.for_shaders.bits());
-  const LeftToDriver defined = features.application_robustness;
-  for (const bool flag : {defined.uniform_tails, defined.images, defined.texel_buffers}) digest = mix(digest, flag);
+  const DeviceRobustness& robustness = features.robustness;
+  const LeftToDriver defined = robustness.application;
+  for (const bool flag : {defined.uniform_tails, defined.images, defined.texel_buffers, robustness.buffers,
+                          robustness.buffers2, robustness.per_stage, robustness.stages_alike}) {
+    digest = mix(digest, flag);
+  }
 
   // Code that reports findings has buffer addresses built in, which are valid on this one device only.
   return physical.settings.report().empty() ? digest : mix(digest, make_nonce());
@@ -40,6 +44,7 @@ void log_creation(const Device& device, const DeviceRequest& extended, VkResult 
   if (device.log.enabled(Level::Info)) {
     device.log.info("guarding " + name + ", with " + device.settings.describe());
     if (first == VK_SUCCESS && !added.empty()) device.log.info("turned on " + added);
+    device.log.info(device.features.robustness.description);
   }
   for (const std::string& warning : device.features.warnings) device.log.once(Level::Warning, warning);
 }

@@ -1,45 +1,14 @@
-// Turns the settings into requests for robustness, atomics, buffer addresses and the fixes' features.
+// Turns the settings into requests for atomics, buffer addresses and the fixes' features.
 #include "layer/state/device_features.h"
-
-#include <algorithm>
 
 #include "layer/findings/recovery.h"
 
 namespace spvguard::layer {
 namespace {
 
-constexpr std::string_view kBufferUpdateAfterBind[] = {
-    "descriptorBindingUniformBufferUpdateAfterBind", "descriptorBindingStorageBufferUpdateAfterBind",
-    "descriptorBindingUniformTexelBufferUpdateAfterBind", "descriptorBindingStorageTexelBufferUpdateAfterBind"};
-
-// Includes `bounds_image`, because that setting covers texel buffers too.
-bool leaves_buffers_to_driver(const settings::Settings& settings) {
-  return std::ranges::any_of(std::array{MemoryClass::Storage, MemoryClass::Uniform, MemoryClass::Image},
-                             [&](MemoryClass memory) { return settings.may_use(memory, Policy::Driver); });
-}
-
 bool is_lavapipe(const PhysicalDevice& physical) {
   return physical.properties.vendorID == VK_VENDOR_ID_MESA &&
          physical.properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU;
-}
-
-// Without robustBufferAccessUpdateAfterBind, Vulkan forbids robustBufferAccess together with update-after-bind buffers.
-bool robustness_conflicts_with_update_after_bind(const DeviceRequest& request, const PhysicalDevice& physical) {
-  if (std::ranges::none_of(kBufferUpdateAfterBind, [&](auto name) { return request.has(name); })) return false;
-  VkPhysicalDeviceDescriptorIndexingProperties indexing{
-      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DESCRIPTOR_INDEXING_PROPERTIES};
-  physical.query_properties(&indexing);
-  return indexing.robustBufferAccessUpdateAfterBind == VK_FALSE;
-}
-
-void request_robustness(DeviceRequest& request, const PhysicalDevice& physical) {
-  if (leaves_buffers_to_driver(physical.settings) && !robustness_conflicts_with_update_after_bind(request, physical) &&
-      request.enable("robustBufferAccess")) {
-    request.enable("robustBufferAccess2");
-  }
-  if (physical.settings.may_use(MemoryClass::Image, Policy::Driver) && !request.enable("robustImageAccess2")) {
-    request.enable("robustImageAccess");
-  }
 }
 
 // Why buffer device addresses cannot be used even if the device has the feature, or an empty string.
@@ -52,18 +21,6 @@ std::string why_no_device_addresses(const DeviceRequest& request, const Physical
   }
   if (physical.api_version < VK_API_VERSION_1_1) return "it is limited to Vulkan 1.0";
   return {};
-}
-
-std::vector<std::string> robustness_warnings(const DeviceRequest& created, const settings::Settings& settings) {
-  std::vector<std::string> warnings;
-  if (leaves_buffers_to_driver(settings) && !created.has("robustBufferAccess")) {
-    warnings.emplace_back("robustBufferAccess cannot be turned on, so buffers left to the driver are not protected");
-  }
-  if (settings.may_use(MemoryClass::Image, Policy::Driver) && !created.has("robustImageAccess2") &&
-      !created.has("robustImageAccess")) {
-    warnings.emplace_back("robustImageAccess cannot be turned on, so images left to the driver are not protected");
-  }
-  return warnings;
 }
 
 }  // namespace
@@ -104,10 +61,7 @@ DeviceFeatures features_of(const DeviceRequest& created, const DeviceRequest& as
   for (size_t i = 0; i < kFeatureNames.size(); ++i) {
     if (created.has(kFeatureNames[i])) features.for_shaders.add(static_cast<Feature>(i));
   }
-  features.application_robustness = {.uniform_tails = asked.has("robustBufferAccess"),
-                                     .images = asked.has("robustImageAccess2"),
-                                     .texel_buffers = asked.has("robustBufferAccess2"),
-                                     .storage_ends = asked.has("robustBufferAccess2")};
+  features.robustness = robustness_of(created, asked, physical);
   features.descriptor_indexing =
       physical.api_version >= VK_API_VERSION_1_2 || created.has_extension(VK_EXT_DESCRIPTOR_INDEXING_EXTENSION_NAME);
   // This is lavapipe's fault. SwiftShader, the other CPU driver, crashes on a NonUniform OpArrayLength, so it needs the

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "layer/state/device_request.h"
+#include "layer/state/device_robustness.h"
 
 namespace spvguard::layer {
 
@@ -14,8 +15,8 @@ namespace spvguard::layer {
 void request_features(DeviceRequest& request, const PhysicalDevice& physical);
 
 struct DeviceFeatures {
-  FeatureSet for_shaders;               // The features that rewritten code may use.
-  LeftToDriver application_robustness;  // What the application itself turned on.
+  FeatureSet for_shaders;  // The features that rewritten code may use.
+  DeviceRobustness robustness;
   bool descriptor_indexing = false, array_length_ignores_non_uniform = false;  // As in Options.
   bool vertex_stores = false, fragment_stores = false;
   bool imports_host_memory = false;

@@ -36,6 +36,15 @@ namespace {
 constexpr auto kFeatures12 = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES;
 constexpr auto kFeatures13 = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_3_FEATURES;
 
+// The oldest headers that build the layer lack Vulkan 1.4. pipelineRobustness is the 19th feature in its struct.
+constexpr uint32_t kVulkan14 = VK_MAKE_API_VERSION(0, 1, 4, 0);
+constexpr auto kFeatures14 = static_cast<VkStructureType>(55);
+constexpr size_t kPipelineRobustnessIn14 = sizeof(VkBaseOutStructure) + 18 * sizeof(VkBool32);
+#ifdef VK_VERSION_1_4
+static_assert(kFeatures14 == VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_4_FEATURES &&
+              kPipelineRobustnessIn14 == offsetof(VkPhysicalDeviceVulkan14Features, pipelineRobustness));
+#endif
+
 constexpr FeatureGroup kBase{kNoStruct, nullptr, VK_API_VERSION_1_0, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2};
 constexpr FeatureGroup kInt64{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_ATOMIC_INT64_FEATURES,
                               "VK_KHR_shader_atomic_int64", VK_API_VERSION_1_2, kFeatures12};
@@ -61,6 +70,8 @@ constexpr FeatureGroup kImageRobustness{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_IMAGE_
 constexpr FeatureGroup kRobustness2{.type = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_ROBUSTNESS_2_FEATURES_EXT,
                                     .extension = "VK_EXT_robustness2",
                                     .successor = "VK_KHR_robustness2"};
+constexpr FeatureGroup kPipelineRobustness{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PIPELINE_ROBUSTNESS_FEATURES_EXT,
+                                           "VK_EXT_pipeline_robustness", kVulkan14, kFeatures14};
 
 // clang-format off
 #define BASE(name) {#name, kBase, offsetof(VkPhysicalDeviceFeatures, name), offsetof(VkPhysicalDeviceFeatures2, features.name)}
@@ -78,6 +89,8 @@ constexpr FeatureRow kFeatures[] = {
     PROMOTED(robustImageAccess, kImageRobustness, ImageRobustnessFeatures, 13),
     EXTENSION(robustBufferAccess2, kRobustness2, Robustness2FeaturesEXT),
     EXTENSION(robustImageAccess2, kRobustness2, Robustness2FeaturesEXT),
+    {"pipelineRobustness", kPipelineRobustness,
+     offsetof(VkPhysicalDevicePipelineRobustnessFeaturesEXT, pipelineRobustness), kPipelineRobustnessIn14},
     PROMOTED(bufferDeviceAddress, kAddress, BufferDeviceAddressFeatures, 12),
     PROMOTED(vulkanMemoryModel, kMemoryModel, VulkanMemoryModelFeatures, 12),
     PROMOTED(vulkanMemoryModelDeviceScope, kMemoryModel, VulkanMemoryModelFeatures, 12),
@@ -153,6 +166,8 @@ bool DeviceRequest::has(std::string_view feature) const {
 bool DeviceRequest::has_extension(std::string_view extension) const {
   return std::ranges::find(extensions_, extension) != extensions_.end();
 }
+
+bool DeviceRequest::supports(std::string_view feature) const { return supported(row_of(feature)); }
 
 bool DeviceRequest::enable(std::string_view feature) {
   if (has(feature)) return true;

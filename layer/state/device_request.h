@@ -21,6 +21,7 @@ class DeviceRequest {
 
   bool has(std::string_view feature) const;
   bool has_extension(std::string_view extension) const;
+  bool supports(std::string_view feature) const;  // Whether the device has it, on or not.
 
   // Turns on a feature, with the extensions that it needs, if the device supports it. Says whether it is now on.
   bool enable(std::string_view feature);

@@ -36,6 +36,7 @@ std::vector<std::string> features_in(const VkDeviceCreateInfo& info) {
 class Features : public TestDriverTest {
  protected:
   Features() {
+    set("bounds_storage", "zero");  // The robustness that is on by default has tests of its own.
     driver.on_device = [this](const VkDeviceCreateInfo& info) {
       features = features_in(info);
       extensions.assign(info.ppEnabledExtensionNames, info.ppEnabledExtensionNames + info.enabledExtensionCount);

@@ -111,7 +111,8 @@ Words shader(const std::string& body, const std::string& declarations, const std
                       stage, target);
 }
 
-Words guarded(WordSpan module, const Options& options) {
+Words guarded(WordSpan module, Options options, DeviceGuards guards) {
+  options.device_guards = guards;
   const Rewritten result = rewrite(module, options);
   EXPECT_TRUE(result.changed()) << result.error;
   return result.words;

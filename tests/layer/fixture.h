@@ -82,8 +82,11 @@ inline constexpr Word kCanary = 77, kLastValue = 11;
 inline const Words kBuffer = {/*index*/ 2, /*values*/ 10, kLastValue, kCanary, /*result*/ 5};
 inline constexpr size_t kResult = 4;
 
+// What the test driver guards under the default settings.
+inline constexpr DeviceGuards kUsualGuards{.storage = true, .harmless_overreads = true};
+
 // The module as the core rewrites it. The rewrite must change it.
-Words guarded(WordSpan module, const Options& options = {});
+Words guarded(WordSpan module, Options options = {}, DeviceGuards guards = kUsualGuards);
 
 std::string hash_of(WordSpan module);
 int occurrences(const std::string& text, const std::string& part);

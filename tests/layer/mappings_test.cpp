@@ -45,7 +45,7 @@ class Mappings : public TestDriverTest {
 TEST_F(Mappings, OneModuleIsAskedItsLengthOnlyWhereItHasADescriptor) {
   const Words by_address = guarded(module, {.rangeless_buffers = {{0, 1}}});
   EXPECT_EQ(count(by_address, "OpArrayLength"), 0);
-  EXPECT_EQ(count(guarded(module), "OpArrayLength"), 1);
+  EXPECT_EQ(count(guarded(module, {}, {}), "OpArrayLength"), 1);
   for (const auto source :
        {VK_DESCRIPTOR_MAPPING_SOURCE_PUSH_ADDRESS_EXT, VK_DESCRIPTOR_MAPPING_SOURCE_INDIRECT_ADDRESS_EXT,
         VK_DESCRIPTOR_MAPPING_SOURCE_SHADER_RECORD_ADDRESS_EXT}) {

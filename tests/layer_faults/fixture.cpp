@@ -11,6 +11,7 @@ FaultTest::FaultTest()
   set_variable("VK_LAYER_PATH", METERED_MANIFEST_FOLDER);
   set_variable("VK_ADD_LAYER_PATH", std::nullopt);
   set_variable("XDG_DATA_DIRS", folder / "none");
+  driver.has_pipeline_robustness = true;
   set("report", folder / "report");
   write_file(folder / "status", "");
   set_variable(kStatusFileVariable, folder / "status");

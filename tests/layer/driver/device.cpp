@@ -44,8 +44,10 @@ std::vector<VkExtensionProperties> device_extensions() {
                                                 {VK_EXT_SHADER_ATOMIC_FLOAT_EXTENSION_NAME, 1},
                                                 {VK_EXT_SHADER_DEMOTE_TO_HELPER_INVOCATION_EXTENSION_NAME, 1},
                                                 {VK_KHR_DRIVER_PROPERTIES_EXTENSION_NAME, 1},
+                                                {VK_EXT_DESCRIPTOR_BUFFER_EXTENSION_NAME, 1},
                                                 {VK_KHR_SWAPCHAIN_EXTENSION_NAME, 1}};
   if (driver.has_robustness2) extensions.push_back({VK_EXT_ROBUSTNESS_2_EXTENSION_NAME, 1});
+  if (driver.has_pipeline_robustness) extensions.push_back({VK_EXT_PIPELINE_ROBUSTNESS_EXTENSION_NAME, 1});
   return extensions;
 }
 
@@ -69,6 +71,9 @@ void get_features2(VkPhysicalDevice physical, VkPhysicalDeviceFeatures2* all) {
   WITH_STRUCT(ShaderDemoteToHelperInvocationFeatures, SHADER_DEMOTE_TO_HELPER_INVOCATION_FEATURES) {
     found->shaderDemoteToHelperInvocation = VK_TRUE;
   }
+  WITH_STRUCT(PipelineRobustnessFeaturesEXT, PIPELINE_ROBUSTNESS_FEATURES_EXT) {
+    found->pipelineRobustness = driver.has_pipeline_robustness;
+  }
   WITH_STRUCT(Robustness2FeaturesEXT, ROBUSTNESS_2_FEATURES_EXT) {
     found->robustBufferAccess2 = found->robustImageAccess2 = driver.has_robustness2;
   }
@@ -86,7 +91,14 @@ void get_properties2(VkPhysicalDevice physical, VkPhysicalDeviceProperties2* all
     std::ranges::fill(found->shaderModuleIdentifierAlgorithmUUID, 1);
   }
   WITH_STRUCT(ShaderObjectPropertiesEXT, SHADER_OBJECT_PROPERTIES_EXT) std::ranges::fill(found->shaderBinaryUUID, 2);
-  WITH_STRUCT(DriverProperties, DRIVER_PROPERTIES) found->driverID = VK_DRIVER_ID_MESA_RADV;
+  WITH_STRUCT(DriverProperties, DRIVER_PROPERTIES) found->driverID = driver.id;
+  WITH_STRUCT(Robustness2PropertiesEXT, ROBUSTNESS_2_PROPERTIES_EXT) {
+    found->robustStorageBufferAccessSizeAlignment = driver.storage_rounding;
+  }
+  WITH_STRUCT(DescriptorBufferPropertiesEXT, DESCRIPTOR_BUFFER_PROPERTIES_EXT) {
+    found->storageBufferDescriptorSize = 16;
+    found->robustStorageBufferDescriptorSize = driver.robust_descriptor_size;
+  }
   WITH_STRUCT(DescriptorIndexingProperties, DESCRIPTOR_INDEXING_PROPERTIES) {
     found->robustBufferAccessUpdateAfterBind = driver.robust_with_update_after_bind;
   }

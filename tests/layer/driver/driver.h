@@ -26,7 +26,10 @@ inline constexpr size_t kObjectBytes = 1237;
 struct Driver {
   // What a test may set.
   bool has_addresses = true, has_stores = true, has_robustness2 = true, robust_with_update_after_bind = true;
-  bool has_memory = true;
+  bool has_memory = true, has_pipeline_robustness = false;
+  VkDriverId id = VK_DRIVER_ID_MESA_RADV;
+  uint32_t storage_rounding = 4;
+  size_t robust_descriptor_size = 16;  // A descriptor without robustness has 16 bytes.
   std::string missing_function;
   VkResult wait_result = VK_SUCCESS;
   std::function<VkResult(const VkDeviceCreateInfo&)> on_device;
