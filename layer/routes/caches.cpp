@@ -57,7 +57,7 @@ void get_code_identifier(VkDevice handle, const VkShaderModuleCreateInfo* info,
   std::shared_ptr<const Shader> shader;
   run_unless_out_of_memory([&] { shader = prepare_module(device, *info); });
   VkShaderModuleCreateInfo ours = *info;
-  if (shader && shader->changed) set_code(ours, shader->words);
+  if (shader && shader->changed) set_code(ours, *shader->words);
   device.next.GetShaderModuleCreateInfoIdentifierEXT(handle, &ours, identifier);
   const Shader unprepared{.unguarded = true};
   tie_identifier_to_settings(device, shader ? *shader : unprepared, *identifier);

@@ -10,22 +10,19 @@
 namespace spvguard::layer {
 namespace {
 
-// A module is usually used with a few layouts. This bounds the memory if a program uses it with very many.
-constexpr size_t kMaxVariants = 8;
-
 VkResult create_shader_module(VkDevice handle, const VkShaderModuleCreateInfo* info,
                               const VkAllocationCallbacks* allocator, VkShaderModule* module) {
   Device& device = device_of(handle);
   const auto shader = prepare_module(device, *info);
   if (shader->refused()) return kStrictFailure;
   // The driver copies the code, so the record of the module need not keep it.
-  const Words rewritten = std::exchange(shader->words, {});
+  const auto rewritten = std::exchange(shader->words, nullptr);
 
   const auto attempt = [&](const std::shared_ptr<const Shader>& version) {
     const WordSpan original{info->pCode, info->codeSize / sizeof(Word)};
     auto entry = device.modules.entry_for(std::make_shared<ShaderModule>(version, original));
     VkShaderModuleCreateInfo ours = *info;
-    if (version->changed) set_code(ours, rewritten);
+    if (version->changed) set_code(ours, *rewritten);
     const VkResult result = device.next.CreateShaderModule(handle, &ours, allocator, module);
     if (result == VK_SUCCESS) device.modules.insert(*module, std::move(entry));
     return result;
@@ -47,15 +44,16 @@ void destroy_shader_module(VkDevice handle, VkShaderModule module, const VkAlloc
 
 // The original is kept to make variants from, and as a fallback: drivers compile a module only when a pipeline uses it,
 // so that is when they may reject the rewritten code.
-ShaderModule::ShaderModule(std::shared_ptr<const Shader> shader, WordSpan original) : shader_(std::move(shader)) {
+ShaderModule::ShaderModule(std::shared_ptr<const Shader> shader, WordSpan original)
+    : shader_(std::move(shader)), variants_(original.size_bytes()), counted_as_changed_(shader_->changed) {
   if (shader_->relies_on_guards() || shader_->relies_on_driver || !shader_->missing_counts.empty() ||
-      !shader_->assumed_ranges.empty()) {
+      !shader_->assumed_ranges.empty() || !shader_->specialization_ids.empty()) {
     original_.assign(original.begin(), original.end());
   }
 }
 
-std::shared_ptr<const Shader> ShaderModule::in_context(Device& device, ShaderContext context) {
-  // Drop the parts of the context that cannot affect this module, so that most pipelines need no variant.
+// Most pipelines then need no variant, and the others share a few.
+void ShaderModule::drop_what_cannot_matter(ShaderContext& context, const ShaderContext& usual) const {
   const auto keep_only = [](auto& facts, const std::vector<DescriptorBinding>& bindings) {
     std::erase_if(facts, [&](const auto& fact) {
       return std::ranges::find(bindings, DescriptorBinding{fact.set, fact.binding}) == bindings.end();
@@ -63,26 +61,26 @@ std::shared_ptr<const Shader> ShaderModule::in_context(Device& device, ShaderCon
   };
   keep_only(context.descriptor_counts, shader_->missing_counts);
   context.keep_non_writable &= shader_->removed_non_writable;
-  // If the pipeline overrides the device's robustness, the rewrite may check other buffers than it first did, so all of
-  // them matter.
-  const ShaderContext usual = module_context(device);
-  if (context.robustness == usual.robustness) {
+  if (shader_->specialization_ids.empty()) context.specialization.reset();
+  // With other robustness or with constants, the rewrite may check other buffers than it first did, so all of them
+  // matter.
+  if (context.robustness == usual.robustness && !context.specialization) {
     keep_only(context.rangeless_buffers, shader_->assumed_ranges);
   }
-  if (original_.empty() || context == usual) return shader_;
-  if (auto known = find_variant(context)) return known;
-
-  auto variant = prepare_shader(device, original_.data(), original().size_bytes(), context);
-  const std::lock_guard lock(mutex_);
-  if (variants_.size() == kMaxVariants) variants_.erase(variants_.begin());
-  variants_.emplace_back(std::move(context), variant);
-  return variant;
 }
 
-std::shared_ptr<const Shader> ShaderModule::find_variant(const ShaderContext& context) {
-  const std::lock_guard lock(mutex_);
-  const auto found = std::ranges::find_if(variants_, [&](const auto& variant) { return variant.first == context; });
-  return found == variants_.end() ? nullptr : found->second;
+std::shared_ptr<const Shader> ShaderModule::in_context(Device& device, ShaderContext context) {
+  const ShaderContext usual = module_context(device);
+  drop_what_cannot_matter(context, usual);
+  if (original_.empty() || context == usual) return shader_;
+  if (auto known = variants_.find(context)) return known;
+
+  const auto variant = prepare_variant(device, original_, context);
+  if (variant->unguarded) return variant;  // It is not kept, since the next pipeline may find enough memory.
+  if (variant->changed && !counted_as_changed_.exchange(true)) ++device.shaders_changed;
+  if (variant->code_hash == shader_->code_hash) variant->words.reset();
+  variants_.add(std::move(context), variant);
+  return variant;
 }
 
 ShaderContext module_context(const Device& device) { return {stage_robustness(device.features.robustness)}; }

@@ -107,6 +107,8 @@ const PipelineEdit::Stage* PipelineEdit::edit_stages(const Stage* stages, uint32
 void PipelineEdit::edit_stage(Stage& stage) {
   ShaderContext context{stage_robustness(device_.features.robustness, find_robustness(stage, pipeline_chain_))};
   context.indexing_64_bit = (flags_ & VK_PIPELINE_CREATE_2_64_BIT_INDEXING_BIT_EXT) != 0;
+  // An identifier stands for one version of a module, which must then suit any constants.
+  if (!device_.features.has_identifiers) context.specialization = read_specialization(stage.pSpecializationInfo);
   if (layout_) context.add_layout(*layout_);
   if ((flags_ & VK_PIPELINE_CREATE_2_DESCRIPTOR_HEAP_BIT_EXT) != 0) context.add_heap_mappings(stage.pNext);
   const auto* code = find_struct<VkShaderModuleCreateInfo>(stage.pNext, VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO);
@@ -130,7 +132,10 @@ void PipelineEdit::edit_module(Stage& stage, const ShaderContext& context) {
     return;
   }
   auto shader = module->in_context(device_, context);
-  if (shader != module->shader()) use_temporary_module(stage, shader->changed ? shader->words : module->original());
+  if (shader->code_hash != module->shader()->code_hash) {
+    use_temporary_module(stage, shader->changed ? *shader->words : module->original());
+  }
+  if (layout_) check_bindings(device_, *module->shader(), stage.stage, stage.pName, *layout_);
   add_shader(stage, std::move(shader));
 }
 
@@ -140,11 +145,12 @@ void PipelineEdit::edit_chained_code(Stage& stage, const VkShaderModuleCreateInf
   if (shader->changed) {
     auto* ours = copies_.edit<VkShaderModuleCreateInfo>(stage.pNext, code.sType);
     if (ours != nullptr) {
-      set_code(*ours, shader->words);
+      set_code(*ours, *shader->words);
     } else {
       failure_ = VK_ERROR_OUT_OF_HOST_MEMORY;
     }
   }
+  if (layout_) check_bindings(device_, *shader, stage.stage, stage.pName, *layout_);
   add_shader(stage, std::move(shader));
 }
 
@@ -188,7 +194,6 @@ void PipelineEdit::use_temporary_module(Stage& stage, WordSpan words) {
 void PipelineEdit::add_shader(Stage& stage, std::shared_ptr<const Shader> shader) {
   if (shader->refused()) failure_ = kStrictFailure;
   if (shader->slots) slots_.push_back(shader->slots);
-  if (layout_) check_bindings(device_, *shader, stage.stage, stage.pName, *layout_);
   complete_stage(stage, shader.get());
   post_coverage(device_, *shader);
   shaders_.push_back(std::move(shader));

@@ -31,21 +31,27 @@ const char* missing_store_feature(const Identity& identity, const DeviceFeatures
   return nullptr;
 }
 
+enum class Occasion : uint8_t { NewShader, Variant };
+
 class ShaderPreparer {
  public:
-  ShaderPreparer(Device& device, Shader& shader, const ShaderContext& context)
-      : device_(device), shader_(shader), context_(context), settings_(device.settings.for_shader(shader.identity)) {
+  ShaderPreparer(Device& device, Shader& shader, const ShaderContext& context, Occasion occasion)
+      : device_(device),
+        shader_(shader),
+        context_(context),
+        is_new_(occasion == Occasion::NewShader),
+        settings_(device.settings.for_shader(shader.identity)) {
     shader_.strict = settings_.strict;
     shader_.selected = settings_.selected;
   }
 
   void run(WordSpan original) {
-    dump(".in.spv", original);
+    if (is_new_) dump(".in.spv", original);
     if (!settings_.selected) return log_outcome(Level::Debug, "not selected");
     if (!use_replacement()) {
       if (const std::string error = rewrite_from(original); !error.empty()) return fail_to_rewrite(error);
     }
-    if (shader_.changed) dump(".out.spv", shader_.words);
+    if (shader_.changed) dump(".out.spv", *shader_.words);
   }
 
   void fail_to_rewrite(const std::string& why) {
@@ -62,8 +68,9 @@ class ShaderPreparer {
 
  private:
   void set_words(Words words) {
-    shader_.changed = !words.empty();
-    shader_.words = std::move(words);
+    shader_.words = words.empty() ? nullptr : std::make_shared<const Words>(std::move(words));
+    shader_.changed = shader_.words != nullptr;
+    shader_.code_hash = shader_.changed ? hash_words(*shader_.words) : 0;
   }
 
   bool use_replacement() {
@@ -98,8 +105,7 @@ class ShaderPreparer {
     return {};
   }
 
-  // Returns why the module could not be rewritten, or an empty string.
-  std::string rewrite_from(WordSpan source) {
+  Options options_for(WordSpan source) {
     Options options = settings_.options_on(context_.robustness.application, context_.robustness.guards);
     options.features = device_.features.for_shaders;
     options.descriptor_indexing = device_.features.descriptor_indexing;
@@ -113,20 +119,30 @@ class ShaderPreparer {
     if (settings_.report && device_.reporter) {
       // The device counts nothing. The checks stay in the shader even if no slots turn out to be left.
       options.device_guards.storage = false;
-      options.allocate_slots = [&](uint32_t count) {
+      options.allocate_slots = [this, source](uint32_t count) {
         return allocate_slots(slot_key(shader_.identity, source, context_), count);
       };
+    } else {
+      // A shader that reports is not specialized, so that all its pipelines have the same checks and share their slots.
+      options.specialization = context_.specialization;
     }
+    return options;
+  }
+
+  // Returns why the module could not be rewritten, or an empty string.
+  std::string rewrite_from(WordSpan source) {
+    const Options options = options_for(source);
     // The bindings are only for a warning, so they are not worked out if it would not be shown.
     Reflection reflection;
-    Rewritten result = device_.log.enabled(Level::Warning) ? rewrite_and_reflect(source, options, reflection)
-                                                           : rewrite(source, options);
+    Rewritten result = is_new_ && device_.log.enabled(Level::Warning) ? rewrite_and_reflect(source, options, reflection)
+                                                                      : rewrite(source, options);
     if (!result.ok()) return result.error;
 
     if (shader_.slots) shader_.slots->set_sites(shader_.identity, std::move(result.sites));
     set_words(std::move(result.words));
     shader_.missing_counts = std::move(result.missing_counts);
     shader_.assumed_ranges = std::move(result.assumed_ranges);
+    if (!options.allocate_slots) shader_.specialization_ids = std::move(result.specialization_ids);
     shader_.removed_non_writable = result.removed_non_writable;
     shader_.policies = options.bounds;
     shader_.relies_on_driver = result.summary.left_to_driver != 0;
@@ -154,8 +170,10 @@ class ShaderPreparer {
         device_.log.once(Level::Warning, "fix " + fix.fix + " was skipped: " + fix.skipped_why);
     }
     if (!device_.log.enabled(Level::Info)) return;
-    log_outcome(shader_.changed || summary.by_device + summary.unprotected() != 0 ? Level::Info : Level::Debug,
-                describe(summary));
+    const bool is_specialized = context_.specialization && !shader_.specialization_ids.empty();
+    log_outcome(shader_.changed || is_specialized || summary.by_device + summary.unprotected() != 0 ? Level::Info
+                                                                                                    : Level::Debug,
+                describe(summary) + (is_specialized ? ", with a pipeline's constants" : ""));
   }
 
   void log_outcome(Level level, const std::string& outcome) const {
@@ -175,19 +193,15 @@ class ShaderPreparer {
   Device& device_;
   Shader& shader_;
   const ShaderContext& context_;
+  const bool is_new_;
   const settings::ShaderSettings settings_;
 };
 
-}  // namespace
-
-std::string Shader::label() const {
-  return "shader " + hash_text(identity.hash) + (identity.name.empty() ? "" : " (" + identity.name + ")");
-}
-
-std::shared_ptr<Shader> prepare_shader(Device& device, const void* code, size_t size, const ShaderContext& context) {
+std::shared_ptr<Shader> prepare_code(Device& device, const void* code, size_t size, const ShaderContext& context,
+                                     Occasion occasion) {
   const WordSpan original{static_cast<const Word*>(code), code != nullptr ? size / sizeof(Word) : 0};
   auto shader = std::make_shared<Shader>(Shader{.identity = identify(original)});
-  ShaderPreparer preparer{device, *shader, context};
+  ShaderPreparer preparer{device, *shader, context, occasion};
   try {
     if (size % sizeof(Word) == 0) {
       preparer.run(original);
@@ -199,9 +213,24 @@ std::shared_ptr<Shader> prepare_shader(Device& device, const void* code, size_t 
   } catch (const std::exception& fault) {
     preparer.fail_to_rewrite(std::string("a fault in spvguard: ") + fault.what());
   }
+  return shader;
+}
+
+}  // namespace
+
+std::string Shader::label() const {
+  return "shader " + hash_text(identity.hash) + (identity.name.empty() ? "" : " (" + identity.name + ")");
+}
+
+std::shared_ptr<Shader> prepare_shader(Device& device, const void* code, size_t size, const ShaderContext& context) {
+  auto shader = prepare_code(device, code, size, context, Occasion::NewShader);
   ++device.shaders_seen;
   if (shader->changed) ++device.shaders_changed;
   return shader;
+}
+
+std::shared_ptr<Shader> prepare_variant(Device& device, WordSpan original, const ShaderContext& context) {
+  return prepare_code(device, original.data(), original.size_bytes(), context, Occasion::Variant);
 }
 
 void warn_of_rejection(const Device& device, const Shader& shader, VkResult result) noexcept {

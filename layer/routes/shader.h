@@ -20,7 +20,9 @@ namespace spvguard::layer {
 struct Shader {
   Identity identity;
   bool changed = false;  // If not, the driver gets the application's own code.
-  Words words;           // The changed code. It is freed once it is in the application's VkShaderModule.
+  // The changed code. Variants may share it. It is null once it is in the application's VkShaderModule.
+  std::shared_ptr<const Words> words;
+  uint64_t code_hash = 0;  // Of the changed code. 0 if there is none.
   Policies policies{Policy::Off};
   Summary summary;
   bool strict = false;
@@ -28,6 +30,7 @@ struct Shader {
   bool unguarded = false;         // It should have been rewritten, but that failed.
   bool relies_on_driver = false;  // Some of its accesses are left to the device's robustness.
   std::vector<DescriptorBinding> missing_counts, assumed_ranges;  // As in Rewritten.
+  std::vector<uint32_t> specialization_ids;                       // As in Rewritten. Empty for a shader that reports.
   bool removed_non_writable = false;
   std::vector<EntryPointBindings> bindings;
   std::shared_ptr<SlotLease> slots;  // Where it counts findings. Any object made from the code must keep this.
@@ -42,6 +45,9 @@ struct Shader {
 };
 
 std::shared_ptr<Shader> prepare_shader(Device& device, const void* code, size_t size, const ShaderContext& context);
+
+// Prepares a module's code again, for a pipeline. It does not count as another shader, and has no `bindings`.
+std::shared_ptr<Shader> prepare_variant(Device& device, WordSpan original, const ShaderContext& context);
 
 // Warns that the driver rejected the rewritten code, and then accepted the original.
 void warn_of_rejection(const Device& device, const Shader& shader, VkResult result) noexcept;

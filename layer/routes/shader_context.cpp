@@ -1,6 +1,8 @@
 // Collects a ShaderContext from a pipeline layout, or from a descriptor heap's mappings.
 #include "layer/routes/shader_context.h"
 
+#include <tuple>
+
 #include "layer/chain.h"
 #include "layer/digest.h"
 #include "layer/state/layouts.h"
@@ -52,6 +54,15 @@ void ShaderContext::add_heap_mappings(const void* chain) {
     // Vulkan requires a bindingCount of 1 for these sources, so firstBinding is the only one.
     if (!gives_descriptor(mapping.source)) rangeless_buffers.push_back(buffer);
   }
+}
+
+bool ShaderContext::equals_but_for_constants(const ShaderContext& other) const {
+  const auto members = [](const ShaderContext& context) {
+    // This stops compiling when the struct gains a member.
+    const auto& [stage, counts, rangeless, non_writable, wide, constants] = context;
+    return std::tie(stage, counts, rangeless, non_writable, wide);
+  };
+  return members(*this) == members(other);
 }
 
 uint64_t ShaderContext::digest() const {

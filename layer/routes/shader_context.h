@@ -5,6 +5,7 @@
 
 #include <vector>
 
+#include "layer/routes/specialization.h"
 #include "layer/routes/stage_robustness.h"
 
 namespace spvguard::layer {
@@ -18,12 +19,15 @@ struct ShaderContext {
   std::vector<RangelessBuffer> rangeless_buffers;
   bool keep_non_writable = false;
   bool indexing_64_bit = false;
+  std::optional<Specialization> specialization;
 
   void add_layout(const PipelineLayout& layout);
   // Reads VK_EXT_descriptor_heap's mappings from the chain of a pipeline's stage or of a shader object.
   void add_heap_mappings(const void* chain);
 
+  // Leaves out `specialization`, which a shader that reports does not use.
   uint64_t digest() const;
+  bool equals_but_for_constants(const ShaderContext& other) const;
   bool operator==(const ShaderContext&) const = default;
 };
 

@@ -76,10 +76,11 @@ class ShaderBatch {
       const bool uses_heaps = (info.flags & VK_SHADER_CREATE_DESCRIPTOR_HEAP_BIT_EXT) != 0;
       ShaderContext context{shader_object_robustness(device_.features.robustness)};
       context.indexing_64_bit = (info.flags & VK_SHADER_CREATE_64_BIT_INDEXING_BIT_EXT) != 0;
+      context.specialization = read_specialization(info.pSpecializationInfo);
       uses_heaps ? context.add_heap_mappings(info.pNext) : context.add_layout(layout);
       item.shader = prepare_shader(device_, info.pCode, info.codeSize, context);
       if (!uses_heaps) check_bindings(device_, *item.shader, info.stage, info.pName, layout);
-      if (item.shader->changed) set_code(item.ours, item.shader->words);
+      if (item.shader->changed) set_code(item.ours, *item.shader->words);
       if (item.shader->refused()) item.failure = kStrictFailure;
       post_coverage(device_, *item.shader);
     }

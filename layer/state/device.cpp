@@ -21,8 +21,9 @@ uint64_t device_digest(const PhysicalDevice& physical, const DeviceFeatures& fea
   uint64_t digest = mix(physical.digest, features.for_shaders.bits());
   const DeviceRobustness& robustness = features.robustness;
   const LeftToDriver defined = robustness.application;
-  for (const bool flag : {defined.uniform_tails, defined.images, defined.texel_buffers, robustness.buffers,
-                          robustness.buffers2, robustness.per_stage, robustness.stages_alike}) {
+  for (const bool flag :
+       {defined.uniform_tails, defined.images, defined.texel_buffers, robustness.buffers, robustness.buffers2,
+        robustness.per_stage, robustness.stages_alike, features.has_identifiers}) {
     digest = mix(digest, flag);
   }
 

@@ -69,6 +69,7 @@ DeviceFeatures features_of(const DeviceRequest& created, const DeviceRequest& as
   features.array_length_ignores_non_uniform = physical.properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU;
   features.vertex_stores = created.has("vertexPipelineStoresAndAtomics");
   features.fragment_stores = created.has("fragmentStoresAndAtomics");
+  features.has_identifiers = asked.has("shaderModuleIdentifier");
   features.imports_host_memory = created.has_extension(VK_EXT_EXTERNAL_MEMORY_HOST_EXTENSION_NAME);
   features.why_no_reports = why_no_device_addresses(created, physical);
   if (features.why_no_reports.empty() && !created.has("bufferDeviceAddress")) {

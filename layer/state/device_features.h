@@ -19,6 +19,7 @@ struct DeviceFeatures {
   DeviceRobustness robustness;
   bool descriptor_indexing = false, array_length_ignores_non_uniform = false;  // As in Options.
   bool vertex_stores = false, fragment_stores = false;
+  bool has_identifiers = false;  // The application turned on shaderModuleIdentifier.
   bool imports_host_memory = false;
   std::string why_no_reports;         // Empty if shaders can write findings to the layer's buffers.
   std::vector<std::string> warnings;  // What the settings ask for and the device does not give.

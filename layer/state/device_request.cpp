@@ -72,6 +72,8 @@ constexpr FeatureGroup kRobustness2{.type = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_RO
                                     .successor = "VK_KHR_robustness2"};
 constexpr FeatureGroup kPipelineRobustness{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PIPELINE_ROBUSTNESS_FEATURES_EXT,
                                            "VK_EXT_pipeline_robustness", kVulkan14, kFeatures14};
+constexpr FeatureGroup kIdentifiers{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_MODULE_IDENTIFIER_FEATURES_EXT,
+                                    "VK_EXT_shader_module_identifier"};
 
 // clang-format off
 #define BASE(name) {#name, kBase, offsetof(VkPhysicalDeviceFeatures, name), offsetof(VkPhysicalDeviceFeatures2, features.name)}
@@ -91,6 +93,7 @@ constexpr FeatureRow kFeatures[] = {
     EXTENSION(robustImageAccess2, kRobustness2, Robustness2FeaturesEXT),
     {"pipelineRobustness", kPipelineRobustness,
      offsetof(VkPhysicalDevicePipelineRobustnessFeaturesEXT, pipelineRobustness), kPipelineRobustnessIn14},
+    EXTENSION(shaderModuleIdentifier, kIdentifiers, ShaderModuleIdentifierFeaturesEXT),
     PROMOTED(bufferDeviceAddress, kAddress, BufferDeviceAddressFeatures, 12),
     PROMOTED(vulkanMemoryModel, kMemoryModel, VulkanMemoryModelFeatures, 12),
     PROMOTED(vulkanMemoryModelDeviceScope, kMemoryModel, VulkanMemoryModelFeatures, 12),

@@ -82,6 +82,9 @@ inline constexpr Word kCanary = 77, kLastValue = 11;
 inline const Words kBuffer = {/*index*/ 2, /*values*/ 10, kLastValue, kCanary, /*result*/ 5};
 inline constexpr size_t kResult = 4;
 
+inline constexpr VkPhysicalDeviceShaderModuleIdentifierFeaturesEXT kIdentifierFeature{
+    VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_MODULE_IDENTIFIER_FEATURES_EXT, nullptr, VK_TRUE};
+
 // What the test driver guards under the default settings.
 inline constexpr DeviceGuards kUsualGuards{.storage = true, .harmless_overreads = true};
 

@@ -15,6 +15,16 @@ void compute(Client& client, const Shaders& shaders) {
                             compute_info(stage_info(client.module(shaders.needs_layout)), layout)});
 }
 
+// The constant proves one of the shader's two accesses.
+void specialized(Client& client, const Shaders& shaders) {
+  const Word mask = 1;
+  const VkSpecializationMapEntry entry{0, 0, sizeof mask};
+  const VkSpecializationInfo constants{1, &entry, sizeof mask, &mask};
+  auto stage = stage_info(client.module(shaders.has_constant));
+  stage.pSpecializationInfo = &constants;
+  client.compute_pipelines({compute_info(stage, {}), compute_info(stage, {})});
+}
+
 // The test driver takes any code for any stage.
 void graphics_library(Client& client, const Shaders& shaders) {
   const auto create = [&](const VkGraphicsPipelineCreateInfo& info) {
@@ -99,11 +109,14 @@ void pipeline_binaries(Client& client, const Shaders& shaders) {
 
 }  // namespace
 
-Shaders::Shaders() : plain(overrun()), needs_layout(indexes_runtime_array("values[index] = 1;")) {}
+Shaders::Shaders()
+    : plain(overrun()),
+      needs_layout(indexes_runtime_array("values[index] = 1;")),
+      has_constant(shader("values[result] = values[index & mask];", "layout(constant_id = 0) const uint mask = 3;")) {}
 
 Shaders Shaders::variant(Word number) const {
   Shaders other = *this;
-  other.plain[kGeneratorWord] = other.needs_layout[kGeneratorWord] = number;
+  other.plain[kGeneratorWord] = other.needs_layout[kGeneratorWord] = other.has_constant[kGeneratorWord] = number;
   return other;
 }
 
@@ -111,13 +124,14 @@ bool Shaders::is_original(WordSpan words) const {
   const auto same_code = [&](WordSpan ours) {
     return std::ranges::equal(words.subspan(kGeneratorWord + 1), ours.subspan(kGeneratorWord + 1));
   };
-  return same_code(plain) || same_code(needs_layout);
+  return same_code(plain) || same_code(needs_layout) || same_code(has_constant);
 }
 
 std::span<const Workload> workloads() {
   static constexpr Workload kAll[] = {{"Compute", compute},         {"GraphicsLibrary", graphics_library},
                                       {"RayTracing", ray_tracing},  {"ShaderObjects", shader_objects, true},
-                                      {"Identifiers", identifiers}, {"PipelineBinaries", pipeline_binaries, true}};
+                                      {"Identifiers", identifiers}, {"PipelineBinaries", pipeline_binaries, true},
+                                      {"Specialized", specialized}};
   return kAll;
 }
 

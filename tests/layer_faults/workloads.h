@@ -18,6 +18,7 @@ struct Shaders {
 
   Words plain;         // It has one site.
   Words needs_layout;  // It is rewritten again for a pipeline.
+  Words has_constant;  // It is rewritten again for a pipeline's constants.
 };
 
 struct Workload {
