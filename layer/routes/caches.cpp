@@ -30,7 +30,7 @@ void get_properties(VkPhysicalDevice handle, VkPhysicalDeviceProperties2* proper
 }
 
 // Some shaders must not be found in the driver's cache by identifier, because the cached code could be wrong:
-// - it lacks the checks that need a pipeline layout,
+// - it lacks the checks that need a pipeline layout, and has no constants for them,
 // - it writes findings to slots that another shader may have been given since, or
 // - it could not be rewritten at all.
 // These get an identifier that the driver has never seen, so the application must supply their SPIR-V.

@@ -59,7 +59,10 @@ void ShaderModule::drop_what_cannot_matter(ShaderContext& context, const ShaderC
       return std::ranges::find(bindings, DescriptorBinding{fact.set, fact.binding}) == bindings.end();
     });
   };
-  keep_only(context.descriptor_counts, shader_->missing_counts);
+  std::vector<DescriptorBinding> arrays = shader_->missing_counts;
+  arrays.insert(arrays.end(), shader_->count_constants.begin(), shader_->count_constants.end());
+  keep_only(context.descriptor_counts, arrays);
+  if (arrays.empty()) context.counts_as_constants = usual.counts_as_constants;
   context.keep_non_writable &= shader_->removed_non_writable;
   if (shader_->specialization_ids.empty()) context.specialization.reset();
   // With other robustness or with constants, the rewrite may check other buffers than it first did, so all of them
@@ -69,13 +72,19 @@ void ShaderModule::drop_what_cannot_matter(ShaderContext& context, const ShaderC
   }
 }
 
+bool ShaderModule::has_code_for(ShaderContext context, const ShaderContext& usual) const {
+  if (!context.has_counts_of(shader_->count_constants)) return false;
+  if (context.counts_as_constants && shader_->missing_counts.empty()) context.descriptor_counts.clear();
+  return context == usual;
+}
+
 std::shared_ptr<const Shader> ShaderModule::in_context(Device& device, ShaderContext context) {
   const ShaderContext usual = module_context(device);
   drop_what_cannot_matter(context, usual);
-  if (original_.empty() || context == usual) return shader_;
+  if (original_.empty() || has_code_for(context, usual)) return shader_;
   if (auto known = variants_.find(context)) return known;
 
-  const auto variant = prepare_variant(device, original_, context);
+  const auto variant = prepare_shader(device, original_.data(), original().size_bytes(), context, Occasion::Variant);
   if (variant->unguarded) return variant;  // It is not kept, since the next pipeline may find enough memory.
   if (variant->changed && !counted_as_changed_.exchange(true)) ++device.shaders_changed;
   if (variant->code_hash == shader_->code_hash) variant->words.reset();
@@ -83,10 +92,13 @@ std::shared_ptr<const Shader> ShaderModule::in_context(Device& device, ShaderCon
   return variant;
 }
 
-ShaderContext module_context(const Device& device) { return {stage_robustness(device.features.robustness)}; }
+ShaderContext module_context(const Device& device) {
+  return {.robustness = stage_robustness(device.features.robustness),
+          .counts_as_constants = device.features.counts_as_constants};
+}
 
 std::shared_ptr<Shader> prepare_module(Device& device, const VkShaderModuleCreateInfo& info) {
-  return prepare_shader(device, info.pCode, info.codeSize, module_context(device));
+  return prepare_shader(device, info.pCode, info.codeSize, module_context(device), Occasion::Module);
 }
 
 Hooks module_hooks() {

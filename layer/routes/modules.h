@@ -27,6 +27,7 @@ class ShaderModule {
 
  private:
   void drop_what_cannot_matter(ShaderContext& context, const ShaderContext& usual) const;
+  bool has_code_for(ShaderContext context, const ShaderContext& usual) const;
 
   const std::shared_ptr<const Shader> shader_;
   Words original_;

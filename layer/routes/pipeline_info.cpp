@@ -28,6 +28,28 @@ bool has_shader_state(const VkGraphicsPipelineCreateInfo& info) {
          (libraries == nullptr || libraries->libraryCount == 0);
 }
 
+// An identifier stands for a module as it was rewritten before any pipeline was known. It does not say which module, or
+// what that one relies on. So if any module could need other code in this context, the identifier is spoilt on purpose.
+bool suits_any_module(const Device& device, const ShaderContext& context) {
+  const ShaderContext usual = module_context(device);
+  const bool has_counts = context.counts_as_constants == usual.counts_as_constants || context.descriptor_counts.empty();
+  return has_counts && context.robustness == usual.robustness && context.rangeless_buffers.empty() &&
+         !context.keep_non_writable && !context.indexing_64_bit;
+}
+
+// The summary cannot say this of a count that comes as a constant.
+void log_variable_counts(const Device& device, const Shader& shader, const ShaderContext& context) {
+  if (!device.log.enabled(settings::Level::Info)) return;
+  for (const DescriptorBinding binding : shader.count_constants) {
+    const DescriptorCount* array = context.count_of(binding);
+    if (array == nullptr || !array->variable) continue;
+    device.log.once(settings::Level::Info,
+                    shader.label() + ": set " + std::to_string(binding.set) + ", binding " +
+                        std::to_string(binding.binding) +
+                        " has a variable count, and is checked against the layout's upper bound");
+  }
+}
+
 }  // namespace
 
 PipelineEdit::~PipelineEdit() {
@@ -111,10 +133,12 @@ void PipelineEdit::edit_stage(Stage& stage) {
   if (!device_.features.has_identifiers) context.specialization = read_specialization(stage.pSpecializationInfo);
   if (layout_) context.add_layout(*layout_);
   if ((flags_ & VK_PIPELINE_CREATE_2_DESCRIPTOR_HEAP_BIT_EXT) != 0) context.add_heap_mappings(stage.pNext);
+  context.counts_as_constants = device_.features.counts_as_constants && !context.descriptor_counts.empty() &&
+                                !uses_count_ids(stage.pSpecializationInfo, context.descriptor_counts);
   const auto* code = find_struct<VkShaderModuleCreateInfo>(stage.pNext, VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO);
   if (from_binaries_) {
     // The driver ignores the code, which need not be valid. The rest must be as it was when the binaries were made.
-    complete_stage(stage, nullptr);
+    complete_stage(stage, context, nullptr);
   } else if (stage.module != VK_NULL_HANDLE) {
     edit_module(stage, context);
   } else if (code != nullptr) {
@@ -136,12 +160,12 @@ void PipelineEdit::edit_module(Stage& stage, const ShaderContext& context) {
     use_temporary_module(stage, shader->changed ? *shader->words : module->original());
   }
   if (layout_) check_bindings(device_, *module->shader(), stage.stage, stage.pName, *layout_);
-  add_shader(stage, std::move(shader));
+  add_shader(stage, context, std::move(shader));
 }
 
 void PipelineEdit::edit_chained_code(Stage& stage, const VkShaderModuleCreateInfo& code, const ShaderContext& context) {
   if (code_ == Code::Original) return;
-  auto shader = prepare_shader(device_, code.pCode, code.codeSize, context);
+  auto shader = prepare_shader(device_, code.pCode, code.codeSize, context, Occasion::Stage);
   if (shader->changed) {
     auto* ours = copies_.edit<VkShaderModuleCreateInfo>(stage.pNext, code.sType);
     if (ours != nullptr) {
@@ -151,7 +175,7 @@ void PipelineEdit::edit_chained_code(Stage& stage, const VkShaderModuleCreateInf
     }
   }
   if (layout_) check_bindings(device_, *shader, stage.stage, stage.pName, *layout_);
-  add_shader(stage, std::move(shader));
+  add_shader(stage, context, std::move(shader));
 }
 
 // The identifiers that the layer hands out are scrambled with its digest, and this unscrambles them. One from a run
@@ -168,14 +192,8 @@ void PipelineEdit::edit_identifier(Stage& stage, const ShaderContext& context) {
   const std::span identifier = copies_.of(ours->pIdentifier, ours->identifierSize);
   ours->pIdentifier = identifier.data();
 
-  // An identifier stands for the module as it was rewritten before any pipeline was known: with the device's
-  // robustness, buffers that have descriptors, and 32-bit lengths. If this pipeline differs, the identifier is spoilt
-  // on purpose.
-  const bool matches_module_code = find_robustness(stage, pipeline_chain_) == nullptr &&
-                                   context.rangeless_buffers.empty() && !context.keep_non_writable &&
-                                   !context.indexing_64_bit;
-  scramble(identifier, matches_module_code ? device_.digest : mix(device_.digest, 0));
-  complete_stage(stage, nullptr);
+  scramble(identifier, suits_any_module(device_, context) ? device_.digest : mix(device_.digest, 0));
+  complete_stage(stage, context, nullptr);
 }
 
 void PipelineEdit::use_temporary_module(Stage& stage, WordSpan words) {
@@ -191,16 +209,21 @@ void PipelineEdit::use_temporary_module(Stage& stage, WordSpan words) {
   }
 }
 
-void PipelineEdit::add_shader(Stage& stage, std::shared_ptr<const Shader> shader) {
+void PipelineEdit::add_shader(Stage& stage, const ShaderContext& context, std::shared_ptr<const Shader> shader) {
   if (shader->refused()) failure_ = kStrictFailure;
   if (shader->slots) slots_.push_back(shader->slots);
-  complete_stage(stage, shader.get());
+  complete_stage(stage, context, shader.get());
+  log_variable_counts(device_, *shader, context);
   post_coverage(device_, *shader);
   shaders_.push_back(std::move(shader));
 }
 
 // Adds what the rewritten code needs from its stage. `shader` is null if the stage came without code.
-void PipelineEdit::complete_stage(Stage& stage, const Shader* shader) {
+// The driver finds a stage in its cache only if this does the same for its module, its chained code and its identifier.
+void PipelineEdit::complete_stage(Stage& stage, const ShaderContext& context, const Shader* shader) {
+  if (context.counts_as_constants) {
+    stage.pSpecializationInfo = with_counts(stage.pSpecializationInfo, context.descriptor_counts, copies_);
+  }
   if (!give_robustness(device_, stage, find_robustness(stage, pipeline_chain_), shader, copies_)) {
     failure_ = VK_ERROR_OUT_OF_HOST_MEMORY;
   }

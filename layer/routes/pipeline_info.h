@@ -49,8 +49,8 @@ class PipelineEdit {
   void edit_chained_code(Stage& stage, const VkShaderModuleCreateInfo& code, const ShaderContext& context);
   void edit_identifier(Stage& stage, const ShaderContext& context);
   void use_temporary_module(Stage& stage, WordSpan words);
-  void add_shader(Stage& stage, std::shared_ptr<const Shader> shader);
-  void complete_stage(Stage& stage, const Shader* shader);
+  void add_shader(Stage& stage, const ShaderContext& context, std::shared_ptr<const Shader> shader);
+  void complete_stage(Stage& stage, const ShaderContext& context, const Shader* shader);
 
   Device& device_;
   const Code code_;

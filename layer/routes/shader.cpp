@@ -31,22 +31,20 @@ const char* missing_store_feature(const Identity& identity, const DeviceFeatures
   return nullptr;
 }
 
-enum class Occasion : uint8_t { NewShader, Variant };
-
 class ShaderPreparer {
  public:
   ShaderPreparer(Device& device, Shader& shader, const ShaderContext& context, Occasion occasion)
       : device_(device),
         shader_(shader),
         context_(context),
-        is_new_(occasion == Occasion::NewShader),
+        occasion_(occasion),
         settings_(device.settings.for_shader(shader.identity)) {
     shader_.strict = settings_.strict;
     shader_.selected = settings_.selected;
   }
 
   void run(WordSpan original) {
-    if (is_new_) dump(".in.spv", original);
+    if (occasion_ != Occasion::Variant) dump(".in.spv", original);
     if (!settings_.selected) return log_outcome(Level::Debug, "not selected");
     if (!use_replacement()) {
       if (const std::string error = rewrite_from(original); !error.empty()) return fail_to_rewrite(error);
@@ -113,6 +111,12 @@ class ShaderPreparer {
     options.atomics_ignore_non_uniform = device_.physical.driver_id == VK_DRIVER_ID_MESA_RADV;
     options.max_uniform_range = device_.physical.properties.limits.maxUniformBufferRange;
     options.descriptor_counts = context_.descriptor_counts;
+    options.descriptor_counts_as_constants = context_.counts_as_constants;
+    if (context_.counts_as_constants) {
+      std::erase_if(options.descriptor_counts, [](const DescriptorCount& array) {
+        return descriptor_count_constant(array.set, array.binding).has_value();
+      });
+    }
     options.rangeless_buffers = context_.rangeless_buffers;
     options.keep_non_writable = context_.keep_non_writable;
     options.indexing_64_bit = context_.indexing_64_bit;
@@ -129,18 +133,33 @@ class ShaderPreparer {
     return options;
   }
 
+  // An array whose count the pipeline cannot give must show as unprotected. And the rewrite may find no constant for an
+  // array, because the module uses that id itself.
+  bool needs_literal_counts(const Rewritten& result) const {
+    if (occasion_ == Occasion::Module || !context_.counts_as_constants) return false;
+    const auto in_layout = [&](DescriptorBinding binding) { return context_.count_of(binding) != nullptr; };
+    return !context_.has_counts_of(result.count_constants) || std::ranges::any_of(result.missing_counts, in_layout);
+  }
+
   // Returns why the module could not be rewritten, or an empty string.
   std::string rewrite_from(WordSpan source) {
-    const Options options = options_for(source);
+    Options options = options_for(source);
     // The bindings are only for a warning, so they are not worked out if it would not be shown.
     Reflection reflection;
-    Rewritten result = is_new_ && device_.log.enabled(Level::Warning) ? rewrite_and_reflect(source, options, reflection)
-                                                                      : rewrite(source, options);
+    Rewritten result = occasion_ != Occasion::Variant && device_.log.enabled(Level::Warning)
+                           ? rewrite_and_reflect(source, options, reflection)
+                           : rewrite(source, options);
+    if (needs_literal_counts(result)) {
+      options.descriptor_counts_as_constants = false;
+      options.descriptor_counts = context_.descriptor_counts;
+      result = rewrite(source, options);
+    }
     if (!result.ok()) return result.error;
 
     if (shader_.slots) shader_.slots->set_sites(shader_.identity, std::move(result.sites));
     set_words(std::move(result.words));
     shader_.missing_counts = std::move(result.missing_counts);
+    shader_.count_constants = std::move(result.count_constants);
     shader_.assumed_ranges = std::move(result.assumed_ranges);
     if (!options.allocate_slots) shader_.specialization_ids = std::move(result.specialization_ids);
     shader_.removed_non_writable = result.removed_non_writable;
@@ -193,12 +212,18 @@ class ShaderPreparer {
   Device& device_;
   Shader& shader_;
   const ShaderContext& context_;
-  const bool is_new_;
+  const Occasion occasion_;
   const settings::ShaderSettings settings_;
 };
 
-std::shared_ptr<Shader> prepare_code(Device& device, const void* code, size_t size, const ShaderContext& context,
-                                     Occasion occasion) {
+}  // namespace
+
+std::string Shader::label() const {
+  return "shader " + hash_text(identity.hash) + (identity.name.empty() ? "" : " (" + identity.name + ")");
+}
+
+std::shared_ptr<Shader> prepare_shader(Device& device, const void* code, size_t size, const ShaderContext& context,
+                                       Occasion occasion) {
   const WordSpan original{static_cast<const Word*>(code), code != nullptr ? size / sizeof(Word) : 0};
   auto shader = std::make_shared<Shader>(Shader{.identity = identify(original)});
   ShaderPreparer preparer{device, *shader, context, occasion};
@@ -213,24 +238,10 @@ std::shared_ptr<Shader> prepare_code(Device& device, const void* code, size_t si
   } catch (const std::exception& fault) {
     preparer.fail_to_rewrite(std::string("a fault in spvguard: ") + fault.what());
   }
-  return shader;
-}
-
-}  // namespace
-
-std::string Shader::label() const {
-  return "shader " + hash_text(identity.hash) + (identity.name.empty() ? "" : " (" + identity.name + ")");
-}
-
-std::shared_ptr<Shader> prepare_shader(Device& device, const void* code, size_t size, const ShaderContext& context) {
-  auto shader = prepare_code(device, code, size, context, Occasion::NewShader);
+  if (occasion == Occasion::Variant) return shader;
   ++device.shaders_seen;
   if (shader->changed) ++device.shaders_changed;
   return shader;
-}
-
-std::shared_ptr<Shader> prepare_variant(Device& device, WordSpan original, const ShaderContext& context) {
-  return prepare_code(device, original.data(), original.size_bytes(), context, Occasion::Variant);
 }
 
 void warn_of_rejection(const Device& device, const Shader& shader, VkResult result) noexcept {

@@ -29,8 +29,8 @@ struct Shader {
   bool selected = true;           // False if `only` or `skip` leaves it out.
   bool unguarded = false;         // It should have been rewritten, but that failed.
   bool relies_on_driver = false;  // Some of its accesses are left to the device's robustness.
-  std::vector<DescriptorBinding> missing_counts, assumed_ranges;  // As in Rewritten.
-  std::vector<uint32_t> specialization_ids;                       // As in Rewritten. Empty for a shader that reports.
+  std::vector<DescriptorBinding> missing_counts, count_constants, assumed_ranges;  // As in Rewritten.
+  std::vector<uint32_t> specialization_ids;  // As in Rewritten. Empty for a shader that reports.
   bool removed_non_writable = false;
   std::vector<EntryPointBindings> bindings;
   std::shared_ptr<SlotLease> slots;  // Where it counts findings. Any object made from the code must keep this.
@@ -44,10 +44,14 @@ struct Shader {
   std::string label() const;
 };
 
-std::shared_ptr<Shader> prepare_shader(Device& device, const void* code, size_t size, const ShaderContext& context);
+enum class Occasion : uint8_t {
+  Module,   // No pipeline is known yet.
+  Variant,  // A module's code again, for a pipeline. It does not count as another shader, and gets no `bindings`.
+  Stage,    // Chained code, or a shader object.
+};
 
-// Prepares a module's code again, for a pipeline. It does not count as another shader, and has no `bindings`.
-std::shared_ptr<Shader> prepare_variant(Device& device, WordSpan original, const ShaderContext& context);
+std::shared_ptr<Shader> prepare_shader(Device& device, const void* code, size_t size, const ShaderContext& context,
+                                       Occasion occasion);
 
 // Warns that the driver rejected the rewritten code, and then accepted the original.
 void warn_of_rejection(const Device& device, const Shader& shader, VkResult result) noexcept;

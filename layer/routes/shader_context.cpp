@@ -1,6 +1,7 @@
 // Collects a ShaderContext from a pipeline layout, or from a descriptor heap's mappings.
 #include "layer/routes/shader_context.h"
 
+#include <algorithm>
 #include <tuple>
 
 #include "layer/chain.h"
@@ -51,16 +52,28 @@ void ShaderContext::add_heap_mappings(const void* chain) {
                                  maps(VK_SPIRV_RESOURCE_TYPE_READ_ONLY_STORAGE_BUFFER_BIT_EXT),
                                  maps(VK_SPIRV_RESOURCE_TYPE_READ_WRITE_STORAGE_BUFFER_BIT_EXT)};
     keep_non_writable |= buffer.read_only_storage != buffer.writable_storage;
+    const bool maps_buffers = buffer.uniform || buffer.read_only_storage || buffer.writable_storage;
     // Vulkan requires a bindingCount of 1 for these sources, so firstBinding is the only one.
-    if (!gives_descriptor(mapping.source)) rangeless_buffers.push_back(buffer);
+    if (maps_buffers && !gives_descriptor(mapping.source)) rangeless_buffers.push_back(buffer);
   }
+}
+
+const DescriptorCount* ShaderContext::count_of(DescriptorBinding binding) const {
+  const auto found = std::ranges::find_if(descriptor_counts, [&](const DescriptorCount& array) {
+    return array.set == binding.set && array.binding == binding.binding;
+  });
+  return found == descriptor_counts.end() ? nullptr : &*found;
+}
+
+bool ShaderContext::has_counts_of(const std::vector<DescriptorBinding>& bindings) const {
+  return std::ranges::all_of(bindings, [&](DescriptorBinding binding) { return count_of(binding) != nullptr; });
 }
 
 bool ShaderContext::equals_but_for_constants(const ShaderContext& other) const {
   const auto members = [](const ShaderContext& context) {
     // This stops compiling when the struct gains a member.
-    const auto& [stage, counts, rangeless, non_writable, wide, constants] = context;
-    return std::tie(stage, counts, rangeless, non_writable, wide);
+    const auto& [stage, counts, rangeless, non_writable, wide, constants, as_constants] = context;
+    return std::tie(stage, counts, rangeless, non_writable, wide, as_constants);
   };
   return members(*this) == members(other);
 }
@@ -72,7 +85,7 @@ uint64_t ShaderContext::digest() const {
   add(defined.uniform_tails, defined.images, defined.texel_buffers, defined.storage_ends);
   const DeviceGuards& guards = robustness.guards;
   add(guards.storage, guards.storage_rounding, guards.uniform, guards.harmless_overreads);
-  add(keep_non_writable, indexing_64_bit, descriptor_counts.size());
+  add(keep_non_writable, indexing_64_bit, counts_as_constants, descriptor_counts.size());
   for (const DescriptorCount& array : descriptor_counts) add(array.set, array.binding, array.count, array.variable);
   for (const RangelessBuffer& buffer : rangeless_buffers) {
     add(buffer.set, buffer.binding, buffer.uniform, buffer.read_only_storage, buffer.writable_storage, buffer.size);

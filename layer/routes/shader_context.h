@@ -2,6 +2,7 @@
 #pragma once
 
 #include <spvguard/options.h>
+#include <spvguard/result.h>
 
 #include <vector>
 
@@ -20,10 +21,16 @@ struct ShaderContext {
   bool keep_non_writable = false;
   bool indexing_64_bit = false;
   std::optional<Specialization> specialization;
+  // The stage gets `descriptor_counts` as specialization constants, so the code need not hold them.
+  bool counts_as_constants = false;
 
   void add_layout(const PipelineLayout& layout);
   // Reads VK_EXT_descriptor_heap's mappings from the chain of a pipeline's stage or of a shader object.
   void add_heap_mappings(const void* chain);
+
+  // Null if the layout has no such binding.
+  const DescriptorCount* count_of(DescriptorBinding binding) const;
+  bool has_counts_of(const std::vector<DescriptorBinding>& bindings) const;
 
   // Leaves out `specialization`, which a shader that reports does not use.
   uint64_t digest() const;

@@ -78,7 +78,7 @@ class ShaderBatch {
       context.indexing_64_bit = (info.flags & VK_SHADER_CREATE_64_BIT_INDEXING_BIT_EXT) != 0;
       context.specialization = read_specialization(info.pSpecializationInfo);
       uses_heaps ? context.add_heap_mappings(info.pNext) : context.add_layout(layout);
-      item.shader = prepare_shader(device_, info.pCode, info.codeSize, context);
+      item.shader = prepare_shader(device_, info.pCode, info.codeSize, context, Occasion::Stage);
       if (!uses_heaps) check_bindings(device_, *item.shader, info.stage, info.pName, layout);
       if (item.shader->changed) set_code(item.ours, *item.shader->words);
       if (item.shader->refused()) item.failure = kStrictFailure;

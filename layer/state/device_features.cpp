@@ -70,6 +70,7 @@ DeviceFeatures features_of(const DeviceRequest& created, const DeviceRequest& as
   features.vertex_stores = created.has("vertexPipelineStoresAndAtomics");
   features.fragment_stores = created.has("fragmentStoresAndAtomics");
   features.has_identifiers = asked.has("shaderModuleIdentifier");
+  features.counts_as_constants = features.has_identifiers && physical.settings.report().empty();
   features.imports_host_memory = created.has_extension(VK_EXT_EXTERNAL_MEMORY_HOST_EXTENSION_NAME);
   features.why_no_reports = why_no_device_addresses(created, physical);
   if (features.why_no_reports.empty() && !created.has("bufferDeviceAddress")) {

@@ -20,6 +20,8 @@ struct DeviceFeatures {
   bool descriptor_indexing = false, array_length_ignores_non_uniform = false;  // As in Options.
   bool vertex_stores = false, fragment_stores = false;
   bool has_identifiers = false;  // The application turned on shaderModuleIdentifier.
+  // A layout's descriptor counts reach the code as specialization constants, so that a module's identifier can stand.
+  bool counts_as_constants = false;
   bool imports_host_memory = false;
   std::string why_no_reports;         // Empty if shaders can write findings to the layer's buffers.
   std::vector<std::string> warnings;  // What the settings ask for and the device does not give.

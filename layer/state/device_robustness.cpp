@@ -64,7 +64,7 @@ bool can_be_per_stage(const DeviceRequest& request) {
 }
 
 bool stages_may_lack_code(const DeviceRequest& request) {
-  return request.has_extension(VK_KHR_PIPELINE_BINARY_EXTENSION_NAME);
+  return request.has("shaderModuleIdentifier") || request.has_extension(VK_KHR_PIPELINE_BINARY_EXTENSION_NAME);
 }
 
 // Why the layer does not turn on robustBufferAccess2 to make its checks cheaper, or null.

@@ -46,10 +46,10 @@ void Client::create_messenger() {
   cleanup_.emplace_back([=, this] { vkDestroyDebugUtilsMessengerEXT(instance, messenger, allocator); });
 }
 
-void Client::create_device() {
+void Client::create_device(const void* chain) {
   const float priority = 1;
   const VkDeviceQueueCreateInfo queue{VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO, nullptr, 0, 0, 1, &priority};
-  const VkDeviceCreateInfo info{VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO, nullptr, 0, 1, &queue};
+  const VkDeviceCreateInfo info{VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO, chain, 0, 1, &queue};
   check(vkCreateDevice(physical, &info, allocator, &device));
   cleanup_.emplace_back([this] { vkDestroyDevice(device, allocator); });
 }

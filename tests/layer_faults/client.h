@@ -39,7 +39,7 @@ class Client : public Connection {
 
   void create_instance();
   void create_messenger();
-  void create_device();
+  void create_device(const void* chain = nullptr);
 
   // A buffer at binding 0, and an array of them at binding 1.
   VkDescriptorSetLayout set_layout(uint32_t array_length = 4);

@@ -91,6 +91,14 @@ void identifiers(Client& client, const Shaders& shaders) {
       {compute_info(stage_info({}, &named), {}, VK_PIPELINE_CREATE_FAIL_ON_PIPELINE_COMPILE_REQUIRED_BIT)});
 }
 
+// With identifiers on, descriptor counts travel as constants. The second pipeline has none to give.
+void counts_as_constants(Client& host, const Shaders& shaders) {
+  Client client{host.connection()};
+  client.create_device(&kIdentifierFeature);
+  const auto stage = stage_info(client.module(shaders.needs_layout));
+  client.compute_pipelines({compute_info(stage, client.pipeline_layout()), compute_info(stage, {})});
+}
+
 void pipeline_binaries(Client& client, const Shaders& shaders) {
   auto pipeline = compute_info(stage_info(client.module(shaders.needs_layout)), client.pipeline_layout());
   client.compute_pipelines({pipeline});
@@ -131,7 +139,7 @@ std::span<const Workload> workloads() {
   static constexpr Workload kAll[] = {{"Compute", compute},         {"GraphicsLibrary", graphics_library},
                                       {"RayTracing", ray_tracing},  {"ShaderObjects", shader_objects, true},
                                       {"Identifiers", identifiers}, {"PipelineBinaries", pipeline_binaries, true},
-                                      {"Specialized", specialized}};
+                                      {"Specialized", specialized}, {"CountsAsConstants", counts_as_constants}};
   return kAll;
 }
 

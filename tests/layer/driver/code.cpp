@@ -41,6 +41,25 @@ void identify(WordSpan words, VkShaderModuleIdentifierEXT* identifier) {
   std::memcpy(identifier->identifier, &value, sizeof value);
 }
 
+// A real driver's cache, too, tells stages apart by their constants and their robustness.
+uint64_t cache_key(uint64_t code_hash, const VkPipelineShaderStageCreateInfo& stage) {
+  if (driver.caches_by_code_alone) return code_hash;
+  std::string state = std::to_string(code_hash);
+  const auto add = [&](const void* bytes, size_t size) { state.append(static_cast<const char*>(bytes), size); };
+  if (const VkSpecializationInfo* constants = stage.pSpecializationInfo;
+      constants != nullptr && constants->dataSize != 0) {
+    add(constants->pMapEntries, constants->mapEntryCount * sizeof(VkSpecializationMapEntry));
+    add(constants->pData, constants->dataSize);
+  }
+  if (const auto* robustness = find_struct<VkPipelineRobustnessCreateInfoEXT>(
+          stage.pNext, VK_STRUCTURE_TYPE_PIPELINE_ROBUSTNESS_CREATE_INFO_EXT)) {
+    const int members[] = {robustness->storageBuffers, robustness->uniformBuffers, robustness->vertexInputs,
+                           robustness->images};
+    add(members, sizeof members);
+  }
+  return std::hash<std::string>{}(state);
+}
+
 // Empty for an identifier that is not in the cache.
 Words stage_words(const VkPipelineShaderStageCreateInfo& stage) {
   if (driver.on_stage) driver.on_stage(stage);
@@ -53,13 +72,14 @@ Words stage_words(const VkPipelineShaderStageCreateInfo& stage) {
       stage.pNext, VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_MODULE_IDENTIFIER_CREATE_INFO_EXT);
   uint64_t value = 0;
   if (named->identifierSize == sizeof value) std::memcpy(&value, named->pIdentifier, sizeof value);
-  return driver.compiled.contains(value) ? driver.compiled[value] : Words{};
+  const auto found = driver.compiled.find(cache_key(value, stage));
+  return found != driver.compiled.end() ? found->second : Words{};
 }
 
-VkResult compile(const Words& words) {
+VkResult compile(const Words& words, const VkPipelineShaderStageCreateInfo& stage = {}) {
   if (words.empty()) return VK_PIPELINE_COMPILE_REQUIRED;
   const VkResult result = driver.on_compile ? driver.on_compile(words) : VK_SUCCESS;
-  if (result == VK_SUCCESS) driver.compiled[hash(words)] = words;
+  if (result == VK_SUCCESS) driver.compiled[cache_key(hash(words), stage)] = words;
   return result;
 }
 
@@ -83,7 +103,8 @@ VkResult create_pipeline(Owner owner, const Info& info, VkPipeline& pipeline) {
   }
   Code code;
   for (const VkPipelineShaderStageCreateInfo& stage : stages_of(info)) {
-    if (const VkResult result = compile(code.emplace_back(stage_words(stage))); result != VK_SUCCESS) return result;
+    if (const VkResult result = compile(code.emplace_back(stage_words(stage)), stage); result != VK_SUCCESS)
+      return result;
   }
   if (const auto* linked =
           find_struct<VkPipelineLibraryCreateInfoKHR>(info.pNext, VK_STRUCTURE_TYPE_PIPELINE_LIBRARY_CREATE_INFO_KHR)) {
@@ -148,13 +169,17 @@ VkResult get_shader_binary(VkDevice /*device*/, VkShaderEXT shader, size_t* size
 }
 
 // Queries are for compute pipelines only.
-Words queried_words(const VkPipelineCreateInfoKHR& info) {
-  return stage_words(static_cast<const VkComputePipelineCreateInfo*>(info.pNext)->stage);
+const VkPipelineShaderStageCreateInfo& queried_stage(const VkPipelineCreateInfoKHR& info) {
+  return static_cast<const VkComputePipelineCreateInfo*>(info.pNext)->stage;
+}
+
+uint64_t queried_key(const VkPipelineCreateInfoKHR& info) {
+  return cache_key(hash(stage_words(queried_stage(info))), queried_stage(info));
 }
 
 VkResult get_pipeline_key(VkDevice /*device*/, const VkPipelineCreateInfoKHR* info, VkPipelineBinaryKeyKHR* key) {
   const std::lock_guard lock(driver_mutex);
-  const uint64_t value = info != nullptr ? hash(queried_words(*info)) : 3;
+  const uint64_t value = info != nullptr ? queried_key(*info) : 3;
   key->keySize = sizeof value;
   std::memcpy(key->key, &value, sizeof value);
   return VK_SUCCESS;
@@ -163,9 +188,9 @@ VkResult get_pipeline_key(VkDevice /*device*/, const VkPipelineCreateInfoKHR* in
 VkResult create_binaries(VkDevice device, const VkPipelineBinaryCreateInfoKHR* info,
                          const VkAllocationCallbacks* allocator, VkPipelineBinaryHandlesInfoKHR* binaries) {
   const std::lock_guard lock(driver_mutex);
-  const Code code = info->pipeline != VK_NULL_HANDLE ? driver.code_of(info->pipeline)
-                                                     : Code{queried_words(*info->pPipelineCreateInfo)};
-  if (!driver.compiled.contains(hash(code.front()))) return VK_PIPELINE_BINARY_MISSING_KHR;
+  const VkPipelineCreateInfoKHR* query = info->pPipelineCreateInfo;
+  if (query != nullptr && !driver.compiled.contains(queried_key(*query))) return VK_PIPELINE_BINARY_MISSING_KHR;
+  const Code code = query != nullptr ? Code{stage_words(queried_stage(*query))} : driver.code_of(info->pipeline);
   binaries->pipelineBinaryCount = 1;
   if (binaries->pPipelineBinaries == nullptr) return VK_SUCCESS;
   return make({device, allocator}, code, binaries->pPipelineBinaries[0]);

@@ -27,6 +27,7 @@ struct Driver {
   // What a test may set.
   bool has_addresses = true, has_stores = true, has_robustness2 = true, robust_with_update_after_bind = true;
   bool has_memory = true, has_pipeline_robustness = false;
+  bool caches_by_code_alone = false;  // An identifier then gives its code to any pipeline, which Vulkan allows.
   VkDriverId id = VK_DRIVER_ID_MESA_RADV;
   uint32_t storage_rounding = 4;
   size_t robust_descriptor_size = 16;  // A descriptor without robustness has 16 bytes.
@@ -41,7 +42,7 @@ struct Driver {
   std::map<uint64_t, DriverObject> objects;  // All that live.
   int bad_destructions = 0;  // Of an object that does not live, or with another allocator than it was made with.
   std::map<uint64_t, std::vector<Words>> code;  // Of each live module, pipeline, shader object and binary.
-  std::map<uint64_t, Words> compiled;           // By hash.
+  std::map<uint64_t, Words> compiled;           // By a hash of the code, the constants and the robustness.
   std::vector<uint32_t> shader_batch_sizes;
   std::map<uint64_t, std::vector<Word>> memory;
   std::vector<std::vector<VkCommandBuffer>> submissions;
