@@ -36,6 +36,8 @@ std::vector<std::string> requirements_of(const Traits& traits) {
     if (needed) names.insert(names.end(), more.begin(), more.end());
   };
   add_if(traits.has(Trait::Robust), kForRobustness);
+  add_if(traits.has(Trait::DeviceGuards), {"robustBufferAccess", "robustBufferAccess2"});
+  add_if(traits.has(Trait::HarmlessOverreads), {"robustBufferAccess"});
   add_if(traits.has(Trait::BufferArray), {"shaderStorageBufferArrayDynamicIndexing"});
   add_if(traits.has(Trait::ImageArray), kForImageArrays);
   add_if(traits.has(Trait::NonUniform), kForNonUniform);
@@ -77,7 +79,10 @@ runner::Job job_for(const Program& program, const Input& input) {
   runner::Job job;
   job.requirements = requirements_of(program.traits);
   job.target.vulkan = kVulkan;
-  job.specialization[0] = runner::to_bytes(values_of({program.specialized_length}));
+  for (Word id = 0; id < kSpecIds; ++id) {
+    const SpecConstant& constant = program.spec_constants[id];
+    if (constant.is_given()) job.specialization[id] = runner::to_bytes(values_of({constant.value}));
+  }
   job.push_constants = values_of(input.arguments);
   for (const auto& [key, words] : input.buffers) {
     job.resources.push_back(resource_for(program.variables[key.first], words));
@@ -139,8 +144,7 @@ Abilities device_abilities() {
           .max_uniform_range = answer(4)};
 }
 
-Dispatched dispatch(const Program& program, const std::vector<const Input*>& inputs,
-                    const std::function<Words(const SlotAllocator&)>& make_module) {
+Dispatched dispatch(const Program& program, const std::vector<const Input*>& inputs, const ModuleMaker& make_module) {
   std::vector<runner::Job> jobs;
   jobs.reserve(inputs.size());
   for (const Input* input : inputs) jobs.push_back(job_for(program, *input));
@@ -150,11 +154,16 @@ Dispatched dispatch(const Program& program, const std::vector<const Input*>& inp
 
   Dispatched result;
   runner::Buffer slots;
-  jobs[0].shaders.emplace_back().code = make_module([&](uint32_t count) {
+  const Rewritten module = make_module([&](uint32_t count) {
     result.slots.resize(count);
     slots = device.make_buffer(count * sizeof(FindingSlot), VK_BUFFER_USAGE_STORAGE_BUFFER_BIT);
     return slots.address;
   });
+  jobs[0].shaders.emplace_back().code = module.words;
+  for (const auto [set, binding] : module.count_constants) {
+    jobs[0].specialization[descriptor_count_constant(set, binding).value()] =
+        runner::to_bytes(values_of({program.variables.at(binding).descriptors()}));
+  }
 
   std::vector<runner::Objects> objects;
   for (size_t i = 0; i < jobs.size(); ++i)

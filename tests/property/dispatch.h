@@ -1,6 +1,7 @@
 // Runs one module on many inputs, with one pipeline.
 #pragma once
 
+#include <spvguard/result.h>
 #include <spvguard/sites.h>
 
 #include <functional>
@@ -18,8 +19,10 @@ struct Dispatched {
   std::vector<FindingSlot> slots;
 };
 
-// `make_module` gets the means to place finding slots on the device. There is at least one input.
-Dispatched dispatch(const Program& program, const std::vector<const Input*>& inputs,
-                    const std::function<Words(const SlotAllocator&)>& make_module);
+// It gets the means to place finding slots on the device. The result always has words.
+using ModuleMaker = std::function<Rewritten(const SlotAllocator&)>;
+
+// There is at least one input.
+Dispatched dispatch(const Program& program, const std::vector<const Input*>& inputs, const ModuleMaker& make_module);
 
 }  // namespace spvguard::property

@@ -37,6 +37,19 @@ Expression Expressions::subject() {
   return scope.subjects[count - 1 - random_.below(random_.percent(70) ? std::min<size_t>(count, 2) : count)];
 }
 
+Expression Expressions::specialized() {
+  const auto any = [&] { return whole(program_.spec_constants[random_.below(kWidthId)].variable); };
+  const Expression first = any(), length = whole(program_.spec_constants[kLengthId].variable);
+  const Expression second = random_.percent(50) ? any() : literal(&kUint, constant());
+  const Word choice = random_.below(100);
+  if (choice < 45) return first;
+  if (choice < 75)
+    return binary(random_.pick({Op::Add, Op::Subtract, Op::Multiply, Op::And, Op::Or, Op::Xor}), first, second);
+  if (choice < 83) return binary(random_.pick({Op::ShiftLeft, Op::ShiftRight}), first, length);
+  if (choice < 92) return binary(random_.pick({Op::Divide, Op::Remainder}), cast(&kUint, second), length);
+  return {Op::Conditional, first.type, {binary(comparison(), first, second), first, cast(first.type, any())}};
+}
+
 Expression Expressions::leaf(int depth) {
   const Word choice = random_.below(100);
   if (choice < 40) return subject();
@@ -51,7 +64,7 @@ Expression Expressions::bounded() {
   const Expression source = random_.percent(70) ? argument() : leaf(1);
   const Expression as_unsigned = cast(&kUint, source), as_signed = cast(&kInt, source);
   const Word small = random_.between(1, 9);
-  switch (random_.below(12)) {
+  switch (random_.below(14)) {
     case 0: return whole(program_.invocation_index);
     case 1: return element(whole(program_.invocation_id), literal(&kUint, random_.below(3)));
     case 2: return binary(Op::Remainder, as_unsigned, small);
@@ -64,14 +77,18 @@ Expression Expressions::bounded() {
       return {Op::BitfieldExtract,
               source.type,
               {source, literal(&kInt, random_.pick({0U, 1U, 28U})), literal(&kInt, random_.below(5))}};
+    case 8: return binary(Op::Remainder, as_unsigned, whole(program_.spec_constants[kLengthId].variable));
+    case 9:
+      return binary(random_.pick({Op::Min, Op::And}), as_unsigned, whole(program_.spec_constants[kSmallId].variable));
     default: return binary(Op::And, source, random_.pick({1U, 3U, 3U, 7U, 7U, 15U, small}));
   }
 }
 
 Expression Expressions::limit() {
   const Word choice = random_.below(100);
-  if (choice < 55) return literal(&kUint, constant());
-  if (choice < 65) return whole(program_.spec_length);
+  if (choice < 50) return literal(&kUint, constant());
+  if (choice < 57) return whole(program_.spec_constants[kLengthId].variable);
+  if (choice < 65) return specialized();
   if (choice < 75) return length_of(runtime_array());
   return choice < 93 ? bounded() : argument();
 }
@@ -86,6 +103,7 @@ Expression Expressions::arithmetic(int depth) {
                               Op::And, Op::Or, Op::Xor, Op::ShiftLeft, Op::ShiftRight, Op::Min, Op::Max});
   Expression left = operand(depth);
   Expression right = random_.percent(55) ? literal(&kUint, constant()) : operand(depth);
+  if (random_.percent(12)) right = specialized();
   if (random_.percent(25)) std::swap(left, right);
   if (op == Op::ShiftLeft || op == Op::ShiftRight) {
     right = binary(Op::And, right, random_.pick({3U, 3U, 31U}));
@@ -158,7 +176,7 @@ Expression Expressions::index_into(const Expression& array, int depth) {
   // glslang knows only the default of a specialization constant.
   const Word literals = type.sizing == Sizing::Literal   ? type.length
                         : type.sizing == Sizing::Runtime ? 4
-                                                         : program_.default_length;
+                                                         : program_.spec_constants[kLengthId].default_value;
   if (choice < 20) return literal(integer_type(), random_.below(literals));
   if (choice < 45) return subject();
   Expression index = value(depth);

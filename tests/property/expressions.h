@@ -1,5 +1,5 @@
-// Random expressions, of the kinds that the range analysis reasons about. None but a limit is a constant, because
-// glslang refuses a constant index that is out of bounds.
+// Random expressions, of the kinds that the range analysis reasons about. Only `limit` and `specialized` give
+// constants, because glslang refuses a constant index that is out of bounds.
 #pragma once
 
 #include <functional>
@@ -28,8 +28,9 @@ class Expressions {
 
   Expression argument();
   Expression subject();
-  Expression bounded();  // Has a small range, which its form shows.
-  Expression limit();    // What a shader might compare an index with.
+  Expression specialized();  // Made of specialization constants and literals alone.
+  Expression bounded();      // Has a small range, which its form shows.
+  Expression limit();        // What a shader might compare an index with.
   Expression value(int depth);
   Expression condition(int depth);  // Adds what it compares to the subjects.
 

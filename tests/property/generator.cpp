@@ -9,8 +9,10 @@ namespace spvguard::property {
 namespace {
 
 constexpr int kMaxNesting = 3;
-constexpr std::array kTraitsWithStatements{Trait::BufferArray, Trait::Image,         Trait::Crowd,
-                                           Trait::LongCopy,    Trait::NarrowIndices, Trait::Robust};
+constexpr std::array kTraitsWithStatements{
+    Trait::BufferArray,   Trait::Image,  Trait::Crowd,        Trait::LongCopy,
+    Trait::NarrowIndices, Trait::Robust, Trait::DeviceGuards, Trait::HarmlessOverreads,
+    Trait::Specialized};
 
 bool any_variable(const Variable&) { return true; }
 Expression last_member(const Expression& block) { return member(block, block.type->parts.size() - 1); }
@@ -192,6 +194,61 @@ class Generator {
     add(observe(whole(call.variable)));
   }
 
+  // Runs `add_body` with a counter that goes from 0 to below `count`.
+  void add_short_loop(const Expression& count, const std::function<void(const Expression&)>& add_body) {
+    const Expression counter = add_local(literal(make_.integer_type(), 0));
+    add({Action::For,
+         {binary(Op::Less, counter, count)},
+         nested([&] { add_body(counter); }),
+         {assign(counter, Op::Add, literal(&kUint, 1))}});
+  }
+
+  // a[i + k] for a few small k, which may share one test of i. Where i is a little below zero, some are in bounds.
+  void add_neighbours() {
+    const Expression array = make_.runtime_array();
+    const Expression first = cast(make_.integer_type(), make_.argument());
+    const Expression base = random_.percent(60) ? first : add_local(binary(Op::Multiply, first, random_.between(1, 3)));
+    const auto access = [&](const Expression& index) {
+      const Expression place = make_.part_of(element(array, index), nullptr, 0);
+      random_.percent(65) ? add(observe(place)) : add_access(place);
+    };
+    if (random_.percent(30)) {
+      return add_short_loop(literal(&kUint, random_.between(2, 9)),
+                            [&](const Expression& counter) { access(binary(Op::Add, base, counter)); });
+    }
+    for (Word left = random_.between(2, 4); left > 0; --left) {
+      const Word distance = random_.percent(70) ? random_.below(4) : random_.below(10);
+      access(distance == 0 ? base : binary(random_.percent(85) ? Op::Add : Op::Subtract, base, distance));
+    }
+  }
+
+  // A robust device may give a load the value that was stored to the same place out of bounds.
+  void add_store_and_load() {
+    const Expression place = make_.part_of(element(make_.runtime_array(), make_.argument()), nullptr, 0);
+    if (!place.variable->is_writable()) return add(observe(place));
+    const Statement store = assign(place, Op::Replace, binary(Op::Or, make_.subject(), 1));
+    if (random_.percent(25)) {
+      return add_short_loop(literal(&kUint, 2), [&](const Expression&) {
+        add(observe(place));
+        add(store);
+      });
+    }
+    add(store);
+    random_.percent(70) ? add(observe(place)) : add({Action::If, {make_.condition(0)}, {observe(place)}});
+  }
+
+  // Only the values of specialization constants can prove these.
+  void add_specialized_probe() {
+    const Word choice = random_.below(100);
+    if (choice < 20) return add_probe(make_.specialized());
+    if (choice < 35) return add_probe(element(whole(program_.invocation_id), literal(&kUint, 0)));
+    if (choice < 75)
+      return add_probe(
+          binary(random_.pick({Op::Add, Op::Subtract, Op::Multiply}), make_.bounded(), make_.specialized()));
+    add_short_loop(whole(program_.spec_constants[random_.pick({kLengthId, kSmallId})].variable),
+                   [&](const Expression& counter) { add_probe(counter); });
+  }
+
   // --- Statements for the traits
 
   // A whole array goes out of a buffer and back, next to an atomic.
@@ -214,14 +271,13 @@ class Generator {
     add(observe(binary(Op::Subtract, read(signed_first ? &kInt : &kUint), read(signed_first ? &kUint : &kInt))));
   }
 
-  // Where a device's robustness decides the result: the element in which a range ends, and a uniform block's end.
-  void add_accesses_at_ends() {
+  // The element in which a range ends, where a device's robustness decides the result.
+  void add_access_at_end() {
     const Expression items = last_member(whole(&program_.variables[1]));
     const Expression near_end = binary(Op::Subtract, length_of(items), binary(Op::And, make_.argument(), 1));
     const Expression part = make_.part_of(element(items, near_end), nullptr, 0);
     add(observe(part));
     if (random_.percent(40)) add_access(part);
-    add(observe(element(last_member(whole(program_.constants)), make_.argument())));
   }
 
   // The sums come out the same in any order, but what an addition returns does not.
@@ -242,7 +298,15 @@ class Generator {
       case Trait::Crowd: return add_to_sums();
       case Trait::LongCopy: return add_long_copy();
       case Trait::NarrowIndices: return add_narrow_reads();
-      default: return add_accesses_at_ends();
+      case Trait::Specialized: return add_specialized_probe();
+      case Trait::HarmlessOverreads: return add_neighbours();
+      case Trait::DeviceGuards:
+        add_neighbours();
+        if (random_.percent(30)) add_access_at_end();
+        return add_store_and_load();
+      default:
+        add_access_at_end();
+        return add(observe(element(last_member(whole(program_.constants)), make_.argument())));
     }
   }
 
@@ -296,7 +360,8 @@ class Generator {
 
   Expression length_for(const Expression& array) {
     if (random_.percent(15)) return length_of(array_of_unknown_length());
-    return array.type->sizing == Sizing::SpecConstant ? whole(program_.spec_length) : length_of(array);
+    return array.type->sizing == Sizing::SpecConstant ? whole(program_.spec_constants[kLengthId].variable)
+                                                      : length_of(array);
   }
 
   // The shader checks an index against a length, and may get that wrong.
@@ -426,7 +491,10 @@ class Generator {
     const Trait trait = random_.pick({Trait::Image, Trait::Image, Trait::BufferArray, Trait::Crowd});
     if (program_.traits.has(trait) && random_.percent(20)) return add_statement_for(trait);
     const Word choice = random_.below(nesting_ <= kMaxNesting && budget_ > 0 ? 100 : 60);
-    if (choice < 14) return add_probe(make_.value(2));
+    if (choice < 13) return add_probe(make_.value(2));
+    if (choice < 15) return add_specialized_probe();
+    if (choice < 18) return add_neighbours();
+    if (choice < 19) return add_store_and_load();
     if (choice < 30) return add_access(*make_.place(nullptr, any_variable, 2));
     if (choice < 36) return add_probe(add_local(random_.percent(20) ? make_.limit() : make_.value(2)));
     if (choice < 43) return add_scalar_update();

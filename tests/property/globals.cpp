@@ -51,13 +51,13 @@ const Type* runtime_array_of(Program& program, const Type* element) {
   return array_of(program, element, 0, Sizing::Runtime);
 }
 
-const Variable* add_resource(Program& program, Random& random, const Type* type, Space space, const std::string& name,
-                             bool is_array = false) {
+Variable* add_resource(Program& program, Random& random, const Type* type, Space space, const std::string& name,
+                       bool is_array = false) {
   if (is_array) type = add(program, {Shape::Descriptors, "", {type}, random.between(2, 3)});
   Variable* variable = add_variable(program, type, space, name);
   variable->is_constant = program.traits.has(Trait::Crowd);
   variable->is_non_uniform = is_array && program.traits.has(Trait::NonUniform);
-  variable->is_unsized = variable->is_non_uniform && random.percent(50);
+  variable->is_unsized = variable->is_non_uniform && (program.traits.has(Trait::CountConstants) || random.percent(50));
   return variable;
 }
 
@@ -93,6 +93,11 @@ std::vector<const Variable*> add_buffers(Program& program, Random& random) {
   } else if (random.percent(30)) {
     add_buffer("constants", block_ending_in(program, random, nullptr), Space::Uniform);
   }
+  // Nothing comes before this array, and often nothing writes to it.
+  const Type* flat = block_of(program, {runtime_array_of(program, pick_part(program, random, 4))});
+  Variable* stream = add_resource(program, random, flat, Space::Storage, "stream");
+  stream->is_constant |= random.percent(50);
+  buffers.push_back(stream);
   if (program.traits.has(Trait::BufferArray)) {
     program.bank = add_buffer("bank", ending_in_elements(pick_part(program, random, 4)), Space::Storage, true);
   }
@@ -101,6 +106,17 @@ std::vector<const Variable*> add_buffers(Program& program, Random& random) {
     add_buffer("rows", block_of(program, {&kUint, array_of(program, program.long_array, 2), &kUint}), Space::Storage);
   }
   return buffers;
+}
+
+void pick_specialization(Program& program, Random& random) {
+  const auto pick = [&](SpecId id, Word default_value, Word value) {
+    program.spec_constants[id] = {nullptr, random.percent(25) ? value : default_value, value};
+  };
+  const auto signed_value = [&] { return random.percent(70) ? random.near(0, 8) : random.edge(); };
+  pick(kLengthId, random.between(1, 8), random.between(1, 8));
+  pick(kSmallId, random.below(10), random.below(10));
+  pick(kSignedId, signed_value(), signed_value());
+  pick(kWidthId, random.between(1, 6), program.workgroup_size[0]);
 }
 
 void add_fixtures(Program& program) {
@@ -112,7 +128,9 @@ void add_fixtures(Program& program) {
   program.arguments = add_variable(program, arguments, Space::PushConstant, "args");
   program.invocation_id = add_variable(program, id, Space::BuiltIn, "gl_LocalInvocationID");
   program.invocation_index = add_variable(program, &kUint, Space::BuiltIn, "gl_LocalInvocationIndex");
-  program.spec_length = add_variable(program, &kUint, Space::SpecConstant, "spec_length");
+  program.spec_constants[kLengthId].variable = add_variable(program, &kUint, Space::SpecConstant, "spec_length");
+  program.spec_constants[kSmallId].variable = add_variable(program, &kUint, Space::SpecConstant, "spec_small");
+  program.spec_constants[kSignedId].variable = add_variable(program, &kInt, Space::SpecConstant, "spec_signed");
   program.checksum = add_variable(program, &kUint, Space::Private, "checksum");
   if (program.traits.has(Trait::NarrowIndices)) {
     const Type* bytes = block_of(program, {margin, array_of(program, &kUint, 252), margin});
@@ -150,8 +168,7 @@ std::vector<const Variable*> generate_globals(Program& program, Random& random) 
   const bool is_crowd = program.traits.has(Trait::Crowd);
   program.workgroup_size = {random.between(1, 5), random.between(1, 3), random.between(1, 2)};
   if (is_crowd) program.workgroup_size = {random.between(5, 6), 2, 1};
-  program.default_length = random.between(1, 8);
-  program.specialized_length = random.between(1, 8);
+  pick_specialization(program, random);
 
   const Word components = random.between(2, 4);
   add(program, {Shape::Vector, "uvec" + std::to_string(components), {&kUint}, components});
@@ -166,7 +183,7 @@ std::vector<const Variable*> generate_globals(Program& program, Random& random) 
   }
   if (random.percent(40)) {
     const Type* type =
-        array_of(program, pick_part(program, random, 3), program.specialized_length, Sizing::SpecConstant);
+        array_of(program, pick_part(program, random, 3), program.spec_constants[kLengthId].value, Sizing::SpecConstant);
     globals.push_back(add_variable(program, type, random.pick({shared, Space::Private})));
   }
   if (random.percent(30)) globals.push_back(add_variable(program, &kUint, Space::Private));

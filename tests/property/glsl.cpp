@@ -72,6 +72,10 @@ std::string number_text(const Type* type, Word value) {
   return type == &kInt ? "int(" + text + "u)" : text + "u";
 }
 
+std::string specialization_comment(const Type* type, const SpecConstant& constant) {
+  return constant.is_given() ? "  // Specialized to " + number_text(type, constant.value) + "." : "";
+}
+
 std::string text_of(const Expression& expression);
 
 std::string list_of(std::span<const Expression> operands) {
@@ -150,10 +154,20 @@ class Printer {
     line("#extension GL_EXT_shader_explicit_arithmetic_types : require");
     if (program_.traits.has(Trait::NonUniform)) line("#extension GL_EXT_nonuniform_qualifier : require");
     const auto& [x, y, z] = program_.workgroup_size;
-    line("layout(local_size_x = " + to_string(x) + ", local_size_y = " + to_string(y) +
-         ", local_size_z = " + to_string(z) + ") in;");
+    // With no id, the width is no specialization constant.
+    const SpecConstant& width = program_.spec_constants[kWidthId];
+    const bool has_id = width.is_given() || x % 2 == 0;
+    line("layout(local_size_x = " + to_string(width.default_value) +
+         (has_id ? ", local_size_x_id = " + to_string(kWidthId) : "") + ", local_size_y = " + to_string(y) +
+         ", local_size_z = " + to_string(z) + ") in;" + specialization_comment(&kUint, width));
     for (const Type& type : program_.types) {
       if (type.is_struct() && !type.name.empty()) line("struct " + type.name + members_of(type) + ";");
+    }
+    for (const SpecId id : {kLengthId, kSmallId, kSignedId}) {
+      const SpecConstant& constant = program_.spec_constants[id];
+      const Type* type = constant.variable->type;
+      line("layout(constant_id = " + to_string(id) + ") const " + declarator(*constant.variable) + " = " +
+           number_text(type, constant.default_value) + ";" + specialization_comment(type, constant));
     }
     for (const Variable& variable : program_.variables) print(variable);
     for (const Function& function : program_.functions) print(function);
@@ -185,9 +199,6 @@ class Printer {
       case Space::LayeredImage: return image("r32ui, ", "uimage2DArray");
       case Space::SampledImage: return image("", "usampler2D");
       case Space::PushConstant: return block("push_constant", "uniform");
-      case Space::SpecConstant:
-        return line("layout(constant_id = 0) const " + declarator(global) + " = " + to_string(program_.default_length) +
-                    "u;  // Specialized to " + to_string(program_.specialized_length) + ".");
       case Space::Workgroup: return line("shared " + declarator(global) + ";");
       case Space::Private: return line(declarator(global) + ";");
       default: return;

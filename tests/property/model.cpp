@@ -55,13 +55,16 @@ Word extract_bits(const Type* type, Word bits, Word offset, Word count) {
 
 class Interpreter {
  public:
-  Interpreter(const Program& program, const Input& input, Policy policy) : program_(program), policy_(policy) {
+  Interpreter(const Program& program, const Input& input, Policy policy, bool by_device)
+      : program_(program), policy_(policy), by_device_(by_device) {
     for (const Variable& variable : program.variables) {
       memory_.emplace_back(variable.descriptors(), Cells(variable.resource()->words()));
     }
     for (const auto& [key, words] : input.buffers) memory_[key.first][key.second].assign(words.begin(), words.end());
     write(start_of(program.arguments), input.arguments);
-    write(start_of(program.spec_length), {program.specialized_length});
+    for (const SpecConstant& constant : program.spec_constants) {
+      if (constant.variable) write(start_of(constant.variable), {constant.value});
+    }
   }
 
   Prediction run(const Input& input) {
@@ -132,11 +135,12 @@ class Interpreter {
 
   // Whether the device's robustness, and not the policy, says what this bad index does.
   bool is_left_to_device(const Expression& array, Word index, Word count) const {
-    if (!program_.traits.has(Trait::Robust) || array.type->shape == Shape::Descriptors) return false;
-    if (array.variable->is_image()) return true;
-    if (array.variable->space == Space::Uniform) return array.type == array.variable->type->parts.back();
-    return array.type->sizing == Sizing::Runtime && index == count && policy_ == Policy::Zero &&
-           !array.type->parts[0]->is_scalar();
+    const bool is_robust = program_.traits.has(Trait::Robust);
+    if (array.type->shape == Shape::Descriptors) return false;
+    if (array.variable->is_image()) return is_robust;
+    if (array.variable->space == Space::Uniform) return is_robust && array.type == array.variable->type->parts.back();
+    return (is_robust || by_device_) && array.type->sizing == Sizing::Runtime && index == count &&
+           policy_ == Policy::Zero && !array.type->parts[0]->is_scalar();
   }
 
   Location locate(const Expression& place) {
@@ -203,7 +207,9 @@ class Interpreter {
     const Expression& place = statement.operands[0];
     const Location cell = locate(place);
     // Robustness does not say what an atomic out of range gives.
-    require(statement.action != Action::Atomic || cell.room || !cell.is_left_to_device);
+    // If only the rewrite asked for it, an atomic on a partial element may keep its check or not.
+    const bool is_sure = cell.room && program_.traits.has(Trait::Robust);
+    require(statement.action != Action::Atomic || is_sure || !cell.is_left_to_device);
     const Word old = read(cell), value = evaluate(statement.operands[1]);
     if (statement.op != Op::CompareSwap) {
       write(cell, {static_cast<Word>(calculate(statement.op, place.type, old, value))});
@@ -305,6 +311,7 @@ class Interpreter {
 
   const Program& program_;
   Policy policy_;
+  bool by_device_;
   std::vector<std::vector<Cells>> memory_;  // By variable and descriptor. Nothing recurses, so one of each will do.
   Prediction prediction_;
   const Statement* statement_ = nullptr;
@@ -320,9 +327,9 @@ Word runtime_length(const Variable& variable, size_t words) {
   return static_cast<Word>((words - kCanaryWords - type.words()) / type.runtime_array()->parts[0]->words());
 }
 
-std::optional<Prediction> predict(const Program& program, const Input& input, Policy policy) {
+std::optional<Prediction> predict(const Program& program, const Input& input, Policy policy, bool by_device) {
   try {
-    return Interpreter(program, input, policy).run(input);
+    return Interpreter(program, input, policy, by_device).run(input);
   } catch (const Undefined&) {
     return std::nullopt;
   }

@@ -41,6 +41,7 @@ struct Prediction {
 };
 
 // Nothing if the input makes the program run long, or do anything undefined other than use a bad index.
-std::optional<Prediction> predict(const Program& program, const Input& input, Policy policy);
+// `by_device` says that the rewrite relies on the device's robustness for storage buffers.
+std::optional<Prediction> predict(const Program& program, const Input& input, Policy policy, bool by_device = false);
 
 }  // namespace spvguard::property

@@ -138,6 +138,23 @@ enum Argument : uint8_t {
   kFirstNumber,
 };
 
+// The ids of the specialization constants.
+enum SpecId : uint8_t {
+  kLengthId,  // Of some arrays.
+  kSmallId,
+  kSignedId,  // Small, negative or near where arithmetic wraps.
+  kWidthId,   // Of the workgroup. No variable has it.
+  kSpecIds,
+};
+
+struct SpecConstant {
+  const Variable* variable = nullptr;
+  Word default_value = 0, value = 0;
+
+  // Otherwise the pipeline does not mention it.
+  bool is_given() const { return value != default_value; }
+};
+
 // Its parts point at each other, so it can be moved and not copied.
 struct Program {
   Program() = default;
@@ -150,9 +167,9 @@ struct Program {
   Traits traits;
   std::array<Word, 3> workgroup_size{};
   Word invocations() const { return workgroup_size[0] * workgroup_size[1] * workgroup_size[2]; }
-  Word default_length = 0, specialized_length = 0;  // The values of `spec_length`.
+  std::array<SpecConstant, kSpecIds> spec_constants;
 
-  const Variable *arguments = nullptr, *invocation_id = nullptr, *invocation_index = nullptr, *spec_length = nullptr;
+  const Variable *arguments = nullptr, *invocation_id = nullptr, *invocation_index = nullptr;
   const Variable* checksum = nullptr;  // Only Action::Observe adds to it, and nothing branches on it.
   const Variable* table = nullptr;     // Its middle member is the array that probes read.
 

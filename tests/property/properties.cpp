@@ -91,6 +91,7 @@ class Judge {
     const Policy policy = trial_.seed / 2 % 2 == 0 ? Policy::Zero : Policy::Clamp;
     begin(Blame::Rewrite, "rewriting");
     rewrite_module(options_for(policy));
+    count_traits();
     begin(Blame::Rewrite, "comparing the proofs with the model");
     const Rewritten verified = rewrite_checked(options_for(policy, [](uint32_t) { return 0x1000; }));
     std::set<std::pair<uint32_t, std::string>> guarded;
@@ -112,16 +113,23 @@ class Judge {
     Build for_device = trial_.build;
     if (lacks_chosen_lengths()) for_device.target = "vulkan1.1";
     build(for_device);
-    std::vector<Run> in_bounds = runs_under(Policy::Zero);
+    const bool by_device = guards && program_.traits.has(Trait::DeviceGuards);
+    std::vector<Run> in_bounds = runs_under(Policy::Zero, by_device);
     std::erase_if(in_bounds, [](const Run& run) { return run.prediction.strayed || run.prediction.needs_widening; });
     begin(Blame::Tools, "running the original");
-    compare(in_bounds, [&](const SlotAllocator&) { return module_; });
+    compare(in_bounds, [&](const SlotAllocator&) {
+      Rewritten original;
+      original.words = module_;
+      return original;
+    });
 
     for (const Policy policy : {Policy::Zero, Policy::Clamp}) {
       begin(Blame::Rewrite, "running under " + std::string(name(policy)));
-      const Words output = rewrite_module(options_for(guards ? policy : Policy::Off)).words;
-      compare(runs_under(policy), [&](const SlotAllocator&) { return Words(output); });
+      const Rewritten output = rewrite_module(options_for(guards ? policy : Policy::Off));
+      compare(runs_under(policy, by_device && policy == Policy::Zero),
+              [&](const SlotAllocator&) { return Rewritten(output); });
     }
+    count_traits();
     if (guards) check_findings(trial_.seed / 6 % 2 == 0 ? Policy::Zero : Policy::Clamp);
   }
 
@@ -156,11 +164,20 @@ class Judge {
 
     begin(Blame::SetUp, "respelling");
     Random random(trial_.seed);
-    Traits had = program_.traits;
-    module_ = respell(module_, build.target, had, random);
+    had_ = program_.traits;
+    module_ = respell(module_, build.target, had_, random);
     if (const char* path = std::getenv("SPVGUARD_PROPERTY_MODULE")) test::write_file(path, test::as_bytes(module_));
     expect_none(test::validation_error(module_));
-    for (const Trait trait : kTraits) count(tally_name(trait), had.has(trait));
+    // These count only once they have made a difference to a rewrite.
+    for (const Trait trait :
+         {Trait::DeviceGuards, Trait::HarmlessOverreads, Trait::Specialized, Trait::CountConstants}) {
+      had_.set(trait, false);
+    }
+  }
+
+  void count_traits() {
+    for (const Trait trait : kTraits) count(tally_name(trait), had_.has(trait));
+    count(had_.has(Trait::Robust) ? kGuardedByRobustApplication : kGuardedByDeviceAlone, had_.has(Trait::DeviceGuards));
   }
 
   // What the layer would ask for on the trial's device. With `allocate`, it also verifies the proofs.
@@ -173,8 +190,22 @@ class Judge {
                     .allocate_slots = allocate,
                     .verify_proofs = allocate != nullptr,
                     .max_uniform_range = trial_.abilities.max_uniform_range};
+    const bool guards = program_.traits.has(Trait::DeviceGuards);
+    // Every size here is a multiple of 4, which is the most that a device may round to.
+    options.device_guards = {.storage = guards,
+                             .storage_rounding = trial_.seed % 3 == 0 ? 1U : 4U,
+                             .uniform = guards,
+                             .harmless_overreads = program_.traits.has(Trait::HarmlessOverreads)};
+    if (program_.traits.has(Trait::Specialized)) {
+      std::vector<SpecializationValue>& values = options.specialization.emplace();
+      for (Word id = 0; id < kSpecIds; ++id) {
+        if (program_.spec_constants[id].is_given()) values.push_back({id, program_.spec_constants[id].value});
+      }
+    }
+    options.descriptor_counts_as_constants = program_.traits.has(Trait::CountConstants);
     for (const Variable& each : program_.variables) {
-      if (each.is_unsized) options.descriptor_counts.push_back({0, static_cast<Word>(each.number), each.descriptors()});
+      if (!each.is_unsized || options.descriptor_counts_as_constants) continue;
+      options.descriptor_counts.push_back({0, static_cast<Word>(each.number), each.descriptors()});
     }
     return options;
   }
@@ -202,12 +233,13 @@ class Judge {
     return place == indexing.place && (variable.space == Space::Storage || variable.space == Space::Workgroup);
   }
 
-  const std::vector<Run>& runs_under(Policy policy) {
-    const auto [entry, is_new] = runs_.try_emplace(policy);
+  const std::vector<Run>& runs_under(Policy policy, bool by_device = false) {
+    const auto [entry, is_new] = runs_.try_emplace({policy, by_device});
     std::vector<Run>& runs = entry->second;
     if (!is_new) return runs;
     for (const Input& input : trial_.inputs) {
-      if (auto prediction = predict(program_, input, policy)) runs.push_back({&input, std::move(*prediction)});
+      if (auto prediction = predict(program_, input, policy, by_device))
+        runs.push_back({&input, std::move(*prediction)});
     }
     if (trial_.build.optimize) drop_foldable(runs);
     const auto strays = std::ranges::count_if(runs, [](const Run& run) { return run.prediction.strayed; });
@@ -225,9 +257,46 @@ class Judge {
     return result;
   }
 
+  Words words_under(const Options& options) const {
+    Rewritten result = rewrite(module_, options);
+    return result.changed() ? std::move(result.words) : Words(module_);
+  }
+
+  // The layer gives one output to all pipelines that agree on the constants in `specialization_ids`.
+  void check_other_constants_do_not_matter(Options options, const Rewritten& result) const {
+    Random random(trial_.seed);
+    std::vector<SpecializationValue>& values = options.specialization.emplace();
+    for (Word id = 0; id < kSpecIds; ++id) {
+      const bool matters = std::ranges::binary_search(result.specialization_ids, id);
+      values.push_back({id, program_.spec_constants[id].value + (matters ? 0 : random.pick({1U, 2U, 200U}))});
+    }
+    if (words_under(options) != result.words)
+      expect_none("the output depends on a constant that is not in specialization_ids");
+  }
+
+  void check_pipeline_options(const Options& options, const Rewritten& result) {
+    if (options.specialization) {
+      check_other_constants_do_not_matter(options, result);
+      if (!result.specialization_ids.empty()) had_.set(Trait::Specialized);
+    }
+    if (options.device_guards.harmless_overreads) {
+      Options without = options;
+      without.device_guards.harmless_overreads = false;
+      if (words_under(without) != result.words) had_.set(Trait::HarmlessOverreads);
+    }
+    if (result.summary.by_device != 0) {
+      if (!options.device_guards.storage && !options.device_guards.uniform)
+        expect_none("an access is left to a device that guards nothing");
+      had_.set(Trait::DeviceGuards);
+    }
+    if (!result.count_constants.empty()) had_.set(Trait::CountConstants);
+  }
+
   Rewritten rewrite_module(const Options& options) {
     Rewritten result = rewrite_checked(options);
     expect_none(promotion_error(module_, result.words));
+    if (!result.missing_counts.empty()) expect_none("a descriptor array's count is missing");
+    if (!options.allocate_slots) check_pipeline_options(options, result);
     count("proven", result.summary.proven - result.summary.constant);
     count("guarded", result.summary.guarded);
     count("promoted", result.summary.promoted);
@@ -235,8 +304,7 @@ class Judge {
     return result;
   }
 
-  Dispatched run_on_device(const std::vector<Run>& runs,
-                           const std::function<Words(const SlotAllocator&)>& make_module) {
+  Dispatched run_on_device(const std::vector<Run>& runs, const ModuleMaker& make_module) {
     std::vector<const Input*> inputs(runs.size());
     std::ranges::transform(runs, inputs.begin(), &Run::input);
     return runs.empty() ? Dispatched{} : dispatch(program_, inputs, make_module);
@@ -251,7 +319,7 @@ class Judge {
     }
   }
 
-  void compare(const std::vector<Run>& runs, const std::function<Words(const SlotAllocator&)>& make_module) {
+  void compare(const std::vector<Run>& runs, const ModuleMaker& make_module) {
     expect_predicted(runs, run_on_device(runs, make_module));
   }
 
@@ -261,7 +329,7 @@ class Judge {
     Rewritten output;
     const Dispatched results = run_on_device(runs, [&](const SlotAllocator& allocate) {
       output = rewrite_module(options_for(policy, allocate));
-      return output.words;
+      return output;
     });
     size_t findings = 0;
     for (size_t i = 0; i < results.slots.size(); ++i) {
@@ -287,7 +355,8 @@ class Judge {
   Source source_;
   std::vector<std::string>& tally_;  // Names and numbers in turn.
   Words module_;
-  std::map<Policy, std::vector<Run>> runs_;
+  Traits had_;
+  std::map<std::pair<Policy, bool>, std::vector<Run>> runs_;
 };
 
 Judgement judge_in_child(const Trial& trial, const std::function<void(Judge&)>& check) {

@@ -24,6 +24,10 @@ struct Judgement {
 // Under this name the tally counts the modules that have the trait.
 std::string tally_name(Trait trait);
 
+// Under these it counts the modules in which the device guards an access, by who turned its robustness on.
+inline const std::string kGuardedByRobustApplication = "with the device's guards in a robust application",
+                         kGuardedByDeviceAlone = "with the device's guards alone";
+
 // With no device: the output is valid, preserving and promoted, and no index that the model takes out of bounds is
 // proven.
 Judgement judge_code(const Trial& trial);

@@ -85,6 +85,9 @@ void check_seeds(Check check, const Recipe& recipe, const Abilities& abilities, 
   for (const Trait trait : kTraits) {
     EXPECT_TRUE(tally[tally_name(trait)] > 0 || !possible.has(trait)) << "no module had " << name(trait);
   }
+  for (const std::string& what : {kGuardedByRobustApplication, kGuardedByDeviceAlone}) {
+    EXPECT_TRUE(tally[what] > 0 || !possible.has(Trait::DeviceGuards)) << "there was no module " << what;
+  }
 }
 
 TEST(Property, CodeIsValidAndNoProofIsWrong) { check_seeds(judge_code, kForCode, {}, kSeedsForCode, {}); }

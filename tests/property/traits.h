@@ -18,7 +18,12 @@ enum class Trait : uint8_t {
   LongCopy,
   NarrowIndices,
   // In the device.
-  Robust,
+  Robust,        // The application turns on the device's robustness.
+  DeviceGuards,  // The device has robustBufferAccess2, and the rewrite may rely on that.
+  HarmlessOverreads,
+  // In what the rewrite is told of the pipeline.
+  Specialized,
+  CountConstants,
   // In the module's spelling.
   MixedSignedness,
   PointerCopies,
@@ -29,7 +34,8 @@ enum class Trait : uint8_t {
 
 inline constexpr auto kTraitNames = std::to_array<std::string_view>(
     {"a buffer array", "an image", "an image array", "non-uniform descriptors", "many invocations", "a long copy",
-     "narrow indices", "robustness", "mixed signedness", "pointer copies", "a linked module", "decoration groups",
+     "narrow indices", "robustness", "the device's guards", "harmless overreads", "known specialization",
+     "counts as constants", "mixed signedness", "pointer copies", "a linked module", "decoration groups",
      "implied capabilities"});
 
 inline constexpr auto kTraits = [] {

@@ -16,12 +16,24 @@ constexpr Word kCalmLength = 24;
 constexpr Word kRobustUniformWords = 64;
 constexpr Word kCanary = 0xca9a0000;
 
-Word boundary_value(Random& random, const Words& lengths) {
+// An index near one whose byte offset into a runtime array is 2^31, 2^32 or a multiple of that.
+Word wrapping_index(const Program& program, Random& random) {
+  Words strides;
+  for (const Variable& variable : program.variables) {
+    const Type* array = variable.type->runtime_array();
+    if (array && !variable.is_image()) strides.push_back(array->parts[0]->words() * sizeof(Word));
+  }
+  const uint64_t offset = uint64_t{random.pick({1U, 2U, 2U, 2U, 4U, 6U})} << 31;
+  return random.near(static_cast<Word>(offset / random.pick(strides)), random.pick({1U, 3U, 10U}));
+}
+
+Word boundary_value(const Program& program, Random& random, const Words& lengths) {
   const Word choice = random.below(100);
-  if (choice < 45) return random.below(11);
-  if (choice < 62) return random.pick(lengths) + 1 - random.below(10);
-  if (choice < 72) return ~random.below(9);
-  return choice < 92 ? random.edge() : random.word();
+  if (choice < 42) return random.below(11);
+  if (choice < 58) return random.pick(lengths) + 1 - random.below(10);
+  if (choice < 70) return ~random.below(random.pick({2U, 10U}));
+  if (choice < 80) return wrapping_index(program, random);
+  return choice < 94 ? random.edge() : random.word();
 }
 
 // The words in a buffer's range or an image. The length of its runtime array goes into `lengths`.
@@ -34,8 +46,9 @@ Word pick_size(const Program& program, const Variable& variable, Random& random,
   // lavapipe compiles a shader again for an image whose size is a power of two.
   if (variable.is_image()) return stride * lengths.emplace_back(calm ? kCalmLength : random.pick({3U, 5U, 6U, 7U}));
   lengths.push_back(calm ? kCalmLength : random.pick({0U, 1U, random.below(12), random.below(20), kCalmLength}));
-  // A part of an element at the end is no element, though a driver that checks bytes would let it be read.
-  return size + lengths.back() * stride + random.below(stride);
+  // A part of an element at the end is no element, though a driver that checks bytes would let it be read. Vulkan has
+  // no empty range.
+  return std::max(size + lengths.back() * stride + random.below(stride), 1U);
 }
 
 Input make_input(const Program& program, Random& random, bool calm) {
@@ -54,7 +67,7 @@ Input make_input(const Program& program, Random& random, bool calm) {
   input.arguments = {random.pick({0U, invocations - 1, random.below(invocations)}),
                      calm ? 0 : random.pick({0U, 1U, 1U << 30})};
   while (input.arguments.size() < program.arguments->type->words()) {
-    input.arguments.push_back(calm ? random.below(6) : boundary_value(random, lengths));
+    input.arguments.push_back(calm ? random.below(6) : boundary_value(program, random, lengths));
   }
   return input;
 }
@@ -119,6 +132,9 @@ Traits pick_traits(uint64_t seed, const Traits& possible) {
   pick(Trait::LongCopy, 1, 6);
   pick(Trait::NarrowIndices, 1, 4);
   pick(Trait::Robust, 1, 4);
+  pick(Trait::DeviceGuards, 1, 2);
+  pick(Trait::HarmlessOverreads, 1, 3);
+  pick(Trait::Specialized, 1, 2);
   pick(Trait::MixedSignedness, 1, 3);
   pick(Trait::PointerCopies, 1, 3);
   pick(Trait::Linked, 1, 4);
@@ -126,6 +142,7 @@ Traits pick_traits(uint64_t seed, const Traits& possible) {
   pick(Trait::ImpliedCapabilities, 1, 2);
   traits.set(Trait::ImageArray, possible.has(Trait::ImageArray) && traits.has(Trait::Image) && seed / 3 % 2 == 0);
   if (traits.has(Trait::BufferArray) || traits.has(Trait::ImageArray)) pick(Trait::NonUniform, 3, 4);
+  if (traits.has(Trait::NonUniform)) pick(Trait::CountConstants, 1, 2);
   return traits;
 }
 
@@ -137,7 +154,9 @@ Traits possible_traits(const Recipe& recipe, const Abilities& abilities) {
   traits.set(Trait::Crowd, recipe.has_crowds);
   traits.set(Trait::ImageArray, abilities.image_arrays);
   traits.set(Trait::NonUniform, abilities.non_uniform);
+  traits.set(Trait::CountConstants, abilities.non_uniform);
   traits.set(Trait::Robust, abilities.robustness);
+  traits.set(Trait::DeviceGuards, abilities.robustness);
   return traits;
 }
 
