@@ -16,9 +16,10 @@ namespace fs = std::filesystem;
 constexpr std::string_view kUsage = R"(usage: check_rewrites [--quick] [--keep FOLDER] FILE_OR_FOLDER...
 
 Rewrites each module, and each *.spv under a folder, under the policies zero, clamp, driver and off, with every
-combination of reporting, the application's robustness, descriptor counts, lavapipe's workarounds and all fixes.
+combination of reporting, the application's robustness, descriptor counts, lavapipe's workarounds, all fixes, the
+device's guards, and specialization constants at their defaults with descriptor counts as constants.
 
-  --quick        Only four of those 32 combinations.
+  --quick        Only six of those 128 combinations.
   --keep FOLDER  Write each output that has a loss there.
 
 Exits with 1 if anything was lost, and with 2 if a module could not be checked.

@@ -16,6 +16,7 @@ namespace spvguard::fuzz {
 namespace {
 
 constexpr auto kCounts = std::to_array<uint32_t>({1, 2, 5, 1U << 20, 1U << 31, UINT32_MAX});
+constexpr uint32_t kSpecIds = 12;
 
 Options choose_options(Dice& dice) {
   Options options;
@@ -41,6 +42,15 @@ Options choose_options(Dice& dice) {
       return full ? std::nullopt : std::optional<uint64_t>(0x1'0000'1000);
     };
   }
+  options.left_to_driver.storage_ends = dice.one_in(4);
+  options.device_guards = {dice.one_in(2), dice.one_in(2) ? 1U : 4U, dice.one_in(2), dice.one_in(2)};
+  options.descriptor_counts_as_constants = dice.one_in(3);
+  if (dice.one_in(2)) {
+    std::vector<SpecializationValue>& values = options.specialization.emplace();
+    for (uint32_t id = 0; id < kSpecIds; ++id) {
+      if (dice.one_in(2)) values.push_back({id, dice.one_in(2) ? dice.below(70) : dice.pick(kCounts)});
+    }
+  }
   return options;
 }
 
@@ -52,8 +62,20 @@ Rewritten checked_rewrite(const Words& module, const Options& options) {
   size_t end = kHeaderWords;
   while (end < result.words.size() && result.words[end] >> 16 != 0) end += result.words[end] >> 16;
   require(!result.changed() || end == result.words.size(), "the output is made of whole instructions");
+  require(result.summary.by_device <= result.summary.guarded, "what the device guards is among the guarded");
+  require(std::ranges::is_sorted(result.specialization_ids), "specialization_ids is in order");
+  require(options.descriptor_counts_as_constants || result.count_constants.empty(),
+          "counts are constants only on request");
   describe(result.summary);
   return result;
+}
+
+void check_other_constants_do_not_matter(const Words& module, Options options, const Rewritten& result) {
+  if (!options.specialization) return;
+  std::erase_if(*options.specialization, [&](const SpecializationValue& value) {
+    return !std::ranges::binary_search(result.specialization_ids, value.id);
+  });
+  require(rewrite(module, options).words == result.words, "the output depends only on specialization_ids");
 }
 
 void run(Words module) {
@@ -64,8 +86,11 @@ void run(Words module) {
   identify(module);
   default_layout(reflect(module, dice.one_in(4) ? ReflectionDetail::Bindings : ReflectionDetail::Full).entry_points);
 
+  const Rewritten result = checked_rewrite(module, options);
+  if (result.ok()) check_other_constants_do_not_matter(module, options, result);
+
   // The layer rewrites such a module again once a pipeline's layout gives the counts.
-  for (const auto [set, binding] : checked_rewrite(module, options).missing_counts) {
+  for (const auto [set, binding] : result.missing_counts) {
     options.descriptor_counts.push_back({set, binding, dice.one_in(8) ? 0 : dice.pick(kCounts), dice.one_in(4)});
   }
   if (!options.descriptor_counts.empty()) checked_rewrite(module, options);

@@ -12,7 +12,15 @@
 namespace spvguard::test {
 namespace {
 
-enum Variant : uint8_t { kReport = 1, kRobustness = 2, kCounts = 4, kLavapipe = 8, kFixes = 16 };
+enum Variant : uint8_t {
+  kReport = 1,
+  kRobustness = 2,
+  kCounts = 4,
+  kLavapipe = 8,
+  kFixes = 16,
+  kDevice = 32,
+  kConstants = 64
+};
 
 Options options_for(const Words& input, Policy policy, unsigned variant) {
   Options options{.bounds = Policies(policy)};
@@ -21,6 +29,15 @@ Options options_for(const Words& input, Policy policy, unsigned variant) {
   options.array_length_ignores_non_uniform = options.descriptor_indexing = (variant & kLavapipe) != 0;
   if (variant & kFixes) {
     for (const Fix& fix : all_fixes()) options.fixes.emplace_back(fix.name);
+  }
+  if (variant & kDevice) {
+    // With no other variant, the checks stay in the shader, as they do for a class that is set by name.
+    const bool guards = variant != kDevice;
+    options.device_guards = {.storage = guards, .storage_rounding = 4, .uniform = guards, .harmless_overreads = true};
+  }
+  if (variant & kConstants) {
+    options.specialization.emplace();
+    options.descriptor_counts_as_constants = true;
   }
   if (variant & kCounts) {
     for (const auto [set, binding] : rewrite(input, options).missing_counts) {
