@@ -13,6 +13,7 @@ namespace {
 constexpr const char* kExamples = R"(Examples:
   spvguard check shader.spv
   spvguard check shaders/ --json --set bounds=clamp
+  spvguard check shader.spv --robust-buffer-access2 --specialization 0=64
   spvguard check bindless.spv --descriptor-count 0:2=1024
   spvguard check steamapps/shadercache/1234/fozpipelinesv6/steam_pipeline_cache.foz
 
@@ -41,6 +42,7 @@ Json to_json(const Summary& summary) {
           {"promoted", summary.promoted},
           {"constant", summary.constant},
           {"left_to_driver", summary.left_to_driver},
+          {"by_device", summary.by_device},
           {"reasons", to_json(summary.reasons)},
           {"notes", to_json(summary.notes)},
           {"fixes", fixes},
@@ -93,6 +95,10 @@ std::string summary_text(const Summary& summary) {
                        std::to_string(summary.promoted) + " promoted, ";
   if (summary.left_to_driver) counts += std::to_string(summary.left_to_driver) + " left to the driver, ";
   std::string text = indented(counts + std::to_string(summary.unprotected()) + " unprotected");
+  if (summary.by_device) {
+    text += indented(std::to_string(summary.by_device) + " guarded by the device's robustness, " +
+                     std::to_string(summary.guarded - summary.by_device) + " by checks in the shader");
+  }
   for (const Tally& why : summary.reasons) text += indented(std::to_string(why.count) + " unprotected: " + why.text);
   for (const Tally& note : summary.notes) text += indented(std::to_string(note.count) + " with a caveat: " + note.text);
   for (const FixOutcome& outcome : summary.fixes) {
@@ -114,6 +120,9 @@ std::string module_text(const Input& input, const ProcessedModule& outcome) {
   const Summary& summary = outcome.rewritten.summary;
   text += summary_text(summary);
   if (!summary.features.empty()) text += indented("needs " + join(feature_names(summary.features), ", "));
+  std::vector<std::string> ids;
+  for (const uint32_t id : outcome.specialization_ids) ids.push_back(std::to_string(id));
+  if (!ids.empty()) text += indented("depends on the specialization constants with id " + join(ids, ", "));
   for (const DescriptorBinding& array : outcome.rewritten.missing_counts) {
     text +=
         indented("needs --descriptor-count " + std::to_string(array.set) + ":" + std::to_string(array.binding) + "=N");

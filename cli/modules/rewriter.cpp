@@ -60,6 +60,52 @@ std::vector<DescriptorCount> descriptor_counts(const RewriterArguments& argument
   return counts;
 }
 
+// A number with a minus sign becomes its two's complement.
+std::optional<uint32_t> parse_bits(std::string_view text) {
+  if (text == "true" || text == "false") return text == "true";
+  const bool is_negative = text.starts_with('-');
+  const std::optional<uint64_t> number = parse_number(text.substr(is_negative ? 1 : 0));
+  if (!number || *number > (is_negative ? 1U << 31 : UINT32_MAX)) return std::nullopt;
+  return static_cast<uint32_t>(is_negative ? 0 - *number : *number);
+}
+
+SpecializationValue parse_specialization(std::string_view text) {
+  const size_t equals = text.find('=');
+  const std::optional<uint64_t> id = parse_number(trim(text.substr(0, equals)));
+  const std::optional<uint32_t> bits =
+      equals == std::string_view::npos ? std::nullopt : parse_bits(trim(text.substr(equals + 1)));
+  if (!id || *id > UINT32_MAX || !bits) {
+    throw Error("the specialization '" + printable(text) +
+                "' is neither 'defaults' nor ID=VALUE with a 32-bit integer, true or false, as in 0=64");
+  }
+  return {static_cast<uint32_t>(*id), *bits};
+}
+
+std::optional<std::vector<SpecializationValue>> specialization_values(const std::vector<std::string>& lists) {
+  if (lists.empty()) return std::nullopt;
+  const std::vector<std::string> texts = split(join(lists, ","), ",");
+  if (texts.empty()) throw Error("--specialization is empty; to leave every constant at its default, give 'defaults'");
+  std::vector<SpecializationValue> values;
+  for (const std::string& text : texts) {
+    if (trim(text) == "defaults") continue;
+    const SpecializationValue value = parse_specialization(text);
+    std::erase(values, value);
+    if (std::ranges::count(values, value.id, &SpecializationValue::id) != 0) {
+      throw Error("the specialization '" + printable(text) + "' contradicts an earlier one");
+    }
+    values.push_back(value);
+  }
+  return values;
+}
+
+// What the layer relies on where the device has robustBufferAccess2. A class that is set by name keeps its checks in
+// the shader.
+DeviceGuards guards_of_robust_device(const settings::ShaderSettings& shader) {
+  constexpr uint32_t kMostRounding = 4;  // Vulkan's limit on robustStorageBufferAccessSizeAlignment.
+  const bool follows_bounds = !shader.has_own_policy[static_cast<size_t>(MemoryClass::Storage)];
+  return {.storage = follows_bounds, .storage_rounding = kMostRounding, .harmless_overreads = true};
+}
+
 // Accepts only what the layer would: a binary module that has all of the original's entry points.
 Words read_replacement(const fs::path& path, const Identity& original) {
   const std::string bytes = read_file(path);
@@ -108,12 +154,19 @@ void RewriterArguments::add_to(CLI::App& app) {
   add_repeated_option(app, "--variable-descriptor-count", variable_counts,
                       "The upper bound of a binding that has a variable descriptor count")
       ->type_name("SET:BINDING=COUNT");
+  app.add_flag("--robust-buffer-access2", robust_buffer_access2,
+               "The device has robustBufferAccess2, so it stops overruns of storage buffers");
+  add_repeated_option(app, "--specialization", specialization,
+                      "A specialization constant's value in the pipeline, or defaults; the others keep their defaults")
+      ->type_name("ID=VALUE");
 }
 
 Rewriter::Rewriter(const RewriterArguments& arguments)
     : settings_(gather_or_throw({.command_line = arguments.sets, .environment = current_environment()})),
       features_(features_without(arguments.absent_features)),
-      counts_(descriptor_counts(arguments)) {
+      counts_(descriptor_counts(arguments)),
+      specialization_(specialization_values(arguments.specialization)),
+      robust_buffer_access2_(arguments.robust_buffer_access2) {
   if (settings_[settings::Key::Report].source == settings::Source::CommandLine && !settings_.report().empty()) {
     print_message("report has no effect here, as it needs a device; see spvguard run");
   }
@@ -128,6 +181,8 @@ ProcessedModule Rewriter::process(const Input& input) const {
   settings::ShaderSettings shader = settings_.for_shader(outcome.identity);
   shader.options.features = features_;
   shader.options.descriptor_counts = counts_;
+  shader.options.specialization = specialization_;
+  if (robust_buffer_access2_) shader.options.device_guards = guards_of_robust_device(shader);
   const auto dump = [&](const char* ending, WordSpan words) {
     if (shader.dump_dir.empty()) return;
     const std::string name = hash_text(outcome.identity.hash) + ending;
@@ -141,6 +196,8 @@ ProcessedModule Rewriter::process(const Input& input) const {
     outcome.rewritten = rewrite(input.module.words, shader.options);
   }
   if (!outcome.rewritten.ok()) throw Error(outcome.rewritten.error);
+  outcome.needs_robustness = robust_buffer_access2_ && outcome.rewritten.summary.guarded != 0;
+  if (specialization_) outcome.specialization_ids = outcome.rewritten.specialization_ids;
   if (outcome.changed()) dump(".out.spv", outcome.result(input));
   return outcome;
 }
@@ -150,7 +207,9 @@ void Totals::add(const ProcessedModule& outcome) {
   changed += outcome.changed();
   skipped += outcome.skipped;
   replaced += outcome.replacement.has_value();
+  needs_robustness |= outcome.needs_robustness;
   lacks_counts |= !outcome.rewritten.missing_counts.empty();
+  depends_on_specialization |= !outcome.specialization_ids.empty();
   summary += outcome.rewritten.summary;
 }
 
@@ -169,6 +228,9 @@ std::vector<std::string> advice_lines(const Totals& totals) {
                     "; for a device that lacks one, give --without-feature");
   }
   if (totals.summary.left_to_driver) lines.emplace_back("accesses left to the driver need its robustness turned on");
+  if (totals.needs_robustness) lines.emplace_back("the output is safe only with robustBufferAccess2 turned on");
+  if (totals.depends_on_specialization)
+    lines.emplace_back("the output is safe only in pipelines that are specialized as given");
   if (totals.lacks_counts) lines.emplace_back("to guard runtime descriptor arrays, give --descriptor-count");
   return lines;
 }

@@ -1,5 +1,5 @@
 // Treats a module as the layer would, for `rewrite` and `check`. There is no device here, so command-line options say
-// which features it has and how long its descriptor arrays are.
+// which features it has, how long its descriptor arrays are, and how the pipeline is specialized.
 #pragma once
 
 #include <spvguard/rewrite.h>
@@ -16,7 +16,8 @@ namespace spvguard::cli {
 
 struct RewriterArguments {
   std::string input;
-  std::vector<std::string> sets, absent_features, counts, variable_counts;
+  std::vector<std::string> sets, absent_features, counts, variable_counts, specialization;
+  bool robust_buffer_access2 = false;
 
   void add_to(CLI::App& app);
 };
@@ -26,6 +27,9 @@ struct ProcessedModule {
   bool skipped = false;              // The `only` or `skip` setting left it out.
   std::optional<Words> replacement;  // From `replace_dir`. If set, it was rewritten instead of the input.
   Rewritten rewritten;
+  bool needs_robustness = false;  // Its checks may rely on robustBufferAccess2, if only for harmless reads.
+  // The constants on whose values the output depends. Empty unless --specialization was given.
+  std::vector<uint32_t> specialization_ids;
 
   bool changed() const { return replacement || rewritten.changed(); }
   WordSpan source(const Input& input) const { return replacement ? *replacement : input.module.words; }
@@ -46,11 +50,13 @@ class Rewriter {
   settings::Settings settings_;
   FeatureSet features_;
   std::vector<DescriptorCount> counts_;
+  std::optional<std::vector<SpecializationValue>> specialization_;
+  bool robust_buffer_access2_;
 };
 
 struct Totals {
   size_t modules = 0, changed = 0, skipped = 0, replaced = 0;
-  bool lacks_counts = false;
+  bool lacks_counts = false, needs_robustness = false, depends_on_specialization = false;
   Summary summary;
 
   void add(const ProcessedModule& outcome);

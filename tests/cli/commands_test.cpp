@@ -69,6 +69,55 @@ TEST_F(Commands, DescriptorCountsLetRuntimeArraysBeGuarded) {
   EXPECT_EQ(variable["notes"].size(), fixed["notes"].size() + 1);
 }
 
+TEST_F(Commands, ARobustDeviceGuardsRuntimeArraysUnlessStorageIsSetByName) {
+  const Words module = compile_glsl(R"(#version 450
+    layout(binding = 0) buffer Data { uint index, few[4], many[]; };
+    void main() { uint i = index; few[i] = 1; many[i] = 2; })");
+  put("in.spv", module);
+  EXPECT_EQ(checked("in.spv")["by_device"], 0);
+  EXPECT_THAT(spvguard("check in.spv").out, Not(HasSubstr("device")));
+
+  const Json robust = json_of("check in.spv --robust-buffer-access2");
+  EXPECT_EQ(robust["modules"][0]["guarded"], 2);
+  EXPECT_EQ(robust["modules"][0]["by_device"], 1);
+  EXPECT_EQ(robust["total"]["by_device"], 1);
+  EXPECT_THAT(spvguard("check in.spv --robust-buffer-access2").out,
+              HasSubstr("1 guarded by the device's robustness, 1 by checks in the shader"));
+  const Json by_name = checked("in.spv --robust-buffer-access2 --set bounds_storage=zero");
+  EXPECT_EQ(by_name["guarded"], 2);
+  EXPECT_EQ(by_name["by_device"], 0);
+
+  const Finished done = spvguard("rewrite in.spv -o - --robust-buffer-access2 --validate");
+  EXPECT_EQ(count(as_words(done.out), "OpArrayLength"), 0);
+  EXPECT_THAT(done.err, HasSubstr("safe only with robustBufferAccess2 turned on"));
+  const Finished plain = spvguard("rewrite in.spv -o -");
+  EXPECT_EQ(count(as_words(plain.out), "OpArrayLength"), 1);
+  EXPECT_THAT(plain.err, Not(HasSubstr("robustBufferAccess2")));
+}
+
+TEST_F(Commands, SpecializationValuesProveIndices) {
+  put("in.spv", compile_glsl(R"(#version 450
+    layout(constant_id = 7) const int kOffset = 1;
+    layout(binding = 0) buffer Data { int index; uint values[8]; };
+    void main() { values[(index & 3) + 2 + kOffset] = 1; })"));
+  EXPECT_EQ(checked("in.spv")["guarded"], 1);
+  EXPECT_THAT(spvguard("check in.spv").out, Not(HasSubstr("specialization")));
+  for (const std::string safe : {"defaults", "7=2", "7=-2", "7=true", "3=100,7=0x2", "7=0 --specialization 7=0"}) {
+    EXPECT_EQ(checked("in.spv --specialization " + safe)["proven"], 1) << safe;
+  }
+  for (const std::string unsafe : {"7=3", "7=-3"}) {
+    EXPECT_EQ(checked("in.spv --specialization " + unsafe)["guarded"], 1) << unsafe;
+  }
+  EXPECT_THAT(spvguard("check in.spv --specialization 7=2").out, HasSubstr("specialization constants with id 7\n"));
+  EXPECT_THAT(spvguard("rewrite in.spv -o out.spv --specialization 7=2").err, HasSubstr("specialized as given"));
+
+  for (const std::string wrong : {"7", "7=", "=1", "7=1.5", "7=4294967296", "7=-2147483649", "4294967296=1"}) {
+    expect_refusal("check in.spv --specialization " + wrong, "'" + wrong + "' is neither");
+  }
+  expect_refusal("check in.spv --specialization 7=1,7=2", "'7=2' contradicts");
+  expect_refusal("check in.spv --specialization ,", "--specialization is empty");
+}
+
 TEST_F(Commands, SaysWhichFeaturesAnOutputNeedsAndCanDoWithoutThem) {
   put("in.spv", compile_glsl(R"(#version 450
     #extension GL_EXT_shader_atomic_float : require
