@@ -3,24 +3,38 @@
 import argparse
 import importlib
 import json
+import math
 import sys
 import tempfile
 from pathlib import Path
 
+import amd
 import driver_cache
 import run_time
-from run_time import Ratios, output_of
+from run_time import BARE_AGAIN, MEAN, Ratios, is_within_noise, noise, output_of
 
 PROGRAMS = Path("build/tests/bin")
-PARTS = ["corpus", "throughput", "scaling", "pipelines", "cache", "kernels", "ggml", "glmark2"]
+PARTS = ["corpus", "amd", "throughput", "scaling", "pipelines", "cache", "kernels", "ggml", "glmark2"]
+
+
+def cell(row: dict[str, float], variant: str) -> str:
+    if math.isnan(row[variant]):
+        return "crashes"
+    return "within noise" if is_within_noise(row, variant) else f"{row[variant]:.2f}"
 
 
 def table(ratios: Ratios) -> str:
-    columns = list(next(iter(ratios.values())))
-    rows = [["", *columns], ["---"] * (len(columns) + 1)]
-    rows += [[name, *(f"{row[column]:.2f}".replace("nan", "crashes") for column in columns)]
-             for name, row in ratios.items()]
+    columns = [name for name in ratios[MEAN] if name != BARE_AGAIN]
+    rows = [["", *columns, "Noise"], ["---"] * (len(columns) + 2)]
+    rows += [[name, *(cell(row, column) for column in columns), f"{noise(row):.2f}"] for name, row in ratios.items()]
     return "".join(f"| {' | '.join(row)} |\n" for row in rows)
+
+
+def glmark2_result(ratios: Ratios) -> str:
+    mean = ratios[MEAN]
+    if not is_within_noise(mean, "zero"):
+        return table(ratios)
+    return f"What the default settings cost glmark2 is within the noise, which is a ratio of {noise(mean):.2f}.\n"
 
 
 def draw(ratios: Ratios, path: Path) -> None:
@@ -30,7 +44,9 @@ def draw(ratios: Ratios, path: Path) -> None:
     shown = ["spirv-opt", "clamp", "zero", "report"]
     for place, variant in enumerate(shown):
         positions = [group + (place - 1.5) * 0.2 for group in range(len(ratios))]
-        axes.bar(positions, [row[variant] - 1 for row in ratios.values()], 0.2, 1, label=variant)
+        axes.bar(positions, [max(row[variant] - 1, 0) for row in ratios.values()], 0.2, 1, label=variant)
+    axes.bar(range(len(ratios)), [noise(row) - 1 for row in ratios.values()], 0.8, 1, label="noise", color="grey",
+             alpha=0.5)
     axes.axhline(1, color="black", linewidth=0.8)
     axes.set_xticks(range(len(ratios)), list(ratios))
     axes.set_ylabel("Run time, over that with no checks")
@@ -57,6 +73,8 @@ def measure(part: str, arguments: argparse.Namespace, scratch: Path) -> str:
     corpus, rounds = arguments.shared / "corpus", arguments.rounds
     if part == "corpus":
         return corpus_shares(corpus)
+    if part == "amd":
+        return amd.tables(arguments.shared, arguments.robust_modules)
     if part == "throughput":
         return output_of([PROGRAMS / "bench_throughput", corpus, str(rounds)], {})
     if part == "scaling":
@@ -70,7 +88,7 @@ def measure(part: str, arguments: argparse.Namespace, scratch: Path) -> str:
     if part == "ggml":
         return table(run_time.ggml(arguments.ggml, scratch, max(rounds // 2, 1)))
     if part == "glmark2":
-        return table(run_time.glmark2(scratch, max(rounds // 2, 1)))
+        return glmark2_result(run_time.glmark2(scratch, max(rounds // 2, 1)))
     ratios = run_time.kernels(arguments.shared / "acceptance", scratch, rounds)
     draw(ratios, Path("docs/reference/kernels.svg"))
     return table(ratios)
@@ -81,12 +99,16 @@ def main() -> None:
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(PARTS)}; all by default")
     parser.add_argument("--rounds", type=int, default=6)
     parser.add_argument("--shared", type=Path, default=Path("../shared"), help="the folder of corpus/ and acceptance/")
+    parser.add_argument("--robust-modules", type=Path, metavar="FOLDER",
+                        help="for amd: modules of a program that turns on robustness, such as dxil-spirv's")
     parser.add_argument("--ggml", type=Path, required=True, help=argparse.SUPPRESS)
     arguments = parser.parse_args()
     if unknown := set(arguments.parts) - set(PARTS):
         parser.error(f"there is no part called {unknown.pop()}")
     if not (arguments.shared / "corpus").is_dir():
         sys.exit(f"{arguments.shared} has no corpus/; name the folder that has with --shared")
+    if arguments.robust_modules and not arguments.robust_modules.is_dir():
+        sys.exit(f"--robust-modules: {arguments.robust_modules} is not a folder")
     for part in arguments.parts or PARTS:
         with tempfile.TemporaryDirectory() as scratch:
             print(f"## {part}\n\n{measure(part, arguments, Path(scratch))}", flush=True)

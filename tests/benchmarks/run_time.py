@@ -1,6 +1,7 @@
 """How much longer shaders take with checks: small kernels, ggml and glmark2.
 
-Every variant of a workload runs in turn, round after round, and its fastest time counts.
+Every variant of a workload runs in turn, round after round, and its fastest time counts. The variant with no layer
+runs twice, and the difference between the two shows how much of a ratio is noise.
 """
 
 import importlib
@@ -19,6 +20,7 @@ Environment = dict[str, str]
 Times = dict[str, float]  # By workload.
 Ratios = dict[str, dict[str, float]]  # By workload, then by variant.
 
+BARE_AGAIN, MEAN = "bare again", "Geometric mean"
 GPU_ASSISTED = {"VK_INSTANCE_LAYERS": "VK_LAYER_KHRONOS_validation", "VK_LAYER_GPUAV_ENABLE": "1",
                 "VK_LAYER_VALIDATE_CORE": "0"}
 
@@ -39,6 +41,7 @@ def output_of(command: list[Any], environment: Environment, given: str = "") -> 
 
 
 def compare(runs: dict[str, Callable[[], Times]], rounds: int) -> Ratios:
+    runs = runs | {BARE_AGAIN: runs["bare"]}
     fastest: dict[str, Times] = {}
     for number in range(rounds):
         for variant, run in runs.items():
@@ -53,10 +56,19 @@ def compare(runs: dict[str, Callable[[], Times]], rounds: int) -> Ratios:
             for workload, times in fastest.items()}
 
 
+def noise(row: dict[str, float]) -> float:
+    """The largest ratio that may be chance. Checks add work, so a variant that seems to save time shows noise too."""
+    return max(row[BARE_AGAIN], *(1 / ratio for ratio in row.values() if not math.isnan(ratio)))
+
+
+def is_within_noise(row: dict[str, float], variant: str) -> bool:
+    return round(row[variant], 2) <= round(noise(row), 2)
+
+
 def with_mean(ratios: Ratios) -> Ratios:
     columns = next(iter(ratios.values()))
     measured = {name: [row[name] for row in ratios.values() if not math.isnan(row[name])] for name in columns}
-    return ratios | {"Geometric mean": {name: statistics.geometric_mean(each) for name, each in measured.items()}}
+    return ratios | {MEAN: {name: statistics.geometric_mean(each) for name, each in measured.items()}}
 
 
 def check_that_gpu_assisted_validation_runs(accept: Any, scratch: Path) -> None:
