@@ -53,6 +53,13 @@ Word extract_bits(const Type* type, Word bits, Word offset, Word count) {
   return count == 0 ? 0 : static_cast<Word>(number_of(type, bits << (32 - offset - count)) >> (32 - count));
 }
 
+bool has_atomic_on(const Block& block, const Variable* variable) {
+  return std::ranges::any_of(block, [&](const Statement& each) {
+    return (each.action == Action::Atomic && each.operands[0].variable == variable) ||
+           has_atomic_on(each.body, variable) || has_atomic_on(each.tail, variable);
+  });
+}
+
 class Interpreter {
  public:
   Interpreter(const Program& program, const Input& input, Policy policy, bool by_device)
@@ -98,10 +105,11 @@ class Interpreter {
     Cell* cells = nullptr;
     size_t room = 0;  // The words from there to the end of the range. With none, a read is zero and a write is lost.
     bool is_left_to_device = false;
+    bool is_uncertain = false;  // What is in range of it may be kept, or be treated as out of bounds.
 
     Location after(uint64_t words) const {
       if (words >= room) return {nullptr, 0, is_left_to_device};
-      return {cells + words, static_cast<size_t>(room - words), is_left_to_device};
+      return {cells + words, static_cast<size_t>(room - words), is_left_to_device, is_uncertain};
     }
   };
 
@@ -111,7 +119,7 @@ class Interpreter {
   }
 
   static Word read(const Location& place) {
-    require(!place.room || place.cells->has_value());
+    require(!place.room || (place.cells->has_value() && !place.is_uncertain));
     return place.room ? **place.cells : 0;
   }
 
@@ -124,7 +132,7 @@ class Interpreter {
   }
 
   static void write(const Location& place, const Words& words) {
-    require(!place.room || place.room >= words.size());
+    require(!place.room || (place.room >= words.size() && !place.is_uncertain));
     if (place.room) std::ranges::copy(words, place.cells);
   }
 
@@ -157,7 +165,10 @@ class Interpreter {
     prediction_.needs_widening |= chooser.op == Op::Cast8 && chooser.type == &kUint && index > INT8_MAX;
     if (index >= count && is_left_to_device(outer, index, count)) {
       Location loose = place.variable->is_image() ? Location{} : start.after(uint64_t{index} * place.type->words());
-      loose.is_left_to_device = true;
+      // Unless the application asked for robustness, atomics keep their checks, and so may the accesses beside them.
+      const auto has_atomic = [&](const Function& each) { return has_atomic_on(each.body, place.variable); };
+      loose.is_left_to_device = program_.traits.has(Trait::Robust);
+      loose.is_uncertain = !loose.is_left_to_device && std::ranges::any_of(program_.functions, has_atomic);
       return loose;
     }
     if (index >= count && (count == 0 || policy_ == Policy::Zero)) return {};
@@ -207,9 +218,7 @@ class Interpreter {
     const Expression& place = statement.operands[0];
     const Location cell = locate(place);
     // Robustness does not say what an atomic out of range gives.
-    // If only the rewrite asked for it, an atomic on a partial element may keep its check or not.
-    const bool is_sure = cell.room && program_.traits.has(Trait::Robust);
-    require(statement.action != Action::Atomic || is_sure || !cell.is_left_to_device);
+    require(statement.action != Action::Atomic || cell.room || !cell.is_left_to_device);
     const Word old = read(cell), value = evaluate(statement.operands[1]);
     if (statement.op != Op::CompareSwap) {
       write(cell, {static_cast<Word>(calculate(statement.op, place.type, old, value))});
