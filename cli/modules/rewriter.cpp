@@ -14,6 +14,9 @@ namespace {
 
 namespace fs = std::filesystem;
 
+// No device with robustBufferAccess2 may round a range up to more than 4 bytes.
+constexpr DeviceGuards kRobustDevice{.storage = true, .storage_rounding = 4, .harmless_overreads = true};
+
 FeatureSet features_without(const std::vector<std::string>& lists) {
   FeatureSet features = FeatureSet::all();
   for (const std::string& pattern : split(join(lists, ","), ",")) {
@@ -98,14 +101,6 @@ std::optional<std::vector<SpecializationValue>> specialization_values(const std:
   return values;
 }
 
-// What the layer relies on where the device has robustBufferAccess2. A class that is set by name keeps its checks in
-// the shader.
-DeviceGuards guards_of_robust_device(const settings::ShaderSettings& shader) {
-  constexpr uint32_t kMostRounding = 4;  // Vulkan's limit on robustStorageBufferAccessSizeAlignment.
-  const bool follows_bounds = !shader.has_own_policy[static_cast<size_t>(MemoryClass::Storage)];
-  return {.storage = follows_bounds, .storage_rounding = kMostRounding, .harmless_overreads = true};
-}
-
 // Accepts only what the layer would: a binary module that has all of the original's entry points.
 Words read_replacement(const fs::path& path, const Identity& original) {
   const std::string bytes = read_file(path);
@@ -182,7 +177,7 @@ ProcessedModule Rewriter::process(const Input& input) const {
   shader.options.features = features_;
   shader.options.descriptor_counts = counts_;
   shader.options.specialization = specialization_;
-  if (robust_buffer_access2_) shader.options.device_guards = guards_of_robust_device(shader);
+  if (robust_buffer_access2_) shader.options = shader.options_on({}, kRobustDevice);
   const auto dump = [&](const char* ending, WordSpan words) {
     if (shader.dump_dir.empty()) return;
     const std::string name = hash_text(outcome.identity.hash) + ending;
