@@ -194,6 +194,10 @@ class Generator {
     add(observe(whole(call.variable)));
   }
 
+  Expression array_of_chosen_buffer() {
+    return last_member(make_.part_of(whole(program_.bank), program_.bank->resource(), 0));
+  }
+
   // Runs `add_body` with a counter that goes from 0 to below `count`.
   void add_short_loop(const Expression& count, const std::function<void(const Expression&)>& add_body) {
     const Expression counter = add_local(literal(make_.integer_type(), 0));
@@ -205,7 +209,7 @@ class Generator {
 
   // a[i + k] for a few small k, which may share one test of i. Where i is a little below zero, some are in bounds.
   void add_neighbours() {
-    const Expression array = make_.runtime_array();
+    const Expression array = program_.bank && random_.percent(35) ? array_of_chosen_buffer() : make_.runtime_array();
     const Expression first = cast(make_.integer_type(), make_.argument());
     const Expression base = random_.percent(60) ? first : add_local(binary(Op::Multiply, first, random_.between(1, 3)));
     const auto access = [&](const Expression& index) {
@@ -291,9 +295,7 @@ class Generator {
 
   void add_statement_for(Trait trait) {
     switch (trait) {
-      case Trait::BufferArray:
-        return add_access(
-            make_.part_of(last_member(make_.part_of(whole(program_.bank), program_.bank->resource(), 0)), nullptr, 1));
+      case Trait::BufferArray: return add_access(make_.part_of(array_of_chosen_buffer(), nullptr, 1));
       case Trait::Image: return add_access(make_.part_of(whole(program_.image), nullptr, 1));
       case Trait::Crowd: return add_to_sums();
       case Trait::LongCopy: return add_long_copy();
