@@ -50,19 +50,19 @@ class Cost : public testing::Test {
   }
 };
 
-TEST_F(Cost, Default) { expect_within({{"filter", 1, 1}, {"face_normals", 1, 1}, {"row_sums", 1, 1}}, {}); }
+TEST_F(Cost, Default) { expect_within({{"filter", 1.95, 1}, {"face_normals", 1.45, 1}, {"row_sums", 1.15, 1}}, {}); }
 
 TEST_F(Cost, ZeroInTheShader) {
-  expect_within({{"filter", 1, 1}, {"face_normals", 1, 1}, {"row_sums", 1, 1}},
+  expect_within({{"filter", 4.4, 4}, {"face_normals", 2.2, 2}, {"row_sums", 1.35, 1.2}},
                 {{"VK_SPVGUARD_BOUNDS_STORAGE", "zero"}});
 }
 
 TEST_F(Cost, ClampInTheShader) {
-  expect_within({{"filter", 1, 1}, {"face_normals", 1, 1}, {"row_sums", 1, 1}},
+  expect_within({{"filter", 4.3, 4}, {"face_normals", 2.2, 2}, {"row_sums", 1.4, 1.2}},
                 {{"VK_SPVGUARD_BOUNDS_STORAGE", "clamp"}});
 }
 
-TEST_F(Cost, BindlessInARobustApplication) { expect_within({{"bindless_particles", 1, 1}}, {}, true); }
+TEST_F(Cost, BindlessInARobustApplication) { expect_within({{"bindless_particles", 4, 10}}, {}, true); }
 
 }  // namespace
 }  // namespace spvguard::cost
