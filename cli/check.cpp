@@ -121,6 +121,7 @@ std::string module_text(const Input& input, const ProcessedModule& outcome) {
   text += summary_text(summary);
   if (!summary.features.empty()) text += indented("needs " + join(feature_names(summary.features), ", "));
   std::vector<std::string> ids;
+  ids.reserve(outcome.specialization_ids.size());
   for (const uint32_t id : outcome.specialization_ids) ids.push_back(std::to_string(id));
   if (!ids.empty()) text += indented("depends on the specialization constants with id " + join(ids, ", "));
   for (const DescriptorBinding& array : outcome.rewritten.missing_counts) {

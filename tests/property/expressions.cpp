@@ -39,7 +39,8 @@ Expression Expressions::subject() {
 
 Expression Expressions::specialized() {
   const auto any = [&] { return whole(program_.spec_constants[random_.below(kWidthId)].variable); };
-  const Expression first = any(), length = whole(program_.spec_constants[kLengthId].variable);
+  Expression first = any();
+  const Expression length = whole(program_.spec_constants[kLengthId].variable);
   const Expression second = random_.percent(50) ? any() : literal(&kUint, constant());
   const Word choice = random_.below(100);
   if (choice < 45) return first;
