@@ -62,7 +62,7 @@ TEST(CountConstants, GuardAnArrayWhoseCountIsNotKnown) {
 
 TEST(CountConstants, GiveWayToTheModulesOwnConstant) {
   const std::string own = "layout(constant_id = 7) const uint kOwn = 1;";
-  std::string text = disassemble(with_heap("heap[i].x = kOwn;", own));
+  std::string text = disassemble(Words(with_heap("heap[i].x = kOwn;", own)));
   text.replace(text.find("SpecId 7"), 8, "SpecId " + std::to_string(descriptor_count_constant(1, 2).value()));
   const Outcome outcome = rewrite_checked(assemble(text, "vulkan1.2"), {.descriptor_counts_as_constants = true});
   EXPECT_THAT(outcome.count_constants, IsEmpty());
