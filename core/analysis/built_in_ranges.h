@@ -7,8 +7,8 @@
 
 namespace spvguard {
 
-// The range covers all of the module's entry points. If a specialization constant sets the workgroup's size, it is
-// unbounded.
+// The range covers all of the module's entry points. It is unbounded if the workgroup's size is a specialization
+// constant of unknown value.
 Range built_in_range(const Module& module, SpecializedValues& specialized, Word built_in, Word component);
 
 }  // namespace spvguard

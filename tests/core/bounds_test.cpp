@@ -205,11 +205,11 @@ TEST(Bounds, EveryTypeHasAZeroInEveryVersionAndMemoryModel) {
 
 TEST(Bounds, JoinsStorageOnlyTypesAsWiderOnes) {
   const std::pair<const char*, const char*> rows[] = {
-      {"%narrow = OpTypeInt 8 0", "UConvert(Phi(UConvert(n[0][i]), 0))"},
-      {"%narrow = OpTypeInt 16 1", "SConvert(Phi(SConvert(n[0][i]), 0))"},
-      {"%narrow = OpTypeFloat 16", "FConvert(Phi(FConvert(n[0][i]), 0))"},
-      {"%half = OpTypeFloat 16\n%narrow = OpTypeVector %half 2", "FConvert(Phi(FConvert(n[0][i]), 0))"}};
-  for (const auto& [type, value] : rows) {
+      {"%narrow = OpTypeInt 8 0", "UConvert"},
+      {"%narrow = OpTypeInt 16 1", "SConvert"},
+      {"%narrow = OpTypeFloat 16", "FConvert"},
+      {"%half = OpTypeFloat 16\n%narrow = OpTypeVector %half 2", "FConvert"}};
+  for (const auto& [type, convert] : rows) {
     const Spirv module{
         .header = "OpCapability StorageBuffer8BitAccess\nOpCapability StorageBuffer16BitAccess",
         .annotations =
@@ -225,7 +225,9 @@ TEST(Bounds, JoinsStorageOnlyTypesAsWiderOnes) {
             "%p = OpAccessChain %to_narrow %n %u0 %i\n%q = OpAccessChain %to_narrow %n %u0 %u0\n"
             "%x = OpLoad %narrow %p\nOpStore %q %x",
         .target = "vulkan1.2"};
-    EXPECT_THAT(stores(module), ElementsAre("Store(n[0][0], " + std::string(value) + ")"));
+    const std::string wide = convert + std::string("(n[0][Select(ULessThan(i, 4), i, 0)])");
+    EXPECT_THAT(stores(module),
+                ElementsAre("Store(n[0][0], " + std::string(convert) + "(Select(ULessThan(i, 4), " + wide + ", 0)))"));
   }
 }
 

@@ -46,6 +46,8 @@ COPIES, PLANS = "passes/bounds/loop_versioning.cpp", "passes/bounds/loop_plans.c
 RANGE, RANGES, VALUES = (f"analysis/{name}.cpp" for name in ("range", "integer_ranges", "value_numbering"))
 ROBUSTNESS, TEXELS = "passes/bounds/robustness.cpp", "passes/bounds/texels.cpp"
 ACCESSES, NON_UNIFORM = "passes/atomics/access_promoter.cpp", "analysis/non_uniform.cpp"
+BOUNDS, MERGING = "passes/bounds/bounds.cpp", "passes/bounds/branch_merging.cpp"
+SPECIALIZED, GUARDS = "analysis/specialized_values.cpp", "the device's guards"
 
 FAULTS = [
     Fault("guard/lets_length_through", DEVICE, CHAINS, "spv::OpULessThanEqual : «spv::OpULessThan»;",
@@ -53,8 +55,8 @@ FAULTS = [
     Fault("guard/compares_signed", DEVICE, CHAINS, "«b.compare(op, index, against)»",
           "b.compare(op == spv::OpULessThan ? Op{spv::OpSLessThan} : op, index, against)"),
     Fault("guard/clamps_to_length", DEVICE, CHAINS, "b.constant(type, «literal - 1»)", "literal"),
-    Fault("guard/clamps_signed", DEVICE, CHAINS, "b.glsl(«GLSLstd450UMin»", "GLSLstd450SMin"),
-    Fault("guard/clamps_into_empty_array", DEVICE, CHAINS, "«form != GuardForm::Clamped») {", "false"),
+    Fault("guard/clamps_signed", DEVICE, CHAINS, "«GLSLstd450UMin», type, {index, last}", "GLSLstd450SMin"),
+    Fault("guard/clamps_into_empty_array", DEVICE, CHAINS, "«form != GuardForm::Clamped» && policy", "false"),
     Fault("guard/shares_across_branches", CODE, CHAINS,
           "«planner_.flow().dominates(cache_[position].block, block_)»", "true"),
     Fault("guard/shares_across_lengths", DEVICE, CHAINS, "{op, plan.index_number, «against», ", "0"),
@@ -121,6 +123,19 @@ FAULTS = [
           "false", needs="robustness"),
     Fault("crowd/no_turns_for_length", DEVICE, CHAINS, "«b.compare(spv::OpIEqual, first, choice)»", "b.boolean(true)",
           needs="non-uniform descriptors"),
+    Fault("device/no_cap", DEVICE, CHAINS, "if («!stop.cap») return", "true", needs=GUARDS),
+    Fault("device/cap_ignores_start", DEVICE, ROBUSTNESS, "«(UINT32_MAX - start) / stride - 1»", "UINT32_MAX / stride",
+          needs=GUARDS),
+    Fault("device/shared_cap_too_low", DEVICE, CHAINS, "length, b.u32(«margin»))", "0", needs=GUARDS),
+    Fault("device/shared_cap_too_high", DEVICE, CHAINS, "b.u32(«0 - margin»)", "0", needs=GUARDS),
+    Fault("device/shares_after_other_members", DEVICE, ROBUSTNESS, "|| «start != 0» ||", "false", needs=GUARDS),
+    Fault("device/takes_atomics", DEVICE, BOUNDS, "«use.is(spv::OpAtomicStore)»", "true", needs=GUARDS),
+    Fault("device/load_after_store", DEVICE, BOUNDS, "«!after_stores_.contains(load.id())»", "true", needs=GUARDS),
+    Fault("merging/any_condition", DEVICE, MERGING, "«next->next().operand(0) != first.condition()»", "false"),
+    Fault("merging/crosses_anything", DEVICE, MERGING, "«!can_cross_an_access(module_, *next)»",
+          "!next->is(spv::OpLoad) && !can_cross_an_access(module_, *next)"),
+    Fault("constants/takes_default", CODE, SPECIALIZED, "«entry == given_->end()»", "true"),
+    Fault("constants/not_noted", CODE, SPECIALIZED, "if («spec_id») asked_", "std::optional<Word>()"),
 ]
 
 
