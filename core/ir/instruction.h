@@ -49,6 +49,8 @@ class Instruction {
   Instruction& next() const { return *next_; }
   Instruction& previous() const { return *previous_; }
   bool removed() const { return mark_ == Mark::Removed; }
+  // Whether it opens an `if` or a loop that the builder has made since the last Module::repair_blocks.
+  bool opens_new_construct() const { return mark_ == Mark::ConstructStart; }
 
  private:
   friend class Module;

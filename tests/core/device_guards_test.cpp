@@ -51,6 +51,19 @@ TEST(DeviceGuards, DoNotReplaceTheChecksThatTheDeviceCannotMake) {
   EXPECT_EQ(by_device(halves, {.device_guards = {.storage = true, .storage_rounding = 4}}), 0U);
 }
 
+TEST(DeviceGuards, NeverGiveANullAddress) {
+  const std::string node =
+      "#extension GL_EXT_buffer_reference : require\n"
+      "layout(buffer_reference) buffer Node { uint value; }; struct Link { Node to; };";
+  const Glsl modules[] = {{node + "layout(binding = 0) buffer B { Node a[]; } b;", "r = b.a[i].value;"},
+                          {node + "layout(binding = 0) buffer B { Link a[]; } b;", "Link l = b.a[i]; r = l.to.value;"}};
+  for (const Glsl& module : modules) {
+    const Outcome outcome = rewrite_checked(module, kOnDevice);
+    EXPECT_EQ(outcome.summary.by_device, 0U) << module.body;
+    EXPECT_EQ(outcome.output, rewrite_checked(module).output) << module.body;
+  }
+}
+
 TEST(DeviceGuards, ALoadThatMayFollowAStoreIsStillCompared) {
   const std::string declarations = kWords +
                                    "layout(binding = 0) buffer Alias { uint a[]; } alias;"

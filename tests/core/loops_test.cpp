@@ -84,6 +84,20 @@ TEST(LoopCopies, EveryIndexJoinsTheTest) {
   }
 }
 
+TEST(LoopCopies, KeepTheShadersOwnBranchesApart) {
+  for (const std::string second :
+       {"if (kOn) y = x;", "if (kOn) y = 1; else break;", "y = uint(kOn && bitCount(y) > 0);"}) {
+    const Words module =
+        Glsl{"layout(constant_id = 0) const bool kOn = true; shared uint tile[16];",
+             "uint i0 = i, x = 0; for (uint k = 0; k < 4; ++k) { uint y = tile[i0 + k]; if (kOn) ++x;" + second +
+                 "tile[i0 + k] = y; } r = x;"};
+    const Words output = rewrite_checked(module).output;
+    EXPECT_EQ(count(output, "OpLoopMerge"), 2) << second;
+    // Two in each copy, one to choose the copy, and the checked store's.
+    EXPECT_EQ(count(output, "OpSelectionMerge"), 6) << second;
+  }
+}
+
 class Copied : public testing::TestWithParam<const char*> {};
 
 TEST_P(Copied, StaysValid) {

@@ -61,7 +61,7 @@ class BoundsPass {
     replaced_.clear();
     loops_.join_live_outs(function);
     // With reporting on, each guard has an else arm of its own.
-    if (uses.size() > 2 && !context_.reporter.enabled()) merge_guard_branches(module_, function, first_new_id_);
+    if (uses.size() > 2 && !context_.reporter.enabled()) merge_guard_branches(module_, function);
   }
 
   void rewrite(Instruction& use) {
@@ -138,10 +138,11 @@ class BoundsPass {
     AccessStatus status = planner_.status_of(path, access);
     if (!status.needs_rewrite) return count_access(context_, status);
 
-    const bool by_device =
-        suits_device && status.device_can_stop && (!access.is(spv::OpLoad) || make_device_give_zero(access, path));
-    if (by_device) status.may_be_empty = false;
+    // What must be clamped cannot go to the device, which would give a null address.
     const GuardForm form = guard_form_for(access, operation, status);
+    const bool by_device = suits_device && status.device_can_stop && form != GuardForm::Clamped &&
+                           (!access.is(spv::OpLoad) || make_device_give_zero(access, path));
+    if (by_device) status.may_be_empty = false;
     if (form == GuardForm::Clamped) status = when_clamped(status, Remark::ClampedWithoutZero);
     count_access(context_, status);
     context_.result.summary.by_device += by_device && status.level == AccessStatus::Level::Guarded;
@@ -188,7 +189,6 @@ class BoundsPass {
 
   PassContext& context_;
   Module& module_;
-  const Id first_new_id_ = module_.id_bound();
   PointerPaths paths_{module_};
   IndexPlanner planner_{context_, paths_};
   UseCollector collector_{context_, paths_, planner_};

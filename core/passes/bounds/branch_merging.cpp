@@ -27,8 +27,8 @@ struct GuardBranch {
   bool has_else() const { return branch().operand(2) != merge->id(); }
 };
 
-std::optional<GuardBranch> guard_branch_at(Instruction& header, Id first_new_id) {
-  if (!header.is(spv::OpSelectionMerge) || header.operand(0) < first_new_id) return std::nullopt;
+std::optional<GuardBranch> guard_branch_at(Instruction& header) {
+  if (!header.is(spv::OpSelectionMerge) || !header.opens_new_construct()) return std::nullopt;
   const Instruction& branch = header.next();
   if (!branch.is(spv::OpBranchConditional) || branch.next().id() != branch.operand(1)) return std::nullopt;
   Instruction* end = &branch.next();
@@ -62,7 +62,7 @@ bool can_cross_an_access(const Module& module, const Instruction& instruction) {
 
 class BranchMerger {
  public:
-  BranchMerger(Module& module, Id first_new_id) : module_(module), first_new_id_(first_new_id) {}
+  explicit BranchMerger(Module& module) : module_(module) {}
 
   // Merges the guard that follows `first` into it. False if there is none that can be.
   bool absorb_next(const GuardBranch& first) {
@@ -78,7 +78,7 @@ class BranchMerger {
     }
 
     if (next->next().operand(0) != first.condition()) return false;
-    const std::optional<GuardBranch> second = guard_branch_at(*next, first_new_id_);
+    const std::optional<GuardBranch> second = guard_branch_at(*next);
     if (!second || (second->has_else() && !first.has_else())) return false;
     Instruction& phi = second->merge->next();
     const bool has_phi = phi.is(spv::OpPhi);
@@ -107,17 +107,16 @@ class BranchMerger {
   }
 
   Module& module_;
-  Id first_new_id_;
   Words later_;                        // The first guard's results, and the values that are made from them.
   std::vector<Instruction*> earlier_;  // The rest of what lies between the two guards.
 };
 
 }  // namespace
 
-void merge_guard_branches(Module& module, const Function& function, Id first_new_id) {
-  BranchMerger merger(module, first_new_id);
+void merge_guard_branches(Module& module, const Function& function) {
+  BranchMerger merger(module);
   for (Instruction* at = function.declaration; at != function.end; at = &at->next()) {
-    if (const std::optional<GuardBranch> guard = guard_branch_at(*at, first_new_id)) {
+    if (const std::optional<GuardBranch> guard = guard_branch_at(*at)) {
       while (merger.absorb_next(*guard)) {
       }
     }

@@ -9,7 +9,7 @@
 
 namespace spvguard::bounds {
 
-// Only branches whose labels are `first_new_id` or above are touched. Call it before Module::repair_blocks.
-void merge_guard_branches(Module& module, const Function& function, Id first_new_id);
+// Call it before Module::repair_blocks, which forgets which branches are guards and which are the shader's own.
+void merge_guard_branches(Module& module, const Function& function);
 
 }  // namespace spvguard::bounds
