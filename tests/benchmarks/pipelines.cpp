@@ -3,7 +3,6 @@
 // The layer's own work is too small to see beside the noise of compiling. So it is timed with pipelines that ask the
 // driver not to compile, and compared with the time that compiling takes.
 #include <spvguard/reflect.h>
-#include <spvguard/rewrite.h>
 
 #include <algorithm>
 #include <string>
@@ -20,7 +19,7 @@ void must(VkResult result) {
 }
 
 struct Shader {
-  Words original, rewritten;
+  Words code;
   ReflectedEntryPoint entry;
 };
 
@@ -101,8 +100,7 @@ std::vector<Shader> read_shaders(const std::filesystem::path& folder) {
     }
     const ReflectedEntryPoint& entry = reflection.entry_points[0];
     if (entry.stage != Stage::Compute || std::ranges::any_of(entry.bindings, &ReflectedBinding::set)) continue;
-    const Rewritten result = rewrite(module);
-    shaders.push_back({module, result.changed() ? result.words : module, entry});
+    shaders.push_back({module, entry});
   }
   if (shaders.empty()) throw std::runtime_error("no compute shader in " + folder.string() + " can be used");
   return shaders;
@@ -111,23 +109,23 @@ std::vector<Shader> read_shaders(const std::filesystem::path& folder) {
 void run(const std::filesystem::path& folder, int rounds) {
   const std::vector<Shader> shaders = read_shaders(folder);
   const Device bare(false), layered(true);
-  double original = 0, rewritten = 0, own_work = 0;
+  double original = 0, guarded = 0, own_work = 0;
   for (const Shader& shader : shaders) {
-    const auto fastest = [&](const Device& device, const Words& code, bool compile) {
+    const auto fastest = [&](const Device& device, bool compile) {
       double least = 1e30;
       for (int round = 0; round < rounds; ++round) {
-        least = std::min(least, seconds_for([&] { device.create(code, shader.entry, compile); }));
+        least = std::min(least, seconds_for([&] { device.create(shader.code, shader.entry, compile); }));
       }
       return least;
     };
-    original += fastest(bare, shader.original, true);
-    rewritten += fastest(bare, shader.rewritten, true);
-    own_work += fastest(layered, shader.original, false) - fastest(bare, shader.original, false);
+    original += fastest(bare, true);
+    guarded += fastest(layered, true);
+    own_work += fastest(layered, false) - fastest(bare, false);
   }
   std::printf(
       "| Pipelines | With no layer, ms | The layer's own work | The driver's extra work |\n|---|---|---|---|\n");
   std::printf("| %zu | %.0f | %.1f%% | %.0f%% |\n", shaders.size(), original * 1e3, 100 * own_work / original,
-              100 * (rewritten / original - 1));
+              100 * ((guarded - own_work) / original - 1));
 }
 
 }  // namespace
