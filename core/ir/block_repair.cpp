@@ -175,6 +175,7 @@ class BlockRepair {
 void Module::repair_blocks() {
   if (blocks_split_) BlockRepair(*this).run();
   blocks_split_ = false;
+  new_selections_.clear();
 }
 
 }  // namespace spvguard

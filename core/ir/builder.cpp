@@ -79,8 +79,10 @@ Id Builder::access_chain(Id base, Operands indices) {
 
 void Builder::begin_selection(Id condition, Id if_true, Id if_false, Id merge) {
   module_.blocks_split_ = true;
-  module_.insert(*next_, spv::OpSelectionMerge, 0, {merge, spv::SelectionControlMaskNone}).mark_ =
-      Instruction::Mark::ConstructStart;
+  Instruction& header = module_.insert(*next_, spv::OpSelectionMerge, 0, {merge, spv::SelectionControlMaskNone});
+  header.mark_ = Instruction::Mark::ConstructStart;
+  reserve_typical_size(module_.new_selections_);
+  module_.new_selections_.push_back(&header);
   emit_void(spv::OpBranchConditional, {condition, if_true, if_false});
   module_.insert_as(if_true, *next_, spv::OpLabel, 0, {});
 }

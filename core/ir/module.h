@@ -166,6 +166,8 @@ class Module {
   // Mends the phis, loop headers, sampled images and debug lines of the blocks that the builder has split, in one walk.
   // It runs after each pass. Call it earlier only if you need to analyse blocks that you have split.
   void repair_blocks();
+  // The OpSelectionMerge of each `if` that the builder has made since the last repair, in the order of their making.
+  std::span<Instruction* const> new_selections() const { return new_selections_; }
 
  private:
   friend class Reader;
@@ -194,6 +196,7 @@ class Module {
   size_t added_words_ = 0;
   bool restructured_ = false;
   bool blocks_split_ = false;
+  std::vector<Instruction*> new_selections_;
 
   // The list is circular, with an empty marker instruction at the end of each section.
   std::array<Instruction*, static_cast<size_t>(Section::Functions) + 1> section_ends_{};

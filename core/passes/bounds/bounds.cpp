@@ -35,6 +35,8 @@ class BoundsPass {
   void run() {
     if (context_.options.device_guards.storage) after_stores_ = loads_after_stores(module_, paths_);
     for (const Function& function : module_.functions()) guard_function(function);
+    // With reporting on, each guard has an else arm of its own.
+    if (!context_.reporter.enabled()) merge_guard_branches(module_);
     context_.result.specialization_ids = planner_.specialization_ids();
   }
 
@@ -60,8 +62,6 @@ class BoundsPass {
     for (Instruction* unused : replaced_) module_.remove(*unused);
     replaced_.clear();
     loops_.join_live_outs(function);
-    // With reporting on, each guard has an else arm of its own.
-    if (uses.size() > 2 && !context_.reporter.enabled()) merge_guard_branches(module_, function);
   }
 
   void rewrite(Instruction& use) {

@@ -113,10 +113,13 @@ class BranchMerger {
 
 }  // namespace
 
-void merge_guard_branches(Module& module, const Function& function) {
+void merge_guard_branches(Module& module) {
   BranchMerger merger(module);
-  for (Instruction* at = function.declaration; at != function.end; at = &at->next()) {
-    if (const std::optional<GuardBranch> guard = guard_branch_at(*at)) {
+  const std::span<Instruction* const> headers = module.new_selections();
+  for (size_t at = 1; at < headers.size(); ++at) {
+    Instruction &first = *headers[at - 1], &second = *headers[at];
+    if (first.removed() || second.removed() || first.next().operand(0) != second.next().operand(0)) continue;
+    if (const std::optional<GuardBranch> guard = guard_branch_at(first)) {
       while (merger.absorb_next(*guard)) {
       }
     }

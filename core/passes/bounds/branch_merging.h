@@ -10,6 +10,6 @@
 namespace spvguard::bounds {
 
 // Call it before Module::repair_blocks, which forgets which branches are guards and which are the shader's own.
-void merge_guard_branches(Module& module, const Function& function);
+void merge_guard_branches(Module& module);
 
 }  // namespace spvguard::bounds
