@@ -17,4 +17,5 @@ foreach(source IN LISTS sources)
   set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
 endforeach()
 # In a unit that large, g++'s budget for inlining runs out before it comes to the accessors.
-target_compile_options(spvguard_core PRIVATE $<$<CXX_COMPILER_ID:GNU>:--param=inline-unit-growth=120>)
+target_compile_options(spvguard_core PRIVATE
+                       "$<$<CXX_COMPILER_ID:GNU>:--param=inline-unit-growth=200;--param=max-inline-insns-auto=80>")

@@ -35,21 +35,32 @@ std::optional<Word> fold_binary(Op op, Word left, Word right) {
 
 }  // namespace
 
+std::vector<uint32_t> SpecializedValues::asked_ids() const {
+  std::vector<uint32_t> ids = asked_;
+  std::ranges::sort(ids);
+  ids.erase(std::unique(ids.begin(), ids.end()), ids.end());
+  return ids;
+}
+
 std::optional<Word> SpecializedValues::evaluate(Id id, int depth) {
   const Instruction* constant = module_.try_definition(id);
   if (!constant || constant->kind() != Kind::Constant || !is_int32(module_.type_of(id))) return std::nullopt;
   if (const std::optional<uint64_t> fixed = module_.constant_value(id)) return static_cast<Word>(*fixed);
   if (depth == kMaxExpressionDepth) return std::nullopt;
-  if (const auto [known, is_new] = values_.try_emplace(id); !is_new) return known->second;
+  Word& known = positions_[{id, 0, 0, 0}];
+  if (known) return values_[known - 1];
+  reserve_typical_size(values_, asked_);
+  values_.emplace_back();
+  const size_t position = (known = static_cast<Word>(values_.size())) - 1;
   std::optional<Word> value;
   if (constant->is(spv::OpSpecConstant)) value = look_up(*constant);
   if (constant->is(spv::OpSpecConstantOp)) value = fold(*constant, depth + 1);
-  return values_[id] = value;
+  return values_[position] = value;
 }
 
 std::optional<Word> SpecializedValues::look_up(const Instruction& constant) {
   const std::optional<Word> spec_id = module_.annotations().value(constant.id(), spv::DecorationSpecId);
-  if (spec_id) asked_.insert(*spec_id);
+  if (spec_id) asked_.push_back(*spec_id);
   if (!given_) return std::nullopt;
   module_.budget().spend(given_->size());
   const auto entry = std::ranges::find(*given_, spec_id, &SpecializationValue::id);

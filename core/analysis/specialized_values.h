@@ -4,10 +4,9 @@
 #include <spvguard/options.h>
 
 #include <optional>
-#include <set>
-#include <unordered_map>
 #include <vector>
 
+#include "core/analysis/word_map.h"
 #include "core/ir/module.h"
 
 namespace spvguard {
@@ -23,7 +22,7 @@ class SpecializedValues {
   std::optional<Word> value_of(Id id) { return evaluate(id, 0); }
 
   // The SpecIds on which the answers so far depend, in ascending order.
-  std::vector<uint32_t> asked_ids() const { return {asked_.begin(), asked_.end()}; }
+  std::vector<uint32_t> asked_ids() const;
 
  private:
   std::optional<Word> evaluate(Id id, int depth);
@@ -32,8 +31,9 @@ class SpecializedValues {
 
   const Module& module_;
   const std::optional<std::vector<SpecializationValue>>& given_;
-  std::unordered_map<Id, std::optional<Word>> values_;
-  std::set<uint32_t> asked_;
+  WordMap positions_{32};  // In `values_`, by id.
+  std::vector<std::optional<Word>> values_;
+  std::vector<uint32_t> asked_;
 };
 
 }  // namespace spvguard

@@ -4,6 +4,7 @@
 //
 // The first part keeps the label, so branches to the block are still right. But a phi in %b must now name %a2 as its
 // parent, an OpLoopMerge must move back to %a, and debug lines and sampled images must be repeated in the new blocks.
+#include <algorithm>
 #include <unordered_map>
 
 #include "core/ir/builder.h"
@@ -13,7 +14,10 @@ namespace spvguard {
 
 class BlockRepair {
  public:
-  explicit BlockRepair(Module& module) : module_(module), last_part_(module.id_bound()) { reserve_typical_size(phis_); }
+  BlockRepair(Module& module, bool has_debug_info)
+      : module_(module), has_debug_info_(has_debug_info), last_part_(module.id_bound()) {
+    reserve_typical_size(phis_);
+  }
 
   void run() {
     for (Instruction& instruction : module_.section(Section::Functions)) {
@@ -42,9 +46,10 @@ class BlockRepair {
     DebugState debug;
   };
 
-  static bool affects_repair(const Instruction& instruction) {
-    return instruction.is(spv::OpLabel, spv::OpPhi, spv::OpLine, spv::OpNoLine, spv::OpExtInst, spv::OpLoopMerge,
-                          spv::OpSampledImage);
+  bool affects_repair(const Instruction& instruction) const {
+    return instruction.is(spv::OpLabel, spv::OpPhi, spv::OpLine, spv::OpNoLine, spv::OpLoopMerge,
+                          spv::OpSampledImage) ||
+           (has_debug_info_ && instruction.is(spv::OpExtInst));
   }
 
   void visit(Instruction& instruction) {
@@ -164,6 +169,7 @@ class BlockRepair {
   };
 
   Module& module_;
+  const bool has_debug_info_;
   std::vector<Id> last_part_;  // The label of each split block's last part, by the label of its first.
   std::vector<Instruction*> phis_;
   std::vector<OpenBlock> split_blocks_;  // The blocks whose new constructs the walk is inside, outermost first.
@@ -173,7 +179,8 @@ class BlockRepair {
 };
 
 void Module::repair_blocks() {
-  if (blocks_split_) BlockRepair(*this).run();
+  if (blocks_split_)
+    BlockRepair(*this, std::ranges::count(imports_, InstructionSet::DebugInfo, &Import::set) != 0).run();
   blocks_split_ = false;
   new_selections_.clear();
 }
