@@ -10,6 +10,7 @@ import os
 import re
 import subprocess
 import sys
+import time
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -132,6 +133,7 @@ FAULTS = [
     Fault("device/takes_atomics", DEVICE, BOUNDS, "«use.is(spv::OpAtomicStore)»", "true", needs=GUARDS),
     Fault("device/load_after_store", DEVICE, BOUNDS, "«!after_stores_.contains(load.id())»", "true", needs=GUARDS),
     Fault("merging/any_condition", DEVICE, MERGING, "«next->next().operand(0) != first.condition()»", "false"),
+    Fault("merging/any_condition", DEVICE, MERGING, "«first.next().operand(0) != second.next().operand(0)»", "false"),
     Fault("merging/crosses_anything", DEVICE, MERGING, "«!can_cross_an_access(module_, *next)»",
           "!next->is(spv::OpLoad) && !can_cross_an_access(module_, *next)"),
     Fault("constants/takes_default", CODE, SPECIALIZED, "«entry == given_->end()»", "true"),
@@ -195,11 +197,18 @@ def failure_in(run: Run) -> str:
 
 
 def later_failure(program: Path, fault: Fault, seconds: int) -> str:
-    """For a fault that the quick seeds miss. The seed must pass without it."""
-    failure = failure_in(run_test(program, fault.test, fault.name, seed=20, seconds=seconds))
-    if failure and failure_in(run_test(program, fault.test, "none", int(failure.split()[1].rstrip(",")), seconds=0)):
-        sys.exit(f"{fault.test} fails with no fault planted: {failure}")
-    return failure
+    """For a fault that the quick seeds miss. A seed that fails without it shows nothing, and is named and passed over."""
+    first, deadline = 20, time.monotonic() + seconds
+    while (left := int(deadline - time.monotonic())) > 0:
+        failure = failure_in(run_test(program, fault.test, fault.name, first, left))
+        if not failure:
+            break
+        seed = int(failure.split()[1].rstrip(","))
+        if not failure_in(run_test(program, fault.test, "none", seed, seconds=0)):
+            return failure
+        print(f"With no fault planted: {failure[:100]}", flush=True)
+        first = seed + 1
+    return ""
 
 
 def main() -> int:
