@@ -14,7 +14,7 @@ constexpr int kMaxExpressionDepth = 32;
 // Nothing for an operation that is not listed, and for a result that is undefined.
 std::optional<Word> fold_binary(Op op, Word left, Word right) {
   const bool is_signed = op == spv::OpSDiv || op == spv::OpSRem || op == spv::OpSMod;
-  const bool can_divide = right != 0 && !(is_signed && (left | right) > INT32_MAX);
+  const bool can_divide = right != 0 && (!is_signed || (left | right) <= INT32_MAX);
   switch (op) {
     case spv::OpIAdd: return left + right;
     case spv::OpISub: return left - right;

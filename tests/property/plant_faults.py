@@ -197,7 +197,7 @@ def failure_in(run: Run) -> str:
 
 
 def later_failure(program: Path, fault: Fault, seconds: int) -> str:
-    """For a fault that the quick seeds miss. A seed that fails without it shows nothing, and is named and passed over."""
+    """For a fault that the quick seeds miss. A seed that also fails without it is named and passed over."""
     first, deadline = 20, time.monotonic() + seconds
     while (left := int(deadline - time.monotonic())) > 0:
         failure = failure_in(run_test(program, fault.test, fault.name, first, left))
