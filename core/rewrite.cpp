@@ -7,6 +7,7 @@
 #include "core/passes/atomics/helper_loads.h"
 #include "core/passes/atomics/promotion.h"
 #include "core/passes/bounds/bounds.h"
+#include "core/passes/bounds/mesh_outputs.h"
 #include "core/passes/context.h"
 #include "core/reflect/bindings.h"
 
@@ -34,6 +35,7 @@ std::optional<Rewritten> run_passes(WordSpan input, const Options& options, bool
   if (options.atomics) promote_atomics(context);
   apply_fixes(context);
   check_bounds(context);
+  guard_mesh_outputs(context);
   keep_plain_loads_for_helpers(context);
 
   std::optional<std::vector<Site>> sites = context.reporter.finish(options.allocate_slots);

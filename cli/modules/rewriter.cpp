@@ -101,6 +101,19 @@ std::optional<std::vector<SpecializationValue>> specialization_values(const std:
   return values;
 }
 
+std::optional<MeshGridLimits> mesh_grid_limits(const std::string& text) {
+  if (text.empty()) return std::nullopt;
+  std::vector<uint32_t> numbers;
+  for (const std::string& item : split(text, ",")) {
+    const uint64_t number = parse_number(trim(item)).value_or(0);
+    numbers.push_back(number <= UINT32_MAX ? static_cast<uint32_t>(number) : 0);
+  }
+  if (numbers.size() != 4 || std::ranges::count(numbers, 0) != 0) {
+    throw Error("--max-mesh-grid: '" + printable(text) + "' is not X,Y,Z,TOTAL, as in 65535,65535,65535,4194304");
+  }
+  return MeshGridLimits{{numbers[0], numbers[1], numbers[2]}, numbers[3]};
+}
+
 // Accepts only what the layer would: a binary module that has all of the original's entry points.
 Words read_replacement(const fs::path& path, const Identity& original) {
   const std::string bytes = read_file(path);
@@ -154,6 +167,8 @@ void RewriterArguments::add_to(CLI::App& app) {
   add_repeated_option(app, "--specialization", specialization,
                       "A specialization constant's value in the pipeline, or defaults; the others keep their defaults")
       ->type_name("ID=VALUE");
+  app.add_option("--max-mesh-grid", max_mesh_grid, "The device's maxMeshWorkGroupCount and maxMeshWorkGroupTotalCount")
+      ->type_name("X,Y,Z,TOTAL");
 }
 
 Rewriter::Rewriter(const RewriterArguments& arguments)
@@ -161,6 +176,7 @@ Rewriter::Rewriter(const RewriterArguments& arguments)
       features_(features_without(arguments.absent_features)),
       counts_(descriptor_counts(arguments)),
       specialization_(specialization_values(arguments.specialization)),
+      max_mesh_grid_(mesh_grid_limits(arguments.max_mesh_grid)),
       robust_buffer_access2_(arguments.robust_buffer_access2) {
   if (settings_[settings::Key::Report].source == settings::Source::CommandLine && !settings_.report().empty()) {
     print_message("report has no effect here, as it needs a device; see spvguard run");
@@ -177,6 +193,7 @@ ProcessedModule Rewriter::process(const Input& input) const {
   shader.options.features = features_;
   shader.options.descriptor_counts = counts_;
   shader.options.specialization = specialization_;
+  shader.options.max_mesh_grid = max_mesh_grid_;
   if (robust_buffer_access2_) shader.options = shader.options_on({}, kRobustDevice);
   const auto dump = [&](const char* ending, WordSpan words) {
     if (shader.dump_dir.empty()) return;
@@ -227,6 +244,8 @@ std::vector<std::string> advice_lines(const Totals& totals) {
   if (totals.depends_on_specialization)
     lines.emplace_back("the output is safe only in pipelines that are specialized as given");
   if (totals.lacks_counts) lines.emplace_back("to guard runtime descriptor arrays, give --descriptor-count");
+  if (std::ranges::count(totals.summary.reasons, "unknown_mesh_grid", &Tally::id) != 0)
+    lines.emplace_back("to guard a task shader's grid, give --max-mesh-grid");
   return lines;
 }
 

@@ -15,7 +15,7 @@
 namespace spvguard::cli {
 
 struct RewriterArguments {
-  std::string input;
+  std::string input, max_mesh_grid;
   std::vector<std::string> sets, absent_features, counts, variable_counts, specialization;
   bool robust_buffer_access2 = false;
 
@@ -51,6 +51,7 @@ class Rewriter {
   FeatureSet features_;
   std::vector<DescriptorCount> counts_;
   std::optional<std::vector<SpecializationValue>> specialization_;
+  std::optional<MeshGridLimits> max_mesh_grid_;
   bool robust_buffer_access2_;
 };
 

@@ -16,9 +16,9 @@ namespace {
 using Names = std::vector<std::string_view>;
 
 const Names kSiteFields{"shader", "offset", "check", "operation"};
-const Names kTextFields{"shader", "name",     "stage",  "entry_point", "operation",
-                        "memory", "variable", "member", "file",        "axis"};
-const Names kNumberFields{"set", "binding", "line", "offset", "check"};
+const Names kTextFields{"shader",   "name",   "stage", "entry_point", "operation", "memory",
+                        "variable", "member", "file",  "axis",        "kind"};
+const Names kNumberFields{"set", "binding", "byte_offset", "line", "offset", "check"};
 
 // Never compared: these differ from run to run, and `comment` is for the user's own notes.
 const Names kIgnoredFields{"version", "also_in", "emitted_as", "proven", "index", "length", "hits", "comment"};
@@ -52,7 +52,8 @@ bool names_a_site(const Json& entry) {
 // cannot be compared directly. So this compares the entry's description of the index, if the user has kept it.
 bool matches_older_check_number(const Json& entry, const Json& finding) {
   const auto agrees = [&](const char* key) { return !entry.contains(key) || entry[key] == finding.value(key, Json()); };
-  if (names_a_site(entry) && entry.contains("axis") && entry.contains("memory")) {
+  const bool existed = finding["kind"] == name(FindingKind::Bounds) || finding["kind"] == name(FindingKind::LoopLimit);
+  if (existed && names_a_site(entry) && entry.contains("axis") && entry.contains("memory")) {
     // An absent `member` means an empty path. Set and binding tell an image from its sampler, which share an access.
     const Json member = entry.value("member", Json(""));
     return agrees("axis") && agrees("memory") && member.is_string() &&

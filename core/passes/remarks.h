@@ -31,6 +31,9 @@ enum class Remark : uint8_t {
   NoDescriptorRange,
   RawAccessChain,
   WideLength,
+  UnknownMeshGrid,
+  SharedMeshFunction,
+  NvMeshOutput,
 
   // Why an access stays plain although an atomic may touch its memory.
   MixedSizeAtomic,

@@ -26,7 +26,9 @@ void Reporter::count(Builder& b, Site site, Id failed, Id index, Id length) {
   // The function's body comes last, when the slots' address is known and no pass is left to add checks to it.
   if (!counter_) counter_ = module_.new_id();
   module_.budget().spend(site.variable.size() + site.member.size());
-  site.emitted_ordinal = sites_at_offset_[site.offset]++;
+  const bool is_of_an_index = site.kind == FindingKind::Bounds || site.kind == FindingKind::LoopLimit;
+  if (!is_of_an_index) site.ordinal = ordinal_of(site.kind, site.axis);
+  site.emitted_ordinal = is_of_an_index ? sites_at_offset_[site.offset]++ : site.ordinal;
   site.signed_index = b.type_of(index).is_signed();
   const Type word = b.uint_type();
   Id recorded = b.u32(1);

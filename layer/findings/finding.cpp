@@ -6,7 +6,12 @@
 namespace spvguard {
 namespace {
 
+// A member with no name has its number in the path, which would tell a reader nothing.
 std::string indexed_thing(const Site& site) {
+  const std::string of_variable = site.variable.empty() ? "" : " of " + site.variable;
+  if (site.byte_offset) return "the member at byte " + std::to_string(*site.byte_offset) + of_variable;
+  if (!site.member.empty() && site.member.front() >= '0' && site.member.front() <= '9')
+    return "member " + site.member + of_variable;
   const bool needs_dot = !site.variable.empty() && !site.member.empty() && site.member.front() != '[';
   return site.variable + (needs_dot ? "." : "") + site.member;
 }
@@ -24,10 +29,20 @@ std::string_view limit_name(Axis axis) {
 }
 
 std::string what_failed(const Finding& finding) {
-  const std::string length = std::to_string(finding.length);
+  const std::string index = finding.index_text(), length = std::to_string(finding.length);
+  const std::string access = describe_access(finding), axis(name(finding.site.axis));
   if (finding.site.operation == Operation::Loop) return "loop stopped at its limit of " + length + " iterations";
-  return "out-of-bounds " + describe_access(finding) + ": " + std::string(name(finding.site.axis)) + " " +
-         finding.index_text() + ", " + std::string(limit_name(finding.site.axis)) + " " + length;
+  switch (finding.site.kind) {
+    case FindingKind::VertexCount:
+    case FindingKind::PrimitiveCount: return access + " of " + index + " is above the declared maximum of " + length;
+    case FindingKind::VertexIndex: return access + " " + index + " is not below the vertex count of " + length;
+    case FindingKind::MeshGrid:
+      return access + " has " + index + " workgroups in " + (finding.site.axis == Axis::Index ? "all" : axis) +
+             ", and the device allows " + length;
+    default:
+      return "out-of-bounds " + access + ": " + axis + " " + index + ", " + std::string(limit_name(finding.site.axis)) +
+             " " + length;
+  }
 }
 
 std::string where(const Finding& finding) {
@@ -65,6 +80,13 @@ std::optional<Finding> make_finding(const Identity& shader, const Site& site, co
 std::string describe_access(const Finding& finding) {
   const Site& site = finding.site;
   if (site.operation == Operation::Loop) return "loop";
+  switch (site.kind) {
+    case FindingKind::VertexCount: return "a mesh's vertex count";
+    case FindingKind::PrimitiveCount: return "a mesh's primitive count";
+    case FindingKind::VertexIndex: return "a primitive's vertex index";
+    case FindingKind::MeshGrid: return "a task shader's grid";
+    default: break;
+  }
   std::string text = std::string(name(site.memory)) + " " + std::string(name(site.operation));
   if (const std::string thing = indexed_thing(site); !thing.empty()) {
     text += site.operation == Operation::Read ? " of " : site.operation == Operation::Write ? " to " : " on ";

@@ -149,6 +149,10 @@ Site site_from(const Fields& json, std::span<const Fields> also_in) {
             .line = json.value("line", 0U)};
   for (const Fields& other : also_in) site.entry_points.push_back(entry_point_from(other));
   site.emitted_ordinal = json.value("emitted_as", site.ordinal);
+  // Older reports have no kind.
+  const FindingKind implied = site.operation == Operation::Loop ? FindingKind::LoopLimit : FindingKind::Bounds;
+  site.kind = json.contains("kind") ? named(json.at("kind"), FindingKind::MeshGrid) : implied;
+  if (json.contains("byte_offset")) site.byte_offset = json.at("byte_offset").get<uint32_t>();
   site.proven = json.value("proven", false);
   if (json.contains("set")) site.set = json.at("set").get<uint32_t>();
   if (json.contains("binding")) site.binding = json.at("binding").get<uint32_t>();
@@ -167,10 +171,12 @@ std::string to_json_line(const Finding& finding) {
   if (!site.entry_points.empty()) json.add_text("entry_point", site.entry_points.front().name);
   const bool has_more_entry_points = site.entry_points.size() > 1;
   if (has_more_entry_points) json.add("also_in", nullptr);
+  json.add("kind", name(site.kind));
   json.add("operation", name(site.operation));
   json.add("memory", name(site.memory));
   json.add_text("variable", site.variable);
   json.add_text("member", site.member);
+  if (site.byte_offset) json.add("byte_offset", *site.byte_offset);
   if (site.set) json.add("set", *site.set);
   if (site.binding) json.add("binding", *site.binding);
   json.add_text("file", site.file);

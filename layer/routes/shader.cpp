@@ -110,6 +110,7 @@ class ShaderPreparer {
     options.array_length_ignores_non_uniform = device_.features.array_length_ignores_non_uniform;
     options.atomics_ignore_non_uniform = device_.physical.driver_id == VK_DRIVER_ID_MESA_RADV;
     options.max_uniform_range = device_.physical.properties.limits.maxUniformBufferRange;
+    options.max_mesh_grid = device_.features.max_mesh_grid;
     options.descriptor_counts = context_.descriptor_counts;
     options.descriptor_counts_as_constants = context_.counts_as_constants;
     if (context_.counts_as_constants) {

@@ -23,6 +23,12 @@ std::string why_no_device_addresses(const DeviceRequest& request, const Physical
   return {};
 }
 
+MeshGridLimits mesh_grid_limits(const PhysicalDevice& physical) {
+  VkPhysicalDeviceMeshShaderPropertiesEXT mesh{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MESH_SHADER_PROPERTIES_EXT};
+  physical.query_properties(&mesh);
+  return {std::to_array(mesh.maxMeshWorkGroupCount), mesh.maxMeshWorkGroupTotalCount};
+}
+
 }  // namespace
 
 void request_features(DeviceRequest& request, const PhysicalDevice& physical) {
@@ -72,6 +78,7 @@ DeviceFeatures features_of(const DeviceRequest& created, const DeviceRequest& as
   features.has_identifiers = asked.has("shaderModuleIdentifier");
   features.counts_as_constants = features.has_identifiers && physical.settings.report().empty();
   features.imports_host_memory = created.has_extension(VK_EXT_EXTERNAL_MEMORY_HOST_EXTENSION_NAME);
+  if (asked.has_extension(VK_EXT_MESH_SHADER_EXTENSION_NAME)) features.max_mesh_grid = mesh_grid_limits(physical);
   features.why_no_reports = why_no_device_addresses(created, physical);
   if (features.why_no_reports.empty() && !created.has("bufferDeviceAddress")) {
     features.why_no_reports = "bufferDeviceAddress cannot be turned on";

@@ -23,8 +23,9 @@ struct DeviceFeatures {
   // A layout's descriptor counts reach the code as specialization constants, so that a module's identifier can stand.
   bool counts_as_constants = false;
   bool imports_host_memory = false;
-  std::string why_no_reports;         // Empty if shaders can write findings to the layer's buffers.
-  std::vector<std::string> warnings;  // What the settings ask for and the device does not give.
+  std::optional<MeshGridLimits> max_mesh_grid;  // Set if the application enabled VK_EXT_mesh_shader.
+  std::string why_no_reports;                   // Empty if shaders can write findings to the layer's buffers.
+  std::vector<std::string> warnings;            // What the settings ask for and the device does not give.
 };
 
 // `created` is the request that the driver accepted, and `asked` is the application's own.

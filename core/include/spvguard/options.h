@@ -100,6 +100,13 @@ constexpr std::optional<uint32_t> descriptor_count_constant(uint32_t set, uint32
   return 0x53400000U | set << 16 | binding;
 }
 
+// The device's maxMeshWorkGroupCount and maxMeshWorkGroupTotalCount. The defaults are the least that Vulkan allows.
+struct MeshGridLimits {
+  std::array<uint32_t, 3> each{65535, 65535, 65535};
+  uint32_t total = 1U << 22;
+  bool operator==(const MeshGridLimits&) const = default;
+};
+
 // Gives the device address of `count` consecutive zeroed FindingSlots, or nothing if there is no room.
 using SlotAllocator = std::function<std::optional<uint64_t>(uint32_t count)>;
 
@@ -146,6 +153,9 @@ struct Options {
   // A runtime descriptor array with no entry in `descriptor_counts` is checked against a new specialization constant,
   // so that one output serves every layout. See Rewritten::count_constants.
   bool descriptor_counts_as_constants = false;
+
+  // Without this, a task shader's grid is unprotected unless it is small enough for every device.
+  std::optional<MeshGridLimits> max_mesh_grid;
 };
 
 }  // namespace spvguard

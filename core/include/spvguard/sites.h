@@ -19,6 +19,26 @@ enum class Operation : uint8_t { Read, Write, Atomic, Loop };
 // What a site's index counts.
 enum class Axis : uint8_t { Index, X, Y, Z, Layer, Level, Sample, Iteration };
 
+// Which check a site makes.
+enum class FindingKind : uint8_t {
+  Bounds,
+  LoopLimit,
+  VertexCount,
+  PrimitiveCount,
+  VertexIndex,
+  MeshGrid,
+};
+
+constexpr std::string_view name(FindingKind kind) {
+  return std::to_array<std::string_view>({"bounds", "loop_limit", "vertex_count", "primitive_count", "vertex_index",
+                                          "mesh_grid"})[static_cast<size_t>(kind)];
+}
+
+// The ordinal of a check that is not of an index. Each kind has its own, above those of any access's indices.
+constexpr uint32_t ordinal_of(FindingKind kind, Axis axis = Axis::Index) {
+  return 1000 + 10 * static_cast<uint32_t>(kind) + static_cast<uint32_t>(axis);
+}
+
 constexpr std::string_view name(Operation operation) {
   return std::to_array<std::string_view>({"read", "write", "atomic", "loop"})[static_cast<size_t>(operation)];
 }
@@ -50,6 +70,10 @@ struct Site {
 
   // Counts only the checks that were emitted at `offset`. Older baselines identify a site by this.
   uint32_t emitted_ordinal = 0;
+
+  FindingKind kind = FindingKind::Bounds;
+  // Where `member` starts in its block, with every array index taken as 0. Set only if some part of it has no name.
+  std::optional<uint32_t> byte_offset;
 };
 
 // What the GPU writes for one site.

@@ -26,6 +26,8 @@ Site site_in(const Module& module, const Path& path, const Step* step) {
   std::vector<const Step*> steps;
   path.gather_steps(steps);
   if (site.variable.empty() && !steps.empty()) site.variable = annotations.name(steps[0]->container.innermost());
+  std::optional<uint32_t> byte_offset = 0;
+  bool lacks_a_name = false;
   for (const Step* earlier : steps) {
     if (!step || earlier == step) break;
     if (earlier->container.is_struct()) {
@@ -33,10 +35,14 @@ Site site_in(const Module& module, const Path& path, const Step* step) {
       const std::string_view name = annotations.member_name(earlier->container, member);
       if (!site.member.empty()) site.member += '.';
       site.member += name.empty() ? std::to_string(member) : std::string(name);
+      lacks_a_name |= name.empty();
+      const std::optional<Word> offset = annotations.member_value(earlier->container, member, spv::DecorationOffset);
+      byte_offset = byte_offset && offset ? std::optional(*byte_offset + *offset) : std::nullopt;
     } else {
       site.member += "[]";
     }
   }
+  if (lacks_a_name) site.byte_offset = byte_offset;
   return site;
 }
 

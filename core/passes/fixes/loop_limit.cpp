@@ -136,7 +136,10 @@ class LoopLimiter {
     const Id at_limit = b.compare(spv::OpUGreaterThanEqual, finished, limit);
     const auto report = [&] {
       if (!context_.reporter.enabled()) return;
-      const Site site{.operation = Operation::Loop, .axis = Axis::Iteration, .offset = merge.offset()};
+      const Site site{.operation = Operation::Loop,
+                      .axis = Axis::Iteration,
+                      .offset = merge.offset(),
+                      .kind = FindingKind::LoopLimit};
       context_.reporter.count(b, site, 0, finished, limit);
     };
 

@@ -31,6 +31,7 @@ Options options_for(const Words& input, Policy policy, unsigned variant) {
     for (const Fix& fix : all_fixes()) options.fixes.emplace_back(fix.name);
   }
   if (variant & kDevice) {
+    options.max_mesh_grid.emplace();
     // With no other variant, the checks stay in the shader, as they do for a class that is set by name.
     const bool guards = variant != kDevice;
     options.device_guards = {.storage = guards, .storage_rounding = 4, .uniform = guards, .harmless_overreads = true};
