@@ -1,4 +1,4 @@
-// Runs the passes in order: atomic promotion, the fixes, and then the bounds checks.
+// Runs the passes in order: atomic promotion, the fixes, the bounds checks, and then the checks of addresses.
 #include <spvguard/fixes.h>
 #include <spvguard/rewrite.h>
 
@@ -8,6 +8,7 @@
 #include "core/passes/atomics/promotion.h"
 #include "core/passes/bounds/bounds.h"
 #include "core/passes/bounds/mesh_outputs.h"
+#include "core/passes/checks/addresses.h"
 #include "core/passes/context.h"
 #include "core/reflect/bindings.h"
 
@@ -34,8 +35,10 @@ std::optional<Rewritten> run_passes(WordSpan input, const Options& options, bool
   // produce.
   if (options.atomics) promote_atomics(context);
   apply_fixes(context);
+  plan_address_checks(context);
   check_bounds(context);
   guard_mesh_outputs(context);
+  check_addresses(context);
   keep_plain_loads_for_helpers(context);
 
   std::optional<std::vector<Site>> sites = context.reporter.finish(options.allocate_slots);

@@ -25,6 +25,8 @@ namespace spvguard::layer {
   X(AllocateMemory)                         \
   X(BeginCommandBuffer)                     \
   X(BindBufferMemory)                       \
+  X(BindBufferMemory2)                      \
+  X(BindBufferMemory2KHR)                   \
   X(CmdFillBuffer)                          \
   X(CmdPipelineBarrier)                     \
   X(CreateBuffer)                           \
@@ -71,6 +73,9 @@ namespace spvguard::layer {
   X(QueueSubmit2)                           \
   X(QueueSubmit2KHR)                        \
   X(QueueWaitIdle)                          \
+  X(SetEvent)                               \
+  X(SignalSemaphore)                        \
+  X(SignalSemaphoreKHR)                     \
   X(WaitForFences)                          \
   X(WaitSemaphores)                         \
   X(WaitSemaphoresKHR)

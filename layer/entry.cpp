@@ -35,6 +35,7 @@ VKAPI_ATTR PFN_vkVoidFunction VKAPI_CALL get_device_proc_addr(VkDevice handle, c
   if (next == nullptr) return nullptr;
   PFN_vkVoidFunction hook = find_device_hook(name);
   if (hook == nullptr && device->reporter) hook = find_hook(name, {report_hooks()});
+  if (hook == nullptr && device->addresses) hook = find_hook(name, {buffer_hooks()});
   return hook != nullptr ? hook : next;
 }
 

@@ -64,7 +64,10 @@ Hooks pipeline_hooks();
 Hooks shader_object_hooks();
 Hooks cache_hooks();
 
-// Installed only on a device that reports findings, so that other devices' queue calls do not pass through the layer.
+// Installed only on a device that has a reporter, so that other devices' queue calls do not pass through the layer.
 Hooks report_hooks();
+
+// Installed only on a device whose addresses are checked.
+Hooks buffer_hooks();
 
 }  // namespace spvguard::layer

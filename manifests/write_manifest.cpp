@@ -36,6 +36,10 @@ void add_type(Json& entry, const Setting& described) {
       for (const Fix& fix : all_fixes()) entry["flags"].push_back(flag(fix.name, fix.symptom));
       for (const Preset& preset : all_presets()) entry["flags"].push_back(flag(preset.name, preset.purpose));
       break;
+    case Kind::Checks:
+      entry.update({{"type", "FLAGS"}, {"default", Json::array({text})}, {"flags", Json::array()}});
+      for (const Choice& choice : described.choices) entry["flags"].push_back(flag(choice.name, choice.meaning));
+      break;
     case Kind::File: entry.update({{"type", "SAVE_FILE"}, {"default", text}}); break;
     case Kind::Folder: entry.update({{"type", "SAVE_FOLDER"}, {"default", text}}); break;
     case Kind::Shaders:

@@ -30,6 +30,8 @@ Environment environment_of(const Case& test, Mode mode, const RunOptions& option
   environment.try_emplace(variable_name(Key::Strict), "on");
   // Settings that the test leaves out get their defaults, not values from the user's profiles or vk_layer_settings.txt.
   environment.try_emplace(variable_name(Key::Profile), settings::kNone);
+  // The format is older than `checks`, so a test gets them only if it asks.
+  environment.try_emplace(variable_name(Key::Checks), settings::kNone);
   for (const settings::Setting& each : settings::all_settings()) {
     if (!each.default_value.empty()) environment.try_emplace(variable_name(each.key), each.default_value);
   }

@@ -19,6 +19,13 @@ struct PassContext {
   Reporter reporter;
   Remarks remarks;
 
+  // Set before the bounds pass, if the accesses through device addresses will be checked after it.
+  struct AddressChecks {
+    uint64_t table = 0;       // Zero if there are none.
+    bool stop = false;        // A failed check stops the access, so an unsized array needs no other.
+    bool catch_null = false;  // They cover every use of an address, so an address may be replaced by null.
+  } addresses;
+
   // Whether the device has the feature. If so, the summary will say that the output needs it.
   bool use_feature(Feature feature) {
     if (options.features.has(feature)) result.summary.features.add(feature);

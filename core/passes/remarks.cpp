@@ -43,6 +43,8 @@ constexpr auto kWordings = std::to_array<Wording>({
     {Remark::SharedMeshFunction, "shared_mesh_function",
      "mesh shaders with different maxima share the code that sets their counts, so only the largest is kept to"},
     {Remark::NvMeshOutput, "nv_mesh_output", "the counts and vertex indices of VK_NV_mesh_shader are not checked"},
+    {Remark::UncheckedAddress, "unchecked_address",
+     "its device address is not checked, as the access has no fixed size or cannot be skipped"},
     {Remark::MixedSizeAtomic, "mixed_size_atomic", "it stays plain: an atomic of another size overlaps it"},
     {Remark::MissingAtomicFeature, "missing_atomic_feature",
      "it stays plain: the device has no atomic loads and stores of its type"},

@@ -34,6 +34,7 @@ enum class Remark : uint8_t {
   UnknownMeshGrid,
   SharedMeshFunction,
   NvMeshOutput,
+  UncheckedAddress,
 
   // Why an access stays plain although an atomic may touch its memory.
   MixedSizeAtomic,

@@ -22,24 +22,41 @@ Id high_word(Builder& b, Id value) {
 
 }  // namespace
 
-void Reporter::count(Builder& b, Site site, Id failed, Id index, Id length) {
-  // The function's body comes last, when the slots' address is known and no pass is left to add checks to it.
-  if (!counter_) counter_ = module_.new_id();
+void Reporter::add_site(Site site, Id call) {
   module_.budget().spend(site.variable.size() + site.member.size());
   const bool is_of_an_index = site.kind == FindingKind::Bounds || site.kind == FindingKind::LoopLimit;
   if (!is_of_an_index) site.ordinal = ordinal_of(site.kind, site.axis);
   site.emitted_ordinal = is_of_an_index ? sites_at_offset_[site.offset]++ : site.ordinal;
-  site.signed_index = b.type_of(index).is_signed();
+  calls_.push_back(call);
+  sites_.push_back(std::move(site));
+}
+
+// With a `choice`, the slot is that many places after the next free one.
+Id Reporter::call_counter(Builder& b, Id failed, Id choice, Id index, Id length) {
+  // The function's body comes last, when the slots' address is known and no pass is left to add checks to it.
+  if (!counter_) counter_ = module_.new_id();
   const Type word = b.uint_type();
   Id recorded = b.u32(1);
   if (b.type_of(length).width() == 64) {
     recorded = b.binary(spv::OpBitwiseOr, b.binary(spv::OpShiftLeftLogical, high_word(b, length), recorded), recorded);
   }
-  calls_.push_back(
-      b.emit(spv::OpFunctionCall, b.void_type(),
-             {counter_, failed ? failed : b.boolean(true), b.u32(static_cast<Word>(sites_.size()) * kSlotWords),
-              b.convert(word, index), high_word(b, index), b.convert(word, length), recorded}));
-  sites_.push_back(std::move(site));
+  const auto slot_start = [&] {
+    const Id first = b.u32(static_cast<Word>(sites_.size()) * kSlotWords);
+    return choice ? b.binary(spv::OpIAdd, first, b.binary(spv::OpIMul, choice, b.u32(kSlotWords))) : first;
+  };
+  return b.emit(spv::OpFunctionCall, b.void_type(),
+                {counter_, failed ? failed : b.boolean(true), slot_start(), b.convert(word, index), high_word(b, index),
+                 b.convert(word, length), recorded});
+}
+
+void Reporter::count(Builder& b, Site site, Id failed, Id index, Id length) {
+  site.signed_index = b.type_of(index).is_signed();
+  add_site(std::move(site), call_counter(b, failed, 0, index, length));
+}
+
+void Reporter::count_one_of(Builder& b, std::vector<Site> sites, Id choice, Id index, Id length) {
+  const Id call = call_counter(b, 0, choice, index, length);
+  for (Site& site : sites) add_site(std::move(site), call);
 }
 
 // A pointer type for the slots, as a block of words.

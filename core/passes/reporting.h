@@ -28,11 +28,17 @@ class Reporter {
   // entry points, file and line. The code is slow, so put it where some check has already failed.
   void count(Builder& b, Site site, Id failed, Id index, Id length);
 
+  // Builds code that always counts a hit, at the site that the 32-bit integer `choice` picks. That is less code than a
+  // `count` for each. The caller also says of each site whether its index is signed.
+  void count_one_of(Builder& b, std::vector<Site> sites, Id choice, Id index, Id length);
+
   // Allocates the slots, defines the counting function, and returns the sites. Nothing if there was no room for the
   // slots.
   std::optional<std::vector<Site>> finish(const SlotAllocator& allocate);
 
  private:
+  void add_site(Site site, Id call);
+  Id call_counter(Builder& b, Id failed, Id choice, Id index, Id length);
   void define_counter(uint64_t address);
   Id declare_slots();
   void locate_sites();

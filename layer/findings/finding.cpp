@@ -39,6 +39,15 @@ std::string what_failed(const Finding& finding) {
     case FindingKind::MeshGrid:
       return access + " has " + index + " workgroups in " + (finding.site.axis == Axis::Index ? "all" : axis) +
              ", and the device allows " + length;
+    case FindingKind::AddressRange:
+      return "out-of-bounds " + access + ": byte offset " + index + " in a buffer of " + length + " bytes";
+    case FindingKind::NullAddress: return access + " through a null address";
+    case FindingKind::DestroyedBuffer:
+      return access + " in a destroyed buffer: byte offset " + index + " of " + length + " bytes";
+    case FindingKind::UnknownAddress:
+      return access + " at 0x" + hash_text(finding.index) + ", through an address that is in no buffer";
+    case FindingKind::MisalignedAddress:
+      return access + " at 0x" + hash_text(finding.index) + ", which is not aligned to " + length + " bytes";
     default:
       return "out-of-bounds " + access + ": " + axis + " " + index + ", " + std::string(limit_name(finding.site.axis)) +
              " " + length;

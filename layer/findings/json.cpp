@@ -151,7 +151,7 @@ Site site_from(const Fields& json, std::span<const Fields> also_in) {
   site.emitted_ordinal = json.value("emitted_as", site.ordinal);
   // Older reports have no kind.
   const FindingKind implied = site.operation == Operation::Loop ? FindingKind::LoopLimit : FindingKind::Bounds;
-  site.kind = json.contains("kind") ? named(json.at("kind"), FindingKind::MeshGrid) : implied;
+  site.kind = json.contains("kind") ? named(json.at("kind"), FindingKind::MisalignedAddress) : implied;
   if (json.contains("byte_offset")) site.byte_offset = json.at("byte_offset").get<uint32_t>();
   site.proven = json.value("proven", false);
   if (json.contains("set")) site.set = json.at("set").get<uint32_t>();

@@ -1,4 +1,4 @@
-// A first-fit allocator, for ranges of finding slots.
+// A first-fit allocator, for finding slots and for tables of addresses.
 #pragma once
 
 #include <cstdint>

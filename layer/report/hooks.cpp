@@ -1,5 +1,5 @@
-// The hooks that `report` needs. Submissions get a barrier that makes findings visible to the host, waits read the
-// findings, and destroying a pipeline or a shader object frees its slots.
+// The hooks that `report` and `checks` need. Submissions get a barrier that makes findings visible to the host, waits
+// read the findings, and destroying a pipeline or a shader object frees its slots.
 #include "layer/hooks.h"
 
 #include <algorithm>
@@ -57,6 +57,7 @@ void append(StructCopies& copies, VkSubmitInfo2& submit, VkCommandBuffer barrier
 template <auto Next, typename Submit>
 VkResult queue_submit(VkQueue queue, uint32_t count, const Submit* submits, VkFence fence) {
   Device& device = device_of(queue);
+  if (device.addresses) device.addresses->publish();
   StructCopies copies;
   if (const VkCommandBuffer barrier = device.reporter->barriers.for_queue(queue)) {
     device.ignore_out_of_memory([&] {

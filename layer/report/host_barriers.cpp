@@ -42,10 +42,12 @@ VkCommandBuffer HostBarriers::next_numbered(VkQueue handle, SlotMemory& memory) 
   retire(queue);
   bool available = !queue.free.empty();
   if (!available) run_unless_out_of_memory([&] { available = add_numbered(queue, memory); });
-  queue.running = true;
+  if (!std::exchange(queue.running, true)) queue.ended = submissions_;
+  ++submissions_;
   queue.last_is_numbered = available;
   if (!available) return VK_NULL_HANDLE;
   queue.submitted.splice(queue.submitted.end(), queue.free, queue.free.begin());
+  queue.submitted.back().submission = submissions_;
   return queue.submitted.back().buffer;
 }
 
@@ -66,6 +68,21 @@ HostBarriers::Progress HostBarriers::progress() noexcept {
   return {std::exchange(advanced_, false), running};
 }
 
+uint64_t HostBarriers::submissions() const {
+  const std::lock_guard lock(mutex_);
+  return submissions_;
+}
+
+uint64_t HostBarriers::ended_submissions() noexcept {
+  const std::lock_guard lock(mutex_);
+  uint64_t ended = submissions_;
+  for (auto& [handle, queue] : queues_) {
+    retire(queue);
+    if (queue.running) ended = std::min(ended, queue.ended);
+  }
+  return ended;
+}
+
 // Frees the numbered barriers whose submissions have ended. A queue writes its numbers in order, so that is all of them
 // before the one in the counter.
 void HostBarriers::retire(Queue& queue) {
@@ -77,6 +94,7 @@ void HostBarriers::retire(Queue& queue) {
   queue.free.splice(queue.free.end(), queue.submitted, queue.submitted.begin(), ended);
   queue.free.remove_if([](const NumberedBarrier& one) { return one.buffer == VK_NULL_HANDLE; });
   advanced_ = true;
+  queue.ended = std::max(queue.ended, ended->submission);
   if (queue.last_is_numbered && queue.submitted.size() == 1) queue.running = false;
 }
 

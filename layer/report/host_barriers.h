@@ -45,12 +45,18 @@ class HostBarriers {
   };
   Progress progress() noexcept;
 
+  // The submissions that got a `next_numbered` are counted from 1, over all queues.
+  uint64_t submissions() const;
+  // That many of the first ones are known to have ended.
+  uint64_t ended_submissions() noexcept;
+
   void destroy_objects();
 
  private:
   struct NumberedBarrier {
     uint32_t number = 0;
     VkCommandBuffer buffer = VK_NULL_HANDLE;
+    uint64_t submission = 0;
   };
 
   struct Queue {
@@ -61,6 +67,7 @@ class HostBarriers {
     // `submitted` is in order of submission. Its first entry has ended, but the counter still shows that number, so it
     // cannot be reused yet.
     std::list<NumberedBarrier> submitted, free;
+    uint64_t ended = 0;  // While it is running: no submission up to this one runs on this queue.
     bool running = false, last_is_numbered = false;
   };
 
@@ -74,6 +81,7 @@ class HostBarriers {
   PFN_vkSetDeviceLoaderData set_loader_data_;
   mutable std::mutex mutex_;
   std::unordered_map<VkQueue, Queue> queues_;
+  uint64_t submissions_ = 0;
   bool advanced_ = false;
 };
 

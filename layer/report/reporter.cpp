@@ -30,7 +30,8 @@ void print_line(const std::string& text) { write_to_stderr("spvguard: " + text +
 
 // Devices share one Report, so that a process announces each site once. It is never destroyed, because it is used at
 // exit.
-Report& report_to(const settings::Assignment& destination) {
+Report& report_to(settings::Assignment destination) {
+  if (destination.value == settings::kNone) destination.value = kReportToStderr;  // Then no shader has slots.
   static std::mutex mutex;
   static auto* const reports = new std::map<std::pair<std::string, bool>, Report>;
   const std::lock_guard lock(mutex);
@@ -151,7 +152,10 @@ void Reporter::release(uint64_t key) noexcept {
 
 VkCommandBuffer Reporter::before_submission(VkQueue queue) noexcept {
   const std::lock_guard lock(mutex_);
-  if (closed_ || slots_by_key_.empty()) return VK_NULL_HANDLE;
+  if (closed_) return VK_NULL_HANDLE;
+  if (slots_by_key_.empty())
+    return device_.addresses && device_.addresses->is_in_use() ? barriers.next_numbered(queue, memory_)
+                                                               : VK_NULL_HANDLE;
   if (!std::exchange(has_unread_work_, true)) unread_since_ = Clock::now();
   files_.set_unread(true);
   const VkCommandBuffer numbered = barriers.next_numbered(queue, memory_);

@@ -11,6 +11,7 @@
 #include "layer/dispatch.h"
 #include "layer/findings/recovery.h"
 #include "layer/report/free_ranges.h"
+#include "layer/state/mapped_buffer.h"
 
 namespace spvguard::layer {
 
@@ -39,19 +40,14 @@ class SlotMemory {
  private:
   struct Buffer {
     FreeRanges free;
-    VkBuffer handle = VK_NULL_HANDLE;
-    VkDeviceMemory memory = VK_NULL_HANDLE;
-    VkDeviceAddress address = 0;
-    FindingSlot* slots = nullptr;
-    SharedSlots shared;  // The mapped file that `memory` was imported from, if any.
+    MappedBuffer mapped;
+    SharedSlots shared;  // The mapped file that its memory was imported from, if any.
   };
 
   bool grow(uint32_t count);
   bool create_shared(uint32_t index, uint32_t count);
   bool create(Buffer& buffer, uint32_t count) const;
-  bool allocate_memory(Buffer& buffer) const;
   void destroy(uint32_t index);
-  std::optional<uint32_t> memory_type(uint32_t allowed) const;
 
   const Device& device_;
   const RecoveryFiles& files_;

@@ -121,6 +121,7 @@ class ShaderPreparer {
     options.rangeless_buffers = context_.rangeless_buffers;
     options.keep_non_writable = context_.keep_non_writable;
     options.indexing_64_bit = context_.indexing_64_bit;
+    if (settings_.checks_addresses) options.address_table = [this] { return address_table(); };
     if (settings_.report && device_.reporter) {
       // The device counts nothing. The checks stay in the shader even if no slots turn out to be left.
       options.device_guards.storage = false;
@@ -181,6 +182,15 @@ class ShaderPreparer {
     shader_.slots = device_.reporter->lease(key, count);
     if (shader_.slots) return shader_.slots->address();
     device_.warn_incomplete("there is no room for more finding slots, so some shaders are guarded but not reported");
+    return std::nullopt;
+  }
+
+  std::optional<uint64_t> address_table() const {
+    const std::optional<uint64_t> table = device_.addresses ? device_.addresses->address() : std::nullopt;
+    if (table) return table;
+    const std::string& why = device_.features.why_no_address_checks;
+    device_.warn_incomplete("device addresses are not checked: " +
+                            (why.empty() ? "there is no memory for the table of buffers" : why));
     return std::nullopt;
   }
 

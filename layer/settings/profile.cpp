@@ -235,7 +235,8 @@ std::string profile_text(std::span<const Rule> rules) {
     for (const Condition& condition : rule.conditions) text += condition.text() + "\n";
     for (const Assignment& assignment : rule.assignments) {
       const Setting& described = setting(assignment.key);
-      const bool is_list = described.kind == Kind::Fixes || described.kind == Kind::Shaders;
+      const bool is_list =
+          described.kind == Kind::Fixes || described.kind == Kind::Checks || described.kind == Kind::Shaders;
       text.append(described.name).append(" = ").append(toml_value(split(assignment.value, is_list ? "," : ""))) += '\n';
     }
   }

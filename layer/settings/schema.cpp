@@ -27,6 +27,13 @@ constexpr auto kLevels = std::to_array<Choice>({{"off", "Nothing."},
                                                 {"info", "Also that the layer is active, and what it did."},
                                                 {"debug", "Everything."}});
 
+constexpr auto kChecks =
+    std::to_array<Choice>({{"addresses", "Accesses through device addresses stay in buffers that exist."},
+                           {"memory", "Every check of what is really in memory, which is addresses."},
+                           {"all", "Every check."},
+                           {kNone, "No such check."},
+                           {"auto", "memory while report is on, and otherwise none."}});
+
 constexpr auto kSettings = std::to_array<Setting>({
     {Key::Bounds, "bounds", "Bounds checks", Kind::Choice, "zero", "What an out-of-bounds access does.", kPolicies},
     {Key::BoundsStorage, "bounds_storage", "Storage buffers", Kind::Choice, kInherit,
@@ -47,6 +54,8 @@ constexpr auto kSettings = std::to_array<Setting>({
     {Key::Fixes, "fixes", "Fixes", Kind::Fixes, kNone, "The fixes and presets to apply."},
     {Key::LoopLimit, "loop_limit", "Loop limit", Kind::Count, "1048576",
      "The most iterations that the fix of the same name allows."},
+    {Key::Checks, "checks", "Checks", Kind::Checks, "auto",
+     "Checks that need to know what the program has created. auto is memory with report, and otherwise none.", kChecks},
     {Key::Report, "report", "Report", Kind::File, kNone,
      "Count failed checks, and report them to this file or stderr."},
     {Key::DumpDir, "dump_dir", "Dump folder", Kind::Folder, kNone,
@@ -98,15 +107,15 @@ Parsed parse_count(std::string_view text) {
   return {std::nullopt, {"'" + printable(text) + "' is not a whole number from 1 to 4294967295"}};
 }
 
-Parsed parse_fixes(std::string_view text) {
-  const std::vector<std::string_view> choices = fix_and_preset_names();
+// `what` is the word for one item, for messages.
+Parsed parse_names(std::string_view text, const char* what, const std::vector<std::string_view>& choices) {
   std::vector<std::string> names;
   Parsed parsed;
   for (const std::string& item : split(text, ", \t\n")) {
     if (too_many_mistakes(parsed.problems)) break;
     const std::string name = as_identifier(item);
     if (name != kNone && !contains(choices, name)) {
-      parsed.problems.push_back(unknown_name("fix", item, choices));
+      parsed.problems.push_back(unknown_name(what, item, choices));
     } else if (name != kNone && !contains(names, name)) {
       names.push_back(name);
     }
@@ -140,7 +149,8 @@ Parsed parse_by_kind(const Setting& described, std::string_view text) {
     case Kind::Choice: return parse_choice(text, names_of(described.choices));
     case Kind::Switch: return parse_choice(plain_switch(text), std::to_array<std::string_view>({"on", "off"}));
     case Kind::Count: return parse_count(text);
-    case Kind::Fixes: return parse_fixes(text);
+    case Kind::Fixes: return parse_names(text, "fix", fix_and_preset_names());
+    case Kind::Checks: return parse_names(text.empty() ? described.default_value : text, "check", names_of(kChecks));
     case Kind::Shaders: return parse_shaders(trim(text).empty() ? described.default_value : text);
     default: return parse_path(described, text);
   }
@@ -207,6 +217,7 @@ std::string value_syntax(const Setting& described) {
     case Kind::Switch: return "on|off";
     case Kind::Count: return "NUMBER";
     case Kind::Fixes: return "FIX,...";
+    case Kind::Checks: return join(names_of(described.choices), "|") + ",...";
     case Kind::Shaders: return "SHADER,...";
     case Kind::File: return "FILE|stderr";
     case Kind::Folder: return "FOLDER";

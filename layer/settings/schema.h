@@ -24,6 +24,7 @@ enum class Key : uint8_t {
   Atomics,
   Fixes,
   LoopLimit,
+  Checks,
   Report,
   DumpDir,
   ReplaceDir,
@@ -37,7 +38,7 @@ enum class Key : uint8_t {
 };
 inline constexpr size_t kKeyCount = static_cast<size_t>(Key::VerifyProofs) + 1;
 
-enum class Kind : uint8_t { Choice, Switch, Count, Fixes, Shaders, File, Folder, Profile };
+enum class Kind : uint8_t { Choice, Switch, Count, Fixes, Checks, Shaders, File, Folder, Profile };
 
 struct Choice {
   std::string_view name, meaning;

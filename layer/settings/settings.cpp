@@ -24,6 +24,13 @@ Policy policy_named(std::string_view text) {
   return static_cast<Policy>(std::ranges::find(kPolicyNames, text) - kPolicyNames.begin());
 }
 
+// `checks` is a canonical value of that setting.
+bool includes_addresses(std::string_view checks, bool reports) {
+  return std::ranges::any_of(split(checks, ","), [&](const std::string& name) {
+    return name == "addresses" || name == "memory" || name == "all" || (name == "auto" && reports);
+  });
+}
+
 ShaderSettings interpret(const Values& values) {
   ShaderSettings shader;
   for (size_t index = 0; index < shader.has_own_policy.size(); ++index) {
@@ -37,6 +44,7 @@ ShaderSettings interpret(const Values& values) {
   shader.options.loop_limit = static_cast<uint32_t>(parse_number(value(values, Key::LoopLimit)).value());
   shader.options.verify_proofs = value(values, Key::VerifyProofs) == "on";
   shader.report = value(values, Key::Report) != kNone;
+  shader.checks_addresses = includes_addresses(value(values, Key::Checks), shader.report);
   shader.strict = value(values, Key::Strict) == "on";
   shader.dump_dir = path_or_empty(value(values, Key::DumpDir));
   shader.allowed_dump_dirs = values[static_cast<size_t>(Key::DumpDir)].allowed;
@@ -149,6 +157,10 @@ bool Settings::may_use_device_guards() const {
 bool Settings::may_leave_out() const { return !is_always(Key::Only, "all") || !is_always(Key::Skip, kNone); }
 
 bool Settings::may_promote() const { return may_be(Key::Atomics, "on"); }
+
+bool Settings::may_check_addresses() const {
+  return includes_addresses(join(possible(Key::Checks), ","), !report().empty());
+}
 
 std::vector<std::string> Settings::possible_fixes() const { return expand_fixes(join(possible(Key::Fixes), ",")); }
 

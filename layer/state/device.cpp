@@ -27,8 +27,7 @@ uint64_t device_digest(const PhysicalDevice& physical, const DeviceFeatures& fea
     digest = mix(digest, flag);
   }
 
-  // Code that reports findings has buffer addresses built in, which are valid on this one device only.
-  return physical.settings.report().empty() ? digest : mix(digest, make_nonce());
+  return physical.settings.may_embed_addresses() ? mix(digest, make_nonce()) : digest;
 }
 
 VkLayerDeviceCreateInfo* loader_info(const VkDeviceCreateInfo& info, VkLayerFunction function) {
@@ -50,6 +49,18 @@ void log_creation(const Device& device, const DeviceRequest& extended, VkResult 
   for (const std::string& warning : device.features.warnings) device.log.once(Level::Warning, warning);
 }
 
+void create_reporter(Device& device, const VkDeviceCreateInfo& info) {
+  const auto* loader = loader_info(info, VK_LOADER_DATA_CALLBACK);
+  device.reporter = std::make_unique<Reporter>(device, loader != nullptr ? loader->u.pfnSetDeviceLoaderData : nullptr);
+}
+
+// The table needs the reporter's barriers to see when submissions end, even if nothing is reported.
+void start_checking_addresses(Device& device, const VkDeviceCreateInfo& info) {
+  if (!device.features.checks_addresses) return;
+  if (!device.reporter) create_reporter(device, info);
+  device.addresses = std::make_unique<AddressTable>(device, device.reporter->barriers);
+}
+
 void start_reporting(Device& device, const VkDeviceCreateInfo& info) {
   post_status(StatusEvent::Report, device.settings.report());
   if (device.settings.report().empty()) return;
@@ -67,8 +78,7 @@ void start_reporting(Device& device, const VkDeviceCreateInfo& info) {
   if (!unchecked.empty()) {
     device.log.once(Level::Warning, "overruns are not reported where bounds checks are off: " + join(unchecked, ", "));
   }
-  const auto* loader = loader_info(info, VK_LOADER_DATA_CALLBACK);
-  device.reporter = std::make_unique<Reporter>(device, loader != nullptr ? loader->u.pfnSetDeviceLoaderData : nullptr);
+  create_reporter(device, info);
   post_status(StatusEvent::Reporting, name);
   post_coverage(device);
 }
@@ -101,6 +111,7 @@ VkResult create_device(VkPhysicalDevice physical_handle, const VkDeviceCreateInf
     if (result != VK_SUCCESS) return result;
     device->next = {*handle, link.pfnNextGetDeviceProcAddr};
     device->ignore_out_of_memory([&] { start_reporting(*device, *info); });
+    device->ignore_out_of_memory([&] { start_checking_addresses(*device, *info); });
     devices().insert(dispatch_key(*handle), std::move(entry));
     return result;
   };
@@ -114,6 +125,7 @@ void destroy_device(VkDevice handle, const VkAllocationCallbacks* allocator) {
   if (handle == VK_NULL_HANDLE) return;
   auto device = devices().erase(dispatch_key(handle));
   if (device->reporter) device->reporter->destroy_objects();
+  if (device->addresses) device->addresses->destroy_objects();
   run_unless_out_of_memory([&] {
     device->log.info("changed " + std::to_string(device->shaders_changed) + " of " +
                      std::to_string(device->shaders_seen) + " shaders on " + device->physical.properties.deviceName);

@@ -11,6 +11,7 @@
 #include "layer/findings/status.h"
 #include "layer/hooks.h"
 #include "layer/report/reporter.h"
+#include "layer/state/address_table.h"
 #include "layer/state/device_features.h"
 #include "layer/state/instance.h"
 
@@ -47,9 +48,10 @@ struct Device {
 
   std::atomic<uint64_t> shaders_seen = 0, shaders_changed = 0;
 
-  // Null unless findings are reported. It is declared before the maps below, because their records hold its slots and
-  // so must be destroyed first.
+  // Null unless findings are reported or addresses checked. It is declared before the maps below, because their records
+  // hold its slots and so must be destroyed first.
   std::unique_ptr<Reporter> reporter;
+  std::unique_ptr<AddressTable> addresses;  // Null unless addresses are checked.
 
   HandleMap<VkDescriptorSetLayout, const SetLayout> set_layouts;
   HandleMap<VkPipelineLayout, const PipelineLayout> pipeline_layouts;

@@ -39,6 +39,7 @@ void request_features(DeviceRequest& request, const PhysicalDevice& physical) {
   if (settings.may_promote()) wanted.add(kAtomicFeatures);
   // With 64-bit indexing, a bounds check may need a runtime array's length as a 64-bit integer.
   if (request.has_extension(VK_EXT_SHADER_64BIT_INDEXING_EXTENSION_NAME)) wanted.add(Feature::Int64);
+  if (settings.may_check_addresses() && request.has("bufferDeviceAddress")) wanted.add(Feature::Int64);
   // Lavapipe crashes on some of the image size queries that checks add unless they are decorated NonUniform. Before
   // Vulkan 1.2 that needs VK_EXT_descriptor_indexing, which turning on this feature brings in.
   if (is_lavapipe(physical) && physical.api_version < VK_API_VERSION_1_2) {
@@ -83,6 +84,14 @@ DeviceFeatures features_of(const DeviceRequest& created, const DeviceRequest& as
   if (features.why_no_reports.empty() && !created.has("bufferDeviceAddress")) {
     features.why_no_reports = "bufferDeviceAddress cannot be turned on";
   }
+  features.why_no_address_checks = why_no_device_addresses(created, physical);
+  if (features.why_no_address_checks.empty() && !asked.has("bufferDeviceAddress")) {
+    features.why_no_address_checks = "the application did not enable bufferDeviceAddress";
+  }
+  if (features.why_no_address_checks.empty() && !features.for_shaders.has(Feature::Int64)) {
+    features.why_no_address_checks = "shaderInt64 cannot be turned on";
+  }
+  features.checks_addresses = physical.settings.may_check_addresses() && features.why_no_address_checks.empty();
   features.warnings = robustness_warnings(created, physical.settings);
   return features;
 }

@@ -23,6 +23,8 @@ struct DeviceFeatures {
   // A layout's descriptor counts reach the code as specialization constants, so that a module's identifier can stand.
   bool counts_as_constants = false;
   bool imports_host_memory = false;
+  bool checks_addresses = false;  // The settings ask for that, the application uses addresses, and the device can.
+  std::string why_no_address_checks;
   std::optional<MeshGridLimits> max_mesh_grid;  // Set if the application enabled VK_EXT_mesh_shader.
   std::string why_no_reports;                   // Empty if shaders can write findings to the layer's buffers.
   std::vector<std::string> warnings;            // What the settings ask for and the device does not give.

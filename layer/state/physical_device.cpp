@@ -53,9 +53,8 @@ PhysicalDevice::PhysicalDevice(const Instance& owner, VkPhysicalDevice physical)
   driver_id = context.device->driver_id;
   settings = settings::Settings{instance.configuration, context};
 
-  // Code that reports findings has buffer addresses built in, so it must never be reused from a cache by a later
-  // instance.
-  digest = mix(mix(settings.digest(), build_digest()), settings.report().empty() ? 0 : make_nonce());
+  // Code that has buffer addresses built in must never be reused from a cache by a later instance.
+  digest = mix(mix(settings.digest(), build_digest()), settings.may_embed_addresses() ? make_nonce() : 0);
 }
 
 bool PhysicalDevice::supports(std::string_view extension) const {

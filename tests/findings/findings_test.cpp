@@ -45,6 +45,7 @@ TEST(Finding, HasEveryFactInItsText) {
 TEST(Finding, KeepsItsJsonForm) {
   EXPECT_EQ(to_json_line(sample()),
             R"({"version":1,"shader":"0000000000000abc","name":"light","stage":"compute","entry_point":"main",)"
+            R"("kind":"bounds",)"
             R"("operation":"write","memory":"storage","variable":"scene","member":"lights[].colors","set":0,)"
             R"("binding":1,"file":"light.comp","line":12,"offset":120,"check":0,"emitted_as":0,"axis":"index",)"
             R"("index":9,"length":4,"hits":3})");
@@ -54,7 +55,7 @@ TEST(Finding, SurvivesJsonWithAnyIndexAndSeveralEntryPoints) {
   Finding finding = sample();
   finding.site.entry_points.push_back({"shade", Stage::Fragment});
   EXPECT_THAT(to_json_line(finding),
-              HasSubstr(R"("entry_point":"main","also_in":[{"stage":"fragment","entry_point":"shade"}],"operation")"));
+              HasSubstr(R"("entry_point":"main","also_in":[{"stage":"fragment","entry_point":"shade"}],"kind")"));
   finding.index = UINT64_MAX;
   for (const bool is_signed : {false, true}) {
     finding.site.signed_index = is_signed;

@@ -19,5 +19,5 @@ set(paths
     TEST_DRIVER_MANIFEST="${CMAKE_CURRENT_BINARY_DIR}/test_driver.json")
 target_compile_definitions(layer_fixture PRIVATE ${paths})
 
-spvguard_test(layer ${PROJECT_SOURCE_DIR}/layer/chain.cpp)
+spvguard_test(layer ${PROJECT_SOURCE_DIR}/layer/chain.cpp ${PROJECT_SOURCE_DIR}/layer/state/buffer_ranges.cpp)
 target_link_libraries(layer_tests PRIVATE layer_fixture)

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <set>
+#include <spirv/unified1/spirv.hpp>
 
 #include "cli/test/format/case_reader.h"
 #include "layer/os/read_file.h"
@@ -98,7 +99,16 @@ bool Job::uses_addresses() const {
   const auto has_address = [](const Values& values) {
     return std::ranges::any_of(values, [](const Value& value) { return !value.address_of.empty(); });
   };
+  // A module's capabilities follow its five words of header, and take two words each.
+  const auto follows_addresses = [](const Shader& shader) {
+    constexpr Word kCapability = 2 << spv::WordCountShift | spv::OpCapability;
+    for (size_t at = 5; at + 1 < shader.code.size() && shader.code[at] == kCapability; at += 2) {
+      if (shader.code[at + 1] == spv::CapabilityPhysicalStorageBufferAddresses) return true;
+    }
+    return false;
+  };
   return descriptors != Descriptors::Sets || kind == PipelineKind::Rays || has_address(push_constants) ||
+         std::ranges::any_of(shaders, follows_addresses) ||
          std::ranges::any_of(resources, [&](const Resource& resource) {
            return resource.kind == ResourceKind::AccelerationStructure || has_address(resource.data);
          });

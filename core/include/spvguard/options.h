@@ -1,6 +1,7 @@
 // What a rewrite is asked to do.
 #pragma once
 
+#include <spvguard/addresses.h>
 #include <spvguard/features.h>
 
 #include <array>
@@ -156,6 +157,10 @@ struct Options {
 
   // Without this, a task shader's grid is unprotected unless it is small enough for every device.
   std::optional<MeshGridLimits> max_mesh_grid;
+
+  // Set this to check each access through a device address against the buffers that exist. It is called only for a
+  // module that has such an access. The output then needs shaderInt64.
+  AddressTableSource address_table;
 };
 
 }  // namespace spvguard

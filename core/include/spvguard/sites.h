@@ -27,11 +27,17 @@ enum class FindingKind : uint8_t {
   PrimitiveCount,
   VertexIndex,
   MeshGrid,
+  AddressRange,
+  NullAddress,
+  DestroyedBuffer,
+  UnknownAddress,
+  MisalignedAddress,
 };
 
 constexpr std::string_view name(FindingKind kind) {
   return std::to_array<std::string_view>({"bounds", "loop_limit", "vertex_count", "primitive_count", "vertex_index",
-                                          "mesh_grid"})[static_cast<size_t>(kind)];
+                                          "mesh_grid", "address_range", "null_address", "destroyed_buffer",
+                                          "unknown_address", "misaligned_address"})[static_cast<size_t>(kind)];
 }
 
 // The ordinal of a check that is not of an index. Each kind has its own, above those of any access's indices.

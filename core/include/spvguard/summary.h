@@ -38,6 +38,8 @@ struct Summary {
 
   // Those of the guarded whose overrun of a buffer is stopped by the device's robustness. See Options::device_guards.
   uint32_t by_device = 0;
+  // Accesses through a device address that are checked against the table of buffers, with an index or without.
+  uint32_t addresses = 0;
 
   uint32_t unprotected() const;
   Summary& operator+=(const Summary& other);

@@ -195,7 +195,7 @@ class BoundsPass {
   ChainBuilder chains_{context_, planner_};
   LoopVersioner loops_{module_, planner_, chains_};
   ImageGuards images_{context_, paths_, planner_, collector_, chains_};
-  ZeroableTypes zeros_;
+  ZeroableTypes zeros_{context_.addresses.catch_null};
   std::unordered_set<Id> after_stores_;
   BlockNumber block_ = 0;
   std::vector<Instruction*> replaced_;

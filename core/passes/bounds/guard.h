@@ -79,7 +79,7 @@ Id Guard::branch(Id type, const auto& access) {
       conditions.predicate, [&] { return widens ? b.convert(joined, access()) : access(); },
       [&] {
         count_each_failure();
-        return b.null(joined);
+        return zero_of(b, joined);
       });
   return widens ? b.convert(result, value) : value;
 }

@@ -56,7 +56,7 @@ AccessStatus IndexPlanner::status_of(const Path& path) const {
   if (const RawChainPlan* plan = raw_plan_of(path)) return plan->status;
   AccessStatus total = path.last ? plan_of(*path.last).status : AccessStatus{};
   if (!path.root->is(spv::OpVariable) && offsets_its_base(context_.module, *path.root)) {
-    total += AccessStatus::unprotected(Remark::PointerArithmetic);
+    total += without_bound(path, Remark::PointerArithmetic);
   }
   return total;
 }

@@ -103,6 +103,7 @@ class IndexPlanner {
   void plan_raw_chain(const Instruction& chain, BlockNumber block);
 
   // In robustness.cpp: what the device's robustness covers, and what it leaves for the shader to check.
+  AccessStatus without_bound(const Path& path, Remark why) const;
   bool is_last_member(const Step& step);
   bool ends_its_block(const Path& path, const Step& step);
   bool is_flexible_array_member(const Path& path, const Step& step, MemoryClass memory);

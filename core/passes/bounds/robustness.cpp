@@ -77,11 +77,17 @@ std::optional<uint64_t> IndexPlanner::offset_in_block(const Step& step) const {
   return offset;
 }
 
+// The status of an index that nothing in the shader bounds. Behind a device address, the table of buffers may.
+AccessStatus IndexPlanner::without_bound(const Path& path, Remark why) const {
+  const bool has_table = is_device_address(path) && context_.addresses.stop && why != Remark::UnknownInstruction;
+  return has_table ? AccessStatus{AccessStatus::Level::Guarded} : AccessStatus::unprotected(why);
+}
+
 void IndexPlanner::plan_without_length(const Path& path, const Step& step, IndexPlan& plan, Remark why,
                                        BlockNumber block) {
   const bool in_buffer = plan.memory == MemoryClass::Storage || plan.memory == MemoryClass::Uniform;
   if (is_device_address(path) || (plan.policy != Policy::Driver && !is_robust_uniform_tail(path, step, plan))) {
-    plan.status = AccessStatus::unprotected(why);
+    plan.status = without_bound(path, why);
   } else if (in_buffer && buffers_.rangeless(path)) {
     plan.status = AccessStatus::unprotected(Remark::NoDescriptorRange);
   } else {
@@ -95,7 +101,7 @@ void IndexPlanner::plan_unproven(const Path& path, const Step& step, IndexPlan& 
   if (is_flexible_array_member(path, step, plan.memory)) {
     plan.length = {};
     plan.status =
-        AccessStatus::unprotected(is_device_address(path) ? Remark::UnsizedDeviceAddress : Remark::NoDescriptorRange);
+        without_bound(path, is_device_address(path) ? Remark::UnsizedDeviceAddress : Remark::NoDescriptorRange);
     return;
   }
 

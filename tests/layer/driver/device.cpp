@@ -54,7 +54,8 @@ std::vector<VkExtensionProperties> device_extensions() {
 void get_features(VkPhysicalDevice /*physical*/, VkPhysicalDeviceFeatures* features) {
   *features = {.robustBufferAccess = VK_TRUE,
                .vertexPipelineStoresAndAtomics = driver.has_stores,
-               .fragmentStoresAndAtomics = driver.has_stores};
+               .fragmentStoresAndAtomics = driver.has_stores,
+               .shaderInt64 = VK_TRUE};
 }
 
 #define WITH_STRUCT(Struct, TYPE) \

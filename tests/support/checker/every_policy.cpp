@@ -36,6 +36,7 @@ Options options_for(const Words& input, Policy policy, unsigned variant) {
     const bool guards = variant != kDevice;
     options.device_guards = {.storage = guards, .storage_rounding = 4, .uniform = guards, .harmless_overreads = true};
   }
+  if (variant & kCounts) options.address_table = [] { return 0x700000000; };
   if (variant & kConstants) {
     options.specialization.emplace();
     options.descriptor_counts_as_constants = true;
