@@ -42,6 +42,31 @@ TEST(Finding, HasEveryFactInItsText) {
             "out-of-bounds image read: x -1, width 320; 1 hit; shader 0000000000000001, at word 77");
 }
 
+TEST(Finding, OfEachKindSaysWhatFailedAndSurvivesJson) {
+  const std::pair<FindingKind, std::string> rows[] = {
+      {FindingKind::VertexCount, "a mesh's vertex count of 9 is above the declared maximum of 4;"},
+      {FindingKind::PrimitiveCount, "a mesh's primitive count of 9 is above the declared maximum of 4;"},
+      {FindingKind::VertexIndex, "a primitive's vertex index 9 is not below the vertex count of 4;"},
+      {FindingKind::MeshGrid, "a task shader's grid has 9 workgroups in all, and the device allows 4;"},
+      {FindingKind::AddressRange, "out-of-bounds storage read of p: byte offset 9 in a buffer of 4 bytes;"},
+      {FindingKind::NullAddress, "storage read of p through a null address;"},
+      {FindingKind::DestroyedBuffer, "storage read of p in a destroyed buffer: byte offset 9 of 4 bytes;"},
+      {FindingKind::UnknownAddress, "storage read of p at 0x0000000000000009, through an address that is in no buffer;"},
+      {FindingKind::MisalignedAddress, "storage read of p at 0x0000000000000009, which is not aligned to 4 bytes;"}};
+  for (const auto& [kind, text] : rows) {
+    const Finding finding{1, "", {.memory = MemoryClass::Storage, .variable = "p", .kind = kind}, 9, 4, 1};
+    EXPECT_THAT(describe(from_json_line(to_json_line(finding)).value_or(Finding{})), testing::StartsWith(text));
+  }
+}
+
+TEST(Finding, PlacesAMemberWithNoNameByItsOffset) {
+  Finding finding{1, "", {.operation = Operation::Write, .member = "0[].2"}};
+  EXPECT_EQ(describe_access(finding), "local write to member 0[].2");
+  finding.site.byte_offset = 48;
+  EXPECT_EQ(describe_access(from_json_line(to_json_line(finding)).value_or(Finding{})),
+            "local write to the member at byte 48");
+}
+
 TEST(Finding, KeepsItsJsonForm) {
   EXPECT_EQ(to_json_line(sample()),
             R"({"version":1,"shader":"0000000000000abc","name":"light","stage":"compute","entry_point":"main",)"
