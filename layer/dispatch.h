@@ -68,6 +68,7 @@ namespace spvguard::layer {
   X(GetShaderModuleCreateInfoIdentifierEXT) \
   X(GetShaderModuleIdentifierEXT)           \
   X(MapMemory)                              \
+  X(QueueBindSparse)                        \
   X(QueuePresentKHR)                        \
   X(QueueSubmit)                            \
   X(QueueSubmit2)                           \

@@ -21,7 +21,11 @@ bool WorkgroupUniformValues::is_uniform(const Instruction& value, int depth) {
   };
   switch (value.op()) {
     case spv::OpVariable: return holds_uniform_data(value);
+    case spv::OpPhi:
+      return joins_a_uniform_branch(value, depth) && contains(value.operand(0), depth) &&
+             contains(value.operand(2), depth);
     case spv::OpLoad:
+    case spv::OpArrayLength:
     case spv::OpCompositeExtract: return contains(value.operand(0), depth);
     case spv::OpExtInst: {
       const Word number = module_.extended_number(value, InstructionSet::Glsl).value_or(GLSLstd450Bad);
@@ -42,6 +46,19 @@ bool WorkgroupUniformValues::is_uniform(const Instruction& value, int depth) {
                              is_between(spv::OpLogicalEqual, spv::OpSLessThanEqual) ||
                              is_between(spv::OpShiftRightLogical, spv::OpBitCount);
   return is_arithmetic ? all(value.operands()) : value.kind() == Kind::Constant;
+}
+
+// Whether the phi joins the two arms of an `if` on a uniform condition, as a bounds check's does.
+bool WorkgroupUniformValues::joins_a_uniform_branch(const Instruction& phi, int depth) {
+  const ControlFlow& flow = values_.flow();
+  const Block& join = flow[values_.block_of(phi.id())];
+  if (phi.operand_count() != 4 || !join.dominator || join.loop_end) return false;
+  for (const Id label : {phi.operand(1), phi.operand(3)}) {
+    const BlockNumber arm = flow.number_of(label);
+    if (arm != join.dominator && flow[arm].sole_predecessor != join.dominator) return false;
+  }
+  const Instruction& branch = *flow[join.dominator].terminator;
+  return branch.is(spv::OpBranchConditional) && contains(branch.operand(0), depth);
 }
 
 bool WorkgroupUniformValues::holds_uniform_data(const Instruction& variable) const {

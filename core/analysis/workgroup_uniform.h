@@ -18,6 +18,7 @@ class WorkgroupUniformValues {
 
  private:
   bool is_uniform(const Instruction& value, int depth);
+  bool joins_a_uniform_branch(const Instruction& phi, int depth);
   bool holds_uniform_data(const Instruction& variable) const;
 
   const Module& module_;

@@ -55,6 +55,8 @@ constexpr auto kWordings = std::to_array<Wording>({
      "it stays plain: the driver's atomics would use one invocation's buffer for all"},
     {Remark::ClampedPointer, "clamped_pointer", "clamped, not zeroed, because its pointer or descriptor is passed on"},
     {Remark::ClampedWithoutZero, "clamped_without_zero", "clamped, not zeroed, because its type has no usable zero"},
+    {Remark::PassedOnAddress, "passed_on_address",
+     "kept inside some buffer, but perhaps not its own, because its device address is passed on"},
     {Remark::RoundedLength, "rounded_length",
      "a raw access that is bounded only to within one element of its buffer's array"},
     {Remark::VariableDescriptorCount, "variable_descriptor_count",

@@ -46,6 +46,7 @@ enum class Remark : uint8_t {
   // How a guard differs from what its policy says.
   ClampedPointer,
   ClampedWithoutZero,
+  PassedOnAddress,
   RoundedLength,
   VariableDescriptorCount,
 };

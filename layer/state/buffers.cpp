@@ -67,10 +67,10 @@ void free_memory(VkDevice handle, VkDeviceMemory memory, const VkAllocationCallb
 
 // Work that waits for the host may use a buffer that was created after it was submitted.
 template <auto Next>
-constexpr auto kPublishBefore = [](VkDevice handle, auto argument) {
+constexpr auto kPublishBefore = [](auto handle, auto... arguments) {
   Device& device = device_of(handle);
   device.addresses->publish();
-  return (device.next.*Next)(handle, argument);
+  return (device.next.*Next)(handle, arguments...);
 };
 
 }  // namespace
@@ -85,6 +85,7 @@ Hooks buffer_hooks() {
       SPVGUARD_HOOK(GetBufferDeviceAddressKHR, get_buffer_address<&DeviceDispatch::GetBufferDeviceAddressKHR>),
       SPVGUARD_HOOK(DestroyBuffer, destroy_buffer),
       SPVGUARD_HOOK(FreeMemory, free_memory),
+      SPVGUARD_HOOK(QueueBindSparse, kPublishBefore<&DeviceDispatch::QueueBindSparse>),
       SPVGUARD_HOOK(SetEvent, kPublishBefore<&DeviceDispatch::SetEvent>),
       SPVGUARD_HOOK(SignalSemaphore, kPublishBefore<&DeviceDispatch::SignalSemaphore>),
       SPVGUARD_HOOK(SignalSemaphoreKHR, kPublishBefore<&DeviceDispatch::SignalSemaphoreKHR>),

@@ -170,6 +170,20 @@ TEST_F(Running, ABaselineThatCountedOnlyEmittedChecksStillMatches) {
   }
 }
 
+TEST_F(Running, ABaselineForAnIndexDoesNotAcceptABadAddressOfTheSameAccess) {
+  const std::string site =
+      R"({"version":1,"shader":"0000000000000abc","stage":"compute","operation":"write","offset":9,)"
+      R"("memory":"storage","axis":"index","member":"a","index":9,"length":4,"hits":2,)";
+  set_program(site + R"("kind":"null_address","check":1070,"emitted_as":1070})" + "\n");
+  for (const auto& [entry, status] : {std::pair{site + R"("check":0})", 1},
+                                      {site + R"("check":1070})", 0},
+                                      {R"({"kind":"null_address"})", 0},
+                                      {R"({"kind":"bounds"})", 1}}) {
+    put("known.jsonl", entry);
+    EXPECT_EQ(run("--fail-on-findings --baseline known.jsonl").status, status) << entry;
+  }
+}
+
 TEST_F(Running, AnEditedBaselineMatchesOnTheFieldsThatItKeeps) {
   set_program(finding_line(1, "lights") + finding_line(2, "lights"));
   for (const auto& [baseline, status] : {std::pair{R"({"variable": "lights", "comment": "known"})", 0},

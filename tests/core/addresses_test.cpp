@@ -28,6 +28,21 @@ TEST(Addresses, TurnUnsizedArraysIntoGuardedOnes) {
   EXPECT_TRUE(outcome.summary.features.has(Feature::Int64));
 }
 
+TEST(Addresses, ThatArePassedOnSayThatTheirBufferMayChange) {
+  const Spirv module{.header = "OpCapability Int64\nOpCapability PhysicalStorageBufferAddresses",
+                     .annotations = "OpDecorate %address ArrayStride 4",
+                     .globals =
+                         "%wide = OpTypeInt 64 0\n%start = OpSpecConstant %wide 8192\n"
+                         "%address = OpTypePointer PhysicalStorageBuffer %uint",
+                     .body =
+                         "%p = OpConvertUToPtr %address %start\n%q = OpPtrAccessChain %address %p %i\n"
+                         "%either = OpSelect %address %c %p %q\nOpStore %either %u1 Aligned 4",
+                     .target = "vulkan1.2",
+                     .memory_model = "PhysicalStorageBuffer64 GLSL450"};
+  EXPECT_EQ(counts(rewrite_checked(module)), "pointer_arithmetic 1");
+  EXPECT_EQ(counts(rewrite_checked(module, with_table())), "guarded 1, passed_on_address 1");
+}
+
 TEST(Addresses, AreSearchedOnceForEachRoot) {
   EXPECT_EQ(searches("p.a[i] = p.a[j] + p.a[r];"), 1U);
   EXPECT_EQ(searches("p.a[i] = q.a[j];"), 2U);

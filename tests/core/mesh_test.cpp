@@ -9,7 +9,8 @@ const Options kKnownDevice{.max_mesh_grid = MeshGridLimits{{1000, 100, 10}, 5000
 
 Glsl mesh(const std::string& body, const std::string& primitive = "triangles") {
   return {kMeshShading + "layout(" + primitive + ", max_vertices = 8, max_primitives = 4) out;" +
-              "layout(push_constant) uniform Push { uint n; };",
+              "layout(push_constant) uniform Push { uint n; }; layout(binding = 0) readonly buffer Meshlets { uvec2 "
+              "sizes[]; };",
           body, "mesh"};
 }
 
@@ -53,6 +54,8 @@ TEST(MeshGuards, RecordOnlyAVertexCountThatAllInvocationsShare) {
     return listing(rewrite_checked(module).output, "Store").size();
   };
   EXPECT_EQ(stores("min(n - gl_WorkGroupID.x * 8, 8)"), 2U);
+  EXPECT_EQ(stores("sizes[gl_WorkGroupID.x].x"), 2U);
+  EXPECT_EQ(stores("sizes[gl_LocalInvocationIndex].x"), 1U);
   EXPECT_EQ(stores("n + gl_LocalInvocationIndex"), 1U);
   EXPECT_EQ(stores("i"), 1U);
 }

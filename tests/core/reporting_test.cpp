@@ -34,6 +34,13 @@ TEST(Sites, NameWhatIsIndexed) {
                           "atomic local tile:", "write image picture: at 0.4 signed"));
 }
 
+TEST(Sites, GiveAByteOffsetOnlyWhereAMemberHasNoName) {
+  const Spirv unnamed = with_buffer({.body = "%p = OpAccessChain %to_word %b %u1 %i\nOpStore %p %u1"});
+  EXPECT_EQ(rewrite_checked(unnamed, reporting()).sites.at(0).byte_offset, 4U);
+  const Glsl named{"layout(binding = 0) buffer B { uint n, a[]; };", "a[i] = 1;"};
+  EXPECT_EQ(rewrite_checked(named, reporting()).sites.at(0).byte_offset, std::nullopt);
+}
+
 TEST(Sites, OfACopyAreToldApartByTheirOperation) {
   const Words module =
       Spirv{.body = "%p = OpAccessChain %to_element %a %i\n%q = OpAccessChain %to_element %a %j\nOpCopyMemory %p %q"};

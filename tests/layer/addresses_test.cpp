@@ -119,8 +119,11 @@ TEST_F(DeviceAddresses, MayStepBackFromAnEndWhereANeighbourBegins) {
   const VkPipeline pipeline = gpu.pipeline(module);
   EXPECT_EQ(read_through(gpu, pipeline, first + 256, 64), 100U);
   EXPECT_THAT(kinds(), IsEmpty());
+  EXPECT_EQ(read_through(gpu, pipeline, first + 256, 65), 0U);
   EXPECT_EQ(read_through(gpu, pipeline, first + 260, 2), 0U);
-  EXPECT_THAT(kinds(), ElementsAre(FindingKind::AddressRange));
+  ASSERT_THAT(kinds(), ElementsAre(FindingKind::AddressRange));
+  const Finding finding = read_report(folder / "report").findings[0];
+  EXPECT_EQ(std::tuple(finding.index_text(), finding.length, finding.hits), std::tuple("-260", 256, 2));
 }
 
 TEST_F(DeviceAddresses, ReachAsFarAsTheLargestOfTheirAliases) {

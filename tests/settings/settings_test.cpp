@@ -31,6 +31,21 @@ std::vector<std::string> problems_of(const std::string& argument) {
   return gather({.command_line = {argument}}).problems;
 }
 
+TEST(Settings, ChecksFollowReportUnlessTheyAreNamed) {
+  const std::pair<std::vector<std::string>, bool> rows[] = {{{}, false},
+                                                            {{"report=stderr"}, true},
+                                                            {{"report=stderr", "checks=none"}, false},
+                                                            {{"report=stderr", "checks="}, true},
+                                                            {{"checks=Memory"}, true},
+                                                            {{"checks=auto, addresses"}, true},
+                                                            {{"checks=all"}, true}};
+  for (const auto& [arguments, expected] : rows) {
+    EXPECT_EQ(with(arguments).general().checks_addresses, expected) << join(arguments, " ");
+    EXPECT_EQ(with(arguments).may_check_addresses(), expected) << join(arguments, " ");
+  }
+  EXPECT_THAT(problems_of("checks=adresses"), ElementsAre(HasSubstr("did you mean 'addresses'")));
+}
+
 TEST(Settings, DefaultsAreTheCores) {
   const ShaderSettings shader = Settings{}.for_shader({1});
   EXPECT_TRUE(shader.selected);

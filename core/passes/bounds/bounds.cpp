@@ -170,7 +170,7 @@ class BoundsPass {
     chains_.replace(chain, path);
     if (const Remark remark = collector_.escape_remark(chain.id()); remark != Remark::None) {
       guard.count_any_failures();
-      count_access(context_, when_clamped(planner_.status_of(path), remark));
+      count_access(context_, planner_.status_when_passed_on(path, remark));
     }
   }
 

@@ -79,6 +79,9 @@ class IndexPlanner {
   // The same for a load, store or atomic through it.
   AccessStatus status_of(const Path& path, const Instruction& access) const;
 
+  // The same for a pointer that is used where no guard can go. `why` is as for `when_clamped`.
+  AccessStatus status_when_passed_on(const Path& path, Remark why) const;
+
   // Whether the step's cap would serve several accesses, or several iterations of a loop.
   bool shares_its_cap(const Path& path, const Step& step);
   // For Rewritten::specialization_ids, once every function is planned.

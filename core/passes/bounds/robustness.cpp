@@ -83,6 +83,20 @@ AccessStatus IndexPlanner::without_bound(const Path& path, Remark why) const {
   return has_table ? AccessStatus{AccessStatus::Level::Guarded} : AccessStatus::unprotected(why);
 }
 
+// The pointer becomes a new root, so the table no longer ties an unbounded index to the buffer that it started in.
+AccessStatus IndexPlanner::status_when_passed_on(const Path& path, Remark why) const {
+  AccessStatus status = when_clamped(status_of(path), why);
+  if (!is_device_address(path) || status.level != AccessStatus::Level::Guarded) return status;
+  bool relies_on_table = offsets_its_base(context_.module, *path.root);
+  for (const Step* step = path.last; step; step = step->previous) {
+    const IndexPlan& plan = plan_of(*step);
+    relies_on_table |= step->container.is_array() && step->container.length().value_or(1) == 1 &&
+                       plan.length.source == Length::Source::None && plan.status.level == AccessStatus::Level::Guarded;
+  }
+  if (relies_on_table) status.note = Remark::PassedOnAddress;
+  return status;
+}
+
 void IndexPlanner::plan_without_length(const Path& path, const Step& step, IndexPlan& plan, Remark why,
                                        BlockNumber block) {
   const bool in_buffer = plan.memory == MemoryClass::Storage || plan.memory == MemoryClass::Uniform;

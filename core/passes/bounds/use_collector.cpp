@@ -156,9 +156,7 @@ void UseCollector::escape(Id id, Remark remark) {
   if (first_real_use || (remark != Remark::None && remark < kFirstNote)) info.remark = remark;
   if (first_real_use && info.role == Role::Pointer && !info.needs_rewrite) {
     planner_.plan_chain(id, block_);
-    AccessStatus status = planner_.status_of(paths_.of(id));
-    if (remark < kFirstNote) status += AccessStatus::unprotected(remark);
-    count_access(context_, status);
+    count_access(context_, planner_.status_when_passed_on(paths_.of(id), remark));
   }
 }
 

@@ -46,9 +46,9 @@ class AddressChecker {
     RootKey root, source;  // The source is where the root was loaded from, or else the root.
   };
 
-  // A root's address, and the AddressRange that the search gave for it.
+  // A root's address, and what the search gave for it.
   struct Buffer {
-    Id root, begin, size;
+    Id root, begin, size, reach_back;
     BlockNumber block;
   };
 
@@ -86,7 +86,7 @@ class AddressChecker {
     const auto known = buffers_.find(plan.root);
     if (known != buffers_.end() && values_.flow().dominates(known->second.block, plan.block)) return known->second;
 
-    const Type wide = b.uint_type(64), range_type = b.vector_type(wide, 2);
+    const Type wide = b.uint_type(64), range_type = b.vector_type(wide, 3);
     LastSearch& last = last_searches_[plan.source];
     // They start as a search for null would leave them.
     if (!last.root)
@@ -99,13 +99,26 @@ class AddressChecker {
       b.store(last.root, root);
     });
     const Id range = b.load(last.range);
-    return buffers_[plan.root] = {root, b.extract(range, 0), b.extract(range, 1), plan.block};
+    return buffers_[plan.root] = {root, b.extract(range, 0), b.extract(range, 1), b.extract(range, 2), plan.block};
   }
 
   static Id is_aligned(Builder& b, Id address, uint32_t alignment) {
     if (alignment == 1) return 0;
     const Id low_bits = b.binary(spv::OpBitwiseAnd, b.convert(b.uint_type(), address), b.u32(alignment - 1));
     return b.compare(spv::OpIEqual, low_bits, b.u32(0));
+  }
+
+  static Id fits(Builder& b, const Buffer& buffer, Id address, const AddressAccess& access) {
+    const Type wide = b.uint_type(64);
+    const auto at_least_zero = [&](Id value) { return b.glsl(GLSLstd450SMax, wide, {value, b.constant(wide, 0)}); };
+    Id begin = buffer.begin, size = buffer.size;
+    if (access.root.has_arithmetic) {
+      begin = b.binary(spv::OpISub, begin, buffer.reach_back);
+      size = b.binary(spv::OpIAdd, at_least_zero(size), buffer.reach_back);
+    }
+    // How many offsets the access may have. There are none in a buffer that is too small or destroyed.
+    const Id room = at_least_zero(b.binary(spv::OpISub, size, b.constant(wide, access.extent.bytes - 1)));
+    return b.compare(spv::OpULessThan, b.binary(spv::OpISub, address, begin), room);
   }
 
   void check(const Function& function, const Plan& plan) {
@@ -116,21 +129,19 @@ class AddressChecker {
     const Buffer buffer = buffer_of(b, function, plan);
     const Type wide = b.uint_type(64);
     const Id address = b.emit(spv::OpConvertPtrToU, wide, {access.operand(0)});
-    const Id offset = b.binary(spv::OpISub, address, buffer.begin);
-    // How many offsets the access may have. There are none in a buffer that is too small or destroyed.
-    const Id spare = b.binary(spv::OpISub, buffer.size, b.constant(wide, extent.bytes - 1));
-    const Id room = b.glsl(GLSLstd450SMax, wide, {spare, b.constant(wide, 0)});
-    const Id is_inside = b.compare(spv::OpULessThan, offset, room);
+    const Id is_inside = fits(b, buffer, address, plan.access);
 
-    // Compilers promise more alignment than programs keep to, and those programs work on many devices. So an access is
-    // stopped only if it is not even aligned to its scalars, and a broken promise is only reported.
-    const uint32_t needed = std::min(extent.alignment, plan.access.promised_alignment);
+    // Programs keep to less alignment than their shaders promise, and work on many devices. So an access is stopped
+    // only if it is not even aligned to its scalars, and a broken promise is only reported.
+    const uint32_t promised = plan.access.promised_alignment, needed = std::min(extent.alignment, promised);
     const Id may_run = b.logical_and(is_inside, is_aligned(b, address, needed));
     if (context_.reporter.enabled()) {
-      const Id is_right = needed == plan.access.promised_alignment
-                              ? may_run
-                              : b.logical_and(is_inside, is_aligned(b, address, plan.access.promised_alignment));
-      b.emit_if(b.unary(spv::OpLogicalNot, is_right), [&] { report(b, plan.access, buffer, address, is_inside); });
+      Id keeps_promise = needed == promised ? 0 : is_aligned(b, address, promised);
+      // glslang may give a member the alignment of its whole block. That is not the program's fault.
+      if (keeps_promise && !plan.access.root.has_arithmetic)
+        keeps_promise = b.logical_or(keeps_promise, is_aligned(b, buffer.root, promised));
+      const Id failed = b.unary(spv::OpLogicalNot, b.logical_and(may_run, keeps_promise));
+      b.emit_if(failed, [&] { report(b, plan.access, buffer, address, is_inside); });
     }
     if (!context_.addresses.stop) return;
     bounds::Guard guard(context_, b, access, operation_of(access));

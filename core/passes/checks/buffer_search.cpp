@@ -12,15 +12,12 @@ Id load_from(Builder& b, Id address, Type type) {
   return b.load(pointer, {spv::MemoryAccessAlignedMask, Word{sizeof(uint64_t)} * type.components()});
 }
 
-// In C, the address just past an array's end may be stepped back from. If another buffer begins there, the root may
-// belong to either, so this gives a range that covers both.
-Id joined_with_previous(Builder& b, Id range, Id previous) {
-  const Id begin = b.extract(previous, 0), size = b.extract(previous, 1), zero = b.splat(size, 0);
+// The size of the range if it is a live one that ends at `address`, and otherwise zero.
+Id size_if_it_ends_at(Builder& b, Id range, Id address) {
+  const Id begin = b.extract(range, 0), size = b.extract(range, 1), zero = b.splat(size, 0);
   const Id is_live = b.compare(spv::OpSGreaterThan, size, zero);
-  const Id is_adjacent = b.compare(spv::OpIEqual, b.binary(spv::OpIAdd, begin, size), b.extract(range, 0));
-  const Id own_size = b.glsl(GLSLstd450SMax, b.type_of(size), {b.extract(range, 1), zero});
-  const Id both = b.construct(b.type_of(range), {begin, b.binary(spv::OpIAdd, size, own_size)});
-  return b.select(b.logical_and(is_live, is_adjacent), both, range);
+  const Id ends_there = b.compare(spv::OpIEqual, b.binary(spv::OpIAdd, begin, size), address);
+  return b.select(b.logical_and(is_live, ends_there), size, zero);
 }
 
 }  // namespace
@@ -28,8 +25,9 @@ Id joined_with_previous(Builder& b, Id range, Id previous) {
 void define_buffer_search(Module& module, Id function, uint64_t table) {
   Declarations declare(module);
   const Type word = declare.uint_type(), wide = declare.uint_type(64), range_type = declare.vector_type(wide, 2);
-  const Type signature = declare.function_type(range_type, {wide, declare.bool_type()});
-  const Function& search = module.add_function(range_type, spv::FunctionControlMaskNone, signature, function);
+  const Type result_type = declare.vector_type(wide, 3);
+  const Type signature = declare.function_type(result_type, {wide, declare.bool_type()});
+  const Function& search = module.add_function(result_type, spv::FunctionControlMaskNone, signature, function);
   module.annotations().set_name(function, "spvguard_find_buffer");
 
   Builder b{module, {search.end}};
@@ -57,12 +55,12 @@ void define_buffer_search(Module& module, Id function, uint64_t table) {
 
   const Id found = b.load(first), range = entry(found, range_type);
   const Id is_at_start = b.compare(spv::OpIEqual, b.extract(range, 0), root);
-  // Entry 0 stands in for its own predecessor, and joins nothing.
+  // Entry 0 stands in for its own predecessor, and has no size.
   const Id previous = b.binary(spv::OpISub, b.glsl(GLSLstd450UMax, word, {found, b.u32(1)}), b.u32(1));
-  const Id result = b.emit_if(
+  const Id reach_back = b.emit_if(
       b.logical_and(has_arithmetic, is_at_start),
-      [&] { return joined_with_previous(b, range, entry(previous, range_type)); }, [&] { return range; });
-  b.emit_void(spv::OpReturnValue, {result});
+      [&] { return size_if_it_ends_at(b, entry(previous, range_type), root); }, [&] { return b.constant(wide, 0); });
+  b.emit_void(spv::OpReturnValue, {b.construct(result_type, {range, reach_back})});
 }
 
 }  // namespace spvguard::checks
