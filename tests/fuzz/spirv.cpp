@@ -51,6 +51,8 @@ Options choose_options(Dice& dice) {
       if (dice.one_in(2)) values.push_back({id, dice.one_in(2) ? dice.below(70) : dice.pick(kCounts)});
     }
   }
+  if (dice.one_in(2)) options.address_table = [] { return 0x2'0000'0000; };
+  if (dice.one_in(2)) options.max_mesh_grid = {{dice.pick(kCounts), dice.pick(kCounts), 65535}, dice.pick(kCounts)};
   return options;
 }
 
