@@ -1,10 +1,12 @@
 // Times kernels that reach their data by device address, in a program with many buffers. The environment chooses the
 // layers. Each line of output is "seconds TIME NAME", and a kernel whose result is wrong has the time "nan".
+#include <algorithm>
 #include <chrono>
 #include <cmath>
 #include <cstring>
 #include <random>
 #include <string>
+#include <utility>
 
 #include "cli/vulkan/device_choice.h"
 #include "cli/vulkan/instance.h"

@@ -32,9 +32,9 @@ def variants(scratch: Path) -> dict[str, Environment]:
             "report": layer | {"VK_SPVGUARD_REPORT": str(scratch / "report.jsonl")}, "GPU-AV": GPU_ASSISTED}
 
 
-def output_of(command: list[Any], environment: Environment, given: str = "") -> str:
+def output_of(command: list[Any], environment: Environment, given: str = "", seconds: int = 600) -> str:
     done = subprocess.run(command, env=os.environ | {"LP_NUM_THREADS": "1"} | environment, input=given, text=True,
-                          capture_output=True, timeout=600, check=False)
+                          capture_output=True, timeout=seconds, check=False)
     if done.returncode:
         sys.exit(f"{command[0]} exited {done.returncode}: {done.stderr[-500:]}")
     return done.stdout

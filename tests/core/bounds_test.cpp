@@ -161,9 +161,10 @@ TEST(Bounds, GuardsEveryStage) {
       {"geom", "layout(triangles, invocations = 3) in; layout(points, max_vertices = 1) out;",
        "gl_Position = gl_in[i].gl_Position + gl_in[gl_InvocationID].gl_Position; EmitVertex();", "proven 1, guarded 1"},
       {"frag", "layout(location = 0) out vec4 color[2];", "color[i] = vec4(gl_SampleMaskIn[j]);", "guarded 2"},
-      {"task", mesh, "load[i] = 1; EmitMeshTasksEXT(1, 1, 1);", "guarded 1"},
+      {"task", mesh, "load[i] = 1; EmitMeshTasksEXT(1, 1, 1);", "proven 1, guarded 1"},
       {"mesh", mesh + "layout(triangles, max_vertices = 3, max_primitives = 1) out;",
-       "gl_MeshVerticesEXT[i].gl_Position = vec4(load[j]); gl_PrimitiveTriangleIndicesEXT[i] = uvec3(0);", "guarded 3"},
+       "gl_MeshVerticesEXT[i].gl_Position = vec4(load[j]); gl_PrimitiveTriangleIndicesEXT[i] = uvec3(0);",
+       "proven 1, guarded 3"},
       {"rgen",
        rays + "layout(location = 0) rayPayloadEXT uint load[4]; layout(binding = 0) uniform accelerationStructureEXT "
               "scenes[2];",

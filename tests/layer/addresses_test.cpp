@@ -20,7 +20,7 @@ Words follows_an_address(const std::string& result = "Words(uvec2(values[0], val
   return shader("result = " + result + ";",
                 "#extension GL_EXT_buffer_reference : require\n"
                 "#extension GL_EXT_buffer_reference_uvec2 : require\n"
-                "layout(buffer_reference, buffer_reference_align = 4) buffer Words { uint a[]; };"
+                "layout(buffer_reference, buffer_reference_align = 8) buffer Words { uint a[]; };"
                 "layout(buffer_reference, buffer_reference_align = 8) buffer Link { Words to; };",
                 "comp", "vulkan1.2");
 }
