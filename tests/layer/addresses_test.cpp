@@ -9,21 +9,7 @@
 namespace spvguard::test {
 namespace {
 
-constexpr VkPhysicalDeviceVulkan12Features kAddressFeatures{
-    .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES,
-    .timelineSemaphore = VK_TRUE,
-    .bufferDeviceAddress = VK_TRUE};
 const GpuOptions kWithAddresses{.device_chain = &kAddressFeatures};
-
-// Reads word `index` behind the address in `values`.
-Words follows_an_address(const std::string& result = "Words(uvec2(values[0], values[1])).a[index]") {
-  return shader("result = " + result + ";",
-                "#extension GL_EXT_buffer_reference : require\n"
-                "#extension GL_EXT_buffer_reference_uvec2 : require\n"
-                "layout(buffer_reference, buffer_reference_align = 8) buffer Words { uint a[]; };"
-                "layout(buffer_reference, buffer_reference_align = 8) buffer Link { Words to; };",
-                "comp", "vulkan1.2");
-}
 
 // One allocation whose words count up from 100, and the buffers that a test binds to it.
 class Allocation {
@@ -199,20 +185,6 @@ class AddressTables : public TestDriverTest {
  protected:
   AddressTables() { set("checks", "addresses"); }
 
-  // The word that the pipeline's code reads the current table's address from.
-  const AddressRange* const* header_of(VkPipeline pipeline) const {
-    const Words& code = driver.code_of(pipeline).front();
-    for (size_t at = 0; at + 1 < code.size(); ++at) {
-      const uint64_t number = uint64_t{code[at + 1]} << 32 | code[at];
-      for (const auto& [handle, words] : driver.memory) {
-        const uint64_t offset = number - reinterpret_cast<uintptr_t>(words.data());
-        if (offset < words.size() * sizeof(Word))
-          return reinterpret_cast<const AddressRange* const*>(&words[offset / 4]);
-      }
-    }
-    return nullptr;
-  }
-
   static void submit(const Gpu& gpu) {
     const VkCommandBuffer commands{};
     const VkSubmitInfo info{
@@ -224,7 +196,7 @@ class AddressTables : public TestDriverTest {
 TEST_F(AddressTables, StayAsTheyAreUntilTheirSubmissionsHaveEnded) {
   Gpu gpu(kWithAddresses);
   Allocation memory(gpu);
-  const AddressRange* const* current = header_of(gpu.pipeline(follows_an_address()));
+  const AddressRange* const* current = address_header_of(gpu.pipeline(follows_an_address()));
   ASSERT_NE(current, nullptr);
   const auto table_after_a_change = [&](VkDeviceSize size) {
     memory.add_buffer(0, size);

@@ -86,6 +86,20 @@ void* symbol_in(const char* library, const char* name) {
   return symbol;
 }
 
+const AddressRange* const* TestDriverTest::address_header_of(const void* handle) const {
+  const Words& code = driver.code_of(handle).front();
+  // It is the only 64-bit constant that points into the driver's memory. The slots' address is made of two halves.
+  for (size_t at = 0; at + 1 < code.size(); ++at) {
+    const uint64_t number = uint64_t{code[at + 1]} << 32 | code[at];
+    for (const auto& [memory, words] : driver.memory) {
+      const uint64_t offset = number - reinterpret_cast<uintptr_t>(words.data());
+      if (offset < words.size() * sizeof(Word))
+        return reinterpret_cast<const AddressRange* const*>(&words[offset / sizeof(Word)]);
+    }
+  }
+  return nullptr;
+}
+
 FindingSlot* slot_of(const void* handle) {
   static const auto kFind = DRIVER_FUNCTION(spvguard_test_slot);
   return kFind(reinterpret_cast<uint64_t>(handle));

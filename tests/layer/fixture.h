@@ -48,6 +48,9 @@ class TestDriverTest : public LayerTest {
   // Makes compiling fail for all code but this.
   void accept_only(const std::vector<Words>& accepted);
 
+  // Where a module's or pipeline's code reads the address of the current table of buffers. Null if it reads none.
+  const AddressRange* const* address_header_of(const void* handle) const;
+
   Driver& driver;
 };
 
@@ -77,6 +80,21 @@ inline Words indexes_runtime_array(const std::string& more = "") {
                 "layout(binding = 1) buffer Element { uint first; } buffers[];",
                 "comp", "vulkan1.2");
 }
+
+// Reads word `index` behind the address in `values`.
+inline Words follows_an_address(const std::string& result = "Words(uvec2(values[0], values[1])).a[index]") {
+  return shader("result = " + result + ";",
+                "#extension GL_EXT_buffer_reference : require\n"
+                "#extension GL_EXT_buffer_reference_uvec2 : require\n"
+                "layout(buffer_reference, buffer_reference_align = 8) buffer Words { uint a[]; };"
+                "layout(buffer_reference, buffer_reference_align = 8) buffer Link { Words to; };",
+                "comp", "vulkan1.2");
+}
+
+inline constexpr VkPhysicalDeviceVulkan12Features kAddressFeatures{
+    .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES,
+    .timelineSemaphore = VK_TRUE,
+    .bufferDeviceAddress = VK_TRUE};
 
 inline constexpr Word kCanary = 77, kLastValue = 11;
 inline const Words kBuffer = {/*index*/ 2, /*values*/ 10, kLastValue, kCanary, /*result*/ 5};

@@ -89,6 +89,29 @@ VkDeferredOperationKHR Client::deferred_operation() {
   return own(operation, vkDestroyDeferredOperationKHR);
 }
 
+VkDeviceAddress Client::buffer_address() {
+  constexpr VkDeviceSize kSize = 64;
+  const VkMemoryAllocateInfo allocation{VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO, nullptr, kSize};
+  VkDeviceMemory memory = VK_NULL_HANDLE;
+  check(vkAllocateMemory(device, &allocation, allocator, &memory));
+  own(memory, vkFreeMemory);
+  const VkBufferCreateInfo info{VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO, nullptr, 0, kSize,
+                                VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT};
+  VkBufferDeviceAddressInfo query{VK_STRUCTURE_TYPE_BUFFER_DEVICE_ADDRESS_INFO};
+  check(vkCreateBuffer(device, &info, allocator, &query.buffer));
+  check(vkBindBufferMemory(device, own(query.buffer, vkDestroyBuffer), memory, 0));
+  return vkGetBufferDeviceAddress(device, &query);
+}
+
+void Client::submit() const {
+  VkQueue queue = VK_NULL_HANDLE;
+  vkGetDeviceQueue(device, 0, 0, &queue);
+  const VkCommandBuffer commands = VK_NULL_HANDLE;
+  const VkSubmitInfo info{
+      .sType = VK_STRUCTURE_TYPE_SUBMIT_INFO, .commandBufferCount = 1, .pCommandBuffers = &commands};
+  check(vkQueueSubmit(queue, 1, &info, VK_NULL_HANDLE));
+}
+
 // Whatever the result, Vulkan has each handle be either null or an object to destroy.
 template <typename Handle, typename Destroy>
 std::vector<Handle> Client::batch(size_t count, const std::function<VkResult(Handle*)>& create, Destroy destroy) {

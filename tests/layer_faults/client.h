@@ -46,6 +46,10 @@ class Client : public Connection {
   VkPipelineLayout pipeline_layout(uint32_t array_length = 4);
   VkShaderModule module(WordSpan words);
   VkDeferredOperationKHR deferred_operation();
+  // A buffer with memory of its own.
+  VkDeviceAddress buffer_address();
+  // Submits one command buffer, which the test driver does not look into. The caller keeps other threads off the queue.
+  void submit() const;
 
   // `create` makes one call that fills in the handles.
   std::vector<VkPipeline> pipelines(size_t count, const std::function<VkResult(VkPipeline*)>& create);

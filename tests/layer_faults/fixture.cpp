@@ -37,6 +37,12 @@ void FaultTest::reject_rewritten_code() {
   };
 }
 
+bool covers(const AddressRange* table, VkDeviceAddress address) {
+  return std::any_of(table + 1, table + 1 + table->begin, [&](const AddressRange& range) {
+    return range.size > 0 && address - range.begin < static_cast<uint64_t>(range.size);
+  });
+}
+
 size_t open_files() { return std::distance(std::filesystem::directory_iterator{"/proc/self/fd"}, {}); }
 
 }  // namespace spvguard::test

@@ -26,4 +26,7 @@ class FaultTest : public TestDriverTest {
 
 size_t open_files();
 
+// Whether a shader that searches the table would find the address in a buffer that exists.
+bool covers(const AddressRange* table, VkDeviceAddress address);
+
 }  // namespace spvguard::test

@@ -189,6 +189,30 @@ TEST_F(Shortage, NeverLosesAFindingInSilence) {
   EXPECT_THAT(read_file(folder / "report"), testing::HasSubstr("also_in"));
 }
 
+TEST_F(Shortage, NeverStopsAGoodAddressOrAcceptsABadOneInSilence) {
+  varies_hashes = false;
+  const Words module = follows_an_address();
+  Client host;
+  host.create_instance();
+  int checked = 0;
+  sweep(meter, host, [&](Client& client, const Shaders&) {
+    client.on_code = nullptr;
+    client.create_device(&kAddressFeatures);
+    const VkDeviceAddress early = client.buffer_address();
+    const AddressRange* const* header = address_header_of(client.module(module));
+    client.submit();
+    const VkDeviceAddress late = client.buffer_address();
+    client.submit();
+    if (header != nullptr) {
+      EXPECT_TRUE(covers(*header, early) && covers(*header, late));
+    }
+    const bool is_checked = header != nullptr && !covers(*header, kNullAddresses);
+    EXPECT_TRUE(is_checked || !status().gaps.empty());
+    checked += is_checked;
+  });
+  EXPECT_GT(checked, 0);
+}
+
 TEST_F(Shortage, LeavesNothingOfADeviceThatOutlivesItsInstance) {
   {
     Client warm_up;

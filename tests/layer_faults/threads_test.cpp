@@ -76,6 +76,31 @@ TEST_P(Threads, WithOneDeviceAndOneModule) {
   });
 }
 
+TEST_P(Threads, WithBuffersThatComeAndGo) {
+  set("checks", "addresses");
+  Client host;
+  host.create_instance();
+  host.create_device(&kAddressFeatures);
+  const AddressRange* const* header = address_header_of(host.module(follows_an_address()));
+  ASSERT_NE(header, nullptr);
+  std::mutex queue;
+  std::vector<std::future<void>> threads(kThreads);
+  for (auto& thread : threads) {
+    thread = std::async(std::launch::async, [&] {
+      for (Word round = 0; round < 10 * kRounds; ++round) {
+        Client client{host.connection()};
+        const VkDeviceAddress address = client.buffer_address();
+        const std::lock_guard lock(queue);
+        client.submit();
+        EXPECT_TRUE(covers(*header, address));
+      }
+    });
+  }
+  for (auto& thread : threads) thread.get();
+  host.submit();
+  EXPECT_TRUE(std::all_of(*header, *header + 1 + (*header)->begin, [](auto range) { return range.size <= 0; }));
+}
+
 INSTANTIATE_TEST_SUITE_P(Report, Threads, testing::Bool(), [](const auto& one) { return one.param ? "On" : "Off"; });
 
 }  // namespace
