@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import partial
 
 from machine import CACHE, HARNESSES, ROOT
-from program import Program
+from program import Fault, Program
 from running import Run
 
 DAWN_VERSION = "0.6.2"
@@ -28,6 +28,15 @@ def wgpu(run: Run, shader: str) -> str:
                        {"WGPU_BACKEND_TYPE": "Vulkan", "CONDA_PREFIX": str(CACHE / "wgpu")})
 
 
+# The lengths are those of the inputs in ggml_operations.py, in blocks of q8_0 or in groups of eight numbers.
+GGML_FAULTS: list[Fault] = [{"memory": "storage", "operation": "read"} | fields for fields in (
+    {"length": 75 * 3, "hits": 128 - 75},
+    {"binding": 0, "length": 37 * 128 // 32},
+    {"binding": 1, "length": 19 * 128 // 8},
+    {"binding": 0, "length": 4 * 21 * 64 // 8},
+    {"binding": 1, "length": 2 * 11 * 64 // 8})]
+
+
 def ggml(run: Run) -> str:
     # It passes over a software device unless that is named.
     return run.execute([sys.executable, HARNESSES / "ggml_operations.py", CACHE / "ggml/lib"],
@@ -36,7 +45,7 @@ def ggml(run: Run) -> str:
 
 PROGRAMS = [
     Program("ggml", "llama.cpp's operations, against its CPU backend", "conda_environment ggml llama.cpp=9222",
-            "current", ggml, faults=[{"memory": "storage", "operation": "read", "length": 75 * 3, "hits": 128 - 75}]),
+            "current", ggml, faults=GGML_FAULTS),
     Program("dawn", "a histogram in WGSL", DAWN, "current", partial(dawn, shader="histogram.wgsl"), quick=True),
     Program("wgpu", "the same", WGPU, "current", partial(wgpu, shader="histogram.wgsl")),
     Program("dawn-unguarded", "its guards off, and the webgpu preset in their place", DAWN, "current",
