@@ -109,7 +109,8 @@ std::optional<MeshGridLimits> mesh_grid_limits(const std::string& text) {
     numbers.push_back(number <= UINT32_MAX ? static_cast<uint32_t>(number) : 0);
   }
   if (numbers.size() != 4 || std::ranges::count(numbers, 0) != 0) {
-    throw Error("--max-mesh-grid: '" + printable(text) + "' is not X,Y,Z,TOTAL, as in 65535,65535,65535,4194304");
+    throw Error("--max-mesh-grid: '" + printable(text) +
+                "' is not four numbers above zero, as in 65535,65535,65535,4194304");
   }
   return MeshGridLimits{{numbers[0], numbers[1], numbers[2]}, numbers[3]};
 }

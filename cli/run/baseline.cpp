@@ -36,6 +36,8 @@ Json checked_value(const std::string& key, const Json& value) {
     throw Error(unknown_name("field", key, known));
   }
   if (!value.is_string()) throw Error("\"" + key + "\" must be a string");
+  if (key == "kind" && std::ranges::count(kFindingKindNames, value.get<std::string>()) == 0)
+    throw Error(unknown_name("kind", value.get<std::string>(), kFindingKindNames));
   if (key != "shader") return value;
   const std::string digits = lower_case(value.get<std::string>());
   const std::optional<uint64_t> hash = parse_number(digits.starts_with("0x") ? digits : "0x" + digits);

@@ -40,12 +40,13 @@ std::string what_failed(const Finding& finding) {
       return access + " has " + index + " workgroups in " + (finding.site.axis == Axis::Index ? "all" : axis) +
              ", and the device allows " + length;
     case FindingKind::AddressRange:
-      return "out-of-bounds " + access + ": byte offset " + index + " in a buffer of " + length + " bytes";
+      return "out-of-bounds " + access + ": byte offset " + index + " in a buffer of " + length + " bytes" +
+             (finding.index < finding.length ? ", with too few left for the whole value" : "");
     case FindingKind::NullAddress: return access + " through a null address";
     case FindingKind::DestroyedBuffer:
       return access + " in a destroyed buffer: byte offset " + index + " of " + length + " bytes";
     case FindingKind::UnknownAddress:
-      return access + " at 0x" + hash_text(finding.index) + ", through an address that is in no buffer";
+      return access + " through the pointer 0x" + hash_text(finding.index) + ", which is in no buffer";
     case FindingKind::MisalignedAddress:
       return access + " at 0x" + hash_text(finding.index) + ", which is not aligned to " + length + " bytes";
     default:

@@ -93,6 +93,11 @@ DeviceFeatures features_of(const DeviceRequest& created, const DeviceRequest& as
   }
   features.checks_addresses = physical.settings.may_check_addresses() && features.why_no_address_checks.empty();
   features.warnings = robustness_warnings(created, physical.settings);
+  const settings::ShaderSettings& general = physical.settings.general();
+  if (general.checks_addresses && !general.report && general.options.bounds[MemoryClass::Storage] == Policy::Off) {
+    features.warnings.emplace_back(
+        "checks: device addresses are not checked while the bounds checks of storage are off");
+  }
   return features;
 }
 

@@ -91,6 +91,8 @@ uint32_t storage_rounding(const DeviceRequest& request, const PhysicalDevice& ph
 
 std::string who_guards_storage(const DeviceRobustness& robustness, const settings::Settings& settings,
                                const char* why_not) {
+  if (settings.general().options.bounds[MemoryClass::Storage] == Policy::Driver)
+    return "overruns of storage buffers are left to the driver, as bounds_storage says";
   if (!settings.may_use_device_guards() || !(robustness.buffers2 || robustness.per_stage)) {
     return std::string{"checks on storage buffers stay in the shader: "} +
            (why_not != nullptr ? why_not : "robustBufferAccess2 could not be turned on");

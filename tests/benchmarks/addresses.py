@@ -26,7 +26,8 @@ def ratio_text(ratio: float) -> str:
 
 def table(scratch: Path, rounds: int) -> str:
     layers = variants(scratch)
-    ours = {"bare": {}, "addresses": layers["zero"] | {"VK_SPVGUARD_CHECKS": "addresses"}, "report": layers["report"]}
+    ours = {name: layers[name] for name in ("bare", "report")}
+    ours["addresses"] = layers["zero"] | {"VK_SPVGUARD_CHECKS": "addresses"}
     text = "| Kernel | Buffers | addresses | report | GPU-AV | Share |\n|---|---|---|---|---|---|\n"
     notes = ""
     for buffers in (10, 100_000):

@@ -95,6 +95,19 @@ TEST_F(Commands, ARobustDeviceGuardsRuntimeArraysUnlessStorageIsSetByName) {
   EXPECT_THAT(plain.err, Not(HasSubstr("robustBufferAccess2")));
 }
 
+TEST_F(Commands, TheDevicesLimitsLetATaskShadersGridBeGuarded) {
+  put("in.spv", compile_glsl(R"(#version 460
+    #extension GL_EXT_mesh_shader : require
+    layout(push_constant) uniform Push { uint groups; };
+    void main() { EmitMeshTasksEXT(groups, 1, 1); })",
+                             "task"));
+  EXPECT_EQ(checked("in.spv")["unprotected"], 1);
+  EXPECT_THAT(spvguard("check in.spv").out, HasSubstr("needs --max-mesh-grid"));
+  EXPECT_EQ(checked("in.spv --max-mesh-grid 65535,65535,65535,0x400000")["guarded"], 1);
+  for (const std::string wrong : {"1,2,3", "1,2,3,0", "1,2,3,x", "1,2,3,4294967296"})
+    expect_refusal("check in.spv --max-mesh-grid " + wrong, "four numbers above zero");
+}
+
 TEST_F(Commands, SpecializationValuesProveIndices) {
   put("in.spv", compile_glsl(R"(#version 450
     layout(constant_id = 7) const int kOffset = 1;

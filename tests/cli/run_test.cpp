@@ -195,6 +195,7 @@ TEST_F(Running, AnEditedBaselineMatchesOnTheFieldsThatItKeeps) {
   }
   for (const auto& [baseline, message] : {std::pair{R"({"varible": "x"})", "did you mean 'variable'"},
                                           {R"({"hits": 1})", "every finding"},
+                                          {R"({"kind": "nul_address"})", "did you mean 'null_address'"},
                                           {R"({"line": "7"})", "number"},
                                           {R"({"version": "1", "line": 7})", "number"},
                                           {R"({"version": 2, "line": 7})", "newer"},

@@ -51,13 +51,14 @@ TEST(Finding, OfEachKindSaysWhatFailedAndSurvivesJson) {
       {FindingKind::AddressRange, "out-of-bounds storage read of p: byte offset 9 in a buffer of 4 bytes;"},
       {FindingKind::NullAddress, "storage read of p through a null address;"},
       {FindingKind::DestroyedBuffer, "storage read of p in a destroyed buffer: byte offset 9 of 4 bytes;"},
-      {FindingKind::UnknownAddress,
-       "storage read of p at 0x0000000000000009, through an address that is in no buffer;"},
+      {FindingKind::UnknownAddress, "storage read of p through the pointer 0x0000000000000009, which is in no buffer;"},
       {FindingKind::MisalignedAddress, "storage read of p at 0x0000000000000009, which is not aligned to 4 bytes;"}};
   for (const auto& [kind, text] : rows) {
     const Finding finding{1, "", {.memory = MemoryClass::Storage, .variable = "p", .kind = kind}, 9, 4, 1};
     EXPECT_THAT(describe(from_json_line(to_json_line(finding)).value_or(Finding{})), testing::StartsWith(text));
   }
+  EXPECT_THAT(describe({1, "", {.kind = FindingKind::AddressRange}, 24, 32, 1}),
+              HasSubstr("32 bytes, with too few left"));
 }
 
 TEST(Finding, PlacesAMemberWithNoNameByItsOffset) {

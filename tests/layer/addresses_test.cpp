@@ -233,6 +233,12 @@ TEST_F(AddressTables, ThatCannotBeMadeLeaveTheRunNotFullyChecked) {
   EXPECT_THAT(read_status(folder / "status").gaps, ElementsAre(HasSubstr("no memory for the table of buffers")));
 }
 
+TEST_F(AddressTables, AreSaidToBeUnusedWhileBoundsChecksAreOff) {
+  set("bounds", "off");
+  const Gpu gpu(kWithAddresses);
+  EXPECT_THAT(log(), HasSubstr("device addresses are not checked while"));
+}
+
 TEST_F(AddressTables, NeedNoHookUnlessTheSettingAndTheApplicationBothCallForThem) {
   const auto create_buffer = [](const GpuOptions& options) {
     return Gpu(options).load<PFN_vkVoidFunction>("vkCreateBuffer");

@@ -34,11 +34,11 @@ enum class FindingKind : uint8_t {
   MisalignedAddress,
 };
 
-constexpr std::string_view name(FindingKind kind) {
-  return std::to_array<std::string_view>({"bounds", "loop_limit", "vertex_count", "primitive_count", "vertex_index",
-                                          "mesh_grid", "address_range", "null_address", "destroyed_buffer",
-                                          "unknown_address", "misaligned_address"})[static_cast<size_t>(kind)];
-}
+inline constexpr auto kFindingKindNames = std::to_array<std::string_view>(
+    {"bounds", "loop_limit", "vertex_count", "primitive_count", "vertex_index", "mesh_grid", "address_range",
+     "null_address", "destroyed_buffer", "unknown_address", "misaligned_address"});
+
+constexpr std::string_view name(FindingKind kind) { return kFindingKindNames[static_cast<size_t>(kind)]; }
 
 // The ordinal of a check that is not of an index. Each kind has its own, above those of any access's indices.
 constexpr uint32_t ordinal_of(FindingKind kind, Axis axis = Axis::Index) {

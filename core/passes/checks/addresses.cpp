@@ -190,7 +190,7 @@ class AddressChecker {
       Id condition, index, length;
     } causes[] = {{FindingKind::AddressRange, 0, offset, size},
                   {FindingKind::DestroyedBuffer, b.compare(spv::OpSLessThan, buffer.size, zero), offset, size},
-                  {FindingKind::UnknownAddress, is_in_no_buffer, address, zero},
+                  {FindingKind::UnknownAddress, is_in_no_buffer, buffer.root, zero},
                   {FindingKind::NullAddress, is_null, address, zero},
                   {FindingKind::MisalignedAddress, is_inside, address, b.constant(wide, access.promised_alignment)}};
 
