@@ -6,8 +6,8 @@
 namespace spvguard {
 
 bool WorkgroupUniformValues::contains(Id value, int depth) {
-  constexpr int kMaxDepth = 32;
-  if (depth > kMaxDepth) return false;
+  constexpr int kMaxSourceDepth = 32;
+  if (depth > kMaxSourceDepth) return false;
   // A value's number is the id of an equal value, which sees through function variables.
   const Id source = values_.number(value);
   if (const auto known = answers_.find(source); known != answers_.end()) return known->second;

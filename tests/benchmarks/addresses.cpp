@@ -125,7 +125,7 @@ class Program {
     must(vkCreateBuffer(device_, &info, nullptr, &query.buffer));
     const size_t offset = std::exchange(used_, used_ + bytes);
     must(vkBindBufferMemory(device_, query.buffer, memory_, offset));
-    return {vkGetBufferDeviceAddress(device_, &query), words_ + offset / sizeof(Word)};
+    return {vkGetBufferDeviceAddress(device_, &query), &words_[offset / sizeof(Word)]};
   }
 
   VkCommandBuffer record(const std::string& body) {
