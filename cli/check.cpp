@@ -1,5 +1,4 @@
 // `spvguard check` says what the layer would do to each module, as text or JSON, and writes no module.
-#include <algorithm>
 #include <memory>
 
 #include "cli/common/console.h"
@@ -129,8 +128,7 @@ std::string module_text(const Input& input, const ProcessedModule& outcome) {
     text +=
         indented("needs --descriptor-count " + std::to_string(array.set) + ":" + std::to_string(array.binding) + "=N");
   }
-  if (std::ranges::count(summary.reasons, "unknown_mesh_grid", &Tally::id) != 0)
-    text += indented("needs --max-mesh-grid X,Y,Z,TOTAL");
+  if (lacks_mesh_grid(summary)) text += indented("needs --max-mesh-grid X,Y,Z,TOTAL");
   return text;
 }
 

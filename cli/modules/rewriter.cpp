@@ -237,6 +237,10 @@ std::string describe_modules(const Totals& totals, size_t failures) {
   return text;
 }
 
+bool lacks_mesh_grid(const Summary& summary) {
+  return std::ranges::count(summary.reasons, "unknown_mesh_grid", &Tally::id) != 0;
+}
+
 std::vector<std::string> advice_lines(const Totals& totals) {
   std::vector<std::string> lines;
   if (!totals.summary.features.empty()) {
@@ -248,8 +252,7 @@ std::vector<std::string> advice_lines(const Totals& totals) {
   if (totals.depends_on_specialization)
     lines.emplace_back("the output is safe only in pipelines that are specialized as given");
   if (totals.lacks_counts) lines.emplace_back("to guard runtime descriptor arrays, give --descriptor-count");
-  if (std::ranges::count(totals.summary.reasons, "unknown_mesh_grid", &Tally::id) != 0)
-    lines.emplace_back("to guard a task shader's grid, give --max-mesh-grid");
+  if (lacks_mesh_grid(totals.summary)) lines.emplace_back("to guard a task shader's grid, give --max-mesh-grid");
   return lines;
 }
 

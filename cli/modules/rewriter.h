@@ -66,6 +66,9 @@ struct Totals {
 // "12 modules, 3 changed, 1 skipped".
 std::string describe_modules(const Totals& totals, size_t failures);
 
+// Whether a task shader's grid is unprotected for want of --max-mesh-grid.
+bool lacks_mesh_grid(const Summary& summary);
+
 // Lines for the user: which device features the outputs need, and which option would get more accesses guarded.
 std::vector<std::string> advice_lines(const Totals& totals);
 

@@ -33,6 +33,12 @@ class MemoryOperands {
   WordSpan words_;
 };
 
+// The type of the value that a load, store or atomic reads or writes.
+inline Type accessed_type(const Module& module, const Instruction& access) {
+  if (!access.is(spv::OpStore, spv::OpAtomicStore)) return module.type(access.type());
+  return module.type_of(access.operand(access.is(spv::OpStore) ? 1 : 3));
+}
+
 // The scope at which an atomic on a buffer is seen by every invocation that could see a plain access.
 inline Word buffer_scope(const Module& module) {
   return module.uses_vulkan_memory_model() ? spv::ScopeQueueFamily : spv::ScopeDevice;

@@ -32,6 +32,9 @@ Instruction& lower_second_result(Module& module, Instruction& instruction) {
   const Word number = instruction.operand(1) == GLSLstd450Modf ? GLSLstd450ModfStruct : GLSLstd450FrexpStruct;
   const Id results = b.glsl(number, pair, {instruction.operand(2)});
   Instruction& store = module.insert(instruction, spv::OpStore, 0, {pointer, b.extract(results, 1)});
+  // A store through a device address must state its alignment.
+  if (b.type_of(pointer).storage_class() == spv::StorageClassPhysicalStorageBuffer)
+    module.append_operands(store, {spv::MemoryAccessAlignedMask, b.type_of(pointer).pointee().width() / 8});
   module.replace(instruction, spv::OpCompositeExtract, {results, 0});
   return store;
 }

@@ -43,6 +43,25 @@ TEST(Addresses, ThatArePassedOnSayThatTheirBufferMayChange) {
   EXPECT_EQ(counts(rewrite_checked(module, with_table())), "guarded 1, passed_on_address 1");
 }
 
+TEST(Addresses, ThatModfWritesThroughGetAnAlignedStoreWithOrWithoutTheTable) {
+  const Spirv module{.header =
+                         "OpCapability Int64\nOpCapability PhysicalStorageBufferAddresses\n"
+                         "%glsl = OpExtInstImport \"GLSL.std.450\"",
+                     .annotations = "OpDecorate %floats ArrayStride 4",
+                     .globals =
+                         "%wide = OpTypeInt 64 0\n%start = OpSpecConstant %wide 8192\n"
+                         "%half = OpConstant %float 0.5\n%floats = OpTypeArray %float %u4\n"
+                         "%to_floats = OpTypePointer PhysicalStorageBuffer %floats\n"
+                         "%to_float = OpTypePointer PhysicalStorageBuffer %float",
+                     .body =
+                         "%p = OpConvertUToPtr %to_floats %start\n%q = OpAccessChain %to_float %p %i\n"
+                         "%fraction = OpExtInst %float %glsl Modf %half %q",
+                     .target = "vulkan1.2",
+                     .memory_model = "PhysicalStorageBuffer64 GLSL450"};
+  for (const Options& options : {Options{}, with_table()})
+    EXPECT_THAT(listing(rewrite_checked(module, options).output, "Store"), Contains(HasSubstr("Aligned")));
+}
+
 TEST(Addresses, AreSearchedOnceForEachRoot) {
   EXPECT_EQ(searches("p.a[i] = p.a[j] + p.a[r];"), 1U);
   EXPECT_EQ(searches("p.a[i] = q.a[j];"), 2U);

@@ -27,7 +27,7 @@ Id Guard::select(Id value, Id otherwise) {
     const Type wide = b.widened_type(type);
     return b.convert(type, b.select(conditions.predicate, b.convert(wide, value), b.null(wide)));
   }
-  if (!otherwise) otherwise = b.null(type);
+  if (!otherwise) otherwise = zero_of(b, type);
   if (is_selectable(type)) return b.select(conditions.predicate, value, otherwise);
   return b.emit_if(
       conditions.predicate, [&] { return value; }, [&] { return otherwise; });

@@ -3,6 +3,8 @@
 
 #include <algorithm>
 
+#include "core/ir/memory_operands.h"
+
 namespace spvguard::bounds {
 namespace {
 
@@ -63,12 +65,10 @@ AccessStatus IndexPlanner::status_of(const Path& path) const {
 
 AccessStatus IndexPlanner::status_of(const Path& path, const Instruction& access) const {
   AccessStatus total = status_of(path);
-  const bool stores = access.is(spv::OpStore, spv::OpAtomicStore);
-  const bool touches_memory = stores || access.is(spv::OpLoad) || access.kind() == Kind::Atomic;
+  const bool touches_memory = access.is(spv::OpLoad, spv::OpStore) || access.kind() == Kind::Atomic;
   if (!path.is_untyped() || !path.last || !touches_memory) return total;
   const Module& module = context_.module;
-  const Type accessed =
-      stores ? module.type_of(access.operand(access.is(spv::OpStore) ? 1 : 3)) : module.type(access.type());
+  const Type accessed = accessed_type(module, access);
   const Type element = module.type(path.pointee);
   const auto bits = [](Type type) {
     return type.scalar().is(spv::OpTypeInt, spv::OpTypeFloat) ? type.width() * type.components() : 0;

@@ -23,25 +23,23 @@ bool AddressAccesses::has_address_operand(const Instruction& instruction) const 
 
 void AddressAccesses::lower_copies() {
   for (Instruction& instruction : module_.find({spv::OpCopyMemory, spv::OpExtInst})) {
-    const bool is_copy = instruction.is(spv::OpCopyMemory);
-    if ((!is_copy && !stores_second_result(module_, instruction)) || !has_address_operand(instruction)) continue;
-    if (is_copy) {
-      lower_copy(module_, instruction);
-    } else {
-      // A store through an address must state its alignment.
-      Instruction& store = lower_second_result(module_, instruction);
-      module_.append_operands(store, {spv::MemoryAccessAlignedMask, module_.type_of(store.operand(1)).width() / 8});
+    if (instruction.is(spv::OpCopyMemory)) {
+      if (has_address_operand(instruction)) lower_copy(module_, instruction);
+    } else if (stores_second_result(module_, instruction) && has_address_operand(instruction)) {
+      lower_second_result(module_, instruction);
     }
   }
 }
 
 AddressAccesses::Found AddressAccesses::find(const Function& function) {
   Found found;
+  BlockNumber block = 0;
   for (Instruction& instruction : function.body()) {
+    block += instruction.is(spv::OpLabel);
     if (instruction.takes_no_pointers()) continue;
     if (instruction.is(spv::OpLoad, spv::OpStore) || instruction.kind() == Kind::Atomic) {
       if (!is_address(instruction.operand(0))) continue;
-      const std::optional<AddressAccess> access = describe(instruction);
+      const std::optional<AddressAccess> access = describe(instruction, block);
       access ? found.accesses.push_back(*access) : found.unchecked.push_back(&instruction);
     } else if (accesses_cooperatively(instruction) || instruction.is(spv::OpCopyMemorySized) ||
                !has_known_operands(module_, instruction)) {
@@ -51,11 +49,10 @@ AddressAccesses::Found AddressAccesses::find(const Function& function) {
   return found;
 }
 
-std::optional<AddressAccess> AddressAccesses::describe(Instruction& access) {
+std::optional<AddressAccess> AddressAccesses::describe(Instruction& access, BlockNumber block) {
   const bool stores = access.is(spv::OpStore, spv::OpAtomicStore);
   if (!stores && !access.type()) return std::nullopt;
-  const Type type =
-      stores ? module_.type_of(access.operand(access.is(spv::OpStore) ? 1 : 3)) : module_.type(access.type());
+  const Type type = accessed_type(module_, access);
   const std::optional<Extent> extent = extents_.of(paths_.of(access.operand(0)), type);
   if (!extent || !(stores ? zeros_.may_skip_store(type) : zeros_.has_zero(type))) return std::nullopt;
 
@@ -63,7 +60,7 @@ std::optional<AddressAccess> AddressAccesses::describe(Instruction& access) {
   const MemoryOperands memory(access.kind() == Kind::Atomic ? WordSpan{} : access.operands(stores ? 2 : 1));
   if (memory.has(spv::MemoryAccessAlignedMask) && memory.words().size() > 1 && std::has_single_bit(memory.words()[1]))
     alignment = memory.words()[1];
-  return AddressAccess{&access, root_of(access.operand(0)), *extent, alignment};
+  return AddressAccess{&access, block, root_of(access.operand(0)), *extent, alignment};
 }
 
 // For `uint64_t(p) + n` and `uint64_t(p) - n`, which is how GLSL spells pointer arithmetic, gives `p`. Otherwise zero.

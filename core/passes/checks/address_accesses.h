@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "core/analysis/access_extents.h"
+#include "core/analysis/control_flow.h"
 #include "core/passes/bounds/zeroable_types.h"
 
 namespace spvguard::checks {
@@ -16,6 +17,7 @@ struct AddressRoot {
 
 struct AddressAccess {
   Instruction* instruction;  // A load, a store or an atomic. Its pointer is operand 0.
+  BlockNumber block;
   AddressRoot root;
   Extent extent;
   uint32_t promised_alignment;  // From the Aligned operand, or else that of the extent.
@@ -39,7 +41,7 @@ class AddressAccesses {
  private:
   bool is_address(Id id) const;
   bool has_address_operand(const Instruction& instruction) const;
-  std::optional<AddressAccess> describe(Instruction& access);
+  std::optional<AddressAccess> describe(Instruction& access, BlockNumber block);
   AddressRoot root_of(Id pointer) const;
   Id pointer_behind(Id integer) const;
 

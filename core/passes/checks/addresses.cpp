@@ -42,7 +42,6 @@ class AddressChecker {
 
   struct Plan {
     AddressAccess access;
-    BlockNumber block;
     RootKey root, source;  // The source is where the root was loaded from, or else the root.
   };
 
@@ -62,15 +61,10 @@ class AddressChecker {
 
     values_.analyze(function);
     std::vector<Plan> plans;
-    BlockNumber block = 0;
-    for (const Instruction& instruction : function.body()) {
-      block += instruction.is(spv::OpLabel);
-      if (plans.size() == found.accesses.size() || found.accesses[plans.size()].instruction != &instruction) continue;
-      const AddressAccess& access = found.accesses[plans.size()];
+    for (const AddressAccess& access : found.accesses) {
       const auto [pointer, has_arithmetic] = access.root;
       const Instruction& root = module_.definition(pointer);
       plans.push_back({access,
-                       block,
                        {values_.number(pointer), has_arithmetic},
                        {values_.number(root.is(spv::OpLoad) ? root.operand(0) : pointer), has_arithmetic}});
     }
@@ -84,7 +78,8 @@ class AddressChecker {
 
   Buffer buffer_of(Builder& b, const Function& function, const Plan& plan) {
     const auto known = buffers_.find(plan.root);
-    if (known != buffers_.end() && values_.flow().dominates(known->second.block, plan.block)) return known->second;
+    if (known != buffers_.end() && values_.flow().dominates(known->second.block, plan.access.block))
+      return known->second;
 
     const Type wide = b.uint_type(64), range_type = b.vector_type(wide, 3);
     LastSearch& last = last_searches_[plan.source];
@@ -99,7 +94,8 @@ class AddressChecker {
       b.store(last.root, root);
     });
     const Id range = b.load(last.range);
-    return buffers_[plan.root] = {root, b.extract(range, 0), b.extract(range, 1), b.extract(range, 2), plan.block};
+    return buffers_[plan.root] = {root, b.extract(range, 0), b.extract(range, 1), b.extract(range, 2),
+                                  plan.access.block};
   }
 
   static Id is_aligned(Builder& b, Id address, uint32_t alignment) {
@@ -152,9 +148,7 @@ class AddressChecker {
     // A branch would not do for a load. lavapipe runs a load from a uniform address even if no invocation is active.
     const Id to_header = b.binary(spv::OpISub, b.constant(wide, context_.addresses.table), address);
     const Id pointer = shifted(b, plan.access, b.select(may_run, b.constant(wide, 0), to_header));
-    const Type type = module_.type(access.type());
-    const Id value = b.copy_with(access, 0, pointer);
-    bounds::replace_access(b, access, guard.select(value, type.is_storage_only() ? 0 : bounds::zero_of(b, type)));
+    bounds::replace_access(b, access, guard.select(b.copy_with(access, 0, pointer)));
   }
 
   // The access's pointer, `bytes` further on. It is the base of the chain that moves, since a pointer made straight
