@@ -1,4 +1,4 @@
-// Runs the passes in order: atomic promotion, the fixes, the bounds checks, and then the checks of addresses.
+// Runs the passes in order: atomic promotion, the fixes, and then the checks of descriptors, bounds and addresses.
 #include <spvguard/fixes.h>
 #include <spvguard/rewrite.h>
 
@@ -9,6 +9,8 @@
 #include "core/passes/bounds/bounds.h"
 #include "core/passes/bounds/mesh_outputs.h"
 #include "core/passes/checks/addresses.h"
+#include "core/passes/checks/descriptor_lookup.h"
+#include "core/passes/checks/descriptors.h"
 #include "core/passes/context.h"
 #include "core/reflect/bindings.h"
 
@@ -29,21 +31,23 @@ std::optional<Rewritten> run_passes(WordSpan input, const Options& options, bool
   Rewritten result;
   Module module(input);
   if (bindings) *bindings = reflect_bindings(module);
-  PassContext context{module, options, result, Reporter(module, reporting)};
+  HiddenState state(module, options);
+  PassContext context{module, options, result, state, Reporter(module, options, state, reporting)};
 
   // The bounds checks come after promotion and the fixes, so that they cover the accesses and indices that those
   // produce.
   if (options.atomics) promote_atomics(context);
   apply_fixes(context);
   plan_address_checks(context);
+  check_descriptors(context);
   check_bounds(context);
   guard_mesh_outputs(context);
   check_addresses(context);
   keep_plain_loads_for_helpers(context);
 
-  std::optional<std::vector<Site>> sites = context.reporter.finish(options.allocate_slots);
-  if (!sites) return std::nullopt;
-  result.sites = std::move(*sites);
+  define_descriptor_lookup(context);
+  if (!context.reporter.finish(result)) return std::nullopt;
+  result.lacks_command_constants = !state.finish();
   context.remarks.write_to(result.summary);
   if (module.changed()) result.words = module.write();
   return result;

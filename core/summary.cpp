@@ -38,6 +38,7 @@ Summary& Summary::operator+=(const Summary& other) {
   guarded += other.guarded;
   by_device += other.by_device;
   addresses += other.addresses;
+  descriptors += other.descriptors;
   left_to_driver += other.left_to_driver;
   promoted += other.promoted;
   merge(reasons, other.reasons);
@@ -63,6 +64,7 @@ std::string describe(const Summary& summary) {
   if (summary.left_to_driver) text += std::to_string(summary.left_to_driver) + " left to the driver, ";
   text += std::to_string(summary.unprotected()) + " unprotected" + in_brackets(summary.reasons);
   if (summary.addresses) text += ", " + std::to_string(summary.addresses) + " with their address checked";
+  if (summary.descriptors) text += ", " + std::to_string(summary.descriptors) + " with their descriptor checked";
   for (const FixOutcome& outcome : summary.fixes) {
     if (outcome.changes) text += ", " + std::to_string(outcome.changes) + " changed by " + outcome.fix;
     if (!outcome.skipped_why.empty()) text += ", " + outcome.fix + " skipped: " + outcome.skipped_why;

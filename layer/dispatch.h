@@ -20,66 +20,157 @@ namespace spvguard::layer {
   X(GetPhysicalDeviceProperties2KHR)    \
   X(GetPhysicalDeviceQueueFamilyProperties)
 
-#define SPVGUARD_DEVICE_FUNCTIONS(X)        \
-  X(AllocateCommandBuffers)                 \
-  X(AllocateMemory)                         \
-  X(BeginCommandBuffer)                     \
-  X(BindBufferMemory)                       \
-  X(BindBufferMemory2)                      \
-  X(BindBufferMemory2KHR)                   \
-  X(CmdFillBuffer)                          \
-  X(CmdPipelineBarrier)                     \
-  X(CreateBuffer)                           \
-  X(CreateCommandPool)                      \
-  X(CreateComputePipelines)                 \
-  X(CreateDescriptorSetLayout)              \
-  X(CreateGraphicsPipelines)                \
-  X(CreatePipelineBinariesKHR)              \
-  X(CreatePipelineLayout)                   \
-  X(CreateRayTracingPipelinesKHR)           \
-  X(CreateRayTracingPipelinesNV)            \
-  X(CreateShaderModule)                     \
-  X(CreateShadersEXT)                       \
-  X(DeferredOperationJoinKHR)               \
-  X(DestroyBuffer)                          \
-  X(DestroyCommandPool)                     \
-  X(DestroyDeferredOperationKHR)            \
-  X(DestroyDescriptorSetLayout)             \
-  X(DestroyDevice)                          \
-  X(DestroyPipeline)                        \
-  X(DestroyPipelineLayout)                  \
-  X(DestroyShaderEXT)                       \
-  X(DestroyShaderModule)                    \
-  X(DeviceWaitIdle)                         \
-  X(EndCommandBuffer)                       \
-  X(FreeMemory)                             \
-  X(GetBufferDeviceAddress)                 \
-  X(GetBufferDeviceAddressKHR)              \
-  X(GetBufferMemoryRequirements)            \
-  X(GetDeferredOperationResultKHR)          \
-  X(GetDeviceQueue)                         \
-  X(GetDeviceQueue2)                        \
-  X(GetFenceStatus)                         \
-  X(GetMemoryHostPointerPropertiesEXT)      \
-  X(GetPipelineKeyKHR)                      \
-  X(GetSemaphoreCounterValue)               \
-  X(GetSemaphoreCounterValueKHR)            \
-  X(GetShaderBinaryDataEXT)                 \
-  X(GetShaderModuleCreateInfoIdentifierEXT) \
-  X(GetShaderModuleIdentifierEXT)           \
-  X(MapMemory)                              \
-  X(QueueBindSparse)                        \
-  X(QueuePresentKHR)                        \
-  X(QueueSubmit)                            \
-  X(QueueSubmit2)                           \
-  X(QueueSubmit2KHR)                        \
-  X(QueueWaitIdle)                          \
-  X(SetEvent)                               \
-  X(SignalSemaphore)                        \
-  X(SignalSemaphoreKHR)                     \
-  X(WaitForFences)                          \
-  X(WaitSemaphores)                         \
+#define SPVGUARD_DEVICE_FUNCTIONS(X)             \
+  X(AllocateCommandBuffers)                      \
+  X(AllocateDescriptorSets)                      \
+  X(AllocateMemory)                              \
+  X(BeginCommandBuffer)                          \
+  X(BindBufferMemory)                            \
+  X(BindBufferMemory2)                           \
+  X(BindBufferMemory2KHR)                        \
+  X(BindImageMemory)                             \
+  X(BindImageMemory2)                            \
+  X(BindImageMemory2KHR)                         \
+  X(CmdBeginDebugUtilsLabelEXT)                  \
+  X(CmdBindDescriptorBufferEmbeddedSamplers2EXT) \
+  X(CmdBindDescriptorBufferEmbeddedSamplersEXT)  \
+  X(CmdBindDescriptorBuffersEXT)                 \
+  X(CmdBindDescriptorSets)                       \
+  X(CmdBindDescriptorSets2)                      \
+  X(CmdBindDescriptorSets2KHR)                   \
+  X(CmdBindPipeline)                             \
+  X(CmdBindPipelineShaderGroupNV)                \
+  X(CmdBindShadersEXT)                           \
+  X(CmdEndDebugUtilsLabelEXT)                    \
+  X(CmdExecuteCommands)                          \
+  X(CmdExecuteGeneratedCommandsEXT)              \
+  X(CmdExecuteGeneratedCommandsNV)               \
+  X(CmdFillBuffer)                               \
+  X(CmdPipelineBarrier)                          \
+  X(CmdPreprocessGeneratedCommandsEXT)           \
+  X(CmdPreprocessGeneratedCommandsNV)            \
+  X(CmdPushConstants)                            \
+  X(CmdPushConstants2)                           \
+  X(CmdPushConstants2KHR)                        \
+  X(CmdPushDescriptorSet)                        \
+  X(CmdPushDescriptorSet2)                       \
+  X(CmdPushDescriptorSet2KHR)                    \
+  X(CmdPushDescriptorSetKHR)                     \
+  X(CmdPushDescriptorSetWithTemplate)            \
+  X(CmdPushDescriptorSetWithTemplate2)           \
+  X(CmdPushDescriptorSetWithTemplate2KHR)        \
+  X(CmdPushDescriptorSetWithTemplateKHR)         \
+  X(CmdSetDescriptorBufferOffsets2EXT)           \
+  X(CmdSetDescriptorBufferOffsetsEXT)            \
+  X(CreateBuffer)                                \
+  X(CreateBufferView)                            \
+  X(CreateCommandPool)                           \
+  X(CreateComputePipelines)                      \
+  X(CreateDescriptorPool)                        \
+  X(CreateDescriptorSetLayout)                   \
+  X(CreateDescriptorUpdateTemplate)              \
+  X(CreateDescriptorUpdateTemplateKHR)           \
+  X(CreateGraphicsPipelines)                     \
+  X(CreateImage)                                 \
+  X(CreateImageView)                             \
+  X(CreatePipelineBinariesKHR)                   \
+  X(CreatePipelineLayout)                        \
+  X(CreateRayTracingPipelinesKHR)                \
+  X(CreateRayTracingPipelinesNV)                 \
+  X(CreateSampler)                               \
+  X(CreateShaderModule)                          \
+  X(CreateShadersEXT)                            \
+  X(DeferredOperationJoinKHR)                    \
+  X(DestroyBuffer)                               \
+  X(DestroyBufferView)                           \
+  X(DestroyCommandPool)                          \
+  X(DestroyDeferredOperationKHR)                 \
+  X(DestroyDescriptorPool)                       \
+  X(DestroyDescriptorSetLayout)                  \
+  X(DestroyDescriptorUpdateTemplate)             \
+  X(DestroyDescriptorUpdateTemplateKHR)          \
+  X(DestroyDevice)                               \
+  X(DestroyImage)                                \
+  X(DestroyImageView)                            \
+  X(DestroyPipeline)                             \
+  X(DestroyPipelineLayout)                       \
+  X(DestroySampler)                              \
+  X(DestroyShaderEXT)                            \
+  X(DestroyShaderModule)                         \
+  X(DeviceWaitIdle)                              \
+  X(EndCommandBuffer)                            \
+  X(FreeCommandBuffers)                          \
+  X(FreeDescriptorSets)                          \
+  X(FreeMemory)                                  \
+  X(GetBufferDeviceAddress)                      \
+  X(GetBufferDeviceAddressKHR)                   \
+  X(GetBufferMemoryRequirements)                 \
+  X(GetDeferredOperationResultKHR)               \
+  X(GetDescriptorSetLayoutBindingOffsetEXT)      \
+  X(GetDeviceQueue)                              \
+  X(GetDeviceQueue2)                             \
+  X(GetFenceStatus)                              \
+  X(GetMemoryHostPointerPropertiesEXT)           \
+  X(GetPipelineKeyKHR)                           \
+  X(GetSemaphoreCounterValue)                    \
+  X(GetSemaphoreCounterValueKHR)                 \
+  X(GetShaderBinaryDataEXT)                      \
+  X(GetShaderModuleCreateInfoIdentifierEXT)      \
+  X(GetShaderModuleIdentifierEXT)                \
+  X(MapMemory)                                   \
+  X(QueueBeginDebugUtilsLabelEXT)                \
+  X(QueueBindSparse)                             \
+  X(QueueEndDebugUtilsLabelEXT)                  \
+  X(QueuePresentKHR)                             \
+  X(QueueSubmit)                                 \
+  X(QueueSubmit2)                                \
+  X(QueueSubmit2KHR)                             \
+  X(QueueWaitIdle)                               \
+  X(ResetDescriptorPool)                         \
+  X(SetDebugUtilsObjectNameEXT)                  \
+  X(SetEvent)                                    \
+  X(SignalSemaphore)                             \
+  X(SignalSemaphoreKHR)                          \
+  X(UpdateDescriptorSetWithTemplate)             \
+  X(UpdateDescriptorSetWithTemplateKHR)          \
+  X(UpdateDescriptorSets)                        \
+  X(WaitForFences)                               \
+  X(WaitSemaphores)                              \
   X(WaitSemaphoresKHR)
+
+// The commands that run shaders. Each gets a hook from layer/state/action_hooks.cpp.
+#define SPVGUARD_DRAW_FUNCTIONS(X)    \
+  X(CmdDraw)                          \
+  X(CmdDrawIndexed)                   \
+  X(CmdDrawIndexedIndirect)           \
+  X(CmdDrawIndexedIndirectCount)      \
+  X(CmdDrawIndexedIndirectCountAMD)   \
+  X(CmdDrawIndexedIndirectCountKHR)   \
+  X(CmdDrawIndirect)                  \
+  X(CmdDrawIndirectByteCountEXT)      \
+  X(CmdDrawIndirectCount)             \
+  X(CmdDrawIndirectCountAMD)          \
+  X(CmdDrawIndirectCountKHR)          \
+  X(CmdDrawMeshTasksEXT)              \
+  X(CmdDrawMeshTasksIndirectCountEXT) \
+  X(CmdDrawMeshTasksIndirectCountNV)  \
+  X(CmdDrawMeshTasksIndirectEXT)      \
+  X(CmdDrawMeshTasksIndirectNV)       \
+  X(CmdDrawMeshTasksNV)               \
+  X(CmdDrawMultiEXT)                  \
+  X(CmdDrawMultiIndexedEXT)
+
+#define SPVGUARD_DISPATCH_FUNCTIONS(X) \
+  X(CmdDispatch)                       \
+  X(CmdDispatchBase)                   \
+  X(CmdDispatchBaseKHR)                \
+  X(CmdDispatchIndirect)
+
+#define SPVGUARD_TRACE_FUNCTIONS(X) \
+  X(CmdTraceRaysIndirect2KHR)       \
+  X(CmdTraceRaysIndirectKHR)        \
+  X(CmdTraceRaysKHR)                \
+  X(CmdTraceRaysNV)
 
 #define SPVGUARD_LOAD(name) \
   PFN_vk##name name =       \
@@ -96,6 +187,9 @@ struct DeviceDispatch {
   VkDevice handle = VK_NULL_HANDLE;
   PFN_vkGetDeviceProcAddr get_proc_addr = nullptr;
   SPVGUARD_DEVICE_FUNCTIONS(SPVGUARD_LOAD)
+  SPVGUARD_DRAW_FUNCTIONS(SPVGUARD_LOAD)
+  SPVGUARD_DISPATCH_FUNCTIONS(SPVGUARD_LOAD)
+  SPVGUARD_TRACE_FUNCTIONS(SPVGUARD_LOAD)
 };
 
 #undef SPVGUARD_LOAD

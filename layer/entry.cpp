@@ -35,7 +35,11 @@ VKAPI_ATTR PFN_vkVoidFunction VKAPI_CALL get_device_proc_addr(VkDevice handle, c
   if (next == nullptr) return nullptr;
   PFN_vkVoidFunction hook = find_device_hook(name);
   if (hook == nullptr && device->reporter) hook = find_hook(name, {report_hooks()});
-  if (hook == nullptr && device->addresses) hook = find_hook(name, {buffer_hooks()});
+  if (hook == nullptr && (device->addresses || device->tracker)) hook = find_hook(name, {buffer_hooks()});
+  if (hook == nullptr && device->tracker) {
+    hook = find_hook(name, {resource_hooks(), descriptor_set_hooks(), command_buffer_hooks(), binding_hooks(),
+                            descriptor_buffer_hooks(), action_hooks(), debug_name_hooks()});
+  }
   return hook != nullptr ? hook : next;
 }
 
@@ -51,6 +55,9 @@ VKAPI_ATTR PFN_vkVoidFunction VKAPI_CALL get_instance_proc_addr(VkInstance handl
   if (next == nullptr) return nullptr;
   PFN_vkVoidFunction hook = find_hook(name, {cache_property_hooks(), messenger_hooks()});
   if (hook == nullptr) hook = find_device_hook(name);
+  // The loader fills a new device's table with these from here, since they belong to an instance extension.
+  const auto is_tracked = [&](const Device& device) { return device.instance == instance && device.tracker; };
+  if (hook == nullptr && devices().find_if(is_tracked)) hook = find_hook(name, {debug_name_hooks()});
   return hook != nullptr ? hook : next;
 }
 

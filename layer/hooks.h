@@ -48,6 +48,10 @@ bool run_unless_out_of_memory(Work work) noexcept {
 #define SPVGUARD_HOOK(name, ...) \
   Hook { "vk" #name, reinterpret_cast<PFN_vkVoidFunction>(&AbiEntry<PFN_vk##name, __VA_ARGS__>::call) }
 
+// For a function that also has a KHR alias. `hook` is a template whose argument is the next layer's function.
+#define SPVGUARD_HOOK_WITH_KHR(name, hook) \
+  SPVGUARD_HOOK(name, hook<&DeviceDispatch::name>), SPVGUARD_HOOK(name##KHR, hook<&DeviceDispatch::name##KHR>)
+
 using Hooks = std::span<const Hook>;
 
 // On an instance or a physical device.
@@ -67,7 +71,16 @@ Hooks cache_hooks();
 // Installed only on a device that has a reporter, so that other devices' queue calls do not pass through the layer.
 Hooks report_hooks();
 
-// Installed only on a device whose addresses are checked.
+// Installed only on a device that has a Tracker, or whose addresses are checked.
 Hooks buffer_hooks();
+
+// Installed only on a device that has a Tracker.
+Hooks resource_hooks();
+Hooks descriptor_set_hooks();
+Hooks command_buffer_hooks();
+Hooks binding_hooks();
+Hooks descriptor_buffer_hooks();
+Hooks action_hooks();
+Hooks debug_name_hooks();
 
 }  // namespace spvguard::layer

@@ -20,8 +20,12 @@ const Names kTextFields{"shader",   "name",   "stage", "entry_point", "operation
                         "variable", "member", "file",  "axis",        "kind"};
 const Names kNumberFields{"set", "binding", "byte_offset", "line", "offset", "check"};
 
-// Never compared: these differ from run to run, and `comment` is for the user's own notes.
-const Names kIgnoredFields{"version", "also_in", "emitted_as", "proven", "index", "length", "hits", "comment"};
+// Never compared: these differ from run to run or describe only the first hit, and `comment` is for the user's own
+// notes.
+const Names kIgnoredFields{"version",  "also_in",       "emitted_as",     "proven",          "index",
+                           "length",   "hits",          "comment",        "source",          "called_from",
+                           "command",  "command_index", "command_buffer", "labels",          "pipeline",
+                           "resource", "element",       "invocation",     "invocation_stage"};
 
 bool has(const Names& names, std::string_view key) { return std::ranges::count(names, key) > 0; }
 
@@ -52,10 +56,9 @@ bool names_a_site(const Json& entry) {
 // An access such as a[i][j] has one check for each index, and `check` says which. Older releases numbered only the
 // checks that they emitted, leaving out those proven unnecessary. Their entries have no `emitted_as`, and their number
 // cannot be compared directly. So this compares the entry's description of the index, if the user has kept it.
-bool matches_older_check_number(const Json& entry, const Json& finding) {
+bool matches_older_check_number(const Json& entry, const Json& finding, FindingKind kind) {
   const auto agrees = [&](const char* key) { return !entry.contains(key) || entry[key] == finding.value(key, Json()); };
-  const bool existed = finding["kind"] == name(FindingKind::Bounds) || finding["kind"] == name(FindingKind::LoopLimit);
-  if (existed && names_a_site(entry) && entry.contains("axis") && entry.contains("memory")) {
+  if (checks_an_index(kind) && names_a_site(entry) && entry.contains("axis") && entry.contains("memory")) {
     // An absent `member` means an empty path. Set and binding tell an image from its sampler, which share an access.
     const Json member = entry.value("member", Json(""));
     return agrees("axis") && agrees("memory") && member.is_string() &&
@@ -113,7 +116,7 @@ bool Baseline::accepts(const Finding& finding) {
   for (Entry& entry : entries_) {
     const auto is_shared = [&](const auto& field) {
       if (field.key() == "check" && !entry.original.contains("emitted_as"))
-        return matches_older_check_number(entry.original, actual);
+        return matches_older_check_number(entry.original, actual, finding.site.kind);
       return actual.value(field.key(), Json()) == field.value();
     };
     const auto fields = entry.fields.items();

@@ -34,8 +34,11 @@ JUnitCase finding_case(const Finding& finding, Result result) {
   const Site& site = finding.site;
   const std::string name =
       describe_access(finding) + " at word " + std::to_string(site.offset) + ", check " + std::to_string(site.ordinal);
-  return {"shader." + hash_text(finding.shader), name, result,
-          (result == Result::Skipped ? "in the baseline: " : "") + describe(finding), to_json_line(finding)};
+  std::vector<std::string> details = describe_context(finding);
+  details.push_back(to_json_line(finding));
+  return {"shader." + hash_text(finding.shader),
+          name + (site.kind == FindingKind::NullDescriptor ? ", null descriptor" : ""), result,
+          (result == Result::Skipped ? "in the baseline: " : "") + describe(finding), join(details, "\n")};
 }
 
 }  // namespace

@@ -23,12 +23,26 @@ AccessExtents::MatrixLayout AccessExtents::layout_of(Type structure, Word member
           annotations.member_has(structure, member, spv::DecorationRowMajor)};
 }
 
+// Of the nearest struct member at or before the step.
+AccessExtents::MatrixLayout AccessExtents::layout_at(const Step* step) const {
+  while (step && !step->container.is_struct()) step = step->previous;
+  return step ? layout_of(step->container, static_cast<Word>(module_.constant_value(step->index).value_or(0)))
+              : MatrixLayout{};
+}
+
+Word AccessExtents::stride_of(const Step& step) const {
+  if (step.container.is_array())
+    return module_.annotations().value(step.container, spv::DecorationArrayStride).value_or(0);
+  const MatrixLayout layout = layout_at(&step);
+  if (step.container.is(spv::OpTypeMatrix))
+    return layout.row_major ? step.container.element().width() / 8 : layout.stride;
+  if (!step.container.is_vector()) return 0;
+  const bool is_column = step.previous && step.previous->container.is(spv::OpTypeMatrix);
+  return is_column && layout.row_major ? layout.stride : step.container.width() / 8;
+}
+
 std::optional<Extent> AccessExtents::of(const Path& path, Type type) {
-  const Step* member = path.last;
-  while (member && !member->container.is_struct()) member = member->previous;
-  const MatrixLayout layout =
-      member ? layout_of(member->container, static_cast<Word>(module_.constant_value(member->index).value_or(0)))
-             : MatrixLayout{};
+  const MatrixLayout layout = layout_at(path.last);
   // A column of a row-major matrix has one component in each row.
   if (layout.row_major && type.is_vector() && path.last->container.is(spv::OpTypeMatrix))
     return repeated(of_type(type.element(), {}), type.components(), layout.stride);

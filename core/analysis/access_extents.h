@@ -20,6 +20,9 @@ class AccessExtents {
   // Of a value of `type` at the path's end. Nothing if its layout is not declared, or depends on specialization.
   std::optional<Extent> of(const Path& path, Type type);
 
+  // How many bytes apart the elements, columns or components are that the step indexes. Zero if that is not declared.
+  Word stride_of(const Step& step) const;
+
  private:
   // The decorations of the struct member that holds a matrix.
   struct MatrixLayout {
@@ -28,6 +31,7 @@ class AccessExtents {
   };
 
   MatrixLayout layout_of(Type structure, Word member) const;
+  MatrixLayout layout_at(const Step* step) const;
   std::optional<Extent> of_type(Type type, MatrixLayout layout);
   std::optional<Extent> of_struct(Type type);
 

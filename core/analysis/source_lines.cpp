@@ -4,19 +4,21 @@
 #include <algorithm>
 
 namespace spvguard {
-namespace {
 
-std::string_view text_of(const Module& module, Id string) {
+std::string_view text_of_string(const Module& module, Id string) {
   const Instruction* definition = module.try_definition(string);
   return definition && definition->is(spv::OpString) ? definition->string_operand(0) : "";
 }
+
+namespace {
 
 // Broken debug information is no reason to refuse a module, so this checks each operand instead of throwing.
 SourceLine read_debug_line(const Module& module, const Instruction& line) {
   const WordSpan operands = line.operands(2);
   const Instruction* source = operands.size() < 2 ? nullptr : module.try_definition(operands[0]);
   if (!source || source->operand_count() < 3) return {};
-  return {text_of(module, source->operand(2)), static_cast<uint32_t>(module.constant_value(operands[1]).value_or(0))};
+  return {text_of_string(module, source->operand(2)),
+          static_cast<uint32_t>(module.constant_value(operands[1]).value_or(0))};
 }
 
 }  // namespace
@@ -25,7 +27,8 @@ SourceLines::SourceLines(const Module& module) {
   for (const Instruction& instruction : module.section(Section::Functions)) {
     const Word debug = module.extended_number(instruction, InstructionSet::DebugInfo).value_or(0);
     if (instruction.is(spv::OpLine)) {
-      changes_.push_back({instruction.offset(), {text_of(module, instruction.operand(0)), instruction.operand(1)}});
+      changes_.push_back(
+          {instruction.offset(), {text_of_string(module, instruction.operand(0)), instruction.operand(1)}});
     } else if (debug == NonSemanticShaderDebugInfo100DebugLine) {
       changes_.push_back({instruction.offset(), read_debug_line(module, instruction)});
     } else if (!changes_.empty() && (instruction.is(spv::OpNoLine) || instruction.kind() == Kind::Terminator ||

@@ -13,6 +13,9 @@ struct SourceLine {
   uint32_t line = 0;      // Zero if the module does not say.
 };
 
+// Empty unless the id is an OpString.
+std::string_view text_of_string(const Module& module, Id string);
+
 // It reads OpLine and NonSemantic.Shader.DebugInfo, and describes the module as it was read.
 class SourceLines {
  public:

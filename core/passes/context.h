@@ -8,7 +8,7 @@
 
 #include "core/ir/builder.h"
 #include "core/passes/remarks.h"
-#include "core/passes/reporting.h"
+#include "core/passes/report/reporting.h"
 
 namespace spvguard {
 
@@ -16,6 +16,7 @@ struct PassContext {
   Module& module;
   const Options& options;
   Rewritten& result;
+  HiddenState& state;
   Reporter reporter;
   Remarks remarks;
 
@@ -25,6 +26,8 @@ struct PassContext {
     bool stop = false;        // A failed check stops the access, so an unsized array needs no other.
     bool catch_null = false;  // They cover every use of an address, so an address may be replaced by null.
   } addresses;
+
+  Id descriptor_lookup = 0;  // The function that the checks of descriptors call. Zero if there are none.
 
   // Whether the device has the feature. If so, the summary will say that the output needs it.
   bool use_feature(Feature feature) {

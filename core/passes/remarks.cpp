@@ -45,6 +45,8 @@ constexpr auto kWordings = std::to_array<Wording>({
     {Remark::NvMeshOutput, "nv_mesh_output", "the counts and vertex indices of VK_NV_mesh_shader are not checked"},
     {Remark::UncheckedAddress, "unchecked_address",
      "its device address is not checked, as the access has no fixed size or cannot be skipped"},
+    {Remark::UncheckedDescriptor, "unchecked_descriptor",
+     "its descriptor or range is not checked, as the descriptor cannot be traced or the access cannot be skipped"},
     {Remark::MixedSizeAtomic, "mixed_size_atomic", "it stays plain: an atomic of another size overlaps it"},
     {Remark::MissingAtomicFeature, "missing_atomic_feature",
      "it stays plain: the device has no atomic loads and stores of its type"},

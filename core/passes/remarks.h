@@ -35,6 +35,7 @@ enum class Remark : uint8_t {
   SharedMeshFunction,
   NvMeshOutput,
   UncheckedAddress,
+  UncheckedDescriptor,
 
   // Why an access stays plain although an atomic may touch its memory.
   MixedSizeAtomic,

@@ -49,10 +49,21 @@ std::string what_failed(const Finding& finding) {
       return access + " through the pointer 0x" + hash_text(finding.index) + ", which is in no buffer";
     case FindingKind::MisalignedAddress:
       return access + " at 0x" + hash_text(finding.index) + ", which is not aligned to " + length + " bytes";
+    case FindingKind::UnwrittenDescriptor: return access + ": descriptor " + index + " was never written";
+    case FindingKind::DestroyedResource:
+      return access + ": descriptor " + index + " refers to something that has been destroyed";
+    case FindingKind::BoundRange:
+      return "out-of-bounds " + access + ": byte offset " + index + " in a bound range of " + length + " bytes" +
+             (finding.index < finding.length ? ", with too few left for the whole value" : "");
+    case FindingKind::NullDescriptor: return access + " through a null descriptor";
     default:
       return "out-of-bounds " + access + ": " + axis + " " + index + ", " + std::string(limit_name(finding.site.axis)) +
              " " + length;
   }
+}
+
+std::string position(const std::string& file, uint32_t line) {
+  return (file.empty() ? "line " : file + ":") + std::to_string(line);
 }
 
 std::string where(const Finding& finding) {
@@ -63,7 +74,27 @@ std::string where(const Finding& finding) {
     text += (&entry == &site.entry_points.front() ? ", " : " or ") + std::string(name(entry.stage)) + " " + entry.name;
   }
   if (site.line == 0) return text + ", at word " + std::to_string(site.offset);
-  return text + ", at " + (site.file.empty() ? "line " : site.file + ":") + std::to_string(site.line);
+  return text + ", at " + position(site.file, site.line);
+}
+
+std::string in_quotes(const std::string& name) { return '"' + name + '"'; }
+
+std::string describe_invocation(const FindingContext& context) {
+  std::vector<std::string> parts;
+  for (const uint32_t part : context.invocation) parts.push_back(std::to_string(part));
+  const std::string all = "(" + join(parts, ", ") + ")";
+  if (parts.size() != invocation_parts(context.stage)) return "invocation " + all;
+  switch (context.stage) {
+    case Stage::Vertex: return "vertex " + parts[0] + " of instance " + parts[1];
+    case Stage::TessellationControl: return "invocation " + parts[1] + " of patch " + parts[0];
+    case Stage::TessellationEvaluation: return "patch " + parts[0];
+    case Stage::Geometry: return "invocation " + parts[1] + " of primitive " + parts[0];
+    case Stage::Fragment: return "pixel " + all;
+    case Stage::Compute:
+    case Stage::Task:
+    case Stage::Mesh: return "global invocation " + all;
+    default: return "launch id " + all;
+  }
 }
 
 }  // namespace
@@ -72,6 +103,18 @@ uint32_t depth_of(std::string_view member) {
   uint32_t depth = 0;
   for (size_t at = member.find("[]"); at != std::string_view::npos; at = member.find("[]", at + 2)) ++depth;
   return depth;
+}
+
+size_t invocation_parts(Stage stage) {
+  switch (stage) {
+    case Stage::Other: return 0;
+    case Stage::TessellationEvaluation: return 1;
+    case Stage::Vertex:
+    case Stage::TessellationControl:
+    case Stage::Geometry:
+    case Stage::Fragment: return 2;
+    default: return 3;
+  }
 }
 
 std::string Finding::index_text() const {
@@ -113,6 +156,31 @@ std::string describe(const Finding& finding) {
          printable(where(finding)) +
          (finding.site.proven ? "; spvguard had proven this access in bounds, so this is also a fault in spvguard"
                               : "");
+}
+
+std::vector<std::string> describe_context(const Finding& finding) {
+  const FindingContext& context = finding.context;
+  std::vector<std::string> lines;
+  const auto add = [&](std::string title, const std::string& text) {
+    constexpr size_t kTitleWidth = 13;
+    title.resize(kTitleWidth, ' ');
+    if (!text.empty()) lines.push_back(title + printable(text));
+  };
+  add("source:", finding.site.source);
+  for (const Call& call : context.callers) {
+    const std::string at = call.line != 0 ? position(call.file, call.line) : "";
+    add("called from:", call.caller + (call.caller.empty() || at.empty() ? "" : ", at ") + at);
+  }
+  if (!context.command.empty()) {
+    add("command:", context.command + " #" + std::to_string(context.command_index) +
+                        (context.command_buffer.empty() ? "" : " in " + in_quotes(context.command_buffer)));
+  }
+  add("labels:", join(context.labels, " > "));
+  add("pipeline:", context.pipeline);
+  const std::string element = context.element ? "element " + std::to_string(*context.element) + " of its binding" : "";
+  add("resource:", context.resource + (context.resource.empty() || element.empty() ? "" : ", ") + element);
+  if (!context.invocation.empty()) add("first hit:", describe_invocation(context));
+  return lines;
 }
 
 }  // namespace spvguard

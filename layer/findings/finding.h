@@ -9,6 +9,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace spvguard {
 
@@ -23,8 +24,24 @@ struct SiteKey {
   Operation operation = Operation::Read;
   Axis axis = Axis::Index;
   uint32_t depth = 0;
+  bool is_of_null_descriptor = false;
   auto operator<=>(const SiteKey&) const = default;
 };
+
+// Where a finding's first hit happened. What is not known is empty.
+struct FindingContext {
+  std::string command;                             // Such as "vkCmdDispatch".
+  uint32_t command_index = 0;                      // Among its command buffer's draws, dispatches and traces.
+  std::string command_buffer, pipeline, resource;  // The application's names for them.
+  std::vector<std::string> labels;                 // The outermost first.
+  std::optional<uint32_t> element;                 // Of its binding's descriptors.
+  Stage stage = Stage::Other;
+  std::vector<uint32_t> invocation;
+  std::vector<Call> callers;  // The innermost first.
+};
+
+// How many numbers tell an invocation of the stage.
+size_t invocation_parts(Stage stage);
 
 struct Finding {
   uint64_t shader = 0;  // Its hash.
@@ -33,8 +50,17 @@ struct Finding {
   uint64_t index = 0;  // Of the first hit. Two's complement if the site's index is signed.
   uint64_t length = 0;
   uint64_t hits = 0;
+  FindingContext context;
 
-  SiteKey key() const { return {shader, site.offset, site.ordinal, site.operation, site.axis, depth_of(site.member)}; }
+  SiteKey key() const {
+    return {shader,
+            site.offset,
+            site.ordinal,
+            site.operation,
+            site.axis,
+            depth_of(site.member),
+            site.kind == FindingKind::NullDescriptor};
+  }
   Stage stage() const { return site.entry_points.empty() ? Stage::Other : site.entry_points.front().stage; }
   bool negative_index() const { return site.signed_index && static_cast<int64_t>(index) < 0; }
   std::string index_text() const;
@@ -48,8 +74,11 @@ std::optional<Finding> make_finding(const Identity& shader, const Site& site, co
 // Which access it is: "storage write to lights.colors (set 0, binding 1)". Printable.
 std::string describe_access(const Finding& finding);
 
-// All of the finding on one line. Printable.
+// What failed, and where in the shader, on one line. Printable.
 std::string describe(const Finding& finding);
+
+// The lines to show under that: the source line, its callers, the command, and so on. Printable.
+std::vector<std::string> describe_context(const Finding& finding);
 
 // The version of the JSON form. Adding a field does not change it.
 inline constexpr int kReportVersion = 1;

@@ -25,11 +25,11 @@ struct Fields : std::map<std::string, Json> {
   std::string text(const std::string& key) const { return value(key, std::string{}); }
 };
 
-// Collects the members of a line, and those of each object in its `also_in` array.
+// Collects the members of a line, and the elements of its arrays. A scalar element becomes an object's member "".
 class LineReader final : public nlohmann::json_sax<Json> {
  public:
   Fields top;
-  std::vector<Fields> also_in;
+  std::map<std::string, std::vector<Fields>> lists;
 
   bool null() override { return store(nullptr); }
   bool boolean(bool value) override { return store(value); }
@@ -53,13 +53,13 @@ class LineReader final : public nlohmann::json_sax<Json> {
 
  private:
   bool store(Json value) {
-    const bool in_list = top_key_ == "also_in";
-    if (depth_ == 1)
+    if (depth_ == 1) {
       top[top_key_] = std::move(value);
-    else if (depth_ == 2 && in_list)
-      also_in.emplace_back();
-    else if (depth_ == 3 && in_list)
-      also_in.back()[inner_key_] = std::move(value);
+    } else if (depth_ == 2) {
+      lists[top_key_].emplace_back()[""] = std::move(value);
+    } else if (depth_ == 3) {
+      lists[top_key_].back()[inner_key_] = std::move(value);
+    }
     return true;
   }
 
@@ -99,14 +99,14 @@ class LineWriter {
     if (!text.empty()) add(key, text);
   }
 
-  // Call this last, since adding a member can copy the others. To place the key earlier, first add it as null.
-  void set_entry_points(const char* key, std::span<const EntryPointName> entries) {
+  // Adding a member can copy the others. So first `place` each list among the scalars, and `fill` them all last.
+  void place(const char* key, const auto& items) {
+    if (!items.empty()) add(key, nullptr);
+  }
+  void fill(const char* key, const auto& items, const auto& convert) {
+    if (items.empty()) return;
     Json& list = object_[key] = Json::array();
-    for (const EntryPointName& entry : entries) {
-      Json& element = list.emplace_back(Json::object());
-      element["stage"] = name(entry.stage);
-      element["entry_point"] = entry.name;
-    }
+    for (const auto& item : items) convert(list.emplace_back(), item);
   }
 
   std::string text() const { return object_.dump(-1, ' ', /*ensure_ascii=*/true, Json::error_handler_t::replace); }
@@ -151,12 +151,55 @@ Site site_from(const Fields& json, std::span<const Fields> also_in) {
   site.emitted_ordinal = json.value("emitted_as", site.ordinal);
   // Older reports have no kind.
   const FindingKind implied = site.operation == Operation::Loop ? FindingKind::LoopLimit : FindingKind::Bounds;
-  site.kind = json.contains("kind") ? named(json.at("kind"), FindingKind::MisalignedAddress) : implied;
+  site.kind = json.contains("kind") ? named(json.at("kind"), FindingKind::NullDescriptor) : implied;
+  site.source = json.text("source");
   if (json.contains("byte_offset")) site.byte_offset = json.at("byte_offset").get<uint32_t>();
   site.proven = json.value("proven", false);
   if (json.contains("set")) site.set = json.at("set").get<uint32_t>();
   if (json.contains("binding")) site.binding = json.at("binding").get<uint32_t>();
   return site;
+}
+
+FindingContext context_from(LineReader& reader) {
+  const Fields& json = reader.top;
+  FindingContext context{json.text("command"), json.value("command_index", 0U), json.text("command_buffer"),
+                         json.text("pipeline"), json.text("resource")};
+  if (json.contains("element")) context.element = json.at("element").get<uint32_t>();
+  for (const Fields& label : reader.lists["labels"]) context.labels.push_back(label.text(""));
+  for (const Fields& part : reader.lists["invocation"]) context.invocation.push_back(part.at(""));
+  if (!context.invocation.empty())
+    context.stage = named(json.at(json.contains("invocation_stage") ? "invocation_stage" : "stage"), Stage::Other);
+  for (const Fields& call : reader.lists["called_from"])
+    context.callers.push_back({call.text("function"), call.text("file"), call.value("line", 0U)});
+  return context;
+}
+
+void add_context(LineWriter& json, const Finding& finding) {
+  const FindingContext& context = finding.context;
+  json.add_text("source", finding.site.source);
+  json.place("called_from", context.callers);
+  json.add_text("command", context.command);
+  if (!context.command.empty()) json.add("command_index", context.command_index);
+  json.add_text("command_buffer", context.command_buffer);
+  json.place("labels", context.labels);
+  json.add_text("pipeline", context.pipeline);
+  json.add_text("resource", context.resource);
+  if (context.element) json.add("element", *context.element);
+  json.place("invocation", context.invocation);
+  if (!context.invocation.empty() && context.stage != finding.stage())
+    json.add("invocation_stage", name(context.stage));
+}
+
+void fill_context(LineWriter& json, const FindingContext& context) {
+  const auto as_it_is = [](Json& element, const auto& value) { element = value; };
+  json.fill("labels", context.labels, as_it_is);
+  json.fill("invocation", context.invocation, as_it_is);
+  json.fill("called_from", context.callers, [](Json& element, const Call& call) {
+    element = Json::object();
+    if (!call.caller.empty()) element["function"] = call.caller;
+    if (!call.file.empty()) element["file"] = call.file;
+    if (call.line != 0) element["line"] = call.line;
+  });
 }
 
 }  // namespace
@@ -169,8 +212,8 @@ std::string to_json_line(const Finding& finding) {
   json.add_text("name", finding.shader_name);
   json.add("stage", name(finding.stage()));
   if (!site.entry_points.empty()) json.add_text("entry_point", site.entry_points.front().name);
-  const bool has_more_entry_points = site.entry_points.size() > 1;
-  if (has_more_entry_points) json.add("also_in", nullptr);
+  const std::span other_entry_points = std::span{site.entry_points}.subspan(site.entry_points.empty() ? 0 : 1);
+  json.place("also_in", other_entry_points);
   json.add("kind", name(site.kind));
   json.add("operation", name(site.operation));
   json.add("memory", name(site.memory));
@@ -188,8 +231,14 @@ std::string to_json_line(const Finding& finding) {
   json.add("axis", name(site.axis));
   json.add("index", finding.negative_index() ? Json(static_cast<int64_t>(finding.index)) : Json(finding.index));
   json.add("length", finding.length);
+  add_context(json, finding);
   json.add("hits", finding.hits);
-  if (has_more_entry_points) json.set_entry_points("also_in", std::span{site.entry_points}.subspan(1));
+  json.fill("also_in", other_entry_points, [](Json& element, const EntryPointName& entry) {
+    element = Json::object();
+    element["stage"] = name(entry.stage);
+    element["entry_point"] = entry.name;
+  });
+  fill_context(json, finding.context);
   return json.text();
 }
 
@@ -201,10 +250,11 @@ std::optional<Finding> from_json_line(std::string_view line) {
     if (json.value("version", kReportVersion) > kReportVersion) return std::nullopt;
     return Finding{hash_from(json.at("shader")),
                    json.text("name"),
-                   site_from(json, reader.also_in),
+                   site_from(json, reader.lists["also_in"]),
                    json.at("index"),
                    json.at("length"),
-                   json.at("hits")};
+                   json.at("hits"),
+                   context_from(reader)};
   } catch (const Json::exception&) {
     return std::nullopt;
   } catch (const std::logic_error&) {

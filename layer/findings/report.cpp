@@ -68,25 +68,28 @@ bool Report::store(std::span<const Finding> findings, std::span<const Finding> f
   // What went into a pipe cannot be updated.
   if (!size) return std::ranges::all_of(first_seen, [&](auto& each) { return file.write(to_json_line(each) + '\n'); });
   if (findings.empty()) return true;
-  if (*size != indexed_size_ && !index_lines(file)) return false;
+  // Other processes only append, so the lines that are known stay where they are. `merge` notices if they have not.
+  const bool has_grown = *size > indexed_size_ && indexed_size_ != 0 && file.read_at(indexed_size_ - 1, 1) == "\n";
+  if (*size != indexed_size_ && !index_lines(file, has_grown ? indexed_size_ : 0)) return false;
   return std::ranges::all_of(findings, [&](const Finding& finding) { return merge(file, finding); });
 }
 
-// Finds each site's line, and leaves the file ending in a line feed.
-bool Report::index_lines(const LockedFile& file) {
-  const std::optional<std::string> contents = file.read_at(0);
+// Finds each site's line from `start` on, and leaves the file ending in a line feed.
+bool Report::index_lines(const LockedFile& file, uint64_t start) {
+  const std::optional<std::string> contents = file.read_at(start);
   if (!contents) return false;
   const std::string_view text = without_cut_off_line(*contents);
+  const uint64_t end = start + text.size();
   const bool is_open_ended = !text.empty() && text.back() != '\n';
-  if (text.size() != contents->size() && !file.truncate(text.size())) return false;
-  if (is_open_ended && !file.write_at(text.size(), "\n")) return false;
+  if (text.size() != contents->size() && !file.truncate(end)) return false;
+  if (is_open_ended && !file.write_at(end, "\n")) return false;
 
-  lines_.clear();
+  if (start == 0) lines_.clear();
   for (const std::string_view line : split_lines(text)) {
-    const auto offset = static_cast<uint64_t>(line.data() - text.data());
+    const uint64_t offset = start + static_cast<uint64_t>(line.data() - text.data());
     if (const auto finding = from_json_line(line)) lines_.emplace(finding->key(), Line{offset, line.size()});
   }
-  indexed_size_ = text.size() + (is_open_ended ? 1 : 0);
+  indexed_size_ = end + (is_open_ended ? 1 : 0);
   return true;
 }
 

@@ -45,7 +45,7 @@ class Report {
   };
 
   bool store(std::span<const Finding> findings, std::span<const Finding> first_seen, std::string& refusal);
-  bool index_lines(const LockedFile& file);
+  bool index_lines(const LockedFile& file, uint64_t start = 0);
   bool merge(const LockedFile& file, const Finding& finding);
   bool append(const LockedFile& file, const Finding& finding);
   bool replace(const LockedFile& file, Line line, const Finding& finding);

@@ -29,6 +29,14 @@ void* map_new_file(const std::string& path, size_t size) {
 
 void unmap_file(void* memory, size_t size) noexcept { munmap(memory, size); }
 
+std::span<std::byte> map_at_usual_address(size_t size) {
+  // Linux places nothing here by itself, and takes the address only as a hint.
+  constexpr auto kUsual = static_cast<uintptr_t>(sizeof(void*) == 8 ? 0x200000000000 : 0x30000000);
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  void* mapped = mmap(reinterpret_cast<void*>(kUsual), size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  return mapped != MAP_FAILED ? std::span(static_cast<std::byte*>(mapped), size) : std::span<std::byte>{};
+}
+
 // The bytes pass through a pipe, because the kernel answers an unreadable page with an error where memcpy would crash.
 // The raw system call keeps a sanitizer in the application from reporting the read.
 bool copy_readable(void* target, const void* source, size_t size) noexcept {

@@ -6,7 +6,7 @@
 #include <new>
 
 #include "layer/chain.h"
-#include "layer/state/device.h"
+#include "layer/state/tracker.h"
 
 namespace spvguard::layer {
 namespace {
@@ -54,10 +54,22 @@ void append(StructCopies& copies, VkSubmitInfo2& submit, VkCommandBuffer barrier
   push_back(copies, submit.pCommandBufferInfos, submit.commandBufferInfoCount, last);
 }
 
+void note_labels(Tracker& tracker, VkQueue queue, const VkSubmitInfo& submit) {
+  for (const VkCommandBuffer buffer : std::span(submit.pCommandBuffers, submit.commandBufferCount))
+    tracker.submit(queue, buffer);
+}
+
+void note_labels(Tracker& tracker, VkQueue queue, const VkSubmitInfo2& submit) {
+  for (const auto& info : std::span(submit.pCommandBufferInfos, submit.commandBufferInfoCount))
+    tracker.submit(queue, info.commandBuffer);
+}
+
 template <auto Next, typename Submit>
 VkResult queue_submit(VkQueue queue, uint32_t count, const Submit* submits, VkFence fence) {
   Device& device = device_of(queue);
   if (device.addresses) device.addresses->publish();
+  for (const Submit& submit : std::span(submits, device.tracker ? count : 0))
+    run_unless_out_of_memory([&] { note_labels(*device.tracker, queue, submit); });
   StructCopies copies;
   if (const VkCommandBuffer barrier = device.reporter->barriers.for_queue(queue)) {
     device.ignore_out_of_memory([&] {
@@ -100,12 +112,14 @@ constexpr auto kReadAfter = [](auto handle, auto... arguments) {
 void destroy_pipeline(VkDevice handle, VkPipeline pipeline, const VkAllocationCallbacks* allocator) {
   Device& device = device_of(handle);
   device.reporter->pipelines.erase(pipeline);
+  if (device.tracker) device.tracker->pipelines.erase(pipeline);
   device.next.DestroyPipeline(handle, pipeline, allocator);
 }
 
 void destroy_shader(VkDevice handle, VkShaderEXT shader, const VkAllocationCallbacks* allocator) {
   Device& device = device_of(handle);
   device.reporter->shader_objects.erase(shader);
+  if (device.tracker) device.tracker->shader_objects.erase(shader);
   device.next.DestroyShaderEXT(handle, shader, allocator);
 }
 

@@ -70,7 +70,7 @@ SlotLease::~SlotLease() {
   if (address_ != 0) reporter_.release(key_);
 }
 
-void SlotLease::set_sites(const Identity& shader, std::vector<Site> sites) const {
+void SlotLease::set_sites(const Identity& shader, std::vector<Site> sites, CallTable calls) const {
   const std::lock_guard lock(reporter_.mutex_);
   Reporter::ShaderSlots& entry = reporter_.slots_by_key_.at(key_);
   if (!entry.sites.empty()) return;
@@ -78,6 +78,7 @@ void SlotLease::set_sites(const Identity& shader, std::vector<Site> sites) const
   entry.shader = shader;
   entry.hits_reported.assign(sites.size(), 0);
   entry.sites = std::move(sites);
+  entry.calls = std::move(calls);
   if (entry.range.reported.empty() || entry.recoverable) return;
   run_unless_out_of_memory([&] {
     entry.recoverable = reporter_.files_.write_sites(entry.range.buffer, entry.range.first, shader, entry.sites);
@@ -92,6 +93,7 @@ void SlotLease::pin() const noexcept {
 
 Reporter::Reporter(const Device& device, PFN_vkSetDeviceLoaderData set_loader_data)
     : barriers(device, set_loader_data),
+      records(device),
       device_(device),
       report_(report_to(device.settings.report_assignment())),
       files_(make_nonce()),
@@ -110,38 +112,57 @@ Reporter::~Reporter() {
   shader_objects.clear();
 }
 
+bool Reporter::allocate(uint64_t key, uint32_t count, ShaderSlots& entry) noexcept {
+  std::optional<SlotRange> range;
+  std::optional<uint32_t> word;
+  if (closed_ || (device_.block && !records.prepare())) return false;
+  run_unless_out_of_memory([&] {
+    range = memory_.allocate(count);
+    if (range && device_.block) word = device_.block->add_to_directory(key, range->address);
+  });
+  if (range && device_.block && !word) run_unless_out_of_memory([&] { memory_.free(*range); });
+  if (!range || (device_.block && !word)) return false;
+  entry.range = *range;
+  entry.directory_word = word.value_or(0);
+  entry.address = word ? device_.block->address_of(*word) : range->address;
+  slots_in_use_ += count;
+  return true;
+}
+
 std::shared_ptr<SlotLease> Reporter::lease(uint64_t key, uint32_t count) {
   auto lease = std::make_shared<SlotLease>(*this);
   const std::lock_guard lock(mutex_);
   const auto [entry, is_new] = slots_by_key_.try_emplace(key);
-  if (is_new) {
-    std::optional<SlotRange> range;
-    if (!closed_) run_unless_out_of_memory([&] { range = memory_.allocate(count); });
-    if (!range) {
-      slots_by_key_.erase(entry);
-      return nullptr;
-    }
-    entry->second.range = *range;
-    slots_in_use_ += count;
+  if (is_new && !allocate(key, count, entry->second)) {
+    slots_by_key_.erase(entry);
+    return nullptr;
   }
   if (entry->second.range.slots.size() != count) return nullptr;
   ++entry->second.leases;
   lease->key_ = key;
-  lease->address_ = entry->second.range.address;
+  lease->address_ = entry->second.address;
   return lease;
 }
 
 void Reporter::release(uint64_t key) noexcept {
   device_.ignore_out_of_memory([&] {
     {
-      const std::lock_guard lock(mutex_);
+      const std::lock_guard saving(saving_mutex_);
+      std::unique_lock lock(mutex_);
       ShaderSlots& entry = slots_by_key_.at(key);
       if (--entry.leases != 0 || entry.pinned || closed_) return;
-      read_shader(entry);
+      Collected collected;
+      collect(entry, collected);
+      lock.unlock();
+      if (!collected.findings.empty()) save(collected);
+      lock.lock();
+      if (entry.leases != 0) return;  // Another thread has made the same shader meanwhile.
       if (std::exchange(entry.recoverable, false)) {
         files_.remove_sites(entry.range.buffer, entry.range.first);
         --recoverable_shaders_;
       }
+      if (entry.directory_word != 0) device_.block->remove_from_directory(entry.directory_word);
+      records.forget(static_cast<uint32_t>(entry.address));
       memory_.free(entry.range);
       slots_in_use_ -= entry.range.slots.size();
       slots_by_key_.erase(key);
@@ -157,17 +178,16 @@ VkCommandBuffer Reporter::before_submission(VkQueue queue) noexcept {
     return device_.addresses && device_.addresses->is_in_use() ? barriers.next_numbered(queue, memory_)
                                                                : VK_NULL_HANDLE;
   if (!std::exchange(has_unread_work_, true)) unread_since_ = Clock::now();
+  ++submissions_;
   files_.set_unread(true);
   const VkCommandBuffer numbered = barriers.next_numbered(queue, memory_);
   if (numbered != VK_NULL_HANDLE) poller_.wake();
   return numbered;
 }
 
-void Reporter::read() noexcept {
+void Reporter::read(bool is_last) noexcept {
   device_.ignore_out_of_memory([&] {
-    std::unique_lock lock(mutex_);
-    read_all();
-    lock.unlock();
+    read_all(is_last);
     send_pending_messages();
   });
 }
@@ -178,38 +198,61 @@ void Reporter::read_idle(VkQueue queue) noexcept {
 }
 
 void Reporter::read_if_due() noexcept {
-  {
-    const std::lock_guard lock(mutex_);
-    if (!is_due()) {
-      // All work has ended and every slot is in a shared file. So nothing is lost if the process dies before the next
-      // reading: `spvguard run` will do it.
-      if (!closed_ && recoverable_shaders_ == slots_by_key_.size() && !check_progress()) files_.set_unread(false);
-      return;
+  std::unique_lock lock(mutex_);
+  if (closed_) return;
+  const bool running = check_progress();  // Before the slots, or work could end unseen after they were read.
+  if (!is_due(std::max(last_reading_, last_search_))) {
+    // All work has ended and every slot is in a shared file. So nothing is lost if the process dies before the next
+    // reading: `spvguard run` will do it.
+    if (recoverable_shaders_ == slots_by_key_.size() && !running) files_.set_unread(false);
+    return;
+  }
+  const bool is_new = has_new_finding();
+  if (!is_new && !running) files_.set_unread(false);
+  lock.unlock();
+  is_new ? read() : device_.ignore_out_of_memory([&] { send_pending_messages(); });
+}
+
+// If it finds only more hits of known findings, it has the thread read them.
+bool Reporter::has_new_finding() {
+  last_search_ = Clock::now();
+  bool has_more_hits = false;
+  for (auto& [key, entry] : slots_by_key_) {
+    for (size_t i = 0; i < entry.sites.size(); ++i) {
+      if (load(entry.range.slots[i].hits) == entry.hits_reported[i]) continue;
+      if (entry.hits_reported[i] == 0) return true;
+      has_more_hits = true;
     }
   }
-  read();
+  if (has_more_hits) {
+    has_unread_work_ = work_has_ended_ = true;
+    poller_.wake();
+  }
+  return false;
 }
 
 bool Reporter::poll() noexcept {
-  const std::lock_guard lock(mutex_);
+  std::unique_lock lock(mutex_);
   if (closed_ || !has_unread_work_) return false;
   const bool running = check_progress();
   const bool may_have_new_counts =
       work_has_ended_ || !running || Clock::now() - std::max(unread_since_, last_reading_) > kLongWork;
-  if (may_have_new_counts && is_due()) device_.ignore_out_of_memory([&] { read_all(); });
+  if (!may_have_new_counts || !is_due(last_reading_)) return true;
+  lock.unlock();
+  device_.ignore_out_of_memory([&] { read_all(false); });
+  lock.lock();
   return has_unread_work_;
 }
 
 // The poller stops first, because the driver's exit handlers come next and may unmap the slots.
 void Reporter::read_at_exit() noexcept {
   poller_.stop();
-  const std::lock_guard lock(mutex_);
-  device_.ignore_out_of_memory([&] { read_all(); });
+  device_.ignore_out_of_memory([&] { read_all(true); });
 }
 
 void Reporter::close() noexcept {
   poller_.stop();
-  read();
+  read(true);
   const std::lock_guard lock(mutex_);
   closed_ = true;
 }
@@ -217,6 +260,7 @@ void Reporter::close() noexcept {
 void Reporter::destroy_objects() noexcept {
   close();
   barriers.destroy_objects();
+  records.destroy_objects();
   const std::lock_guard lock(mutex_);
   for (const auto& [key, entry] : slots_by_key_) {
     if (entry.recoverable) files_.remove_sites(entry.range.buffer, entry.range.first);
@@ -225,8 +269,8 @@ void Reporter::destroy_objects() noexcept {
   files_.remove_state();
 }
 
-bool Reporter::is_due() const {
-  return slots_in_use_ <= kSlotsAlwaysRead || Clock::now() - last_reading_ >= kPausePerSlot * slots_in_use_;
+bool Reporter::is_due(Clock::time_point last) const {
+  return slots_in_use_ <= kSlotsAlwaysRead || Clock::now() - last >= kPausePerSlot * slots_in_use_;
 }
 
 // Returns whether any work is still running.
@@ -236,56 +280,72 @@ bool Reporter::check_progress() {
   return progress.running;
 }
 
-void Reporter::read_all() {
+void Reporter::read_all(bool is_last) {
+  const std::lock_guard saving(saving_mutex_);
+  std::unique_lock lock(mutex_);
   if (closed_) return;
   const bool running = check_progress();  // Before the slots, or work could end unseen after they were read.
-  std::vector<Finding> findings;
-  std::vector<const ShaderSlots*> changed;
-  for (auto& [key, entry] : slots_by_key_) {
-    if (collect(entry, findings)) changed.push_back(&entry);
-  }
-  if (!findings.empty()) save(findings);
-  for (const ShaderSlots* entry : changed) mark_saved(*entry);
-  last_reading_ = Clock::now();
+  const uint64_t submissions = submissions_;
   work_has_ended_ = false;
-  has_unread_work_ = has_unread_work_ && running;
+  // A record that is still not whole never will be if its work has ended, or hangs.
+  records.read();
+  if (!records.is_waiting() || !running || is_last ||
+      Clock::now() - std::max(records_whole_at_, unread_since_) > 2 * kLongWork) {
+    if (records.is_waiting()) records.give_up();
+    records_whole_at_ = Clock::now();
+  }
+  Collected collected;
+  for (auto& [key, entry] : slots_by_key_) collect(entry, collected);
+  if (!collected.findings.empty()) {
+    lock.unlock();
+    save(collected);
+    lock.lock();
+  }
+  last_reading_ = Clock::now();
+  has_unread_work_ = has_unread_work_ && (running || submissions != submissions_);
   files_.set_unread(has_unread_work_);
 }
 
-void Reporter::read_shader(ShaderSlots& entry) {
-  std::vector<Finding> findings;
-  if (!collect(entry, findings)) return;
-  save(findings);
-  mark_saved(entry);
-}
-
-// Adds the shader's new hits to `findings`, and returns whether there were any.
-bool Reporter::collect(ShaderSlots& entry, std::vector<Finding>& findings) {
-  const size_t before = findings.size();
+void Reporter::collect(ShaderSlots& entry, Collected& collected) {
   for (size_t i = 0; i < entry.sites.size(); ++i) {
     FindingSlot& slot = entry.range.slots[i];
     const uint32_t hits = load(slot.hits);
     if (hits == entry.hits_reported[i]) continue;
-    const FindingSlot copy{hits, load(slot.recorded), load(slot.index_low), load(slot.index_high), load(slot.length)};
-    if (auto finding = make_finding(entry.shader, entry.sites[i], copy, entry.hits_reported[i])) {
-      findings.push_back(std::move(*finding));
-      entry.hits_reported[i] = hits;
+    FindingSlot copy{hits, load(slot.recorded), load(slot.index_low), load(slot.index_high), load(slot.length)};
+    // The slot may be half-written while its work runs, but a record is whole. Only one that was lost is done without.
+    std::optional<FindingRecords::FirstHit> first;
+    if (entry.hits_reported[i] == 0) {
+      records.read();
+      const bool may_be_coming = records.is_waiting();
+      first = records.take(static_cast<uint32_t>(entry.address), static_cast<uint32_t>(i));
+      if (!first && may_be_coming) continue;
     }
+    if (first)
+      copy = {hits, first->record.recorded, first->record.index_low, first->record.index_high, first->record.length};
+    std::optional<Finding> finding = make_finding(entry.shader, entry.sites[i], copy, entry.hits_reported[i]);
+    if (!finding) continue;
+    if (first) apply(*first, entry.calls, *finding);
+    collected.findings.push_back(std::move(*finding));
+    collected.counts.emplace_back(&entry, i, hits);
   }
-  return findings.size() != before;
 }
 
-// Tells `spvguard run` which hits are in the report. This comes after writing the report, so a crash in between counts
-// some hits twice instead of losing them.
-void Reporter::mark_saved(const ShaderSlots& entry) {
-  if (entry.recoverable) std::ranges::copy(entry.hits_reported, entry.range.reported.begin());
-}
-
-void Reporter::save(std::span<const Finding> findings) {
-  const Report::Added added = report_.add(findings);
+// The hits are marked as reported only after the report is written, so a crash in between counts some twice instead of
+// losing them.
+void Reporter::save(const Collected& collected) {
+  const Report::Added added = report_.add(collected.findings);
   if (!added.error.empty())
     device_.log.write(added.refused ? settings::Level::Warning : settings::Level::Error, added.error);
-  for (const Finding& finding : added.first_seen) print_line(pending_messages_.emplace_back(describe(finding)));
+  const std::lock_guard lock(mutex_);
+  for (const auto& [entry, site, hits] : collected.counts) {
+    entry->hits_reported[site] = hits;
+    if (entry->recoverable) entry->range.reported[site] = hits;
+  }
+  for (const Finding& finding : added.first_seen) {
+    std::string text = describe(finding);
+    for (const std::string& line : describe_context(finding)) text += "\n    " + line;
+    print_line(pending_messages_.emplace_back(std::move(text)));
+  }
 }
 
 // This comes last, and without the lock: the application's callback may call Vulkan, or end the process.

@@ -14,6 +14,7 @@
 #include "layer/hooks.h"
 #include "layer/report/host_barriers.h"
 #include "layer/report/poller.h"
+#include "layer/report/records.h"
 #include "layer/report/slot_memory.h"
 #include "layer/state/handle_map.h"
 
@@ -29,10 +30,11 @@ class SlotLease {
   SlotLease(const SlotLease&) = delete;
   SlotLease& operator=(const SlotLease&) = delete;
 
+  // For Options::allocate_slots.
   VkDeviceAddress address() const { return address_; }
 
   // Says which site each slot counts. They are not read until this has been called.
-  void set_sites(const Identity& shader, std::vector<Site> sites) const;
+  void set_sites(const Identity& shader, std::vector<Site> sites, CallTable calls) const;
 
   // Keeps the slots for the device's lifetime. It is for code that the application has taken as a binary, which it may
   // use again at any time.
@@ -79,7 +81,8 @@ class Reporter {
   // Reads the slots after all work on the queue has ended. VK_NULL_HANDLE means the whole device.
   void read_idle(VkQueue queue) noexcept;
 
-  // Reads the slots after a call that programs make many times a frame. With very many slots it skips some readings.
+  // Looks for new findings after a call that programs make many times a frame. More hits of known ones are left to the
+  // layer's thread, so the call touches no file for those. With very many slots it skips some readings.
   void read_if_due() noexcept;
 
   // Reads the slots as the process exits. It calls no messenger, since the application's data may be gone. Later exit
@@ -93,6 +96,7 @@ class Reporter {
   void destroy_objects() noexcept;
 
   HostBarriers barriers;
+  FindingRecords records;
   HandleMap<VkPipeline, const SlotLeases> pipelines;
   HandleMap<VkShaderEXT, const SlotLeases> shader_objects;
 
@@ -104,36 +108,48 @@ class Reporter {
     SlotRange range;
     Identity shader;
     std::vector<Site> sites;
+    CallTable calls;
     std::vector<uint32_t> hits_reported;
+    VkDeviceAddress address = 0;  // What the code holds: that of the slots, or of their place in the directory.
+    uint32_t directory_word = 0;  // Zero without a state block.
     size_t leases = 0;
     bool pinned = false;
     bool recoverable = false;  // `spvguard run` can read its slots if the process dies.
   };
 
+  // The hits that a reading found, on their way to the report.
+  struct Collected {
+    std::vector<Finding> findings;
+    std::vector<std::tuple<ShaderSlots*, size_t, uint32_t>> counts;  // Each finding's shader, site and hits in all.
+  };
+
+  bool allocate(uint64_t key, uint32_t count, ShaderSlots& entry) noexcept;
   void release(uint64_t key) noexcept;
-  void read() noexcept;
+  void read(bool is_last = false) noexcept;
+  void read_all(bool is_last);
   bool poll() noexcept;
+  void save(const Collected& collected);
   void send_pending_messages();
 
-  // The caller of these holds `mutex_`. It stays held from reading a count until the report has it. Otherwise a second
-  // thread could find nothing new and end the process while the first was still writing.
-  bool is_due() const;
+  // The caller of these holds `mutex_`.
+  bool is_due(Clock::time_point last) const;
   bool check_progress();
-  void read_all();
-  void read_shader(ShaderSlots& entry);
-  static bool collect(ShaderSlots& entry, std::vector<Finding>& findings);
-  static void mark_saved(const ShaderSlots& entry);
-  void save(std::span<const Finding> findings);
+  bool has_new_finding();
+  void collect(ShaderSlots& entry, Collected& collected);
 
   const Device& device_;
   Report& report_;
+  // It is held from reading a count until the report has it, so that no count is reported twice and no thread ends the
+  // process while another writes. `mutex_` is taken after it, and is free during that write.
+  std::mutex saving_mutex_;
   std::mutex mutex_;
   RecoveryFiles files_;
   SlotMemory memory_;
   std::unordered_map<uint64_t, ShaderSlots> slots_by_key_;
   size_t slots_in_use_ = 0, recoverable_shaders_ = 0;
   std::vector<std::string> pending_messages_;  // For the messengers, which only the application's threads may call.
-  Clock::time_point last_reading_, unread_since_;
+  Clock::time_point last_reading_, last_search_, unread_since_, records_whole_at_;
+  uint64_t submissions_ = 0;
   bool has_unread_work_ = false;  // Submitted work may have counted something that has not been read.
   bool work_has_ended_ = false;   // A submission has ended since the last reading.
   bool closed_ = false;

@@ -46,7 +46,7 @@ void destroy_shader_module(VkDevice handle, VkShaderModule module, const VkAlloc
 // so that is when they may reject the rewritten code.
 ShaderModule::ShaderModule(std::shared_ptr<const Shader> shader, WordSpan original)
     : shader_(std::move(shader)), variants_(original.size_bytes()), counted_as_changed_(shader_->changed) {
-  if (shader_->relies_on_guards() || shader_->relies_on_driver || !shader_->missing_counts.empty() ||
+  if (shader_->relies_on_guards() || shader_->relies_on_driver || shader_->wants_bound_state() ||
       !shader_->assumed_ranges.empty() || !shader_->specialization_ids.empty()) {
     original_.assign(original.begin(), original.end());
   }
@@ -64,6 +64,8 @@ void ShaderModule::drop_what_cannot_matter(ShaderContext& context, const ShaderC
   keep_only(context.descriptor_counts, arrays);
   if (arrays.empty()) context.counts_as_constants = usual.counts_as_constants;
   context.keep_non_writable &= shader_->removed_non_writable;
+  if (!shader_->wants_bound_state()) context.bound_state.reset();
+  if (!shader_->uses_descriptors && context.bound_state) context.bound_state->bindings.clear();
   if (shader_->specialization_ids.empty()) context.specialization.reset();
   // With other robustness or with constants, the rewrite may check other buffers than it first did, so all of them
   // matter.

@@ -8,6 +8,7 @@
 #include "layer/report/coverage.h"
 #include "layer/results.h"
 #include "layer/routes/modules.h"
+#include "layer/state/tracker.h"
 
 namespace spvguard::layer {
 namespace {
@@ -58,19 +59,19 @@ PipelineEdit::~PipelineEdit() {
 }
 
 void PipelineEdit::apply(VkComputePipelineCreateInfo& info) {
-  read_pipeline_state(info.pNext, info.layout, pipeline_flags(info));
+  read_pipeline_state(VK_SHADER_STAGE_COMPUTE_BIT, info.pNext, info.layout, pipeline_flags(info));
   edit_stage(info.stage);
 }
 
 void PipelineEdit::apply(VkGraphicsPipelineCreateInfo& info) {
-  keep_library_slots(libraries_in(info.pNext));
-  read_pipeline_state(info.pNext, info.layout, pipeline_flags(info));
+  read_pipeline_state(kGraphicsStages, info.pNext, info.layout, pipeline_flags(info));
+  add_libraries(libraries_in(info.pNext));
   if (!has_shader_state(info)) return;
   info.pStages = edit_stages(info.pStages, info.stageCount);
 
   if (auto* groups = copies_.edit<VkGraphicsPipelineShaderGroupsCreateInfoNV>(
           info.pNext, VK_STRUCTURE_TYPE_GRAPHICS_PIPELINE_SHADER_GROUPS_CREATE_INFO_NV)) {
-    keep_library_slots({groups->pPipelines, groups->pipelineCount});
+    add_libraries({groups->pPipelines, groups->pipelineCount});
     const auto edited = copies_.of(groups->pGroups, groups->groupCount);
     for (VkGraphicsShaderGroupCreateInfoNV& group : edited)
       group.pStages = edit_stages(group.pStages, group.stageCount);
@@ -79,13 +80,13 @@ void PipelineEdit::apply(VkGraphicsPipelineCreateInfo& info) {
 }
 
 void PipelineEdit::apply(VkRayTracingPipelineCreateInfoKHR& info) {
-  keep_library_slots(info.pLibraryInfo);
-  read_pipeline_state(info.pNext, info.layout, pipeline_flags(info));
+  read_pipeline_state(kRayTracingStages, info.pNext, info.layout, pipeline_flags(info));
+  add_libraries(info.pLibraryInfo);
   info.pStages = edit_stages(info.pStages, info.stageCount);
 }
 
 void PipelineEdit::apply(VkRayTracingPipelineCreateInfoNV& info) {
-  read_pipeline_state(info.pNext, info.layout, pipeline_flags(info));
+  read_pipeline_state(kRayTracingStages, info.pNext, info.layout, pipeline_flags(info));
   info.pStages = edit_stages(info.pStages, info.stageCount);
 }
 
@@ -99,23 +100,28 @@ void PipelineEdit::warn_of_fallback(VkResult rejection) const noexcept {
   }
 }
 
-void PipelineEdit::read_pipeline_state(const void* chain, VkPipelineLayout layout, VkFlags64 flags) {
+void PipelineEdit::read_pipeline_state(VkShaderStageFlags stages, const void* chain, VkPipelineLayout layout,
+                                       VkFlags64 flags) {
   pipeline_chain_ = chain;
   flags_ = flags;
   layout_ = device_.pipeline_layouts.find(layout);
+  if (device_.tracker) program_ = std::make_shared<Program>(stages);
+  if (program_ && layout_) program_->add_layout(*layout_);
   const auto* binaries = find_struct<VkPipelineBinaryInfoKHR>(chain, VK_STRUCTURE_TYPE_PIPELINE_BINARY_INFO_KHR);
   from_binaries_ = binaries != nullptr && binaries->binaryCount != 0;
 }
 
-void PipelineEdit::keep_library_slots(const VkPipelineLibraryCreateInfoKHR* libraries) {
-  if (libraries != nullptr) keep_library_slots({libraries->pLibraries, libraries->libraryCount});
+void PipelineEdit::add_libraries(const VkPipelineLibraryCreateInfoKHR* libraries) {
+  if (libraries != nullptr) add_libraries({libraries->pLibraries, libraries->libraryCount});
 }
 
-void PipelineEdit::keep_library_slots(std::span<const VkPipeline> pipelines) {
+void PipelineEdit::add_libraries(std::span<const VkPipeline> pipelines) {
   if (!device_.reporter) return;
   for (const VkPipeline pipeline : pipelines) {
     if (const auto held = device_.reporter->pipelines.find(pipeline))
       slots_.insert(slots_.end(), held->begin(), held->end());
+    if (const Program* library = program_ ? device_.tracker->pipelines.find(pipeline) : nullptr)
+      program_->add_library(*library);
   }
 }
 
@@ -215,6 +221,7 @@ void PipelineEdit::add_shader(Stage& stage, const ShaderContext& context, std::s
   complete_stage(stage, context, shader.get());
   log_variable_counts(device_, *shader, context);
   post_coverage(device_, *shader);
+  warn_of_unchecked_descriptors(device_, *shader, layout_ != nullptr);
   shaders_.push_back(std::move(shader));
 }
 

@@ -7,7 +7,7 @@
 
 #include "layer/chain.h"
 #include "layer/routes/shader.h"
-#include "layer/state/layouts.h"
+#include "layer/state/program.h"
 
 namespace spvguard::layer {
 
@@ -36,13 +36,15 @@ class PipelineEdit {
 
   // The finding slots of its own shaders, and of the libraries that it links.
   const SlotLeases& slots() const { return slots_; }
+  // Null unless the device has a Tracker.
+  const std::shared_ptr<Program>& program() const { return program_; }
 
  private:
   using Stage = VkPipelineShaderStageCreateInfo;
 
-  void read_pipeline_state(const void* chain, VkPipelineLayout layout, VkFlags64 flags);
-  void keep_library_slots(const VkPipelineLibraryCreateInfoKHR* libraries);
-  void keep_library_slots(std::span<const VkPipeline> pipelines);
+  void read_pipeline_state(VkShaderStageFlags stages, const void* chain, VkPipelineLayout layout, VkFlags64 flags);
+  void add_libraries(const VkPipelineLibraryCreateInfoKHR* libraries);
+  void add_libraries(std::span<const VkPipeline> pipelines);
   const Stage* edit_stages(const Stage* stages, uint32_t count);
   void edit_stage(Stage& stage);
   void edit_module(Stage& stage, const ShaderContext& context);
@@ -63,6 +65,7 @@ class PipelineEdit {
   std::vector<std::shared_ptr<const Shader>> shaders_;
   std::vector<VkShaderModule> temporary_modules_;
   SlotLeases slots_;
+  std::shared_ptr<Program> program_;
 };
 
 // VkPipelineCreateFlags2CreateInfo, if it is chained, overrides the create info's own flags.

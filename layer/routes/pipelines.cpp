@@ -9,6 +9,7 @@
 #include "layer/hooks.h"
 #include "layer/results.h"
 #include "layer/routes/pipeline_info.h"
+#include "layer/state/tracker.h"
 
 namespace spvguard::layer {
 namespace {
@@ -23,6 +24,7 @@ class Batch {
       : device_(device), asked_(asked), pipelines_(pipelines, asked.size()), create_(std::move(create)) {
     infos_.assign(asked.begin(), asked.end());
     for (Info& info : infos_) edits_.emplace_back(device, Code::Rewritten).apply(info);
+    if (device.tracker) device.tracker->pipelines.make_room(asked.size());
   }
 
   const Info* infos() const { return infos_.data(); }
@@ -101,8 +103,9 @@ class Batch {
 
   VkResult record(VkResult result) {
     for (size_t i = 0; device_.reporter && i < edits_.size(); ++i) {
-      if (pipelines_[i] != VK_NULL_HANDLE)
-        keep_slots_for(device_.reporter->pipelines, pipelines_[i], edits_[i].slots());
+      if (pipelines_[i] == VK_NULL_HANDLE) continue;
+      keep_slots_for(device_.reporter->pipelines, pipelines_[i], edits_[i].slots());
+      if (device_.tracker) device_.tracker->pipelines.insert(pipelines_[i], edits_[i].program());
     }
     return result;
   }

@@ -122,6 +122,12 @@ class ShaderPreparer {
     options.keep_non_writable = context_.keep_non_writable;
     options.indexing_64_bit = context_.indexing_64_bit;
     if (settings_.checks_addresses) options.address_table = [this] { return address_table(); };
+    // Without a BoundState these only find out whether the shader has descriptors.
+    options.check_descriptors = settings_.checks_descriptors;
+    options.check_ranges = settings_.checks_ranges;
+    options.bound_state = context_.bound_state;
+    options.null_descriptors = device_.features.null_descriptors;
+    if (device_.block) options.state_block = device_.block->address_of(0);
     if (settings_.report && device_.reporter) {
       // The device counts nothing. The checks stay in the shader even if no slots turn out to be left.
       options.device_guards.storage = false;
@@ -158,13 +164,15 @@ class ShaderPreparer {
     }
     if (!result.ok()) return result.error;
 
-    if (shader_.slots) shader_.slots->set_sites(shader_.identity, std::move(result.sites));
+    if (shader_.slots) shader_.slots->set_sites(shader_.identity, std::move(result.sites), std::move(result.calls));
     set_words(std::move(result.words));
     shader_.missing_counts = std::move(result.missing_counts);
     shader_.count_constants = std::move(result.count_constants);
     shader_.assumed_ranges = std::move(result.assumed_ranges);
     if (!options.allocate_slots) shader_.specialization_ids = std::move(result.specialization_ids);
     shader_.removed_non_writable = result.removed_non_writable;
+    shader_.uses_descriptors = result.uses_descriptors;
+    shader_.reads_bound_state = context_.bound_state && !result.lacks_command_constants;
     shader_.policies = options.bounds;
     shader_.relies_on_driver = result.summary.left_to_driver != 0;
     run_unless_out_of_memory([&] { shader_.bindings = used_bindings(std::move(reflection)); });
@@ -186,8 +194,7 @@ class ShaderPreparer {
   }
 
   std::optional<uint64_t> address_table() const {
-    const std::optional<uint64_t> table = device_.addresses ? device_.addresses->address() : std::nullopt;
-    if (table) return table;
+    if (device_.addresses) return device_.addresses->address();
     const std::string& why = device_.features.why_no_address_checks;
     device_.warn_incomplete("device addresses are not checked: " +
                             (why.empty() ? "there is no memory for the table of buffers" : why));
@@ -253,6 +260,19 @@ std::shared_ptr<Shader> prepare_shader(Device& device, const void* code, size_t 
   ++device.shaders_seen;
   if (shader->changed) ++device.shaders_changed;
   return shader;
+}
+
+void warn_of_unchecked_descriptors(const Device& device, const Shader& shader, bool has_layout) noexcept {
+  if (!shader.uses_descriptors || shader.reads_bound_state) return;
+  device.ignore_out_of_memory([&] {
+    const std::string& why = device.features.why_no_tracking;
+    device.warn_incomplete(
+        !device.tracker
+            ? "descriptors and ranges are not checked: " + (why.empty() ? "there is no memory for their table" : why)
+        : !has_layout
+            ? "descriptors and ranges are not checked in shaders that use descriptor heaps"
+            : "descriptors and ranges are not checked in shaders whose push constants leave no room for 8 more bytes");
+  });
 }
 
 void warn_of_rejection(const Device& device, const Shader& shader, VkResult result) noexcept {

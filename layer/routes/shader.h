@@ -32,6 +32,8 @@ struct Shader {
   std::vector<DescriptorBinding> missing_counts, count_constants, assumed_ranges;  // As in Rewritten.
   std::vector<uint32_t> specialization_ids;  // As in Rewritten. Empty for a shader that reports.
   bool removed_non_writable = false;
+  bool uses_descriptors = false;   // The settings check its descriptors or their ranges, and it has some.
+  bool reads_bound_state = false;  // Its context had a BoundState, and its own push constants left room.
   std::vector<EntryPointBindings> bindings;
   std::shared_ptr<SlotLease> slots;  // Where it counts findings. Any object made from the code must keep this.
 
@@ -39,6 +41,9 @@ struct Shader {
 
   // Whether the code may need the DeviceGuards of its context.
   bool relies_on_guards() const { return changed || summary.by_device != 0; }
+
+  // Whether a BoundState would change the code.
+  bool wants_bound_state() const { return uses_descriptors || slots || !missing_counts.empty(); }
 
   // "shader 0123456789abcdef (blur.comp)"
   std::string label() const;
@@ -52,6 +57,9 @@ enum class Occasion : uint8_t {
 
 std::shared_ptr<Shader> prepare_shader(Device& device, const void* code, size_t size, const ShaderContext& context,
                                        Occasion occasion);
+
+// For a shader that a pipeline or shader object uses. Warns if its descriptors should be checked and cannot be.
+void warn_of_unchecked_descriptors(const Device& device, const Shader& shader, bool has_layout) noexcept;
 
 // Warns that the driver rejected the rewritten code, and then accepted the original.
 void warn_of_rejection(const Device& device, const Shader& shader, VkResult result) noexcept;

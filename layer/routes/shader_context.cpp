@@ -7,6 +7,7 @@
 #include "layer/chain.h"
 #include "layer/digest.h"
 #include "layer/state/layouts.h"
+#include "layer/state/push_layouts.h"
 
 namespace spvguard::layer {
 namespace {
@@ -27,6 +28,7 @@ bool gives_descriptor(VkDescriptorMappingSourceEXT source) {
 }  // namespace
 
 void ShaderContext::add_layout(const PipelineLayout& layout) {
+  if (layout.push != nullptr && layout.push->stages != 0) bound_state = BoundState{layout.push->offset};
   for (uint32_t set = 0; set < layout.sets.size(); ++set) {
     if (!layout.sets[set]) continue;
     for (const SetBinding& binding : layout.sets[set]->bindings) {
@@ -36,6 +38,8 @@ void ShaderContext::add_layout(const PipelineLayout& layout) {
       if (is_inline) {
         rangeless_buffers.push_back(
             {.set = set, .binding = binding.number, .size = binding.variable_count ? 0 : binding.count});
+      } else if (bound_state) {
+        bound_state->bindings.push_back({set, binding.number, binding.first, binding.count, binding.is_dynamic()});
       }
     }
   }
@@ -72,8 +76,8 @@ bool ShaderContext::has_counts_of(const std::vector<DescriptorBinding>& bindings
 bool ShaderContext::equals_but_for_constants(const ShaderContext& other) const {
   const auto members = [](const ShaderContext& context) {
     // This stops compiling when the struct gains a member.
-    const auto& [stage, counts, rangeless, non_writable, wide, constants, as_constants] = context;
-    return std::tie(stage, counts, rangeless, non_writable, wide, as_constants);
+    const auto& [stage, counts, rangeless, non_writable, wide, constants, as_constants, bound] = context;
+    return std::tie(stage, counts, rangeless, non_writable, wide, as_constants, bound);
   };
   return members(*this) == members(other);
 }
@@ -90,6 +94,10 @@ uint64_t ShaderContext::digest() const {
   for (const RangelessBuffer& buffer : rangeless_buffers) {
     add(buffer.set, buffer.binding, buffer.uniform, buffer.read_only_storage, buffer.writable_storage, buffer.size);
   }
+  if (!bound_state) return digest;
+  add(bound_state->push_offset);
+  for (const BoundBinding& each : bound_state->bindings)
+    add(each.set, each.binding, each.first, each.count, each.dynamic);
   return digest;
 }
 

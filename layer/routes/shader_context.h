@@ -23,6 +23,7 @@ struct ShaderContext {
   std::optional<Specialization> specialization;
   // The stage gets `descriptor_counts` as specialization constants, so the code need not hold them.
   bool counts_as_constants = false;
+  std::optional<BoundState> bound_state;  // As in Options.
 
   void add_layout(const PipelineLayout& layout);
   // Reads VK_EXT_descriptor_heap's mappings from the chain of a pipeline's stage or of a shader object.

@@ -6,7 +6,7 @@
 #include "layer/report/coverage.h"
 #include "layer/results.h"
 #include "layer/routes/shader.h"
-#include "layer/state/layouts.h"
+#include "layer/state/tracker.h"
 
 namespace spvguard::layer {
 namespace {
@@ -37,6 +37,7 @@ class ShaderBatch {
               VkShaderEXT* handles)
       : device_(device), allocator_(allocator), handles_(handles, asked.size()) {
     for (const VkShaderCreateInfoEXT& info : asked) items_.push_back(prepare(info));
+    if (device.tracker) device.tracker->shader_objects.make_room(asked.size());
   }
 
   VkResult run() {
@@ -50,6 +51,7 @@ class ShaderBatch {
     }
 
     for (size_t i = 0; device_.reporter && i < items_.size(); ++i) {
+      if (device_.tracker) device_.tracker->shader_objects.insert(handles_[i], items_[i].program);
       const auto& shader = items_[i].shader;
       if (handles_[i] == VK_NULL_HANDLE || !shader || !shader->slots) continue;
       keep_slots_for(device_.reporter->shader_objects, handles_[i], {&shader->slots, 1});
@@ -62,18 +64,20 @@ class ShaderBatch {
     VkShaderCreateInfoEXT ours, original;
     std::shared_ptr<const Shader> shader;  // Null for a binary.
     VkResult failure = VK_SUCCESS;
+    std::shared_ptr<Program> program;  // Null unless the device has a Tracker.
   };
   using Group = std::vector<size_t>;
 
   Item prepare(const VkShaderCreateInfoEXT& info) {
-    Item item{info, info};
+    Item item{info};
+    const bool uses_heaps = (info.flags & VK_SHADER_CREATE_DESCRIPTOR_HEAP_BIT_EXT) != 0;
+    const PipelineLayout layout = uses_heaps ? PipelineLayout{} : layout_of(device_, item.ours);
+    item.original = item.ours;
+    if (device_.tracker) (item.program = std::make_shared<Program>(info.stage))->add_layout(layout);
     if (info.codeType == VK_SHADER_CODE_TYPE_BINARY_EXT) {
       if (!strip_tag(item.ours, device_.digest)) item.failure = VK_INCOMPATIBLE_SHADER_BINARY_EXT;
       item.original = item.ours;
     } else if (info.codeType == VK_SHADER_CODE_TYPE_SPIRV_EXT) {
-      const PipelineLayout layout =
-          layout_of(device_, {info.pSetLayouts, info.pSetLayouts != nullptr ? info.setLayoutCount : 0});
-      const bool uses_heaps = (info.flags & VK_SHADER_CREATE_DESCRIPTOR_HEAP_BIT_EXT) != 0;
       ShaderContext context{shader_object_robustness(device_.features.robustness)};
       context.indexing_64_bit = (info.flags & VK_SHADER_CREATE_64_BIT_INDEXING_BIT_EXT) != 0;
       context.specialization = read_specialization(info.pSpecializationInfo);
@@ -83,6 +87,7 @@ class ShaderBatch {
       if (item.shader->changed) set_code(item.ours, *item.shader->words);
       if (item.shader->refused()) item.failure = kStrictFailure;
       post_coverage(device_, *item.shader);
+      warn_of_unchecked_descriptors(device_, *item.shader, !uses_heaps);
     }
     return item;
   }

@@ -29,7 +29,9 @@ constexpr auto kLevels = std::to_array<Choice>({{"off", "Nothing."},
 
 constexpr auto kChecks =
     std::to_array<Choice>({{"addresses", "Accesses through device addresses stay in buffers that exist."},
-                           {"memory", "Every check of what is really in memory, which is addresses."},
+                           {"descriptors", "A descriptor is in its set, was written, and names something that exists."},
+                           {"ranges", "Accesses stay in the range that their buffer is bound with."},
+                           {"memory", "addresses, descriptors and ranges."},
                            {"all", "Every check."},
                            {kNone, "No such check."},
                            {"auto", "memory while report is on, and otherwise none."}});

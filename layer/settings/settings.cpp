@@ -25,9 +25,9 @@ Policy policy_named(std::string_view text) {
 }
 
 // `checks` is a canonical value of that setting.
-bool includes_addresses(std::string_view checks, bool reports) {
+bool includes_check(std::string_view checks, std::string_view wanted, bool reports) {
   return std::ranges::any_of(split(checks, ","), [&](const std::string& name) {
-    return name == "addresses" || name == "memory" || name == "all" || (name == "auto" && reports);
+    return name == wanted || name == "memory" || name == "all" || (name == "auto" && reports);
   });
 }
 
@@ -44,7 +44,9 @@ ShaderSettings interpret(const Values& values) {
   shader.options.loop_limit = static_cast<uint32_t>(parse_number(value(values, Key::LoopLimit)).value());
   shader.options.verify_proofs = value(values, Key::VerifyProofs) == "on";
   shader.report = value(values, Key::Report) != kNone;
-  shader.checks_addresses = includes_addresses(value(values, Key::Checks), shader.report);
+  shader.checks_addresses = includes_check(value(values, Key::Checks), "addresses", shader.report);
+  shader.checks_descriptors = includes_check(value(values, Key::Checks), "descriptors", shader.report);
+  shader.checks_ranges = includes_check(value(values, Key::Checks), "ranges", shader.report);
   shader.strict = value(values, Key::Strict) == "on";
   shader.dump_dir = path_or_empty(value(values, Key::DumpDir));
   shader.allowed_dump_dirs = values[static_cast<size_t>(Key::DumpDir)].allowed;
@@ -159,7 +161,13 @@ bool Settings::may_leave_out() const { return !is_always(Key::Only, "all") || !i
 bool Settings::may_promote() const { return may_be(Key::Atomics, "on"); }
 
 bool Settings::may_check_addresses() const {
-  return includes_addresses(join(possible(Key::Checks), ","), !report().empty());
+  return includes_check(join(possible(Key::Checks), ","), "addresses", !report().empty());
+}
+
+bool Settings::may_check_descriptors() const {
+  const std::string checks = join(possible(Key::Checks), ",");
+  return includes_check(checks, "descriptors", !report().empty()) ||
+         includes_check(checks, "ranges", !report().empty());
 }
 
 std::vector<std::string> Settings::possible_fixes() const { return expand_fixes(join(possible(Key::Fixes), ",")); }

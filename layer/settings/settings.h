@@ -26,7 +26,7 @@ struct ShaderSettings {
   Options options;       // The policies, atomics, fixes (presets expanded) and loop limit. The rest is the caller's.
   std::array<bool, kMemoryClassNames.size()> has_own_policy{};  // By memory class: bounds_* is set, and not `inherit`.
   bool report = false;                                          // Whether this shader counts its findings.
-  bool checks_addresses = false;
+  bool checks_addresses = false, checks_descriptors = false, checks_ranges = false;
   bool strict = false;
   std::string dump_dir, replace_dir;
   AllowedFolders allowed_dump_dirs;
@@ -57,8 +57,9 @@ class Settings {
   bool may_leave_out() const;          // Whether `only` or `skip` could leave it out.
   bool may_promote() const;
   bool may_check_addresses() const;
+  bool may_check_descriptors() const;  // Or their ranges.
   // Whether its code could hold addresses of the layer's own buffers, which are valid on one VkDevice only.
-  bool may_embed_addresses() const { return !report().empty() || may_check_addresses(); }
+  bool may_embed_addresses() const { return !report().empty() || may_check_addresses() || may_check_descriptors(); }
   std::vector<std::string> possible_fixes() const;
   FeatureSet fix_features() const;
 

@@ -15,7 +15,7 @@ constexpr size_t kBlockBytes = 256;
 constexpr size_t kLeastChunkBytes = size_t{1} << 20, kMaxBytes = size_t{256} << 20;
 
 // The header starts with the word that shaders read, and this table follows it.
-constexpr size_t kOpenTableOffset = sizeof(AddressRange);
+constexpr uint32_t kOpenTableWord = StateBlock::kAddressHeader + sizeof(AddressRange) / sizeof(uint32_t);
 constexpr uint64_t kHalf = uint64_t{1} << 63, kQuarter = kHalf / 2;
 // It covers the lowest and the highest quarter of all addresses, except null. Drivers use only those.
 constexpr AddressRange kOpenTable[] = {{2, 0}, {kNullAddresses, kQuarter}, {kHalf + kQuarter, kQuarter - 1}};
@@ -26,27 +26,26 @@ void* AddressTable::Place::data() const { return static_cast<char*>(chunk->buffe
 
 VkDeviceAddress AddressTable::Place::address() const { return chunk->buffer.address + first * kBlockBytes; }
 
-std::optional<uint64_t> AddressTable::address() {
+uint64_t AddressTable::address() {
   const std::lock_guard lock(mutex_);
-  if (!header_) {
-    header_ = allocate(kAddressHeaderBytes);
-    if (!header_) return std::nullopt;
-    std::memcpy(static_cast<char*>(header_->data()) + kOpenTableOffset, kOpenTable, sizeof kOpenTable);
-    switch_to(header_->address() + kOpenTableOffset);
+  const StateBlock& block = *device_.block;
+  if (!is_in_use_) {
+    std::memcpy(block.at(kOpenTableWord), kOpenTable, sizeof kOpenTable);
+    switch_to(block.address_of(kOpenTableWord));
     is_in_use_ = true;
   }
-  return header_->address();
+  return block.address_of(StateBlock::kAddressHeader);
 }
 
 void AddressTable::publish() noexcept {
   if (!is_in_use_) return;
   const std::lock_guard lock(mutex_);
-  if (!header_ || (!ranges_.has_changed() && !accepts_everything_ && !lost_track_)) return;
+  if (!is_in_use_ || (!ranges_.has_changed() && !accepts_everything_ && !lost_track_)) return;
   bool written = false;
   if (!lost_track_) lost_track_ = !run_unless_out_of_memory([&] { written = write_table(); });
   accepts_everything_ = !written;
   if (written) return;
-  switch_to(header_->address() + kOpenTableOffset);
+  switch_to(device_.block->address_of(kOpenTableWord));
   device_.ignore_out_of_memory([&] {
     device_.warn_incomplete("there is no room for the table of buffers, so some device addresses are not checked");
   });
@@ -71,8 +70,7 @@ bool AddressTable::write_table() {
 
 // A GPU's own memory is mapped write-combining, where a release store does not keep its place. A full fence does.
 void AddressTable::switch_to(VkDeviceAddress table) {
-  if (!header_) return;
-  std::atomic_ref word{*static_cast<uint64_t*>(header_->data())};
+  std::atomic_ref word{*device_.block->at<uint64_t>(StateBlock::kAddressHeader)};
   std::atomic_thread_fence(std::memory_order_seq_cst);
   word.store(table, std::memory_order_relaxed);
   std::atomic_thread_fence(std::memory_order_seq_cst);
@@ -101,7 +99,7 @@ std::optional<AddressTable::Place> AddressTable::allocate(size_t bytes) {
 void AddressTable::destroy_objects() {
   const std::lock_guard lock(mutex_);
   for (Chunk& chunk : chunks_) chunk.buffer.destroy(device_);
-  header_.reset();
+  is_in_use_ = false;
 }
 
 }  // namespace spvguard::layer

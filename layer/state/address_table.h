@@ -23,7 +23,7 @@ class AddressTable {
   AddressTable(const Device& device, HostBarriers& barriers) : device_(device), barriers_(barriers) {}
 
   // For Options::address_table. No table is made until this has been called.
-  std::optional<uint64_t> address();
+  uint64_t address();
   bool is_in_use() const { return is_in_use_; }
 
   // Applies `change` to the BufferRanges. If memory runs out, every address but null is accepted from then on.
@@ -63,8 +63,7 @@ class AddressTable {
   BufferRanges ranges_;
   std::deque<Chunk> chunks_;
   size_t chunk_bytes_ = 0;
-  std::optional<Place> header_;  // The word that shaders read, and the table that accepts everything.
-  std::deque<Place> tables_;     // From the oldest to the current one.
+  std::deque<Place> tables_;  // From the oldest to the current one.
   std::atomic<bool> is_in_use_ = false;
   bool lost_track_ = false, accepts_everything_ = true;
 };

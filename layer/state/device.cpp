@@ -11,6 +11,7 @@
 #include "layer/os/text.h"
 #include "layer/report/coverage.h"
 #include "layer/results.h"
+#include "layer/state/tracker.h"
 
 namespace spvguard::layer {
 namespace {
@@ -54,11 +55,18 @@ void create_reporter(Device& device, const VkDeviceCreateInfo& info) {
   device.reporter = std::make_unique<Reporter>(device, loader != nullptr ? loader->u.pfnSetDeviceLoaderData : nullptr);
 }
 
-// The table needs the reporter's barriers to see when submissions end, even if nothing is reported.
-void start_checking_addresses(Device& device, const VkDeviceCreateInfo& info) {
-  if (!device.features.checks_addresses) return;
-  if (!device.reporter) create_reporter(device, info);
-  device.addresses = std::make_unique<AddressTable>(device, device.reporter->barriers);
+// The checks need the reporter's hooks to see when submissions and pipelines end, even if nothing is reported.
+void start_checking(Device& device, const VkDeviceCreateInfo& info) {
+  const DeviceFeatures& features = device.features;
+  if (!device.reporter && (features.checks_addresses || features.tracks_commands)) create_reporter(device, info);
+  if (!device.reporter) return;
+  auto block = std::make_unique<StateBlock>();
+  bool created = false;
+  run_unless_out_of_memory([&] { created = block->create(device, features.tracks_commands); });
+  if (!created) return block->destroy(device);
+  device.block = std::move(block);
+  if (features.checks_addresses) device.addresses = std::make_unique<AddressTable>(device, device.reporter->barriers);
+  if (features.tracks_commands) device.tracker = std::make_unique<Tracker>(device);
 }
 
 void start_reporting(Device& device, const VkDeviceCreateInfo& info) {
@@ -111,7 +119,7 @@ VkResult create_device(VkPhysicalDevice physical_handle, const VkDeviceCreateInf
     if (result != VK_SUCCESS) return result;
     device->next = {*handle, link.pfnNextGetDeviceProcAddr};
     device->ignore_out_of_memory([&] { start_reporting(*device, *info); });
-    device->ignore_out_of_memory([&] { start_checking_addresses(*device, *info); });
+    device->ignore_out_of_memory([&] { start_checking(*device, *info); });
     devices().insert(dispatch_key(*handle), std::move(entry));
     return result;
   };
@@ -126,6 +134,8 @@ void destroy_device(VkDevice handle, const VkAllocationCallbacks* allocator) {
   auto device = devices().erase(dispatch_key(handle));
   if (device->reporter) device->reporter->destroy_objects();
   if (device->addresses) device->addresses->destroy_objects();
+  if (device->tracker) device->tracker->push_layouts.destroy_objects();
+  if (device->block) device->block->destroy(*device);
   run_unless_out_of_memory([&] {
     device->log.info("changed " + std::to_string(device->shaders_changed) + " of " +
                      std::to_string(device->shaders_seen) + " shaders on " + device->physical.properties.deviceName);
@@ -145,6 +155,8 @@ Device::Device(std::shared_ptr<Instance> owner, const PhysicalDevice& physical_d
       log(settings.open_log()),
       digest(device_digest(physical, features)),
       wants_reports_(!settings.report().empty()) {}
+
+Device::~Device() = default;
 
 void Device::warn_incomplete(const std::string& text) const {
   log.once(Level::Warning, text);

@@ -14,6 +14,7 @@
 #include "layer/state/address_table.h"
 #include "layer/state/device_features.h"
 #include "layer/state/instance.h"
+#include "layer/state/state_block.h"
 
 namespace spvguard::layer {
 
@@ -21,9 +22,13 @@ struct DeferredPipelines;
 struct PipelineLayout;
 struct SetLayout;
 class ShaderModule;
+struct Tracker;
 
 struct Device {
   Device(std::shared_ptr<Instance> owner, const PhysicalDevice& physical_device, DeviceFeatures enabled);
+  ~Device();
+  Device(const Device&) = delete;
+  Device& operator=(const Device&) = delete;
 
   // Warns, once, that some of the protection or reporting that was asked for is missing. With `report` on it also tells
   // `spvguard run`, which then does not call the run clean.
@@ -37,6 +42,7 @@ struct Device {
   void ignore_out_of_memory(Work work) const noexcept {
     if (!run_unless_out_of_memory(work)) warn_out_of_memory();
   }
+  void warn_out_of_memory() const noexcept;
 
   const std::shared_ptr<Instance> instance;
   const PhysicalDevice& physical;
@@ -48,8 +54,11 @@ struct Device {
 
   std::atomic<uint64_t> shaders_seen = 0, shaders_changed = 0;
 
-  // Null unless findings are reported or addresses checked. It is declared before the maps below, because their records
-  // hold its slots and so must be destroyed first.
+  std::unique_ptr<StateBlock> block;  // Null unless there is a reporter, and memory for this.
+  std::unique_ptr<Tracker> tracker;   // Null unless `checks` needs to know what is bound, or which command runs.
+
+  // Null without `report` and `checks`. It is declared before the maps below, because their records hold its slots and
+  // so must be destroyed first.
   std::unique_ptr<Reporter> reporter;
   std::unique_ptr<AddressTable> addresses;  // Null unless addresses are checked.
 
@@ -59,8 +68,6 @@ struct Device {
   HandleMap<VkDeferredOperationKHR, DeferredPipelines> deferred;
 
  private:
-  void warn_out_of_memory() const noexcept;
-
   const bool wants_reports_;
   mutable std::atomic<bool> warned_out_of_memory_ = false;
   mutable std::mutex posted_mutex_;

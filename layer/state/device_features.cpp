@@ -2,6 +2,7 @@
 #include "layer/state/device_features.h"
 
 #include "layer/findings/recovery.h"
+#include "layer/state/command_buffer.h"
 
 namespace spvguard::layer {
 namespace {
@@ -21,6 +22,29 @@ std::string why_no_device_addresses(const DeviceRequest& request, const Physical
   }
   if (physical.api_version < VK_API_VERSION_1_1) return "it is limited to Vulkan 1.0";
   return {};
+}
+
+// Under these, a shader could run with push constants or bindings that the layer has not seen.
+std::string why_no_tracking(const DeviceRequest& request) {
+  for (const char* extension :
+       {"VK_AMDX_shader_enqueue", "VK_HUAWEI_cluster_culling_shader", "VK_HUAWEI_subpass_shading",
+        "VK_KHR_device_address_commands", "VK_NV_command_buffer_inheritance", "VK_NV_per_stage_descriptor_set",
+        "VK_NV_push_constant_bank", "VK_QCOM_tile_shading"}) {
+    if (request.has_extension(extension)) return std::string("the layer does not follow the commands of ") + extension;
+  }
+  return {};
+}
+
+VkShaderStageFlags shader_stages(const DeviceRequest& request) {
+  const auto has_either = [&](const char* one, const char* other) {
+    return request.has_extension(one) || request.has_extension(other);
+  };
+  return (has_either(VK_EXT_MESH_SHADER_EXTENSION_NAME, VK_NV_MESH_SHADER_EXTENSION_NAME)
+              ? kGraphicsStages
+              : VkFlags{VK_SHADER_STAGE_ALL_GRAPHICS}) |
+         (has_either(VK_KHR_RAY_TRACING_PIPELINE_EXTENSION_NAME, VK_NV_RAY_TRACING_EXTENSION_NAME) ? kRayTracingStages
+                                                                                                   : 0) |
+         VK_SHADER_STAGE_COMPUTE_BIT;
 }
 
 MeshGridLimits mesh_grid_limits(const PhysicalDevice& physical) {
@@ -55,12 +79,16 @@ void request_features(DeviceRequest& request, const PhysicalDevice& physical) {
     request.enable("vulkanMemoryModelDeviceScope");
   }
 
-  if (!settings.report().empty() && why_no_device_addresses(request, physical).empty() &&
-      request.enable("bufferDeviceAddress")) {
+  const bool reports = !settings.report().empty();
+  if ((reports || settings.may_check_descriptors()) && why_no_device_addresses(request, physical).empty())
+    request.enable("bufferDeviceAddress");
+  if (!settings.may_embed_addresses() || !request.has("bufferDeviceAddress")) return;
+  if (reports) {
     request.enable("vertexPipelineStoresAndAtomics");
     request.enable("fragmentStoresAndAtomics");
-    if (RecoveryFiles::wanted()) request.enable_extension(VK_EXT_EXTERNAL_MEMORY_HOST_EXTENSION_NAME);
   }
+  if ((reports && RecoveryFiles::wanted()) || is_lavapipe(physical))
+    request.enable_extension(VK_EXT_EXTERNAL_MEMORY_HOST_EXTENSION_NAME);
 }
 
 DeviceFeatures features_of(const DeviceRequest& created, const DeviceRequest& asked, const PhysicalDevice& physical) {
@@ -92,6 +120,15 @@ DeviceFeatures features_of(const DeviceRequest& created, const DeviceRequest& as
     features.why_no_address_checks = "shaderInt64 cannot be turned on";
   }
   features.checks_addresses = physical.settings.may_check_addresses() && features.why_no_address_checks.empty();
+  features.why_no_tracking = features.why_no_reports.empty() ? why_no_tracking(created) : features.why_no_reports;
+  // A report under any check says which command a finding came from.
+  const bool wants_tracking = physical.settings.may_check_descriptors() ||
+                              (physical.settings.may_check_addresses() && !physical.settings.report().empty());
+  features.tracks_commands = wants_tracking && features.why_no_tracking.empty();
+  features.sees_descriptor_writes = !asked.has_extension(VK_VALVE_DESCRIPTOR_SET_HOST_MAPPING_EXTENSION_NAME);
+  features.null_descriptors = asked.has("nullDescriptor");
+  features.addresses_are_pointers = is_lavapipe(physical);
+  features.shader_stages = shader_stages(created);
   features.warnings = robustness_warnings(created, physical.settings);
   const settings::ShaderSettings& general = physical.settings.general();
   if (general.checks_addresses && !general.report && general.options.bounds[MemoryClass::Storage] == Policy::Off) {

@@ -25,6 +25,12 @@ struct DeviceFeatures {
   bool imports_host_memory = false;
   bool checks_addresses = false;  // The settings ask for that, the application uses addresses, and the device can.
   std::string why_no_address_checks;
+  bool tracks_commands = false;  // The settings need a Tracker, and the device allows one.
+  std::string why_no_tracking;
+  bool sees_descriptor_writes = true;    // False if the application can write to a set's memory by itself.
+  bool null_descriptors = false;         // The application enabled nullDescriptor.
+  bool addresses_are_pointers = false;   // The address of imported host memory is the host's own, as on lavapipe.
+  VkShaderStageFlags shader_stages = 0;  // Those that a pipeline can have.
   std::optional<MeshGridLimits> max_mesh_grid;  // Set if the application enabled VK_EXT_mesh_shader.
   std::string why_no_reports;                   // Empty if shaders can write findings to the layer's buffers.
   std::vector<std::string> warnings;            // What the settings ask for and the device does not give.

@@ -91,6 +91,7 @@ constexpr FeatureRow kFeatures[] = {
     PROMOTED(robustImageAccess, kImageRobustness, ImageRobustnessFeatures, 13),
     EXTENSION(robustBufferAccess2, kRobustness2, Robustness2FeaturesEXT),
     EXTENSION(robustImageAccess2, kRobustness2, Robustness2FeaturesEXT),
+    EXTENSION(nullDescriptor, kRobustness2, Robustness2FeaturesEXT),
     {"pipelineRobustness", kPipelineRobustness,
      offsetof(VkPhysicalDevicePipelineRobustnessFeaturesEXT, pipelineRobustness), kPipelineRobustnessIn14},
     EXTENSION(shaderModuleIdentifier, kIdentifiers, ShaderModuleIdentifierFeaturesEXT),

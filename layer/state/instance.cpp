@@ -34,17 +34,18 @@ settings::Application application_of(const VkInstanceCreateInfo& info) {
 
 // A copy of the application's create info with up to two additions:
 // - VK_KHR_get_physical_device_properties2, without which Vulkan 1.0 cannot query newer features.
-// - With `report`, Vulkan 1.2, because some drivers offer buffer device addresses only there.
+// - With `report` or the checks of descriptors, Vulkan 1.2, because some drivers offer buffer device addresses only
+// there.
 class InstanceRequest {
  public:
-  InstanceRequest(const VkInstanceCreateInfo& asked, bool reports) : info_(asked) {
+  InstanceRequest(const VkInstanceCreateInfo& asked, bool needs_addresses) : info_(asked) {
     if (api_version(asked) < VK_API_VERSION_1_1 && !enables(asked, kProperties2)) {
       extensions_.assign(asked.ppEnabledExtensionNames, asked.ppEnabledExtensionNames + asked.enabledExtensionCount);
       extensions_.push_back(kProperties2);
       info_.ppEnabledExtensionNames = extensions_.data();
       ++info_.enabledExtensionCount;
     }
-    if (reports && api_version(asked) < VK_API_VERSION_1_2) {
+    if (needs_addresses && api_version(asked) < VK_API_VERSION_1_2) {
       if (asked.pApplicationInfo != nullptr) application_ = *asked.pApplicationInfo;
       application_.apiVersion = VK_API_VERSION_1_2;
       info_.pApplicationInfo = &application_;
@@ -96,7 +97,7 @@ VkResult create_instance(const VkInstanceCreateInfo* asked, const VkAllocationCa
     instance->has_properties2_extension = enables(info, kProperties2);
     return create(&info, allocator, handle);
   };
-  const InstanceRequest request{*asked, !resolved.report().empty()};
+  const InstanceRequest request{*asked, !resolved.report().empty() || resolved.may_check_descriptors()};
   VkResult result = attempt(request.info());
   if (result != VK_SUCCESS && request.adds_anything()) {
     result = attempt(*asked);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <spvguard/addresses.h>
+#include <spvguard/device_state.h>
 #include <spvguard/features.h>
 
 #include <array>
@@ -161,6 +162,15 @@ struct Options {
   // Set this to check each access through a device address against the buffers that exist. It is called only for a
   // module that has such an access. The output then needs shaderInt64.
   AddressTableSource address_table;
+
+  // The device address of a state block. With one, a site's first hit also writes a FindingRecord, and `allocate_slots`
+  // must give the address of a 64-bit word that holds the slots' address.
+  uint64_t state_block = 0;
+  // It needs a state block. The output then reads CommandConstants, so the pipeline's layout must have room for them.
+  std::optional<BoundState> bound_state;
+  bool check_descriptors = false, check_ranges = false;  // Both need `bound_state`.
+  // The device has nullDescriptor. An overrun of a null descriptor is then counted at a site of its own.
+  bool null_descriptors = false;
 };
 
 }  // namespace spvguard

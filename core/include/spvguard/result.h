@@ -40,6 +40,12 @@ struct Rewritten {
   // value of at least 1, or that array is not checked.
   std::vector<DescriptorBinding> count_constants;
 
+  CallTable calls;
+  // The shader's own push constants leave no room for those of Options::bound_state, so those checks always pass.
+  bool lacks_command_constants = false;
+  // With Options::check_descriptors or check_ranges: it has an access for them, which needs Options::bound_state.
+  bool uses_descriptors = false;
+
   bool ok() const { return error.empty(); }
   bool changed() const { return !words.empty(); }
 };

@@ -32,13 +32,23 @@ enum class FindingKind : uint8_t {
   DestroyedBuffer,
   UnknownAddress,
   MisalignedAddress,
+  UnwrittenDescriptor,
+  DestroyedResource,
+  BoundRange,
+  NullDescriptor,
 };
 
 inline constexpr auto kFindingKindNames = std::to_array<std::string_view>(
     {"bounds", "loop_limit", "vertex_count", "primitive_count", "vertex_index", "mesh_grid", "address_range",
-     "null_address", "destroyed_buffer", "unknown_address", "misaligned_address"});
+     "null_address", "destroyed_buffer", "unknown_address", "misaligned_address", "unwritten_descriptor",
+     "destroyed_resource", "bound_range", "null_descriptor"});
 
 constexpr std::string_view name(FindingKind kind) { return kFindingKindNames[static_cast<size_t>(kind)]; }
+
+// Whether the check compares an index with a length, and so is numbered by that index's place in its access.
+constexpr bool checks_an_index(FindingKind kind) {
+  return kind == FindingKind::Bounds || kind == FindingKind::LoopLimit || kind == FindingKind::NullDescriptor;
+}
 
 // The ordinal of a check that is not of an index. Each kind has its own, above those of any access's indices.
 constexpr uint32_t ordinal_of(FindingKind kind, Axis axis = Axis::Index) {
@@ -80,7 +90,33 @@ struct Site {
   FindingKind kind = FindingKind::Bounds;
   // Where `member` starts in its block, with every array index taken as 0. Set only if some part of it has no name.
   std::optional<uint32_t> byte_offset;
+
+  std::string source;     // The text of its line, if the module embeds it.
+  uint32_t function = 0;  // Its row in the CallTable.
 };
+
+// A call of a function that has a site, or that leads to one.
+struct Call {
+  static constexpr uint32_t kUnknown = UINT32_MAX;
+
+  std::string caller;  // The name of the function that makes the call; may be empty.
+  std::string file;
+  uint32_t line = 0;
+  uint32_t caller_row = kUnknown;
+};
+
+// For each function, the calls of it. It is empty without Options::state_block.
+using CallTable = std::vector<std::vector<Call>>;
+
+// The calls that led to a site, innermost first. `path` is FindingRecord::call_path.
+inline std::vector<Call> callers_of(const CallTable& table, const Site& site, uint32_t path) {
+  std::vector<Call> calls;
+  for (uint32_t row = site.function; row < table.size() && !table[row].empty(); row = calls.back().caller_row) {
+    calls.push_back(table[row][path % table[row].size()]);
+    path /= static_cast<uint32_t>(table[row].size());
+  }
+  return calls;
+}
 
 // What the GPU writes for one site.
 struct FindingSlot {

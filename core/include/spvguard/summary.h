@@ -40,6 +40,8 @@ struct Summary {
   uint32_t by_device = 0;
   // Accesses through a device address that are checked against the table of buffers, with an index or without.
   uint32_t addresses = 0;
+  // Accesses that are checked against what is really bound. See Options::bound_state.
+  uint32_t descriptors = 0;
 
   uint32_t unprotected() const;
   Summary& operator+=(const Summary& other);

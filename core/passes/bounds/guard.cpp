@@ -11,13 +11,18 @@ void Conditions::add(Builder& b, const Conditions& other) {
   counted_are_in_predicate &= other.counted_are_in_predicate;
 }
 
-Guard::Guard(PassContext& context, Builder& builder, const Instruction& access, Operation operation)
-    : b(builder), context_(context), offset_(access.offset()), operation_(operation) {
-  // A promoted access is reported as its author wrote it.
-  if (access.is(spv::OpAtomicLoad, spv::OpAtomicStore) && context.module.original_op(access) != access.op()) {
-    operation_ = access.is(spv::OpAtomicLoad) ? Operation::Read : Operation::Write;
-  }
+Operation operation_of(const Module& module, const Instruction& access) {
+  const bool was_promoted =
+      access.is(spv::OpAtomicLoad, spv::OpAtomicStore) && module.original_op(access) != access.op();
+  if (access.kind() == Kind::Atomic && !was_promoted) return Operation::Atomic;
+  return access.type() ? Operation::Read : Operation::Write;
 }
+
+Guard::Guard(PassContext& context, Builder& builder, const Instruction& access, Operation operation)
+    : b(builder),
+      context_(context),
+      offset_(access.offset()),
+      operation_(access.kind() == Kind::Atomic ? operation_of(context.module, access) : operation) {}
 
 Id Guard::select(Id value, Id otherwise) {
   count_any_failures();

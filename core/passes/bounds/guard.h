@@ -84,6 +84,9 @@ Id Guard::branch(Id type, const auto& access) {
   return widens ? b.convert(result, value) : value;
 }
 
+// What the access does to its memory. An access that was promoted to an atomic counts as its author wrote it.
+Operation operation_of(const Module& module, const Instruction& access);
+
 // Gives the original access's id to `value`, which a guard built to replace it. An access with no result is removed.
 void replace_access(Builder& b, Instruction& access, Id value);
 

@@ -4,9 +4,7 @@
 #include "core/passes/bounds/site_names.h"
 
 namespace spvguard::bounds {
-namespace {
 
-// Any other image instruction needs derivatives, or may, so it must not be moved under a branch.
 bool may_branch_around(const Instruction& image_instruction) {
   return texel_operands(image_instruction) ||
          image_instruction.is(spv::OpImageSampleExplicitLod, spv::OpImageSampleDrefExplicitLod,
@@ -15,8 +13,6 @@ bool may_branch_around(const Instruction& image_instruction) {
                               spv::OpImageQuerySize, spv::OpImageQuerySizeLod, spv::OpImageQueryLevels,
                               spv::OpImageQuerySamples);
 }
-
-}  // namespace
 
 // Gives a pointer whose index is in range, and adds to `handle` the checks that say whether it is the index that the
 // shader asked for.

@@ -12,6 +12,9 @@
 
 namespace spvguard::bounds {
 
+// False for an image instruction that needs derivatives, or may.
+bool may_branch_around(const Instruction& image_instruction);
+
 // Call its methods for the collected uses, in the function's order.
 class ImageGuards {
  public:

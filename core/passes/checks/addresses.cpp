@@ -23,11 +23,6 @@ namespace spvguard {
 namespace checks {
 namespace {
 
-Operation operation_of(const Instruction& access) {
-  if (access.is(spv::OpLoad)) return Operation::Read;
-  return access.is(spv::OpStore) ? Operation::Write : Operation::Atomic;
-}
-
 class AddressChecker {
  public:
   explicit AddressChecker(PassContext& context) : context_(context), module_(context.module) {}
@@ -140,7 +135,7 @@ class AddressChecker {
       b.emit_if(failed, [&] { report(b, plan.access, buffer, address, is_inside); });
     }
     if (!context_.addresses.stop) return;
-    bounds::Guard guard(context_, b, access, operation_of(access));
+    bounds::Guard guard(context_, b, access, bounds::operation_of(module_, access));
     guard.require(may_run);
     if (!access.is(spv::OpLoad) || extent.bytes > kAddressHeaderBytes)
       return bounds::replace_access(b, access, guard.branch(access.type(), [&] { return b.copy(access); }));
@@ -191,7 +186,7 @@ class AddressChecker {
     const Path& path = finder_.path_of(access);
     const Step end{path.last, module_.type_of(access.instruction->operand(0))};
     Site site = bounds::site_in(module_, path, &end);
-    site.operation = operation_of(*access.instruction);
+    site.operation = bounds::operation_of(module_, *access.instruction);
     site.memory = MemoryClass::Storage;
     site.offset = access.instruction->offset();
     std::vector<Site> sites;
@@ -205,6 +200,10 @@ class AddressChecker {
       site.kind = cause.kind;
       site.signed_index = cause.index == offset;
       sites.push_back(site);
+    }
+    if (context_.options.state_block) {
+      const Id halves = b.bitcast(b.vector_type(b.uint_type(), 2), buffer.begin);
+      context_.state.set_resource(b, b.u32(kAddressKey), b.extract(halves, 0), b.extract(halves, 1));
     }
     context_.reporter.count_one_of(b, std::move(sites), choice, index, length);
   }

@@ -12,6 +12,7 @@
 #define VK_KHR_MAINTENANCE_5_EXTENSION_NAME "VK_KHR_maintenance5"
 SPVGUARD_STRUCTURE_TYPE(PHYSICAL_DEVICE_MAINTENANCE_5_FEATURES_KHR, 1000470000);
 SPVGUARD_STRUCTURE_TYPE(PIPELINE_CREATE_FLAGS_2_CREATE_INFO_KHR, 1000470005);
+SPVGUARD_STRUCTURE_TYPE(BUFFER_USAGE_FLAGS_2_CREATE_INFO_KHR, 1000470006);
 
 struct VkPhysicalDeviceMaintenance5FeaturesKHR {
   VkStructureType sType;
@@ -24,6 +25,107 @@ struct VkPipelineCreateFlags2CreateInfoKHR {
   const void* pNext;
   VkFlags64 flags;
 };
+
+struct VkBufferUsageFlags2CreateInfoKHR {
+  VkStructureType sType;
+  const void* pNext;
+  VkFlags64 usage;
+};
+#endif
+
+#ifndef VK_VERSION_1_4
+SPVGUARD_STRUCTURE_TYPE(BIND_DESCRIPTOR_SETS_INFO, 1000545003);
+SPVGUARD_STRUCTURE_TYPE(PUSH_CONSTANTS_INFO, 1000545004);
+SPVGUARD_STRUCTURE_TYPE(PUSH_DESCRIPTOR_SET_INFO, 1000545005);
+
+struct VkBindDescriptorSetsInfo {
+  VkStructureType sType;
+  const void* pNext;
+  VkShaderStageFlags stageFlags;
+  VkPipelineLayout layout;
+  uint32_t firstSet, descriptorSetCount;
+  const VkDescriptorSet* pDescriptorSets;
+  uint32_t dynamicOffsetCount;
+  const uint32_t* pDynamicOffsets;
+};
+
+struct VkPushConstantsInfo {
+  VkStructureType sType;
+  const void* pNext;
+  VkPipelineLayout layout;
+  VkShaderStageFlags stageFlags;
+  uint32_t offset, size;
+  const void* pValues;
+};
+
+struct VkPushDescriptorSetInfo {
+  VkStructureType sType;
+  const void* pNext;
+  VkShaderStageFlags stageFlags;
+  VkPipelineLayout layout;
+  uint32_t set, descriptorWriteCount;
+  const VkWriteDescriptorSet* pDescriptorWrites;
+};
+
+struct VkPushDescriptorSetWithTemplateInfo {
+  VkStructureType sType;
+  const void* pNext;
+  VkDescriptorUpdateTemplate descriptorUpdateTemplate;
+  VkPipelineLayout layout;
+  uint32_t set;
+  const void* pData;
+};
+
+using PFN_vkCmdBindDescriptorSets2 = void(VKAPI_PTR*)(VkCommandBuffer, const VkBindDescriptorSetsInfo*);
+using PFN_vkCmdPushConstants2 = void(VKAPI_PTR*)(VkCommandBuffer, const VkPushConstantsInfo*);
+using PFN_vkCmdPushDescriptorSet = PFN_vkCmdPushDescriptorSetKHR;
+using PFN_vkCmdPushDescriptorSet2 = void(VKAPI_PTR*)(VkCommandBuffer, const VkPushDescriptorSetInfo*);
+using PFN_vkCmdPushDescriptorSetWithTemplate = PFN_vkCmdPushDescriptorSetWithTemplateKHR;
+using PFN_vkCmdPushDescriptorSetWithTemplate2 = void(VKAPI_PTR*)(VkCommandBuffer,
+                                                                 const VkPushDescriptorSetWithTemplateInfo*);
+#endif
+
+#ifndef VK_KHR_maintenance6
+struct VkSetDescriptorBufferOffsetsInfoEXT {
+  VkStructureType sType;
+  const void* pNext;
+  VkShaderStageFlags stageFlags;
+  VkPipelineLayout layout;
+  uint32_t firstSet, setCount;
+  const uint32_t* pBufferIndices;
+  const VkDeviceSize* pOffsets;
+};
+
+struct VkBindDescriptorBufferEmbeddedSamplersInfoEXT {
+  VkStructureType sType;
+  const void* pNext;
+  VkShaderStageFlags stageFlags;
+  VkPipelineLayout layout;
+  uint32_t set;
+};
+
+using PFN_vkCmdBindDescriptorSets2KHR = PFN_vkCmdBindDescriptorSets2;
+using PFN_vkCmdPushConstants2KHR = PFN_vkCmdPushConstants2;
+using PFN_vkCmdPushDescriptorSet2KHR = PFN_vkCmdPushDescriptorSet2;
+using PFN_vkCmdPushDescriptorSetWithTemplate2KHR = PFN_vkCmdPushDescriptorSetWithTemplate2;
+using PFN_vkCmdSetDescriptorBufferOffsets2EXT = void(VKAPI_PTR*)(VkCommandBuffer,
+                                                                 const VkSetDescriptorBufferOffsetsInfoEXT*);
+using PFN_vkCmdBindDescriptorBufferEmbeddedSamplers2EXT =
+    void(VKAPI_PTR*)(VkCommandBuffer, const VkBindDescriptorBufferEmbeddedSamplersInfoEXT*);
+#endif
+
+#ifndef VK_EXT_device_generated_commands
+// The struct goes on, but the layer reads no more of it and never copies it.
+struct VkGeneratedCommandsInfoEXT {
+  VkStructureType sType;
+  const void* pNext;
+  VkShaderStageFlags shaderStages;
+};
+
+using PFN_vkCmdExecuteGeneratedCommandsEXT = void(VKAPI_PTR*)(VkCommandBuffer, VkBool32,
+                                                              const VkGeneratedCommandsInfoEXT*);
+using PFN_vkCmdPreprocessGeneratedCommandsEXT = void(VKAPI_PTR*)(VkCommandBuffer, const VkGeneratedCommandsInfoEXT*,
+                                                                 VkCommandBuffer);
 #endif
 
 #ifndef VK_EXT_shader_object
@@ -32,6 +134,7 @@ SPVGUARD_STRUCTURE_TYPE(PHYSICAL_DEVICE_SHADER_OBJECT_FEATURES_EXT, 1000482000);
 SPVGUARD_STRUCTURE_TYPE(PHYSICAL_DEVICE_SHADER_OBJECT_PROPERTIES_EXT, 1000482001);
 SPVGUARD_STRUCTURE_TYPE(SHADER_CREATE_INFO_EXT, 1000482002);
 inline constexpr auto VK_INCOMPATIBLE_SHADER_BINARY_EXT = static_cast<VkResult>(1000482000);
+inline constexpr auto VK_OBJECT_TYPE_SHADER_EXT = static_cast<VkObjectType>(1000482000);
 
 VK_DEFINE_NON_DISPATCHABLE_HANDLE(VkShaderEXT)
 enum VkShaderCodeTypeEXT : uint32_t { VK_SHADER_CODE_TYPE_BINARY_EXT = 0, VK_SHADER_CODE_TYPE_SPIRV_EXT = 1 };

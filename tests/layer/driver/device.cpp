@@ -84,6 +84,7 @@ void get_properties(VkPhysicalDevice /*physical*/, VkPhysicalDeviceProperties* p
   *properties = {VK_API_VERSION_1_3, VK_MAKE_API_VERSION(0, 24, 1, 0), kTestVendor, 1, VK_PHYSICAL_DEVICE_TYPE_CPU,
                  "test driver"};
   properties->limits.maxUniformBufferRange = 65536;
+  properties->limits.maxPushConstantsSize = 128;
 }
 
 void get_properties2(VkPhysicalDevice physical, VkPhysicalDeviceProperties2* all) {
@@ -144,7 +145,11 @@ VkResult allocate_memory(VkDevice device, const VkMemoryAllocateInfo* info, cons
   if (!driver.has_memory) return VK_ERROR_OUT_OF_DEVICE_MEMORY;
   const std::lock_guard lock(driver_mutex);
   const VkResult result = create_object({device, allocator}, memory);
-  if (result == VK_SUCCESS) driver.memory[number(*memory)].assign((info->allocationSize + 3) / 4, kFreshMemory);
+  if (result != VK_SUCCESS) return result;
+  DriverMemory& made = driver.memory[number(*memory)];
+  made.count = (info->allocationSize + 3) / 4;
+  made.words.reset(static_cast<Word*>(std::calloc(made.count, sizeof(Word))));
+  if (made.count < kTicketTable) std::fill_n(made.data(), made.count, kFreshMemory);
   return result;
 }
 
@@ -273,6 +278,7 @@ Functions device_functions() {
                }),
       FUNCTION(BeginCommandBuffer, kSucceed),
       FUNCTION(EndCommandBuffer, kSucceed),
+      FUNCTION(FreeCommandBuffers, kNothing),
       FUNCTION(CmdPipelineBarrier,
                [](auto buffer, auto, auto stages, auto, auto count, auto* barriers, auto...) {
                  const std::lock_guard lock(driver_mutex);

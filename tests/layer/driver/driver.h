@@ -6,8 +6,10 @@
 #include <spvguard/words.h>
 #include <vulkan_compat.h>
 
+#include <cstdlib>
 #include <functional>
 #include <map>
+#include <memory>
 #include <mutex>
 #include <set>
 #include <string>
@@ -22,6 +24,15 @@ struct DriverObject {
   void* memory = nullptr;
 };
 inline constexpr size_t kObjectBytes = 1237;
+
+// It starts as kFreshMemory, or as zeros if it is large, since those cost nothing.
+struct DriverMemory {
+  std::unique_ptr<Word, decltype(&std::free)> words{nullptr, std::free};
+  size_t count = 0;
+
+  Word* data() const { return words.get(); }
+  size_t size() const { return count; }
+};
 
 struct Driver {
   // What a test may set.
@@ -44,7 +55,7 @@ struct Driver {
   std::map<uint64_t, std::vector<Words>> code;  // Of each live module, pipeline, shader object and binary.
   std::map<uint64_t, Words> compiled;           // By a hash of the code, the constants and the robustness.
   std::vector<uint32_t> shader_batch_sizes;
-  std::map<uint64_t, std::vector<Word>> memory;
+  std::map<uint64_t, DriverMemory> memory;
   std::vector<std::vector<VkCommandBuffer>> submissions;
   std::set<VkCommandBuffer> with_host_barrier;
 

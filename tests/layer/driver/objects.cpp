@@ -47,9 +47,10 @@ __attribute__((visibility("default"))) FindingSlot* spvguard_test_slot(uint64_t 
   for (auto& [number, memory] : driver.memory) {
     for (const Word word : driver.code.at(handle).front()) {
       const Word offset = word - static_cast<Word>(reinterpret_cast<uintptr_t>(memory.data()));
-      if (offset >= memory.size() * sizeof(Word) || offset % sizeof(FindingSlot) != 0) continue;
-      Word& first = memory[offset / sizeof(Word)];
-      if (std::atomic_ref{first}.load() != kFreshMemory) return reinterpret_cast<FindingSlot*>(&first);
+      // The code holds the address of a word in the state block's directory, and that word holds the slots' address.
+      const size_t at = offset / sizeof(Word);
+      if (memory.size() < kTicketTable || at < kTicketTable / 2 || at >= kTicketTable || offset % 8 != 0) continue;
+      if (FindingSlot* slots = *reinterpret_cast<FindingSlot**>(memory.data() + at)) return slots;
     }
   }
   return nullptr;

@@ -4,20 +4,21 @@
 //     if (i < n) a[i] = x;    becomes    if (i < n) a[i] = x; else spvguard_count_finding(slot, i, n);
 #pragma once
 
-#include <spvguard/sites.h>
+#include <spvguard/result.h>
 
 #include <unordered_map>
 #include <vector>
 
 #include "core/analysis/source_lines.h"
-#include "core/ir/builder.h"
+#include "core/passes/hidden_state.h"
 
 namespace spvguard {
 
 class Reporter {
  public:
   // Make it before any pass runs: it notes the source lines of the module as it was read.
-  Reporter(Module& module, bool enabled) : module_(module) {
+  Reporter(Module& module, const Options& options, HiddenState& state, bool enabled)
+      : module_(module), options_(options), state_(state) {
     if (enabled) lines_.emplace(module);
   }
 
@@ -29,21 +30,23 @@ class Reporter {
   void count(Builder& b, Site site, Id failed, Id index, Id length);
 
   // Builds code that always counts a hit, at the site that the 32-bit integer `choice` picks. That is less code than a
-  // `count` for each. The caller also says of each site whether its index is signed.
+  // `count` for each. The caller also says of each site whether its index is signed, and gives the emitted ordinal of
+  // one that checks an index.
   void count_one_of(Builder& b, std::vector<Site> sites, Id choice, Id index, Id length);
 
-  // Allocates the slots, defines the counting function, and returns the sites. Nothing if there was no room for the
-  // slots.
-  std::optional<std::vector<Site>> finish(const SlotAllocator& allocate);
+  // Allocates the slots, defines the counting function, and gives the result its sites and calls. Returns false if
+  // there was no room for the slots.
+  bool finish(Rewritten& result);
 
  private:
   void add_site(Site site, Id call);
   Id call_counter(Builder& b, Id failed, Id choice, Id index, Id length);
-  void define_counter(uint64_t address);
-  Id declare_slots();
-  void locate_sites();
+  Id is_of_null_descriptor(Builder& b, const Site& site, Id length);
+  void locate_sites(Rewritten& result);
 
   Module& module_;
+  const Options& options_;
+  HiddenState& state_;
   std::optional<SourceLines> lines_;
   std::vector<Site> sites_;
   Words calls_;  // The OpFunctionCall of each site.

@@ -1,0 +1,135 @@
+// Places the lookups of descriptors, and passes their results to functions.
+#include "core/passes/checks/bound_descriptors.h"
+
+#include <algorithm>
+
+#include "core/passes/bounds/guard.h"
+#include "core/passes/checks/descriptor_lookup.h"
+
+namespace spvguard::checks {
+namespace {
+
+// A 64-bit index that does not fit stays too large.
+Id element_of(Builder& b, const DescriptorOrigin& origin) {
+  if (!origin.element) return b.u32(0);
+  if (const std::optional<uint64_t> constant = b.module().constant_value(origin.element->index))
+    return b.u32(static_cast<Word>(std::min<uint64_t>(*constant, UINT32_MAX)));
+  const Id index = bounds::widen(b, origin.element->index);
+  const Type type = b.uint_type(b.type_of(index).width());
+  return b.convert(b.uint_type(),
+                   type.width() == 32 ? index : b.glsl(GLSLstd450UMin, type, {index, b.constant(type, UINT32_MAX)}));
+}
+
+}  // namespace
+
+const BoundBinding* BoundDescriptors::binding_of(const DescriptorOrigin& origin) const {
+  const Annotations& annotations = module_.annotations();
+  const std::optional<Word> number = annotations.value(origin.root->id(), spv::DecorationBinding);
+  if (!number || origin.is_parameter()) return nullptr;
+  const std::pair wanted{annotations.value(origin.root->id(), spv::DecorationDescriptorSet).value_or(0), *number};
+  const auto position = [](const BoundBinding& binding) { return std::pair{binding.set, binding.binding}; };
+  const std::vector<BoundBinding>& all = context_.options.bound_state->bindings;
+  const auto found = std::ranges::lower_bound(all, wanted, {}, position);
+  return found != all.end() && position(*found) == wanted && found->set < kMaxBoundSets && found->count != 0 ? &*found
+                                                                                                             : nullptr;
+}
+
+void BoundDescriptors::enter(const Function& function, std::span<const DescriptorUse> uses) {
+  function_ = &function;
+  known_.clear();
+  numbers_.clear();
+  values_.analyze(function);
+  for (const DescriptorUse& use : uses) {
+    for (const DescriptorOrigin& origin : use.origins) {
+      if (origin.element) numbers_[origin.element->index] = values_.number(origin.element->index);
+    }
+  }
+}
+
+Id BoundDescriptors::look_up(Builder& b, const DescriptorOrigin& origin, Id element) {
+  const Type type = module_.type(origin.root->type()).pointee().innermost();
+  const Word tickets = type.is(spv::OpTypeSampler)        ? kSamplerTicket
+                       : type.is(spv::OpTypeSampledImage) ? kResourceTicket | kSamplerTicket
+                                                          : kResourceTicket;
+  return look_up_descriptor(context_, b, *binding_of(origin), element, tickets);
+}
+
+Id BoundDescriptors::look_up_in_loop(Builder& b, const DescriptorOrigin& origin, Id element) {
+  // A result with a fault is never reused, so one stands for "none yet".
+  const Type word = b.uint_type(), result = b.vector_type(word, 4);
+  const Id last_element = b.local_variable(*function_, word, b.u32(0));
+  const Id last_found = b.local_variable(*function_, result, b.constant(result, kUnwritten));
+  const Id has_changed = b.compare(spv::OpINotEqual, element, b.load(last_element));
+  const Id had_fault = b.compare(spv::OpINotEqual, b.extract(b.load(last_found), kFaults), b.u32(0));
+  b.emit_if(b.logical_or(has_changed, had_fault), [&] {
+    b.store(last_found, look_up(b, origin, element));
+    b.store(last_element, element);
+  });
+  return b.load(last_found);
+}
+
+const BoundDescriptors::Passed& BoundDescriptors::variables_for(Id parameter) {
+  Passed& passed = passed_[parameter];
+  if (!passed.found) passed = {context_.state.add_variable(4), context_.state.add_variable(2)};
+  return passed;
+}
+
+BoundDescriptorIds BoundDescriptors::of(Builder& b, const DescriptorOrigin& origin, BlockNumber block) {
+  const Id index = origin.element ? origin.element->index : 0;
+  Known& known = known_[{origin.root->id(), index ? numbers_.at(index) : 0}];
+  if (known.ids.found && (known.block == 0 || dominates(known.block, block))) return known.ids;
+
+  Builder at_start{module_, start_of(*function_)};
+  if (origin.is_parameter()) {
+    const Passed& passed = variables_for(origin.root->id());
+    const Id name = at_start.load(passed.name);
+    known = {{at_start.load(passed.found), at_start.extract(name, 0), at_start.extract(name, 1)}, 0};
+    return known.ids;
+  }
+  const BoundBinding& binding = *binding_of(origin);
+  const Id key = b.u32(descriptor_key(binding.set, binding.binding)), element = element_of(b, origin);
+  if (module_.constant_value(element)) {
+    known = {{look_up(at_start, origin, element), key, element}, 0};
+  } else {
+    known = {
+        {values_.flow()[block].loop ? look_up_in_loop(b, origin, element) : look_up(b, origin, element), key, element},
+        block};
+  }
+  return known.ids;
+}
+
+void BoundDescriptors::pass_to_callee(const DescriptorUse& argument) {
+  const Id callee = argument.instruction->operand(0);
+  const auto [parameters, is_new] = parameters_.try_emplace(callee);
+  if (is_new) parameters->second = module_.function(callee).parameters();
+  if (argument.operand == 0 || argument.operand > parameters->second.size())
+    throw BadModule("a call has more arguments than its function has parameters");
+
+  Builder b{module_, before(*argument.instruction)};
+  const Type pair = b.vector_type(b.uint_type(), 2);
+  Id found = 0, name = 0;
+  for (const DescriptorOrigin& origin : argument.origins) {
+    BoundDescriptorIds ids;
+    if (origin.element) {
+      // The bounds pass will clamp the index to the declared length and report that, so this looks at the same element.
+      const BoundBinding& binding = *binding_of(origin);
+      const auto last = static_cast<Word>(
+          std::min<uint64_t>(origin.element->container.length().value_or(binding.count), binding.count) - 1);
+      ids.element = b.glsl(GLSLstd450UMin, b.uint_type(), {element_of(b, origin), b.u32(last)});
+      ids.found = look_up(b, origin, ids.element);
+      ids.key = b.u32(descriptor_key(binding.set, binding.binding));
+    } else {
+      ids = of(b, origin, argument.block);
+    }
+    // Of an image and its sampler, the first that has a fault is passed.
+    const Id own_name = b.construct(pair, {ids.key, ids.element});
+    const Id is_good = found ? b.compare(spv::OpIEqual, b.extract(ids.found, kFaults), b.u32(0)) : 0;
+    found = is_good ? b.select(is_good, found, ids.found) : ids.found;
+    name = is_good ? b.select(is_good, name, own_name) : own_name;
+  }
+  const Passed& passed = variables_for(parameters->second[argument.operand - 1]->id());
+  b.store(passed.found, found ? found : b.null(b.type_of(passed.found).pointee()));
+  b.store(passed.name, name ? name : b.null(pair));
+}
+
+}  // namespace spvguard::checks

@@ -1,0 +1,27 @@
+// Adds the function with which a shader looks a descriptor up in the state block:
+//
+//     uvec4 spvguard_find_descriptor(uint set, uint first, uint count, uint index, uint tickets)
+#pragma once
+
+#include "core/passes/context.h"
+
+namespace spvguard {
+namespace checks {
+
+// The components of its result.
+enum LookupResult : uint8_t { kFaults, kRealCount, kTicket, kRange };
+
+// The bits of kFaults. Past the count, the others are about the set's last descriptor of that binding.
+inline constexpr Word kPastCount = 1, kUnwritten = 2, kDestroyed = 4;
+
+// The bits of `tickets`, which say what must exist.
+inline constexpr Word kResourceTicket = 1, kSamplerTicket = 2;
+
+Id look_up_descriptor(PassContext& context, Builder& b, const BoundBinding& binding, Id index, Word tickets);
+
+}  // namespace checks
+
+// Call this after the last pass that adds checks, which would otherwise check the function's own loads.
+void define_descriptor_lookup(PassContext& context);
+
+}  // namespace spvguard

@@ -1,0 +1,198 @@
+// Writes the BoundSets of a bind point when they have changed, and pushes the two words that lead to them.
+#include "layer/state/command_buffer.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "layer/state/tracker.h"
+
+namespace spvguard::layer {
+
+// It is never destroyed, since the application's threads may record while the process exits.
+HandleTable<CommandBuffer>& command_buffers() {
+  static auto* const all = new HandleTable<CommandBuffer>;
+  return *all;
+}
+
+CommandBuffer::CommandBuffer(Device& owner, VkCommandBuffer own_handle)
+    : device(owner), tracker(*owner.tracker), handle(own_handle), numbers_commands_(!owner.settings.report().empty()) {}
+
+void CommandBuffer::begin() noexcept {
+  if (recording) tracker.before_forgetting_commands();
+  recording.reset();
+  for (BindPoint& point : points_) {
+    point.program = nullptr;
+    point.sets.fill({});
+    point.pushed_set = kMaxBoundSets;
+    point.has_new_pushes = false;
+    point.written_sets = 0;
+  }
+  descriptor_buffer_bytes.clear();
+  forget_push_constants();
+  has_lost_track_ = false;
+  if (!run_unless_out_of_memory([&] { recording = std::make_shared<Recording>(tracker); })) lose_track();
+}
+
+void CommandBuffer::end() noexcept {
+  record([&](Recording& recorded) {
+    recorded.name = name;
+    recorded.end();
+  });
+}
+
+void CommandBuffer::lose_track() noexcept {
+  has_lost_track_ = true;
+  device.warn_out_of_memory();
+}
+
+void CommandBuffer::forget_push_constants() noexcept {
+  last_layout_ = nullptr;
+  saved_.clear();
+  overwrote_saved_ = false;
+}
+
+void CommandBuffer::bind_program(VkShaderStageFlags stages, Program* program) noexcept {
+  for_each_point(stages, [&](BindPoint& point) {
+    if (program == nullptr || point.program == nullptr || program->set_digests != point.program->set_digests)
+      point.written_sets = 0;
+    point.program = program;
+  });
+  // The recording also keeps the program alive, in case the application destroys it too early.
+  if (program != nullptr) record([&](Recording& recorded) { recorded.bind(*program); });
+}
+
+void CommandBuffer::set(BindPoint& point, uint32_t number, SetBound bound) {
+  if (number >= kMaxBoundSets) return;
+  point.sets[number] = bound;
+  point.written_sets = 0;
+  if (point.pushed_set == number) point.pushed_set = kMaxBoundSets;
+}
+
+uint32_t CommandBuffer::copy_to_block(const DescriptorArray& array) {
+  const uint32_t first = recording->allocate(2 * static_cast<uint32_t>(array.descriptors().size()));
+  if (first != 0) array.write_to(tracker.block.at<BoundDescriptor>(first));
+  return first;
+}
+
+// Vulkan requires an offset to keep the range inside its buffer. If one does not, this binding gets its own copy of the
+// set.
+void CommandBuffer::apply_dynamic_offsets(const DescriptorArray& array, std::span<const uint32_t> offsets,
+                                          BoundSet& bound) {
+  bool is_copy = false;
+  for (size_t i = 0; i < offsets.size() && bound.descriptors != 0; ++i) {
+    const uint32_t position = array.layout()->dynamic_descriptors[i];
+    const auto& [descriptor, to_end] = array.descriptors()[position];
+    if (to_end == INT32_MAX || uint64_t{offsets[i]} + descriptor.range_or_sampler <= to_end) continue;
+    if (!std::exchange(is_copy, true)) bound.descriptors = copy_to_block(array);
+    if (bound.descriptors == 0) return;
+    tracker.block.at<BoundDescriptor>(bound.descriptors)[position] = {
+        descriptor.ticket, (to_end - std::min(to_end, offsets[i])) | kShortenedRange};
+  }
+}
+
+void CommandBuffer::bind_sets(VkShaderStageFlags stages, uint32_t first, std::span<const VkDescriptorSet> sets,
+                              std::span<const uint32_t> dynamic_offsets) noexcept {
+  for (uint32_t number = first; const VkDescriptorSet each : sets) {
+    SetBound bound;
+    if (const DescriptorSet* found = tracker.descriptor_sets.find(each)) {
+      const SetLayout& layout = *found->array.layout();
+      bound = {found->bound(), layout.digest};
+      if (const size_t count = std::min(layout.dynamic_descriptors.size(), dynamic_offsets.size())) {
+        record([&](Recording&) { apply_dynamic_offsets(found->array, dynamic_offsets.first(count), bound.bound); });
+        dynamic_offsets = dynamic_offsets.subspan(count);
+      }
+    } else if (each != VK_NULL_HANDLE) {
+      dynamic_offsets = {};  // There is no telling how many were this set's.
+    }
+    for_each_point(stages, [&](BindPoint& point) { set(point, number, bound); });
+    ++number;
+  }
+}
+
+void CommandBuffer::bind_opaque_set(VkShaderStageFlags stages, uint32_t number, const SetLayout* layout,
+                                    uint32_t count) noexcept {
+  for_each_point(stages, [&](BindPoint& point) {
+    set(point, number, {{0, ~count}, layout != nullptr ? layout->digest : 0});
+  });
+}
+
+DescriptorArray* CommandBuffer::start_pushing(BindPoint& point, VkPipelineLayout layout, uint32_t number) noexcept {
+  const PipelineLayout* known = tracker.pipeline_layouts.find(layout);
+  if (known == nullptr || number >= std::min<size_t>(known->sets.size(), kMaxBoundSets) || !known->sets[number]) {
+    set(point, number, {});
+    return nullptr;
+  }
+  // Earlier pushes stay for as long as the set's layout does.
+  const std::shared_ptr<const SetLayout>& set_layout = known->sets[number];
+  if (point.pushed_set != number || point.sets[number].digest != set_layout->digest)
+    record([&](Recording&) { point.pushed.reset(set_layout, set_layout->descriptor_count); });
+  set(point, number, {{}, set_layout->digest});
+  point.pushed_set = number;
+  point.has_new_pushes = true;
+  return has_lost_track_ ? nullptr : &point.pushed;
+}
+
+void CommandBuffer::write_sets(BindPoint& point) {
+  if (std::exchange(point.has_new_pushes, false) && point.pushed_set < kMaxBoundSets)
+    point.sets[point.pushed_set].bound = {copy_to_block(point.pushed), 0};
+
+  const std::vector<uint64_t>& expected = point.program->set_digests;
+  point.written_sets = recording->allocate(2 * std::max(static_cast<uint32_t>(expected.size()), 1U));
+  if (point.written_sets == 0) return;
+  // A set of another layout is not checked, since its descriptors are not where the shader would look.
+  BoundSet* written = tracker.block.at<BoundSet>(point.written_sets);
+  for (size_t number = 0; number < expected.size(); ++number)
+    written[number] = point.sets[number].digest == expected[number] ? point.sets[number].bound : BoundSet{};
+}
+
+void CommandBuffer::save_words(const PushLayout& layout, VkShaderStageFlags stages, uint32_t offset, uint32_t size,
+                               const void* values) {
+  const uint32_t ours = tracker.push_layouts.offset();
+  for (uint32_t at = std::max(offset, ours); at < std::min<uint64_t>(offset + size, ours + sizeof(CommandConstants));
+       at += sizeof(uint32_t)) {
+    std::erase_if(saved_, [&](const SavedWord& word) { return word.offset == at && (word.stages & ~stages) == 0; });
+    SavedWord& word = saved_.emplace_back(SavedWord{layout.handle, stages, at});
+    std::memcpy(&word.value, static_cast<const char*>(values) + (at - offset), sizeof word.value);
+  }
+}
+
+VkShaderStageFlags CommandBuffer::push_constants(VkPipelineLayout layout, VkShaderStageFlags stages, uint32_t offset,
+                                                 uint32_t size, const void* values) noexcept {
+  const PipelineLayout* known = tracker.pipeline_layouts.find(layout);
+  if (known == nullptr) return stages;
+  if (known->push != last_layout_) last_layout_ = nullptr;
+  if (offset + size > tracker.push_layouts.offset() &&
+      !run_unless_out_of_memory([&] { save_words(*known->push, stages, offset, size, values); })) {
+    lose_track();
+  }
+  return known->push->stages_for(offset, stages);
+}
+
+void CommandBuffer::before_action(VkShaderStageFlags stages, const char* function) noexcept {
+  BindPoint& point = points_[(stages & kGraphicsStages) != 0 ? 0 : stages == VK_SHADER_STAGE_COMPUTE_BIT ? 1 : 2];
+  const PushLayout* layout = point.program != nullptr ? point.program->push : nullptr;
+  const bool has_room = layout != nullptr && layout->stages != 0;
+  CommandConstants constants;
+  if (function != nullptr) {
+    record([&](Recording& recorded) {
+      constants.number = recorded.add_command(function);
+      if (has_room && point.written_sets == 0) write_sets(point);
+      constants.sets = point.written_sets;
+    });
+  }
+
+  const auto push = device.next.CmdPushConstants;
+  if (has_room) {
+    if (!numbers_commands_ && layout == last_layout_ && constants.sets == last_sets_) return;
+    push(handle, layout->handle, layout->stages, layout->offset, sizeof constants, &constants);
+    last_layout_ = layout;
+    last_sets_ = constants.sets;
+    overwrote_saved_ = true;
+  } else if (layout != nullptr && std::exchange(overwrote_saved_, false)) {
+    for (const SavedWord& word : saved_)
+      push(handle, word.layout, word.stages, word.offset, sizeof word.value, &word.value);
+    last_layout_ = nullptr;
+  }
+}
+
+}  // namespace spvguard::layer

@@ -1,0 +1,128 @@
+// Follows what is bound while a command buffer is recorded, and tells each draw's or dispatch's shaders about it.
+#pragma once
+
+#include <array>
+#include <unordered_set>
+
+#include "layer/state/descriptor_array.h"
+#include "layer/state/recording.h"
+
+namespace spvguard::layer {
+
+inline constexpr VkShaderStageFlags kGraphicsStages =
+    VkShaderStageFlags{VK_SHADER_STAGE_ALL_GRAPHICS} | VK_SHADER_STAGE_TASK_BIT_EXT | VK_SHADER_STAGE_MESH_BIT_EXT;
+inline constexpr VkShaderStageFlags kRayTracingStages =
+    VkShaderStageFlags{VK_SHADER_STAGE_RAYGEN_BIT_KHR} | VK_SHADER_STAGE_ANY_HIT_BIT_KHR |
+    VK_SHADER_STAGE_CLOSEST_HIT_BIT_KHR | VK_SHADER_STAGE_MISS_BIT_KHR | VK_SHADER_STAGE_INTERSECTION_BIT_KHR |
+    VK_SHADER_STAGE_CALLABLE_BIT_KHR;
+
+// The stages of a bind point. Zero for one whose commands the layer does not follow.
+constexpr VkShaderStageFlags stages_of(VkPipelineBindPoint point) {
+  switch (point) {
+    case VK_PIPELINE_BIND_POINT_GRAPHICS: return kGraphicsStages;
+    case VK_PIPELINE_BIND_POINT_COMPUTE: return VK_SHADER_STAGE_COMPUTE_BIT;
+    case VK_PIPELINE_BIND_POINT_RAY_TRACING_KHR: return kRayTracingStages;
+    default: return 0;
+  }
+}
+
+// The application synchronizes its calls on a command buffer, so this has no lock. Each `stages` picks the bind points
+// that have any of those stages. If memory runs out, the rest of the recording goes unchecked.
+class CommandBuffer {
+ public:
+  CommandBuffer(Device& owner, VkCommandBuffer own_handle);
+
+  void begin() noexcept;
+  void end() noexcept;
+
+  void bind_program(VkShaderStageFlags stages, Program* program) noexcept;
+  void bind_sets(VkShaderStageFlags stages, uint32_t first, std::span<const VkDescriptorSet> sets,
+                 std::span<const uint32_t> dynamic_offsets) noexcept;
+  // For a set whose descriptors the layer cannot see. It has at most `count` of them. `layout` may be null.
+  void bind_opaque_set(VkShaderStageFlags stages, uint32_t number, const SetLayout* layout, uint32_t count) noexcept;
+  // Calls `write` with the DescriptorArray of each bind point.
+  template <typename Write>
+  void push_descriptors(VkShaderStageFlags stages, VkPipelineLayout layout, uint32_t number, Write write) noexcept {
+    for_each_point(stages, [&](BindPoint& point) {
+      if (DescriptorArray* array = start_pushing(point, layout, number)) write(*array);
+    });
+  }
+  // Returns the stages to give the driver.
+  VkShaderStageFlags push_constants(VkPipelineLayout layout, VkShaderStageFlags stages, uint32_t offset, uint32_t size,
+                                    const void* values) noexcept;
+
+  // Call this just before passing on a command that runs shaders. Without a `function`, they are told nothing.
+  void before_action(VkShaderStageFlags stages, const char* function) noexcept;
+
+  // Runs `change` on the Recording, if there is one.
+  template <typename Change>
+  void record(Change change) noexcept {
+    if (recording && !has_lost_track_ && !run_unless_out_of_memory([&] { change(*recording); })) lose_track();
+  }
+  // After a command that leaves the push constants undefined.
+  void forget_push_constants() noexcept;
+
+  Device& device;
+  Tracker& tracker;
+  const VkCommandBuffer handle;
+  std::shared_ptr<Recording> recording;  // Null until it has begun.
+  std::string name;
+  std::vector<uint64_t> descriptor_buffer_bytes;  // From the address of each bound descriptor buffer to its end.
+
+ private:
+  struct SetBound {
+    BoundSet bound;
+    uint64_t digest = 0;  // Of its layout.
+  };
+
+  struct BindPoint {
+    VkShaderStageFlags stages;
+    const Program* program = nullptr;
+    std::array<SetBound, kMaxBoundSets> sets{};
+    DescriptorArray pushed;
+    uint32_t pushed_set = kMaxBoundSets;
+    bool has_new_pushes = false;
+    uint32_t written_sets = 0;  // Where its BoundSets are in the block. Zero if they have changed since.
+  };
+
+  // A push constant of the application's, in a word that the layer's own pushes overwrite.
+  struct SavedWord {
+    VkPipelineLayout layout;
+    VkShaderStageFlags stages;
+    uint32_t offset, value;
+  };
+
+  template <typename Visit>
+  void for_each_point(VkShaderStageFlags stages, Visit visit) {
+    for (BindPoint& point : points_) {
+      if ((point.stages & stages) != 0) visit(point);
+    }
+  }
+
+  static void set(BindPoint& point, uint32_t number, SetBound bound);
+  DescriptorArray* start_pushing(BindPoint& point, VkPipelineLayout layout, uint32_t number) noexcept;
+  uint32_t copy_to_block(const DescriptorArray& array);
+  void apply_dynamic_offsets(const DescriptorArray& array, std::span<const uint32_t> offsets, BoundSet& bound);
+  void write_sets(BindPoint& point);
+  void save_words(const PushLayout& layout, VkShaderStageFlags stages, uint32_t offset, uint32_t size,
+                  const void* values);
+  void lose_track() noexcept;
+
+  std::array<BindPoint, 3> points_{{{kGraphicsStages}, {VK_SHADER_STAGE_COMPUTE_BIT}, {kRayTracingStages}}};
+  const bool numbers_commands_;
+  bool has_lost_track_ = false;
+  const PushLayout* last_layout_ = nullptr;  // Of the layer's last push. Null if the words may have changed since.
+  uint32_t last_sets_ = 0;
+  std::vector<SavedWord> saved_;
+  bool overwrote_saved_ = false;
+};
+
+// The application synchronizes its calls on a pool too.
+struct CommandPool {
+  std::unordered_set<VkCommandBuffer> buffers;
+};
+
+// Every command buffer of the devices that have a Tracker.
+HandleTable<CommandBuffer>& command_buffers();
+
+}  // namespace spvguard::layer

@@ -1,0 +1,24 @@
+// What the layer remembers about a pipeline or a shader object, for the commands that run it.
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "layer/state/layouts.h"
+
+namespace spvguard::layer {
+
+struct Program : std::enable_shared_from_this<Program> {
+  explicit Program(VkShaderStageFlags covered) : stages(covered) {}
+
+  // Takes what it does not have yet. A linked pipeline gets its layout from its libraries too.
+  void add_layout(const PipelineLayout& layout);
+  void add_library(const Program& library);
+
+  const VkShaderStageFlags stages;
+  const PushLayout* push = nullptr;   // Null if it has no layout.
+  std::vector<uint64_t> set_digests;  // Of the layouts that its shaders were rewritten for. Zero where there is none.
+  std::string name;                   // Guarded by Tracker::names_mutex.
+};
+
+}  // namespace spvguard::layer

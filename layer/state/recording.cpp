@@ -1,0 +1,113 @@
+// Takes a recording's words from the block in chunks, and looks up what held at one of its commands.
+#include "layer/state/recording.h"
+
+#include <algorithm>
+#include <ranges>
+
+#include "layer/state/tracker.h"
+
+namespace spvguard::layer {
+namespace {
+
+// Chunks double in size, so that the block's lock is seldom taken and a short command buffer takes little.
+constexpr uint32_t kFirstChunkWords = 64, kLargestChunkWords = 1U << 14;
+
+VkShaderStageFlags flag_of(Stage stage) {
+  constexpr VkShaderStageFlags kFlags[] = {VK_SHADER_STAGE_VERTEX_BIT,
+                                           VK_SHADER_STAGE_TESSELLATION_CONTROL_BIT,
+                                           VK_SHADER_STAGE_TESSELLATION_EVALUATION_BIT,
+                                           VK_SHADER_STAGE_GEOMETRY_BIT,
+                                           VK_SHADER_STAGE_FRAGMENT_BIT,
+                                           VK_SHADER_STAGE_COMPUTE_BIT,
+                                           VK_SHADER_STAGE_TASK_BIT_EXT,
+                                           VK_SHADER_STAGE_MESH_BIT_EXT};
+  const auto number = static_cast<size_t>(stage);
+  return number < std::size(kFlags) ? kFlags[number] : stage == Stage::Other ? 0 : kRayTracingStages;
+}
+
+// Those that began at or before the command, the latest first.
+auto up_to(const auto& changes, uint32_t command) {
+  const auto end = std::ranges::upper_bound(changes, command, {}, [](const auto& change) { return change.command; });
+  return std::ranges::subrange(std::make_reverse_iterator(end), changes.rend());
+}
+
+void keep_shared_start(LabelNames& kept, const LabelNames& other) {
+  kept.erase(std::ranges::mismatch(kept, other).in1, kept.end());
+}
+
+}  // namespace
+
+Recording::~Recording() {
+  for (const auto& [first, words] : chunks_) {
+    tracker_.recordings.remove(first);
+    tracker_.block.free(first, words);
+  }
+}
+
+bool Recording::add_chunk(uint32_t words) {
+  const uint32_t usual = chunks_.empty() ? kFirstChunkWords : std::min(2 * chunks_.back().second, kLargestChunkWords);
+  const uint32_t size = std::max(words, usual);
+  chunks_.reserve(chunks_.size() + 1);
+  const uint32_t first = tracker_.block.allocate(size);
+  if (first == 0) {
+    tracker_.warn_of_full_block();
+    return false;
+  }
+  chunks_.emplace_back(first, size);
+  tracker_.recordings.add(first, weak_from_this());
+  next_ = first;
+  end_ = first + size;
+  return true;
+}
+
+void Recording::set_labels(Labels labels) {
+  if (!labels_.empty() && labels_.back().command == commands_) labels_.pop_back();
+  labels_.push_back({commands_, std::move(labels)});
+}
+
+void Recording::submit(const LabelNames& on_queue, const LabelNames& from_earlier_buffers) {
+  if (!has_ended_.load(std::memory_order_acquire)) return;
+  if (surroundings_) {
+    keep_shared_start(surroundings_->on_queue, on_queue);
+    keep_shared_start(surroundings_->from_earlier_buffers, from_earlier_buffers);
+  } else {
+    surroundings_ = {on_queue, from_earlier_buffers};
+  }
+  for (const auto& [secondary, around] : secondaries_) secondary->submit(on_queue, around.after(from_earlier_buffers));
+}
+
+void Recording::describe(uint32_t command, Stage stage, FindingContext& context) const {
+  if (!has_ended_.load(std::memory_order_acquire) || command >= commands_) return;
+  context.command = up_to(functions_, command).front().value;
+  context.command_index = command;
+  context.command_buffer = name;
+
+  const Surroundings around = surroundings_.value_or(Surroundings{});
+  const auto labels = up_to(labels_, command);
+  const LabelNames own = (labels.empty() ? Labels{} : labels.front().value).after(around.from_earlier_buffers);
+  context.labels = around.on_queue;
+  context.labels.insert(context.labels.end(), own.begin(), own.end());
+
+  const auto programs = up_to(programs_, command);
+  const auto program =
+      std::ranges::find_if(programs, [&](const auto& bound) { return (bound.value->stages & flag_of(stage)) != 0; });
+  if (program != programs.end()) context.pipeline = program->value->name;
+}
+
+void RecordingsByWord::add(uint32_t first, std::weak_ptr<Recording> recording) {
+  const std::lock_guard lock(mutex_);
+  by_first_[first] = std::move(recording);
+}
+
+void RecordingsByWord::remove(uint32_t first) noexcept {
+  const std::lock_guard lock(mutex_);
+  by_first_.erase(first);
+}
+
+std::shared_ptr<Recording> RecordingsByWord::find(uint32_t word) const {
+  const std::lock_guard lock(mutex_);
+  const auto later = by_first_.upper_bound(word);
+  return later == by_first_.begin() ? nullptr : std::prev(later)->second.lock();
+}
+
+}  // namespace spvguard::layer
