@@ -40,6 +40,8 @@ namespace spvguard::layer {
   X(CmdBindDescriptorSets2KHR)                   \
   X(CmdBindPipeline)                             \
   X(CmdBindPipelineShaderGroupNV)                \
+  X(CmdBindResourceHeapEXT)                      \
+  X(CmdBindSamplerHeapEXT)                       \
   X(CmdBindShadersEXT)                           \
   X(CmdEndDebugUtilsLabelEXT)                    \
   X(CmdExecuteCommands)                          \

@@ -84,8 +84,8 @@ void HiddenState::store_invocations() {
   }
 }
 
-bool HiddenState::store_commands() {
-  PushConstantExtender extender(module_, options_.bound_state->push_offset);
+bool HiddenState::store_commands(uint32_t offset) {
+  PushConstantExtender extender(module_, offset);
   bool has_room = true;
   for (const EntryFunction& entry : entry_functions(module_)) {
     Builder b{module_, start_of(entry.function)};
@@ -99,7 +99,8 @@ bool HiddenState::store_commands() {
 bool HiddenState::finish() {
   if (variables_.empty()) return true;
   if (invocation_) store_invocations();
-  const bool has_room = !command_ || !options_.bound_state || store_commands();
+  const std::optional<uint32_t> offset = options_.bound_state ? options_.bound_state->push_offset : std::nullopt;
+  const bool has_room = !command_ || !offset || store_commands(*offset);
   for (const EntryPoint& entry_point : module_.entry_points()) {
     for (const Id added : variables_) module_.add_to_interface(entry_point, added);
   }

@@ -35,7 +35,7 @@ class HiddenState {
   Id variable(Id& known, Word count, std::string_view name);
   Id resource_variable() { return variable(resource_, 3, "spvguard_resource"); }
   void store_invocations();
-  bool store_commands();
+  bool store_commands(uint32_t offset);
 
   Module& module_;
   const Options& options_;

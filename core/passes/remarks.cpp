@@ -26,7 +26,7 @@ constexpr auto kWordings = std::to_array<Wording>({
      "only the pipeline layout has the length of a runtime descriptor array"},
     {Remark::DescriptorHeap, "descriptor_heap", "a shader cannot ask the size of a descriptor heap"},
     {Remark::CooperativeMatrix, "cooperative_matrix",
-     "only the first element of a cooperative matrix or vector access is bounded"},
+     "only the first element of this kind of cooperative matrix or vector access is bounded"},
     {Remark::SizedCopy, "sized_copy", "only the start of a copy with a byte count is bounded"},
     {Remark::WideUntypedAccess, "wide_untyped_access",
      "only the start of an access through an untyped pointer is bounded, as it may be wider than the element"},

@@ -224,6 +224,7 @@ std::string to_json_line(const Finding& finding) {
   if (site.binding) json.add("binding", *site.binding);
   json.add_text("file", site.file);
   if (site.line != 0) json.add("line", site.line);
+  add_context(json, finding);
   json.add("offset", site.offset);
   json.add("check", site.ordinal);
   json.add("emitted_as", site.emitted_ordinal);
@@ -231,7 +232,6 @@ std::string to_json_line(const Finding& finding) {
   json.add("axis", name(site.axis));
   json.add("index", finding.negative_index() ? Json(static_cast<int64_t>(finding.index)) : Json(finding.index));
   json.add("length", finding.length);
-  add_context(json, finding);
   json.add("hits", finding.hits);
   json.fill("also_in", other_entry_points, [](Json& element, const EntryPointName& entry) {
     element = Json::object();

@@ -17,7 +17,9 @@ State state_of(const Shader& shader) {
   if (!shader.selected) return State::LeftOut;
   if (shader.unguarded) return State::NotRewritten;
   const Summary& summary = shader.summary;
-  if (shader.slots || summary.guarded + summary.left_to_driver != 0) return State::Checked;
+  // The checks of its descriptors have slots too, and do not make up for its bounds checks.
+  if ((shader.slots && summary.descriptors == 0) || summary.guarded + summary.left_to_driver != 0)
+    return State::Checked;
   const bool lost_checks = std::ranges::count(summary.reasons, "bounds_off", &Tally::id) != 0;
   return lost_checks || shader.policies == kAllOff ? State::BoundsOff : State::Checked;
 }

@@ -102,12 +102,12 @@ void apply(const FindingRecords::FirstHit& hit, const CallTable& calls, Finding&
 
   // The record has the descriptor that was used last, which may be no part of this finding. A function's parameter has
   // no binding, and only the record can say which it was given.
-  const uint32_t key = record.resource_key;
+  const uint32_t key = record.resource_key & ~kArrayKeyBit;
   const bool is_of_a_parameter = !site.binding && key > kAddressKey &&
                                  (site.memory == MemoryClass::Image || site.memory == MemoryClass::Descriptor);
   if (is_of_a_parameter) {
     site.set = (key >> 24) - 1;
-    site.binding = key & 0xFFFFFF;
+    site.binding = key % kArrayKeyBit;
   }
   const bool is_in_a_buffer =
       key == kAddressKey && (site.kind == FindingKind::AddressRange || site.kind == FindingKind::DestroyedBuffer ||
@@ -115,7 +115,7 @@ void apply(const FindingRecords::FirstHit& hit, const CallTable& calls, Finding&
   const bool is_past_the_set = site.memory == MemoryClass::Descriptor && site.kind == FindingKind::Bounds;
   const bool is_its_descriptor =
       site.binding && key == descriptor_key(site.set.value_or(0), *site.binding) && !is_past_the_set;
-  if (is_its_descriptor) context.element = record.element;
+  if (is_its_descriptor && key != record.resource_key) context.element = record.element;
   if (!is_its_descriptor && !is_in_a_buffer) context.resource.clear();
 }
 

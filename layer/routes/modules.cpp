@@ -65,7 +65,8 @@ void ShaderModule::drop_what_cannot_matter(ShaderContext& context, const ShaderC
   if (arrays.empty()) context.counts_as_constants = usual.counts_as_constants;
   context.keep_non_writable &= shader_->removed_non_writable;
   if (!shader_->wants_bound_state()) context.bound_state.reset();
-  if (!shader_->uses_descriptors && context.bound_state) context.bound_state->bindings.clear();
+  if (!shader_->uses_descriptors && context.bound_state)
+    context.bound_state = BoundState{context.bound_state->push_offset};
   if (shader_->specialization_ids.empty()) context.specialization.reset();
   // With other robustness or with constants, the rewrite may check other buffers than it first did, so all of them
   // matter.

@@ -138,7 +138,8 @@ void PipelineEdit::edit_stage(Stage& stage) {
   // An identifier stands for one version of a module, which must then suit any constants.
   if (!device_.features.has_identifiers) context.specialization = read_specialization(stage.pSpecializationInfo);
   if (layout_) context.add_layout(*layout_);
-  if ((flags_ & VK_PIPELINE_CREATE_2_DESCRIPTOR_HEAP_BIT_EXT) != 0) context.add_heap_mappings(stage.pNext);
+  if ((flags_ & VK_PIPELINE_CREATE_2_DESCRIPTOR_HEAP_BIT_EXT) != 0)
+    context.add_heap_mappings(stage.pNext, device_.tracker != nullptr);
   context.counts_as_constants = device_.features.counts_as_constants && !context.descriptor_counts.empty() &&
                                 !uses_count_ids(stage.pSpecializationInfo, context.descriptor_counts);
   const auto* code = find_struct<VkShaderModuleCreateInfo>(stage.pNext, VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO);
@@ -221,7 +222,7 @@ void PipelineEdit::add_shader(Stage& stage, const ShaderContext& context, std::s
   complete_stage(stage, context, shader.get());
   log_variable_counts(device_, *shader, context);
   post_coverage(device_, *shader);
-  warn_of_unchecked_descriptors(device_, *shader, layout_ != nullptr);
+  if (layout_ || !device_.tracker) warn_of_unchecked_descriptors(device_, *shader);
   shaders_.push_back(std::move(shader));
 }
 

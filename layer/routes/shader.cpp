@@ -196,8 +196,7 @@ class ShaderPreparer {
   std::optional<uint64_t> address_table() const {
     if (device_.addresses) return device_.addresses->address();
     const std::string& why = device_.features.why_no_address_checks;
-    device_.warn_incomplete("device addresses are not checked: " +
-                            (why.empty() ? "there is no memory for the table of buffers" : why));
+    if (!why.empty()) device_.warn_incomplete("device addresses are not checked: " + why);
     return std::nullopt;
   }
 
@@ -262,16 +261,19 @@ std::shared_ptr<Shader> prepare_shader(Device& device, const void* code, size_t 
   return shader;
 }
 
-void warn_of_unchecked_descriptors(const Device& device, const Shader& shader, bool has_layout) noexcept {
+void warn_of_unchecked_descriptors(const Device& device, const Shader& shader) noexcept {
   if (!shader.uses_descriptors || shader.reads_bound_state) return;
+  // If the device cannot report either, or had no memory, that has been said.
+  const DeviceFeatures& features = device.features;
+  const bool is_known =
+      features.why_no_tracking.empty() || (!features.why_no_reports.empty() && !device.settings.report().empty());
   device.ignore_out_of_memory([&] {
-    const std::string& why = device.features.why_no_tracking;
-    device.warn_incomplete(
-        !device.tracker
-            ? "descriptors and ranges are not checked: " + (why.empty() ? "there is no memory for their table" : why)
-        : !has_layout
-            ? "descriptors and ranges are not checked in shaders that use descriptor heaps"
-            : "descriptors and ranges are not checked in shaders whose push constants leave no room for 8 more bytes");
+    if (device.tracker) {
+      device.warn_incomplete(
+          "descriptors and ranges are not checked in shaders whose push constants leave no room for 8 more bytes");
+    } else if (!is_known) {
+      device.warn_incomplete("descriptors and ranges are not checked: " + features.why_no_tracking);
+    }
   });
 }
 

@@ -59,7 +59,7 @@ std::shared_ptr<Shader> prepare_shader(Device& device, const void* code, size_t 
                                        Occasion occasion);
 
 // For a shader that a pipeline or shader object uses. Warns if its descriptors should be checked and cannot be.
-void warn_of_unchecked_descriptors(const Device& device, const Shader& shader, bool has_layout) noexcept;
+void warn_of_unchecked_descriptors(const Device& device, const Shader& shader) noexcept;
 
 // Warns that the driver rejected the rewritten code, and then accepted the original.
 void warn_of_rejection(const Device& device, const Shader& shader, VkResult result) noexcept;

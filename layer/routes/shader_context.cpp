@@ -25,6 +25,36 @@ bool gives_descriptor(VkDescriptorMappingSourceEXT source) {
   }
 }
 
+// A source that adds an index from memory could add a negative one, so its own offset is no lower bound.
+HeapMapping heap_mapping(const VkDescriptorSetAndBindingMappingEXT& given) {
+  const auto maps = [&](auto... kinds) { return (((given.resourceMask & kinds) != 0) || ...); };
+  HeapMapping mapping{
+      given.descriptorSet,
+      given.firstBinding,
+      given.bindingCount,
+      maps(VK_SPIRV_RESOURCE_TYPE_SAMPLER_BIT_EXT),
+      maps(VK_SPIRV_RESOURCE_TYPE_SAMPLED_IMAGE_BIT_EXT, VK_SPIRV_RESOURCE_TYPE_READ_ONLY_IMAGE_BIT_EXT,
+           VK_SPIRV_RESOURCE_TYPE_READ_WRITE_IMAGE_BIT_EXT, VK_SPIRV_RESOURCE_TYPE_COMBINED_SAMPLED_IMAGE_BIT_EXT),
+      maps(VK_SPIRV_RESOURCE_TYPE_UNIFORM_BUFFER_BIT_EXT, VK_SPIRV_RESOURCE_TYPE_READ_ONLY_STORAGE_BUFFER_BIT_EXT,
+           VK_SPIRV_RESOURCE_TYPE_READ_WRITE_STORAGE_BUFFER_BIT_EXT)};
+  const VkDescriptorMappingSourceDataEXT& data = given.sourceData;
+  switch (given.source) {
+    case VK_DESCRIPTOR_MAPPING_SOURCE_HEAP_WITH_CONSTANT_OFFSET_EXT:
+      mapping.offset = data.constantOffset.heapOffset;
+      mapping.stride = data.constantOffset.heapArrayStride;
+      break;
+    case VK_DESCRIPTOR_MAPPING_SOURCE_HEAP_WITH_PUSH_INDEX_EXT: mapping.stride = data.pushIndex.heapArrayStride; break;
+    case VK_DESCRIPTOR_MAPPING_SOURCE_HEAP_WITH_INDIRECT_INDEX_EXT:
+      mapping.stride = data.indirectIndex.heapArrayStride;
+      break;
+    case VK_DESCRIPTOR_MAPPING_SOURCE_HEAP_WITH_SHADER_RECORD_INDEX_EXT:
+      mapping.stride = data.shaderRecordIndex.heapArrayStride;
+      break;
+    default: break;
+  }
+  return mapping;
+}
+
 }  // namespace
 
 void ShaderContext::add_layout(const PipelineLayout& layout) {
@@ -45,7 +75,8 @@ void ShaderContext::add_layout(const PipelineLayout& layout) {
   }
 }
 
-void ShaderContext::add_heap_mappings(const void* chain) {
+void ShaderContext::add_heap_mappings(const void* chain, bool tracks_heaps) {
+  if (tracks_heaps) bound_state.emplace();
   const auto* info = find_struct<VkShaderDescriptorSetAndBindingMappingInfoEXT>(
       chain, VK_STRUCTURE_TYPE_SHADER_DESCRIPTOR_SET_AND_BINDING_MAPPING_INFO_EXT);
   if (info == nullptr) return;
@@ -55,6 +86,7 @@ void ShaderContext::add_heap_mappings(const void* chain) {
                                  maps(VK_SPIRV_RESOURCE_TYPE_UNIFORM_BUFFER_BIT_EXT),
                                  maps(VK_SPIRV_RESOURCE_TYPE_READ_ONLY_STORAGE_BUFFER_BIT_EXT),
                                  maps(VK_SPIRV_RESOURCE_TYPE_READ_WRITE_STORAGE_BUFFER_BIT_EXT)};
+    if (bound_state) bound_state->heap_mappings.push_back(heap_mapping(mapping));
     keep_non_writable |= buffer.read_only_storage != buffer.writable_storage;
     const bool maps_buffers = buffer.uniform || buffer.read_only_storage || buffer.writable_storage;
     // Vulkan requires a bindingCount of 1 for these sources, so firstBinding is the only one.
@@ -86,7 +118,7 @@ uint64_t ShaderContext::digest() const {
   uint64_t digest = 0;
   const auto add = [&](auto... values) { ((digest = mix(digest, values)), ...); };
   const LeftToDriver& defined = robustness.application;
-  add(defined.uniform_tails, defined.images, defined.texel_buffers, defined.storage_ends);
+  add(defined.uniform_tails, defined.images, defined.texel_buffers, defined.storage_ends, defined.cooperative_matrices);
   const DeviceGuards& guards = robustness.guards;
   add(guards.storage, guards.storage_rounding, guards.uniform, guards.harmless_overreads);
   add(keep_non_writable, indexing_64_bit, counts_as_constants, descriptor_counts.size());
@@ -95,7 +127,10 @@ uint64_t ShaderContext::digest() const {
     add(buffer.set, buffer.binding, buffer.uniform, buffer.read_only_storage, buffer.writable_storage, buffer.size);
   }
   if (!bound_state) return digest;
-  add(bound_state->push_offset);
+  add(bound_state->push_offset.value_or(0));
+  for (const HeapMapping& each : bound_state->heap_mappings)
+    add(each.set, each.first_binding, each.binding_count, each.samplers, each.images, each.buffers, each.offset,
+        each.stride);
   for (const BoundBinding& each : bound_state->bindings)
     add(each.set, each.binding, each.first, each.count, each.dynamic);
   return digest;

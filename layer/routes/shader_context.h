@@ -27,7 +27,7 @@ struct ShaderContext {
 
   void add_layout(const PipelineLayout& layout);
   // Reads VK_EXT_descriptor_heap's mappings from the chain of a pipeline's stage or of a shader object.
-  void add_heap_mappings(const void* chain);
+  void add_heap_mappings(const void* chain, bool tracks_heaps);
 
   // Null if the layout has no such binding.
   const DescriptorCount* count_of(DescriptorBinding binding) const;

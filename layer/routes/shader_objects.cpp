@@ -81,13 +81,13 @@ class ShaderBatch {
       ShaderContext context{shader_object_robustness(device_.features.robustness)};
       context.indexing_64_bit = (info.flags & VK_SHADER_CREATE_64_BIT_INDEXING_BIT_EXT) != 0;
       context.specialization = read_specialization(info.pSpecializationInfo);
-      uses_heaps ? context.add_heap_mappings(info.pNext) : context.add_layout(layout);
+      uses_heaps ? context.add_heap_mappings(info.pNext, device_.tracker != nullptr) : context.add_layout(layout);
       item.shader = prepare_shader(device_, info.pCode, info.codeSize, context, Occasion::Stage);
       if (!uses_heaps) check_bindings(device_, *item.shader, info.stage, info.pName, layout);
       if (item.shader->changed) set_code(item.ours, *item.shader->words);
       if (item.shader->refused()) item.failure = kStrictFailure;
       post_coverage(device_, *item.shader);
-      warn_of_unchecked_descriptors(device_, *item.shader, !uses_heaps);
+      warn_of_unchecked_descriptors(device_, *item.shader);
     }
     return item;
   }

@@ -35,7 +35,8 @@ StageRobustness robustness_with(const DeviceRobustness& device, const Robustness
            .images = asked.images == kDefaultImages ? own.images : asked.images == kRobustImages2,
            // Uniform texel buffers follow `uniformBuffers`, and storage ones `storageBuffers`.
            .texel_buffers = own_uniform && own_storage,
-           .storage_ends = own_storage},
+           .storage_ends = own_storage,
+           .cooperative_matrices = own.cooperative_matrices},
           {.storage = storage,
            .storage_rounding = device.storage_rounding,
            .uniform = own_uniform,

@@ -80,7 +80,8 @@ Options ShaderSettings::options_on(LeftToDriver application_robustness, DeviceGu
       .uniform_tails = application_robustness.uniform_tails && follows_bounds(MemoryClass::Uniform),
       .images = application_robustness.images && follows_bounds(MemoryClass::Image),
       .texel_buffers = application_robustness.texel_buffers && follows_bounds(MemoryClass::Image),
-      .storage_ends = application_robustness.storage_ends && follows_bounds(MemoryClass::Storage)};
+      .storage_ends = application_robustness.storage_ends && follows_bounds(MemoryClass::Storage),
+      .cooperative_matrices = application_robustness.cooperative_matrices && follows_bounds(MemoryClass::Storage)};
   guards.storage &= follows_bounds(MemoryClass::Storage) && options.bounds[MemoryClass::Storage] == Policy::Zero;
   guards.uniform &= follows_bounds(MemoryClass::Uniform);
   result.device_guards = guards;

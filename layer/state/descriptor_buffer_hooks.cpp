@@ -1,5 +1,5 @@
-// Hooks the commands of VK_EXT_descriptor_buffer. The application writes those descriptors to memory by itself, so all
-// that the layer can know is how many fit between a set's offset and the end of its buffer.
+// Hooks the commands that bind descriptor buffers and heaps. The application writes those descriptors to memory by
+// itself, so all that the layer can know is how many of them fit.
 #include <algorithm>
 
 #include "layer/state/tracker.h"
@@ -64,6 +64,15 @@ void bind_embedded_samplers2(VkCommandBuffer handle, const VkBindDescriptorBuffe
   with_commands(handle, note).CmdBindDescriptorBufferEmbeddedSamplers2EXT(handle, info);
 }
 
+template <auto Next, uint32_t kHeap>
+void bind_heap(VkCommandBuffer handle, const VkBindHeapInfoEXT* info) {
+  const auto note = [&](CommandBuffer& buffer) {
+    buffer.forget_push_constants();
+    buffer.tracker.note_heap(kHeap, info->heapRange.size);
+  };
+  (with_commands(handle, note).*Next)(handle, info);
+}
+
 }  // namespace
 
 Hooks descriptor_buffer_hooks() {
@@ -73,6 +82,8 @@ Hooks descriptor_buffer_hooks() {
       SPVGUARD_HOOK(CmdSetDescriptorBufferOffsets2EXT, set_offsets2),
       SPVGUARD_HOOK(CmdBindDescriptorBufferEmbeddedSamplersEXT, bind_embedded_samplers),
       SPVGUARD_HOOK(CmdBindDescriptorBufferEmbeddedSamplers2EXT, bind_embedded_samplers2),
+      SPVGUARD_HOOK(CmdBindResourceHeapEXT, bind_heap<&DeviceDispatch::CmdBindResourceHeapEXT, 0>),
+      SPVGUARD_HOOK(CmdBindSamplerHeapEXT, bind_heap<&DeviceDispatch::CmdBindSamplerHeapEXT, 1>),
   };
   return kHooks;
 }

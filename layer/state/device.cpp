@@ -23,8 +23,8 @@ uint64_t device_digest(const PhysicalDevice& physical, const DeviceFeatures& fea
   const DeviceRobustness& robustness = features.robustness;
   const LeftToDriver defined = robustness.application;
   for (const bool flag :
-       {defined.uniform_tails, defined.images, defined.texel_buffers, robustness.buffers, robustness.buffers2,
-        robustness.per_stage, robustness.stages_alike, features.has_identifiers}) {
+       {defined.uniform_tails, defined.images, defined.texel_buffers, defined.cooperative_matrices, robustness.buffers,
+        robustness.buffers2, robustness.per_stage, robustness.stages_alike, features.has_identifiers}) {
     digest = mix(digest, flag);
   }
 
@@ -63,7 +63,12 @@ void start_checking(Device& device, const VkDeviceCreateInfo& info) {
   auto block = std::make_unique<StateBlock>();
   bool created = false;
   run_unless_out_of_memory([&] { created = block->create(device, features.tracks_commands); });
-  if (!created) return block->destroy(device);
+  if (!created) {
+    block->destroy(device);
+    return device.warn_incomplete(
+        "there is no memory for the table of buffers and descriptors, so `checks` are not made and findings do not say "
+        "where they happened");
+  }
   device.block = std::move(block);
   if (features.checks_addresses) device.addresses = std::make_unique<AddressTable>(device, device.reporter->barriers);
   if (features.tracks_commands) device.tracker = std::make_unique<Tracker>(device);

@@ -102,6 +102,16 @@ std::string who_guards_storage(const DeviceRobustness& robustness, const setting
   return lead + "the layer turns on for " + (robustness.buffers2 ? "the whole device" : "pipeline stages");
 }
 
+// NVIDIA's extension and the Khronos one have the same struct, under two types.
+bool has_robust_matrices(const VkDeviceCreateInfo& info) {
+  const auto is_on = [&](VkStructureType type) {
+    const auto* features = find_struct<VkPhysicalDeviceCooperativeMatrixFeaturesNV>(info.pNext, type);
+    return features != nullptr && features->cooperativeMatrixRobustBufferAccess != VK_FALSE;
+  };
+  return is_on(VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_COOPERATIVE_MATRIX_FEATURES_NV) ||
+         is_on(VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_COOPERATIVE_MATRIX_FEATURES_KHR);
+}
+
 }  // namespace
 
 void request_robustness(DeviceRequest& request, const PhysicalDevice& physical) {
@@ -126,7 +136,8 @@ DeviceRobustness robustness_of(const DeviceRequest& created, const DeviceRequest
   robustness.application = {.uniform_tails = asked.has("robustBufferAccess"),
                             .images = asked.has("robustImageAccess2"),
                             .texel_buffers = asked.has("robustBufferAccess2"),
-                            .storage_ends = asked.has("robustBufferAccess2")};
+                            .storage_ends = asked.has("robustBufferAccess2"),
+                            .cooperative_matrices = has_robust_matrices(asked.info())};
   robustness.buffers = created.has("robustBufferAccess");
   robustness.buffers2 = created.has("robustBufferAccess2");
   const char* why_not = why_not_added(asked, physical);

@@ -29,6 +29,14 @@ void Tracker::describe(const FindingRecord& record, FindingContext& context) {
   if (recording) recording->describe(record.command.number, context.stage, context);
 }
 
+void Tracker::note_heap(uint32_t heap, VkDeviceSize size) noexcept {
+  const std::lock_guard lock(heaps_mutex_);
+  if (size <= largest_heaps_[heap]) return;
+  largest_heaps_[heap] = size;
+  block.at<StateHeader>(0)->heaps[heap].inverted_count =
+      ~static_cast<uint32_t>(std::min<VkDeviceSize>(size, UINT32_MAX));
+}
+
 void Tracker::change_labels(VkQueue queue, const VkDebugUtilsLabelEXT* begun) {
   const std::lock_guard lock(names_mutex);
   Labels& labels = queue_labels_[queue].own;

@@ -22,6 +22,10 @@ struct Tracker {
   // What the record says about the command, and the resource that it names.
   void describe(const FindingRecord& record, FindingContext& context);
 
+  // With heaps, nothing says which push constants a pipeline leaves free. So its shaders are not told their command,
+  // and are checked against the largest heap that has been bound. `heap` is its place in StateHeader::heaps.
+  void note_heap(uint32_t heap, VkDeviceSize size) noexcept;
+
   // These follow the labels on a queue.
   void change_labels(VkQueue queue, const VkDebugUtilsLabelEXT* begun);
   void submit(VkQueue queue, VkCommandBuffer buffer);
@@ -46,6 +50,8 @@ struct Tracker {
     LabelNames from_buffers;
   };
   std::map<VkQueue, QueueLabels> queue_labels_;
+  std::mutex heaps_mutex_;
+  std::array<VkDeviceSize, 2> largest_heaps_{};
 };
 
 // Runs `note` on the layer's record of the command buffer, if it has one. Returns the functions to pass the call on to.

@@ -8,14 +8,14 @@ import sys
 import tempfile
 from pathlib import Path
 
-import addresses
 import amd
 import driver_cache
+import memory
 import run_time
 from run_time import BARE_AGAIN, MEAN, Ratios, is_within_noise, noise, output_of
 
 PROGRAMS = Path("build/tests/bin")
-PARTS = ["corpus", "amd", "throughput", "scaling", "pipelines", "cache", "kernels", "addresses", "ggml", "glmark2"]
+PARTS = ["corpus", "amd", "throughput", "scaling", "pipelines", "cache", "kernels", "memory", "ggml", "glmark2"]
 
 
 def cell(row: dict[str, float], variant: str) -> str:
@@ -86,8 +86,8 @@ def measure(part: str, arguments: argparse.Namespace, scratch: Path) -> str:
                          layer_path | {"MESA_SHADER_CACHE_DISABLE": "true"})
     if part == "cache":
         return driver_cache.table(arguments.shared / "acceptance", scratch)
-    if part == "addresses":
-        return addresses.table(scratch, max(rounds // 2, 1))
+    if part == "memory":
+        return memory.table(scratch, max(rounds // 2, 1))
     if part == "ggml":
         return table(run_time.ggml(arguments.ggml, scratch, max(rounds // 2, 1)))
     if part == "glmark2":

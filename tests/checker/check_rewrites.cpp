@@ -16,7 +16,7 @@ namespace fs = std::filesystem;
 constexpr std::string_view kUsage = R"(usage: check_rewrites [--quick] [--keep FOLDER] FILE_OR_FOLDER...
 
 Rewrites each module, and each *.spv under a folder, under the policies zero, clamp, driver and off, with every
-combination of reporting, the application's robustness, descriptor counts, lavapipe's workarounds, all fixes, the
+combination of reporting, the application's robustness, descriptor counts and what is bound, lavapipe's workarounds, all fixes, the
 device's guards, and specialization constants at their defaults with descriptor counts as constants.
 
   --quick        Only six of those 128 combinations.

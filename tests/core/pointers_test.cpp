@@ -93,16 +93,14 @@ TEST(DeviceAddresses, SizedArraysAreGuardedAndUnsizedOnesCounted) {
   }
 }
 
-TEST(CooperativeMatrices, AreClampedAtTheirStartAndCounted) {
+TEST(CooperativeMatrices, HaveTheirComponentsChecked) {
   const Outcome outcome =
       rewrite_checked(Glsl{R"(
     #extension GL_NV_cooperative_matrix : require
     shared float tile[64];)",
                            "fcoopmatNV<32, gl_ScopeSubgroup, 8, 8> m; coopMatLoadNV(m, tile, i, 8, false);"
                            "m[j] = 1; coopMatStoreNV(m, tile, 0, 8, false);"});
-  EXPECT_EQ(counts(outcome), "guarded 1, cooperative_matrix 2");
-  EXPECT_THAT(listing(outcome.output, "CooperativeMatrixLoadNV"),
-              ElementsAre(testing::StartsWith("CooperativeMatrixLoadNV(tile[UMin(i, 63)]")));
+  EXPECT_EQ(counts(outcome), "proven 1, guarded 2");
   EXPECT_THAT(listing(outcome.output, "Store"),
               Contains("if ULessThan(j, CooperativeMatrixLengthNV()): Store(m[j], 1)"));
 }
@@ -115,7 +113,7 @@ TEST(CooperativeMatrices, KhrOnesToo) {
     layout(binding = 0) buffer B { float data[]; };)",
                                                "coopmat<float, gl_ScopeSubgroup, 8, 8, gl_MatrixUseAccumulator> m[2];"
                                                "coopMatLoad(m[0], data, i, 8, 0); m[0][j] = 1; m[s] = m[0];"});
-  EXPECT_EQ(counts(outcome), "guarded 2, cooperative_matrix 1, clamped_without_zero 1");
+  EXPECT_EQ(counts(outcome), "guarded 3, clamped_without_zero 1");
   EXPECT_THAT(listing(outcome.output, "Store"), Contains("Store(m[UMin(s, 1)], m[0])"));
 }
 

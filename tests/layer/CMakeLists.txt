@@ -9,7 +9,7 @@ file(GENERATE OUTPUT test_driver.json CONTENT [[{
 }
 ]])
 
-add_library(layer_fixture STATIC fixture.cpp gpu.cpp)
+add_library(layer_fixture STATIC fixture.cpp gpu.cpp engine.cpp)
 add_dependencies(layer_fixture spvguard_layer spvguard_test_driver)
 target_link_libraries(layer_fixture PRIVATE test_support PUBLIC volk spvguard_findings Threads::Threads)
 set(paths

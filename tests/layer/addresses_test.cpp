@@ -107,6 +107,7 @@ TEST_F(DeviceAddresses, MayStepBackFromAnEndWhereANeighbourBegins) {
   EXPECT_THAT(kinds(), IsEmpty());
   EXPECT_EQ(read_through(gpu, pipeline, first + 256, 65), 0U);
   EXPECT_EQ(read_through(gpu, pipeline, first + 260, 2), 0U);
+  vkDeviceWaitIdle(gpu.device);
   ASSERT_THAT(kinds(), ElementsAre(FindingKind::AddressRange));
   const Finding finding = read_report(folder / "report").findings[0];
   EXPECT_EQ(std::tuple(finding.index_text(), finding.length, finding.hits), std::tuple("-260", 256, 2));
@@ -227,8 +228,8 @@ TEST_F(AddressTables, ThatCannotBeMadeLeaveTheRunNotFullyChecked) {
   set("report", "stderr");
   write_file(folder / "status", "");
   set_variable(kStatusFileVariable, folder / "status");
-  Gpu gpu(kWithAddresses);
   driver.has_memory = false;
+  Gpu gpu(kWithAddresses);
   gpu.pipeline(follows_an_address("Words(uvec2(values[0], values[1])).a[0]"));
   EXPECT_THAT(read_status(folder / "status").gaps, ElementsAre(HasSubstr("no memory for the table of buffers")));
 }

@@ -12,12 +12,14 @@
 #include "cli/vulkan/instance.h"
 
 namespace spvguard::test {
-namespace {
 
-void check(VkResult result, const char* what) {
+void check_result(VkResult result, const char* what) {
   if (result != VK_SUCCESS) throw std::runtime_error(std::string{what} + " gave " + std::to_string(result));
 }
-#define CHECK(call) check(call, #call)
+
+namespace {
+
+#define CHECK(call) check_result(call, #call)
 
 template <typename Items>
 uint32_t count_of(const Items& items) {
@@ -145,13 +147,14 @@ std::vector<std::string> Gpu::debug_messages() const {
   return messages_;
 }
 
-template <typename Handle, typename Create, typename Info, typename Destroy>
-Handle Gpu::make(Create create, const Info& info, Destroy destroy) {
-  Handle handle = VK_NULL_HANDLE;
-  CHECK(create(device, &info, nullptr, &handle));
-  const std::lock_guard lock(mutex_);
-  cleanup_.emplace_back([=, this] { destroy(device, handle, nullptr); });
-  return handle;
+VkMemoryAllocateInfo Gpu::coherent_memory(const VkMemoryRequirements& needs, const void* chain) const {
+  VkPhysicalDeviceMemoryProperties memory{};
+  vkGetPhysicalDeviceMemoryProperties(physical, &memory);
+  uint32_t type = 0;
+  while ((needs.memoryTypeBits >> type & 1) == 0 ||
+         (memory.memoryTypes[type].propertyFlags & VK_MEMORY_PROPERTY_HOST_COHERENT_BIT) == 0)
+    ++type;
+  return {VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO, chain, needs.size, type};
 }
 
 VkShaderModule Gpu::module(WordSpan words) {
@@ -216,15 +219,7 @@ Gpu::Buffer Gpu::buffer(const Words& words) {
   Buffer made{{make<VkBuffer>(vkCreateBuffer, info, vkDestroyBuffer), 0, info.size}};
   VkMemoryRequirements needs{};
   vkGetBufferMemoryRequirements(device, made.descriptor.buffer, &needs);
-  VkPhysicalDeviceMemoryProperties memory{};
-  vkGetPhysicalDeviceMemoryProperties(physical, &memory);
-  VkMemoryAllocateInfo allocation{VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO, nullptr, needs.size};
-  uint32_t& type = allocation.memoryTypeIndex;
-  while ((needs.memoryTypeBits >> type & 1) == 0 ||
-         (memory.memoryTypes[type].propertyFlags & VK_MEMORY_PROPERTY_HOST_COHERENT_BIT) == 0) {
-    ++type;
-  }
-  const auto storage = make<VkDeviceMemory>(vkAllocateMemory, allocation, vkFreeMemory);
+  const auto storage = make<VkDeviceMemory>(vkAllocateMemory, coherent_memory(needs), vkFreeMemory);
   CHECK(vkBindBufferMemory(device, made.descriptor.buffer, storage, 0));
   CHECK(vkMapMemory(device, storage, 0, VK_WHOLE_SIZE, 0, reinterpret_cast<void**>(&made.words)));
   std::ranges::copy(words, made.words);
@@ -260,22 +255,31 @@ VkDescriptorSet Gpu::descriptor_set(VkDescriptorSetLayout layout, const Bindings
   return set;
 }
 
-void Gpu::submit(const std::function<void(VkCommandBuffer)>& record) {
-  const VkCommandPoolCreateInfo pool{VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO, nullptr, 0, family_};
+VkCommandBuffer Gpu::record(const std::function<void(VkCommandBuffer)>& commands, VkCommandBufferLevel level) {
+  const VkCommandPoolCreateInfo pool{VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO, nullptr,
+                                     VK_COMMAND_POOL_CREATE_RESET_COMMAND_BUFFER_BIT, family_};
   const VkCommandBufferAllocateInfo allocation{VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO, nullptr,
                                                make<VkCommandPool>(vkCreateCommandPool, pool, vkDestroyCommandPool),
-                                               VK_COMMAND_BUFFER_LEVEL_PRIMARY, 1};
-  VkCommandBuffer commands = VK_NULL_HANDLE;
-  CHECK(vkAllocateCommandBuffers(device, &allocation, &commands));
-  const VkCommandBufferBeginInfo begin{VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO};
-  CHECK(vkBeginCommandBuffer(commands, &begin));
-  record(commands);
+                                               level, 1};
+  VkCommandBuffer buffer = VK_NULL_HANDLE;
+  CHECK(vkAllocateCommandBuffers(device, &allocation, &buffer));
+  record_again(buffer, commands);
+  return buffer;
+}
+
+void record_again(VkCommandBuffer buffer, const std::function<void(VkCommandBuffer)>& commands) {
+  const VkCommandBufferInheritanceInfo inherited{VK_STRUCTURE_TYPE_COMMAND_BUFFER_INHERITANCE_INFO};
+  const VkCommandBufferBeginInfo begin{VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO, nullptr, 0, &inherited};
+  CHECK(vkBeginCommandBuffer(buffer, &begin));
+  commands(buffer);
   const VkMemoryBarrier to_host{VK_STRUCTURE_TYPE_MEMORY_BARRIER, nullptr, VK_ACCESS_SHADER_WRITE_BIT,
                                 VK_ACCESS_HOST_READ_BIT};
-  vkCmdPipelineBarrier(commands, VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT, VK_PIPELINE_STAGE_HOST_BIT, 0, 1, &to_host, 0,
+  vkCmdPipelineBarrier(buffer, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT, VK_PIPELINE_STAGE_HOST_BIT, 0, 1, &to_host, 0,
                        nullptr, 0, nullptr);
-  CHECK(vkEndCommandBuffer(commands));
+  CHECK(vkEndCommandBuffer(buffer));
+}
 
+void Gpu::submit(VkCommandBuffer commands) {
   const auto fence =
       make<VkFence>(vkCreateFence, VkFenceCreateInfo{VK_STRUCTURE_TYPE_FENCE_CREATE_INFO}, vkDestroyFence);
   const VkSubmitInfo info{
@@ -294,11 +298,11 @@ Words Gpu::run(const std::function<void(VkCommandBuffer)>& bind, const std::vect
   const VkDescriptorSetLayout one_set = set_layout(bindings);
   const VkPipelineLayout layout = pipeline_layout({one_set});
   const VkDescriptorSet set = descriptor_set(one_set, bindings, made);
-  submit([&](VkCommandBuffer commands) {
+  submit(record([&](VkCommandBuffer commands) {
     bind(commands);
     vkCmdBindDescriptorSets(commands, VK_PIPELINE_BIND_POINT_COMPUTE, layout, 0, 1, &set, 0, nullptr);
     vkCmdDispatch(commands, groups, 1, 1);
-  });
+  }));
   return {made[0].words, made[0].words + buffers[0].size()};
 }
 

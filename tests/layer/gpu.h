@@ -12,6 +12,8 @@
 
 namespace spvguard::test {
 
+void check_result(VkResult result, const char* what);
+
 struct GpuOptions {
   bool layer = true;
   bool validate = true;  // Under SPVGUARD_TEST_VALIDATION. False if a test breaks the rules.
@@ -32,6 +34,8 @@ VkPipelineShaderStageCreateInfo stage_info(VkShaderModule module, const void* ch
                                            VkShaderStageFlagBits stage = VK_SHADER_STAGE_COMPUTE_BIT);
 
 VkShaderCreateInfoEXT shader_object_info(WordSpan words);
+
+void record_again(VkCommandBuffer buffer, const std::function<void(VkCommandBuffer)>& commands);
 
 // An instance and a device. The objects that its functions return are destroyed with it.
 class Gpu {
@@ -67,6 +71,23 @@ class Gpu {
   Words run(VkPipeline pipeline, const std::vector<Words>& buffers, const Bindings& bindings = kOneBuffer,
             uint32_t groups = 1);
 
+  // Records a command buffer, which ends in a barrier for the host.
+  VkCommandBuffer record(const std::function<void(VkCommandBuffer)>& commands,
+                         VkCommandBufferLevel level = VK_COMMAND_BUFFER_LEVEL_PRIMARY);
+  // Waits on a fence.
+  void submit(VkCommandBuffer commands);
+
+  template <typename Handle, typename Create, typename Info, typename Destroy>
+  Handle make(Create create, const Info& info, Destroy destroy) {
+    Handle handle = VK_NULL_HANDLE;
+    check_result(create(device, &info, nullptr, &handle), "creating an object");
+    const std::lock_guard lock(mutex_);
+    cleanup_.emplace_back([=, this] { destroy(device, handle, nullptr); });
+    return handle;
+  }
+  // Host-visible memory. `chain` is that of its VkMemoryAllocateInfo.
+  VkMemoryAllocateInfo coherent_memory(const VkMemoryRequirements& needs, const void* chain = nullptr) const;
+
   template <typename Function>
   Function load(const char* name) const {
     return reinterpret_cast<Function>(vkGetDeviceProcAddr(device, name));
@@ -91,10 +112,6 @@ class Gpu {
   Buffer buffer(const Words& words);
   VkDescriptorSet descriptor_set(VkDescriptorSetLayout layout, const Bindings& bindings,
                                  const std::vector<Buffer>& buffers);
-  void submit(const std::function<void(VkCommandBuffer)>& record);
-
-  template <typename Handle, typename Create, typename Info, typename Destroy>
-  Handle make(Create create, const Info& info, Destroy destroy);
 
   VkDebugUtilsMessengerEXT messenger_ = VK_NULL_HANDLE;
   VkDescriptorSetLayout default_set_layout_ = VK_NULL_HANDLE;

@@ -6,9 +6,11 @@
 
 #include <algorithm>
 #include <future>
+#include <thread>
 
 #include "layer/findings/recovery.h"
 #include "layer/findings/status.h"
+#include "layer/os/locked_file.h"
 #include "tests/layer/fixture.h"
 
 namespace spvguard::test {
@@ -37,6 +39,13 @@ class WithReport : public Base {
     return hits;
   }
 
+  // More hits of a known finding are written by the layer's thread.
+  uint64_t hits_soon(WordSpan module, uint64_t wanted) const {
+    for (int tries = 0; tries < 2000 && hits_of(module) != wanted; ++tries)
+      std::this_thread::sleep_for(std::chrono::milliseconds(5));
+    return hits_of(module);
+  }
+
   RunStatus status() const { return read_status(this->folder / "status"); }
 };
 
@@ -60,10 +69,12 @@ TEST_F(Findings, AreToldOnceInEveryWayAndCountedEachTime) {
   ASSERT_THAT(first, SizeIs(1));
   EXPECT_EQ(std::tuple(first[0].shader, first[0].index, first[0].length, first[0].hits),
             std::tuple(hash_words(module), 2, 2, 3));
-  EXPECT_EQ(printed, "spvguard: " + describe(first[0]) + "\n");
-  EXPECT_THAT(gpu.debug_messages(), ElementsAre(describe(first[0])));
+  const std::string text =
+      describe(first[0]) + "\n    command:     vkCmdDispatch #0\n    " + describe_context(first[0]).back();
+  EXPECT_EQ(printed, "spvguard: " + text + "\n");
+  EXPECT_THAT(gpu.debug_messages(), ElementsAre(text));
   EXPECT_THAT(findings(), SizeIs(1));
-  EXPECT_EQ(hits_of(module), 7);
+  EXPECT_EQ(hits_soon(module, 7), 7);
   EXPECT_THAT(status().reporting_devices, SizeIs(1));
   EXPECT_THAT(status().gaps, IsEmpty());
 }
@@ -100,7 +111,7 @@ TEST_F(Findings, AddUpOverThreadsAndDevices) {
   }
   for (auto& thread : threads) thread.get();
   EXPECT_THAT(findings(), SizeIs(1));
-  EXPECT_EQ(hits_of(module), 4 * 5 * 10);
+  EXPECT_EQ(hits_soon(module, 200), 4 * 5 * 10);
 }
 
 class Slots : public WithReport<TestDriverTest> {
@@ -122,7 +133,6 @@ class Slots : public WithReport<TestDriverTest> {
 
 TEST_F(Slots, AreReadWhereverTheApplicationWaits) {
   Gpu gpu{{.extensions = {VK_KHR_SWAPCHAIN_EXTENSION_NAME}}};
-  const VkPipeline pipeline = gpu.pipeline(module);
   const VkPresentInfoKHR present{VK_STRUCTURE_TYPE_PRESENT_INFO_KHR};
   const std::function<VkResult()> waits[] = {[&] { return vkDeviceWaitIdle(gpu.device); },
                                              [&] { return vkQueueWaitIdle(gpu.queue); },
@@ -131,16 +141,36 @@ TEST_F(Slots, AreReadWhereverTheApplicationWaits) {
                                              [&] { return vkWaitSemaphores(gpu.device, nullptr, 0); },
                                              [&] { return vkGetSemaphoreCounterValue(gpu.device, {}, nullptr); },
                                              [&] { return vkQueuePresentKHR(gpu.queue, &present); }};
-  uint64_t hits = 0;
   for (const VkResult result : {VK_SUCCESS, VK_ERROR_DEVICE_LOST}) {
     driver.wait_result = result;
     for (const auto& wait : waits) {
+      const Words fresh = overrun();
+      const VkPipeline pipeline = gpu.pipeline(fresh);
       hit(pipeline);
-      EXPECT_EQ(hits_of(module), hits);
       EXPECT_EQ(wait(), result);
-      EXPECT_EQ(hits_of(module), ++hits);
+      EXPECT_EQ(hits_of(fresh), 1);
+      hit(pipeline);
+      EXPECT_EQ(wait(), result);
+      EXPECT_EQ(hits_soon(fresh, 2), 2);
     }
   }
+}
+
+// The wait would never return if it needed the file, or a lock that the thread holds while it waits for the file.
+TEST_F(Slots, OfAKnownFindingCostAWaitNoFileWork) {
+  Gpu gpu;
+  const VkPipeline pipeline = gpu.pipeline(module);
+  hit(pipeline);
+  vkGetFenceStatus(gpu.device, {});
+  {
+    const LockedFile held(folder / "report", OpenMode::Replace);
+    for (int frame = 0; frame < 30; ++frame) {
+      hit(pipeline);
+      vkGetFenceStatus(gpu.device, {});
+      std::this_thread::sleep_for(std::chrono::milliseconds(2));
+    }
+  }
+  EXPECT_EQ(hits_soon(module, 30), 30) << "the first hit went with the file's old contents";
 }
 
 TEST_F(Slots, AreReadAndFreedWithTheDevice) {
@@ -264,10 +294,10 @@ TEST_F(Findings, LeaveNoUnreadWorkAfterEachFenceAndNoFileAfterTheDevice) {
   const VkPipeline pipeline = gpu.pipeline(module);
   for (uint64_t round = 1; round <= 5; ++round) {
     gpu.run(pipeline, {kBuffer});
-    const Recovered left = recover_findings(folder / "recovery");
-    EXPECT_FALSE(left.has_unread_work);
-    EXPECT_THAT(left.findings, IsEmpty());
-    EXPECT_EQ(hits_of(module), round);
+    EXPECT_FALSE(recover_findings(folder / "recovery").has_unread_work);
+    EXPECT_EQ(hits_soon(module, round), round);
+    vkDeviceWaitIdle(gpu.device);
+    EXPECT_THAT(recover_findings(folder / "recovery").findings, IsEmpty());
   }
   gpu.destroy_device();
   EXPECT_EQ(std::distance(std::filesystem::recursive_directory_iterator{folder / "recovery"}, {}), 1);
@@ -326,7 +356,7 @@ TEST_F(Slots, ThatRunOutAreAGapAndGuardingGoesOn) {
   Gpu gpu;
   EXPECT_THAT(driver.code_of(gpu.pipeline(module)), ElementsAre(guarded(module)));
   EXPECT_THAT(log(), HasSubstr("no room for more finding slots"));
-  EXPECT_THAT(status().gaps, SizeIs(1));
+  EXPECT_THAT(status().gaps, ElementsAre(HasSubstr("`checks` are not made"), HasSubstr("finding slots")));
 }
 
 TEST_F(Slots, ThatTheDeviceCannotReachAreAGapAndGuardingGoesOn) {

@@ -120,8 +120,9 @@ TEST_F(Specialized, CodeIsNotMadeForAShaderThatReports) {
   Gpu gpu;
   const VkShaderModule shared = gpu.module(module);
   const TwoConstants safe{1};
-  EXPECT_NE(slot_of(shared), nullptr);
-  EXPECT_EQ(slot_of(specialized(gpu, stage_info(shared), &safe.info)), slot_of(shared));
+  const FindingSlot* unspecialized = slot_of(gpu.pipeline(gpu.compute_info(stage_info(shared))));
+  EXPECT_NE(unspecialized, nullptr);
+  EXPECT_EQ(slot_of(specialized(gpu, stage_info(shared), &safe.info)), unspecialized);
 }
 
 using RealSpecialized = LayerTest;

@@ -2,6 +2,10 @@
 #include "tests/support/rewriting.h"
 
 #include <gtest/gtest.h>
+#include <spvguard/reflect.h>
+
+#include <map>
+#include <utility>
 
 #include "tests/support/checker/checker.h"
 #include "tests/support/spirv.h"
@@ -17,6 +21,21 @@ uint32_t Outcome::tally(std::string_view id) const {
     }
   }
   return 0;
+}
+
+Options with_bound_state(const Words& input, Options options) {
+  std::map<std::pair<uint32_t, uint32_t>, uint32_t> counts;
+  for (const ReflectedEntryPoint& entry_point : reflect(input, ReflectionDetail::Bindings).entry_points) {
+    for (const ReflectedBinding& binding : entry_point.bindings)
+      counts[{binding.set, binding.binding}] = binding.count != 0 ? binding.count : 1000;
+  }
+  BoundState& state = options.bound_state.emplace(BoundState{248});
+  for (uint32_t first = 0; const auto& [place, count] : counts)
+    state.bindings.push_back(
+        {place.first, place.second, std::exchange(first, first + count), count, place.second % 2 == 1});
+  options.state_block = 0x710000000;
+  options.check_descriptors = options.check_ranges = true;
+  return options;
 }
 
 Outcome rewrite_checked(const Words& input, const Options& options) {

@@ -17,6 +17,10 @@ struct Outcome : Rewritten {
   uint32_t tally(std::string_view id) const;
 };
 
+// Turns on the checks of descriptors and ranges, for a layout that has every binding of the module. An unsized array
+// gets 1,000 descriptors, and a binding with an odd number has dynamic offsets.
+Options with_bound_state(const Words& input, Options options);
+
 // Rewrites a module, and fails the test unless the input is valid, the rewrite succeeds, and the output is valid
 // and loses nothing that the checker looks for.
 Outcome rewrite_checked(const Words& input, const Options& options = {});

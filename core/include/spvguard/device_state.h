@@ -8,6 +8,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 namespace spvguard {
@@ -49,7 +50,8 @@ inline constexpr BoundDescriptor kUntrackedDescriptor{kUntrackedTicket, kUntrack
 struct StateHeader {
   std::array<BoundSet, kMaxBoundSets> no_sets{};
   BoundDescriptor untracked = kUntrackedDescriptor;
-  uint64_t ring = 0;  // The device address of a FindingRing, aligned to 16 bytes.
+  std::array<BoundSet, 2> heaps{};  // The resource heap and the sampler heap. Their counts are in bytes.
+  uint64_t ring = 0;                // The device address of a FindingRing, aligned to 16 bytes.
 };
 
 // Where one binding of a pipeline layout has its BoundDescriptors.
@@ -60,16 +62,28 @@ struct BoundBinding {
   bool operator==(const BoundBinding&) const = default;
 };
 
+// How VK_EXT_descriptor_heap maps some bindings to a heap. Element N of the Kth is at least `offset + (K + N) * stride`
+// bytes into it.
+struct HeapMapping {
+  uint32_t set = 0, first_binding = 0, binding_count = 0;
+  bool samplers = false, images = false, buffers = false;  // What it maps.
+  uint32_t offset = 0, stride = 0;                         // A stride of zero says nothing.
+  bool operator==(const HeapMapping&) const = default;
+};
+
 // What the host promises to do for the commands that run a shader.
 struct BoundState {
-  uint32_t push_offset = 0;            // Of the CommandConstants, in bytes.
-  std::vector<BoundBinding> bindings;  // Sorted by set and binding. Others are not checked.
+  std::optional<uint32_t> push_offset;  // Of the CommandConstants, in bytes. With heaps there are none.
+  std::vector<BoundBinding> bindings;   // Sorted by set and binding.
+  std::vector<HeapMapping> heap_mappings;
   bool operator==(const BoundState&) const = default;
 };
 
 // What FindingRecord::resource_key is for a device address. The next two words are then the start of its buffer.
 inline constexpr uint32_t kAddressKey = 1;
-constexpr uint32_t descriptor_key(uint32_t set, uint32_t binding) { return (set + 1) << 24 | (binding & 0xFFFFFF); }
+// The key of a binding. kArrayKeyBit is added if the shader declares an array there.
+inline constexpr uint32_t kArrayKeyBit = 1U << 23;
+constexpr uint32_t descriptor_key(uint32_t set, uint32_t binding) { return (set + 1) << 24 | binding % kArrayKeyBit; }
 
 // What a site's first hit writes. The host may read it while it is half-written, so it ends in a checksum.
 struct FindingRecord {

@@ -25,7 +25,7 @@ struct Identity {
   std::vector<EntryPointName> entry_points;
 };
 
-// Reads only as far as the module's debug section. Input that is not a module still gets a hash.
+// It reads no more of the module than it must. Input that is not a module still gets a hash.
 Identity identify(WordSpan module);
 
 // XXH3-64 of the words.

@@ -53,6 +53,7 @@ struct LeftToDriver {
   // robustBufferAccess2: a storage buffer's last element where the descriptor's range holds only part of it, and an
   // OpRawAccessChainNV that asks for robustness.
   bool storage_ends = false;
+  bool cooperative_matrices = false;  // cooperativeMatrixRobustBufferAccess.
   bool operator==(const LeftToDriver&) const = default;
 };
 

@@ -93,6 +93,8 @@ class BoundsPass {
       guard_access(lower_second_result(module_, use), 0, Operation::Write);
     } else if (use.is(spv::OpExtInst)) {
       guard_access(use, 2, Operation::Read);
+    } else if (matrices_.contains(&use)) {
+      guard_matrix(use, matrices_.at(&use));
     } else {
       guard_component(use);
     }
@@ -161,6 +163,28 @@ class BoundsPass {
     }
   }
 
+  // Under Policy::Clamp the whole matrix moves back into its array, if it can fit there.
+  void guard_matrix(Instruction& access, const MatrixProbe& probe) {
+    const Instruction& to_last = module_.definition(access.operand(0));
+    const Path& path = paths_.of(to_last.id());
+    const AccessStatus status = planner_.status_of(path);
+    count_access(context_, status);
+    Builder b{module_, before(access)};
+    if (!status.needs_rewrite)
+      return access.set_operand(0, b.copy_with(to_last, to_last.operand_count() - 1, probe.first));
+
+    Guard guard(context_, b, to_last, operation_of(module_, access));
+    chains_.check(guard, path, GuardForm::Branch, block_);
+    const Id last = std::exchange(chains_.last_index(), probe.first);
+    if (planner_.plan_of(*path.last).policy == Policy::Clamp) {
+      guard.require(b.compare(spv::OpUGreaterThanEqual, last, b.convert(b.type_of(last), probe.further)));
+      chains_.last_index() = b.binary(spv::OpISub, last, b.convert(b.type_of(last), probe.further));
+    }
+    replace_access(b, access, guard.branch(access.type(), [&] {
+      return b.copy_with(access, 0, chains_.build(b, path, to_last.id()));
+    }));
+  }
+
   void remove_or_clamp_chain(Instruction& chain) {
     if (!collector_.escapes(chain.id())) return replaced_.push_back(&chain);
     const Path& path = paths_.of(chain.id());
@@ -189,9 +213,10 @@ class BoundsPass {
 
   PassContext& context_;
   Module& module_;
+  const MatrixProbes matrices_ = probe_matrices(context_);
   PointerPaths paths_{module_};
   IndexPlanner planner_{context_, paths_};
-  UseCollector collector_{context_, paths_, planner_};
+  UseCollector collector_{context_, paths_, planner_, matrices_};
   ChainBuilder chains_{context_, planner_};
   LoopVersioner loops_{module_, planner_, chains_};
   ImageGuards images_{context_, paths_, planner_, collector_, chains_};

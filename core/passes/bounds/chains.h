@@ -32,6 +32,8 @@ class ChainBuilder {
   // The new chain has the type and decorations of `original`, which is the pointer that the path is of.
   Id build(Builder& b, const Path& path, Id original);
   void replace(Instruction& chain, const Path& path);
+  // The last of those indices, which the caller may change.
+  Id& last_index() { return indices_.back(); }
 
   // Checks the index of an OpVectorExtractDynamic or OpVectorInsertDynamic, and gives the index to use.
   Id check_component(Guard& guard, const IndexPlan& plan, Id vector, Id index, BlockNumber block);

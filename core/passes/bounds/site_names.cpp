@@ -46,6 +46,12 @@ Site site_in(const Module& module, const Path& path, const Step* step) {
   return site;
 }
 
+Site site_at_end(const Module& module, const Path& path) {
+  if (!path.last || path.last->container.is_vector()) return site_in(module, path, path.last);
+  const Step end{path.last, path.last->container};
+  return site_in(module, path, &end);
+}
+
 Origin origin_of(const Module& module, Id value) {
   constexpr int kMaxHops = 8;
   Origin origin{&module.definition(value)};

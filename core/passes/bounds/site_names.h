@@ -15,6 +15,9 @@ uint32_t checkable_indices(const Module& module, const Step* step);
 // `step` may be null.
 Site site_in(const Module& module, const Path& path, const Step* step);
 
+// The same for all that the path leads to. A vector's component counts as the vector.
+Site site_at_end(const Module& module, const Path& path);
+
 // The same for the variable that an image or vector was loaded from, if that can be seen.
 Site site_of_value(const Module& module, Id value);
 

@@ -94,6 +94,8 @@ void UseCollector::visit_other(Instruction& instruction) {
     visit_access(instruction, instruction.operand(3));
   } else if (const Id input = instruction.is(spv::OpExtInst) ? interpolant_of(module_, instruction) : 0) {
     visit_access(instruction, input);
+  } else if (!matrices_.empty() && matrices_.contains(&instruction)) {
+    uses_.push_back({&instruction, block_});
   } else {
     escape_operands(instruction, 0);
   }

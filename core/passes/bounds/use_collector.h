@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "core/passes/bounds/index_planner.h"
+#include "core/passes/bounds/matrix_extents.h"
 
 namespace spvguard::bounds {
 
@@ -22,8 +23,13 @@ class UseCollector {
     TexelPointer,  // Made by OpImageTexelPointer.
   };
 
-  UseCollector(PassContext& context, PointerPaths& paths, IndexPlanner& planner)
-      : context_(context), module_(context.module), paths_(paths), planner_(planner), ids_(module_.id_bound()) {}
+  UseCollector(PassContext& context, PointerPaths& paths, IndexPlanner& planner, const MatrixProbes& matrices)
+      : context_(context),
+        module_(context.module),
+        paths_(paths),
+        planner_(planner),
+        matrices_(matrices),
+        ids_(module_.id_bound()) {}
 
   // Plans the function's indices and counts the accesses that need no rewrite. Gives the uses that do need one, in
   // order.
@@ -63,6 +69,7 @@ class UseCollector {
   Module& module_;
   PointerPaths& paths_;
   IndexPlanner& planner_;
+  const MatrixProbes& matrices_;
   std::vector<IdInfo> ids_;
   BlockNumber block_ = 0;
   std::vector<Use> uses_;

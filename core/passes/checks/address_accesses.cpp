@@ -41,6 +41,10 @@ AddressAccesses::Found AddressAccesses::find(const Function& function) {
       if (!is_address(instruction.operand(0))) continue;
       const std::optional<AddressAccess> access = describe(instruction, block);
       access ? found.accesses.push_back(*access) : found.unchecked.push_back(&instruction);
+    } else if (const auto matrix = bounds::MatrixLines::of(module_, instruction);
+               matrix && is_address(instruction.operand(0))) {
+      const Id pointer = instruction.operand(0);
+      found.accesses.push_back({&instruction, block, root_of(pointer), {matrix->element_bytes, 1}, 1, matrix});
     } else if (accesses_cooperatively(instruction) || instruction.is(spv::OpCopyMemorySized) ||
                !has_known_operands(module_, instruction)) {
       if (has_address_operand(instruction)) found.unchecked.push_back(&instruction);

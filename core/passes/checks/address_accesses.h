@@ -5,6 +5,7 @@
 
 #include "core/analysis/access_extents.h"
 #include "core/analysis/control_flow.h"
+#include "core/passes/bounds/matrix_extents.h"
 #include "core/passes/bounds/zeroable_types.h"
 
 namespace spvguard::checks {
@@ -20,7 +21,8 @@ struct AddressAccess {
   BlockNumber block;
   AddressRoot root;
   Extent extent;
-  uint32_t promised_alignment;  // From the Aligned operand, or else that of the extent.
+  uint32_t promised_alignment;                // From the Aligned operand, or else that of the extent.
+  std::optional<bounds::MatrixLines> matrix;  // For a cooperative matrix, whose extent is that of its first element.
 };
 
 class AddressAccesses {

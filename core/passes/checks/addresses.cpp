@@ -108,7 +108,13 @@ class AddressChecker {
       size = b.binary(spv::OpIAdd, at_least_zero(size), buffer.reach_back);
     }
     // How many offsets the access may have. There are none in a buffer that is too small or destroyed.
-    const Id room = at_least_zero(b.binary(spv::OpISub, size, b.constant(wide, access.extent.bytes - 1)));
+    Id after_first = b.constant(wide, access.extent.bytes - 1);
+    if (access.matrix) {
+      const Id further = b.convert(wide, access.matrix->further_elements(b));
+      after_first =
+          b.binary(spv::OpIAdd, after_first, b.binary(spv::OpIMul, further, b.constant(wide, access.extent.bytes)));
+    }
+    const Id room = at_least_zero(b.binary(spv::OpISub, size, after_first));
     return b.compare(spv::OpULessThan, b.binary(spv::OpISub, address, begin), room);
   }
 
@@ -183,9 +189,7 @@ class AddressChecker {
                   {FindingKind::NullAddress, is_null, address, zero},
                   {FindingKind::MisalignedAddress, is_inside, address, b.constant(wide, access.promised_alignment)}};
 
-    const Path& path = finder_.path_of(access);
-    const Step end{path.last, module_.type_of(access.instruction->operand(0))};
-    Site site = bounds::site_in(module_, path, &end);
+    Site site = bounds::site_at_end(module_, finder_.path_of(access));
     site.operation = bounds::operation_of(module_, *access.instruction);
     site.memory = MemoryClass::Storage;
     site.offset = access.instruction->offset();

@@ -4,7 +4,6 @@
 #include <algorithm>
 
 #include "core/passes/bounds/guard.h"
-#include "core/passes/checks/descriptor_lookup.h"
 
 namespace spvguard::checks {
 namespace {
@@ -20,18 +19,52 @@ Id element_of(Builder& b, const DescriptorOrigin& origin) {
                    type.width() == 32 ? index : b.glsl(GLSLstd450UMin, type, {index, b.constant(type, UINT32_MAX)}));
 }
 
+// Mappings that differ in finer kinds, such as read-only and writable buffers, must agree.
+std::optional<Binding> find_in_heaps(const Module& module, std::span<const HeapMapping> mappings, Type type, Word set,
+                                     Word number) {
+  const Type element = type.innermost();
+  const bool is_sampler = element.is(spv::OpTypeSampler);
+  std::optional<Binding> found;
+  module.budget().spend(mappings.size());
+  for (const HeapMapping& mapping : mappings) {
+    const bool maps_its_kind = is_sampler ? mapping.samplers : element.is_struct() ? mapping.buffers : mapping.images;
+    if (!maps_its_kind || mapping.set != set || number < mapping.first_binding ||
+        number - mapping.first_binding >= mapping.binding_count)
+      continue;
+    const uint64_t first = mapping.offset + uint64_t{number - mapping.first_binding} * mapping.stride;
+    if (mapping.stride == 0 || first > UINT32_MAX ||
+        (found && (found->first != first || found->stride != mapping.stride)))
+      return std::nullopt;
+    // One descriptor alone may be an embedded sampler, which is in no heap.
+    if (is_sampler && !type.is_array()) return Binding{{set, number, 0, 1}, 1};
+    const auto count =
+        static_cast<Word>(type.is_array() ? std::min<uint64_t>(type.length().value_or(INT32_MAX), INT32_MAX) : 1);
+    found = Binding{{set, number, static_cast<Word>(first), count}, is_sampler ? 1 : 0, mapping.stride};
+  }
+  return found;
+}
+
 }  // namespace
 
-const BoundBinding* BoundDescriptors::binding_of(const DescriptorOrigin& origin) const {
+std::optional<Binding> BoundDescriptors::find_binding(const Instruction& variable) const {
   const Annotations& annotations = module_.annotations();
-  const std::optional<Word> number = annotations.value(origin.root->id(), spv::DecorationBinding);
-  if (!number || origin.is_parameter()) return nullptr;
-  const std::pair wanted{annotations.value(origin.root->id(), spv::DecorationDescriptorSet).value_or(0), *number};
+  const std::optional<Word> number = annotations.value(variable.id(), spv::DecorationBinding);
+  const std::optional<BoundState>& state = context_.options.bound_state;
+  if (!number || !state) return std::nullopt;
+  const std::pair wanted{annotations.value(variable.id(), spv::DecorationDescriptorSet).value_or(0), *number};
   const auto position = [](const BoundBinding& binding) { return std::pair{binding.set, binding.binding}; };
-  const std::vector<BoundBinding>& all = context_.options.bound_state->bindings;
-  const auto found = std::ranges::lower_bound(all, wanted, {}, position);
-  return found != all.end() && position(*found) == wanted && found->set < kMaxBoundSets && found->count != 0 ? &*found
-                                                                                                             : nullptr;
+  const auto found = std::ranges::lower_bound(state->bindings, wanted, {}, position);
+  if (found != state->bindings.end() && position(*found) == wanted && found->set < kMaxBoundSets && found->count != 0)
+    return Binding{*found};
+  return find_in_heaps(module_, state->heap_mappings, module_.type(variable.type()).pointee(), wanted.first, *number);
+}
+
+const Binding* BoundDescriptors::binding_of(const DescriptorOrigin& origin) {
+  if (origin.is_parameter()) return nullptr;
+  const auto [known, is_new] = bindings_.try_emplace(origin.root->id());
+  std::optional<Binding>& binding = known->second;
+  if (is_new) binding = find_binding(*origin.root);
+  return binding ? &*binding : nullptr;
 }
 
 void BoundDescriptors::enter(const Function& function, std::span<const DescriptorUse> uses) {
@@ -87,7 +120,8 @@ BoundDescriptorIds BoundDescriptors::of(Builder& b, const DescriptorOrigin& orig
     return known.ids;
   }
   const BoundBinding& binding = *binding_of(origin);
-  const Id key = b.u32(descriptor_key(binding.set, binding.binding)), element = element_of(b, origin);
+  const Id key = b.u32(descriptor_key(binding.set, binding.binding) | (index ? kArrayKeyBit : 0)),
+           element = element_of(b, origin);
   if (module_.constant_value(element)) {
     known = {{look_up(at_start, origin, element), key, element}, 0};
   } else {
@@ -117,7 +151,7 @@ void BoundDescriptors::pass_to_callee(const DescriptorUse& argument) {
           std::min<uint64_t>(origin.element->container.length().value_or(binding.count), binding.count) - 1);
       ids.element = b.glsl(GLSLstd450UMin, b.uint_type(), {element_of(b, origin), b.u32(last)});
       ids.found = look_up(b, origin, ids.element);
-      ids.key = b.u32(descriptor_key(binding.set, binding.binding));
+      ids.key = b.u32(descriptor_key(binding.set, binding.binding) | kArrayKeyBit);
     } else {
       ids = of(b, origin, argument.block);
     }

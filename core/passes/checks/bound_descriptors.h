@@ -9,8 +9,8 @@
 #include <unordered_map>
 
 #include "core/analysis/value_numbering.h"
+#include "core/passes/checks/descriptor_lookup.h"
 #include "core/passes/checks/descriptor_uses.h"
-#include "core/passes/context.h"
 
 namespace spvguard::checks {
 
@@ -25,7 +25,7 @@ class BoundDescriptors {
   explicit BoundDescriptors(PassContext& context) : context_(context), module_(context.module) {}
 
   // Null if the origin is a parameter, or the options do not have its binding.
-  const BoundBinding* binding_of(const DescriptorOrigin& origin) const;
+  const Binding* binding_of(const DescriptorOrigin& origin);
 
   // Call this before any of the function changes.
   void enter(const Function& function, std::span<const DescriptorUse> uses);
@@ -48,6 +48,7 @@ class BoundDescriptors {
     Id found = 0, name = 0;  // Private variables. The second holds the key and the element.
   };
 
+  std::optional<Binding> find_binding(const Instruction& variable) const;
   const Passed& variables_for(Id parameter);
   Id look_up_in_loop(Builder& b, const DescriptorOrigin& origin, Id element);
 
@@ -55,6 +56,7 @@ class BoundDescriptors {
   Module& module_;
   ValueNumbering values_{module_};
   const Function* function_ = nullptr;
+  std::unordered_map<Id, std::optional<Binding>> bindings_;       // By variable.
   std::unordered_map<Id, ValueNumbering::Number> numbers_;        // By index.
   std::map<std::pair<Id, ValueNumbering::Number>, Known> known_;  // By root and index.
   std::unordered_map<Id, Passed> passed_;                         // By parameter.

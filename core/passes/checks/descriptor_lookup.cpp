@@ -6,11 +6,15 @@
 
 namespace spvguard {
 
-Id checks::look_up_descriptor(PassContext& context, Builder& b, const BoundBinding& binding, Id index, Word tickets) {
+Id checks::look_up_descriptor(PassContext& context, Builder& b, const Binding& binding, Id index, Word tickets) {
   if (!context.descriptor_lookup) context.descriptor_lookup = context.module.new_id();
+  constexpr Word kSetWords = sizeof(BoundSet) / sizeof(Word), kHeaps = offsetof(StateHeader, heaps) / sizeof(Word);
+  const Id bound_set =
+      binding.heap ? b.u32(kHeaps + kSetWords * *binding.heap)
+                   : b.binary(spv::OpIAdd, b.extract(context.state.command(b), 0), b.u32(kSetWords * binding.set));
   return b.emit(spv::OpFunctionCall, b.vector_type(b.uint_type(), 4),
-                {context.descriptor_lookup, b.u32(binding.set), b.u32(binding.first), b.u32(binding.count), index,
-                 b.u32(tickets)});
+                {context.descriptor_lookup, bound_set, b.u32(binding.first), b.u32(binding.count),
+                 b.u32(binding.stride), index, b.u32(tickets)});
 }
 
 void define_descriptor_lookup(PassContext& context) {
@@ -20,12 +24,13 @@ void define_descriptor_lookup(PassContext& context) {
   Declarations declare(module);
   const Type word = declare.uint_type(), result = declare.vector_type(word, 4);
   const Function& lookup = module.add_function(
-      result, spv::FunctionControlMaskNone, declare.function_type(result, Words(5, word)), context.descriptor_lookup);
+      result, spv::FunctionControlMaskNone, declare.function_type(result, Words(6, word)), context.descriptor_lookup);
   module.annotations().set_name(lookup.id(), "spvguard_find_descriptor");
 
   Builder b{module, {lookup.end}};
   const auto parameter = [&] { return b.emit(spv::OpFunctionParameter, word, {}); };
-  const Id set = parameter(), first = parameter(), count = parameter(), index = parameter(), tickets = parameter();
+  const Id bound_set = parameter(), first = parameter(), count = parameter(), stride = parameter();
+  const Id index = parameter(), tickets = parameter();
   b.emit(spv::OpLabel, 0, {});
   const Id block = context.state.words.array_at(b, DeviceWords::address(b, context.options.state_block),
                                                 DeviceWords::View::ReadOnly);
@@ -38,9 +43,12 @@ void define_descriptor_lookup(PassContext& context) {
     return std::array{DeviceWords::load(b, block, at), DeviceWords::load(b, block, sum(at, b.u32(1)))};
   };
 
-  const auto [descriptors, inverted_count] = load_pair(b.extract(context.state.command(b), 0), set);
+  const auto [descriptors, inverted_count] = load_pair(bound_set, b.u32(0));
   const Id in_set = b.unary(spv::OpNot, inverted_count);
-  const Id real_count = least(count, b.binary(spv::OpISub, in_set, least(in_set, first)));
+  const Id room = b.binary(spv::OpISub, in_set, least(in_set, first));
+  // A heap's last descriptor may be shorter than the stride, so this rounds up.
+  const Id part = least(b.binary(spv::OpUMod, room, stride), b.u32(1));
+  const Id real_count = least(count, sum(b.binary(spv::OpUDiv, room, stride), part));
   const Id is_empty = equals(real_count, 0), is_unknown = b.logical_or(equals(descriptors, 0), is_empty);
   const Id number = sum(first, least(index, b.binary(spv::OpISub, real_count, b.u32(1))));
   const Id start = b.select(is_unknown, b.u32(offsetof(StateHeader, untracked) / sizeof(Word)), descriptors);

@@ -1,6 +1,6 @@
 // Adds the function with which a shader looks a descriptor up in the state block:
 //
-//     uvec4 spvguard_find_descriptor(uint set, uint first, uint count, uint index, uint tickets)
+//     uvec4 spvguard_find_descriptor(uint bound_set, uint first, uint count, uint stride, uint index, uint tickets)
 #pragma once
 
 #include "core/passes/context.h"
@@ -17,7 +17,13 @@ inline constexpr Word kPastCount = 1, kUnwritten = 2, kDestroyed = 4;
 // The bits of `tickets`, which say what must exist.
 inline constexpr Word kResourceTicket = 1, kSamplerTicket = 2;
 
-Id look_up_descriptor(PassContext& context, Builder& b, const BoundBinding& binding, Id index, Word tickets);
+// In a heap, `first` and the stride are in bytes.
+struct Binding : BoundBinding {
+  std::optional<uint32_t> heap;  // Which of StateHeader::heaps.
+  uint32_t stride = 1;
+};
+
+Id look_up_descriptor(PassContext& context, Builder& b, const Binding& binding, Id index, Word tickets);
 
 }  // namespace checks
 

@@ -67,16 +67,17 @@ class DescriptorChecker {
       if (use.instruction->is(spv::OpFunctionCall)) {
         if (checks_descriptors_) bound_.pass_to_callee(use);
         if (checks_descriptors_ && use.origins.empty()) context_.remarks.add(Remark::UncheckedDescriptor);
-      } else if (use.origins.empty() || is_further || !check(use)) {
-        if (!is_inline_block(use)) context_.remarks.add(Remark::UncheckedDescriptor);
+      } else if (use.origins.empty() ? !is_further && !lacks_a_descriptor(use) : is_further || !check(use)) {
+        context_.remarks.add(Remark::UncheckedDescriptor);
       }
     }
   }
 
-  // It has no descriptor, and so nothing to check.
-  bool is_inline_block(const DescriptorUse& use) {
-    if (use.instruction->removed() || !use.instruction->is(spv::OpLoad)) return false;
-    const Path& path = paths_.of(use.instruction->operand(0));
+  // An inline block, or a buffer that is mapped by address, has no descriptor to check.
+  bool lacks_a_descriptor(const DescriptorUse& use) {
+    const Id pointer = use.instruction->operand(use.operand);
+    if (!module_.type_of(pointer).is_pointer()) return false;
+    const Path& path = paths_.of(pointer);
     const Site site = bounds::site_in(module_, path, nullptr);
     return std::ranges::any_of(context_.options.rangeless_buffers, [&](const RangelessBuffer& buffer) {
       return buffer.set == site.set && buffer.binding == site.binding;
@@ -93,8 +94,9 @@ class DescriptorChecker {
   bool check(const DescriptorUse& use) {
     Instruction& access = *use.instruction;
     bool is_unchecked = false;
-    const BoundBinding* binding = bound_.binding_of(use.origins[0]);
-    const std::optional<RangePlan> plan = binding ? ranges_.plan(use, *binding, is_unchecked) : std::nullopt;
+    const Binding* binding = bound_.binding_of(use.origins[0]);
+    const std::optional<RangePlan> plan =
+        binding && !binding->heap ? ranges_.plan(use, *binding, is_unchecked) : std::nullopt;
     if (!checks_descriptors_ && !plan) return !is_unchecked;
     ++context_.result.summary.descriptors;
 
@@ -234,8 +236,7 @@ class DescriptorChecker {
           add(site, FindingKind::Bounds, MemoryClass::Descriptor, has_bits(b, found, kPastCount));
       }
       if (counts_range) {
-        const Step end{path.last, module_.type_of(origin.pointer)};
-        add(bounds::site_in(module_, path, &end), FindingKind::BoundRange, plan->memory, overruns);
+        add(bounds::site_at_end(module_, path), FindingKind::BoundRange, plan->memory, overruns);
         index = b.select(overruns, b.convert(b.type_of(index), range->offset), index);
         length = b.select(overruns, range->range, length);
       }
@@ -260,7 +261,9 @@ class DescriptorChecker {
 
 void check_descriptors(PassContext& context) {
   const Options& options = context.options;
-  if (!options.check_descriptors && !options.check_ranges) return;
+  const auto is_on = [&](MemoryClass memory) { return options.bounds[memory] != Policy::Off; };
+  const bool checks_ranges = options.check_ranges && (is_on(MemoryClass::Storage) || is_on(MemoryClass::Uniform));
+  if (!checks_ranges && !(options.check_descriptors && is_on(MemoryClass::Descriptor))) return;
   checks::DescriptorChecker(context).run();
   context.module.repair_blocks();
 }

@@ -60,7 +60,8 @@ Id Reporter::is_of_null_descriptor(Builder& b, const Site& site, Id length) {
   if (site.memory == MemoryClass::Image || !options_.bound_state) return is_empty;
   const Id resource = state_.resource(b), ticket = b.extract(resource, 2);
   const Id key = b.u32(descriptor_key(site.set.value_or(0), site.binding.value_or(0)));
-  Id may_be_null = b.compare(spv::OpINotEqual, b.extract(resource, 0), key);
+  Id may_be_null =
+      b.compare(spv::OpINotEqual, b.binary(spv::OpBitwiseAnd, b.extract(resource, 0), b.u32(~kArrayKeyBit)), key);
   for (const Word each : {kNullTicket, kUntrackedTicket})
     may_be_null = b.logical_or(may_be_null, b.compare(spv::OpIEqual, ticket, b.u32(each)));
   return b.logical_and(is_empty, may_be_null);

@@ -201,6 +201,11 @@ enum VkDescriptorMappingSourceEXT : uint32_t {
 };
 
 enum VkSpirvResourceTypeFlagBitsEXT : uint32_t {
+  VK_SPIRV_RESOURCE_TYPE_SAMPLER_BIT_EXT = 0x1,
+  VK_SPIRV_RESOURCE_TYPE_SAMPLED_IMAGE_BIT_EXT = 0x2,
+  VK_SPIRV_RESOURCE_TYPE_READ_ONLY_IMAGE_BIT_EXT = 0x4,
+  VK_SPIRV_RESOURCE_TYPE_READ_WRITE_IMAGE_BIT_EXT = 0x8,
+  VK_SPIRV_RESOURCE_TYPE_COMBINED_SAMPLED_IMAGE_BIT_EXT = 0x10,
   VK_SPIRV_RESOURCE_TYPE_UNIFORM_BUFFER_BIT_EXT = 0x20,
   VK_SPIRV_RESOURCE_TYPE_READ_ONLY_STORAGE_BUFFER_BIT_EXT = 0x40,
   VK_SPIRV_RESOURCE_TYPE_READ_WRITE_STORAGE_BUFFER_BIT_EXT = 0x80,
@@ -210,6 +215,21 @@ enum VkSpirvResourceTypeFlagBitsEXT : uint32_t {
 struct VkDescriptorMappingSourceIndirectAddressEXT {
   uint32_t pushOffset;
   uint32_t addressOffset;
+};
+
+struct VkDescriptorMappingSourceConstantOffsetEXT {
+  uint32_t heapOffset, heapArrayStride;
+  const VkSamplerCreateInfo* pEmbeddedSampler;
+  uint32_t samplerHeapOffset, samplerHeapArrayStride;
+};
+
+// These two go on, but no more of them is read.
+struct VkDescriptorMappingSourcePushIndexEXT {
+  uint32_t heapOffset, pushOffset, heapIndexStride, heapArrayStride;
+};
+
+struct VkDescriptorMappingSourceShaderRecordIndexEXT {
+  uint32_t heapOffset, shaderRecordOffset, heapIndexStride, heapArrayStride;
 };
 
 // The largest member of the union below, which gives it its size.
@@ -222,6 +242,9 @@ struct VkDescriptorMappingSourceIndirectIndexEXT {
 
 union VkDescriptorMappingSourceDataEXT {
   VkDescriptorMappingSourceIndirectIndexEXT indirectIndex;
+  VkDescriptorMappingSourceConstantOffsetEXT constantOffset;
+  VkDescriptorMappingSourcePushIndexEXT pushIndex;
+  VkDescriptorMappingSourceShaderRecordIndexEXT shaderRecordIndex;
   uint32_t pushDataOffset;
   uint32_t pushAddressOffset;
   VkDescriptorMappingSourceIndirectAddressEXT indirectAddress;
@@ -258,7 +281,25 @@ struct VkPushDataInfoEXT {
   VkHostAddressRangeConstEXT data;
 };
 
+struct VkDeviceAddressRangeEXT {
+  VkDeviceAddress address;
+  VkDeviceSize size;
+};
+
+struct VkBindHeapInfoEXT {
+  VkStructureType sType;
+  const void* pNext;
+  VkDeviceAddressRangeEXT heapRange;
+  VkDeviceSize reservedRangeOffset, reservedRangeSize;
+};
+
+using PFN_vkCmdBindResourceHeapEXT = void(VKAPI_PTR*)(VkCommandBuffer, const VkBindHeapInfoEXT*);
+using PFN_vkCmdBindSamplerHeapEXT = PFN_vkCmdBindResourceHeapEXT;
 using PFN_vkCmdPushDataEXT = void(VKAPI_PTR*)(VkCommandBuffer, const VkPushDataInfoEXT*);
+#endif
+
+#ifndef VK_KHR_cooperative_matrix
+SPVGUARD_STRUCTURE_TYPE(PHYSICAL_DEVICE_COOPERATIVE_MATRIX_FEATURES_KHR, 1000506000);
 #endif
 
 #ifndef VK_EXT_shader_64bit_indexing

@@ -61,6 +61,24 @@ std::optional<Group> group_of(const Instruction& made) {
 }
 
 // What one entry point does, with the functions that it calls.
+// Vulkan gives these inputs to every shader of the stage.
+bool names_an_invocation(Word built_in, Word stage) {
+  const bool is_tessellation_control_or_geometry =
+      stage == spv::ExecutionModelTessellationControl || stage == spv::ExecutionModelGeometry;
+  switch (built_in) {
+    case spv::BuiltInVertexIndex:
+    case spv::BuiltInInstanceIndex: return stage == spv::ExecutionModelVertex;
+    case spv::BuiltInInvocationId: return is_tessellation_control_or_geometry;
+    case spv::BuiltInPrimitiveId:
+      return is_tessellation_control_or_geometry || stage == spv::ExecutionModelTessellationEvaluation;
+    case spv::BuiltInFragCoord: return stage == spv::ExecutionModelFragment;
+    case spv::BuiltInGlobalInvocationId: return has_workgroups(stage);
+    case spv::BuiltInLaunchIdKHR:
+      return stage >= spv::ExecutionModelRayGenerationKHR && stage <= spv::ExecutionModelCallableKHR;
+    default: return false;
+  }
+}
+
 struct StageUse {
   std::map<Group, const Instruction*> groups;
   std::set<Word> built_ins;
@@ -129,12 +147,13 @@ class RequirementComparer {
   }
 
   bool reports() const { return options_.allocate_slots != nullptr; }
+  bool has_addresses() const { return reports() || options_.state_block != 0; }
 
   bool is_granted(Word capability) const {
     const FeatureSet granted = comparison_.granted;
     switch (capability) {
       case spv::CapabilityImageQuery: return true;  // Every Vulkan device has it.
-      case spv::CapabilityPhysicalStorageBufferAddresses: return reports();
+      case spv::CapabilityPhysicalStorageBufferAddresses: return has_addresses();
       case spv::CapabilityGroupNonUniform:
       case spv::CapabilityGroupNonUniformBallot:
         return options_.array_length_ignores_non_uniform && input_.version() >= kSpirv13;
@@ -160,7 +179,7 @@ class RequirementComparer {
       return true;
     }
     const std::string name = made.text_at(0);
-    if (name == "SPV_KHR_physical_storage_buffer") return reports();
+    if (name == "SPV_KHR_physical_storage_buffer") return has_addresses();
     if (name == "SPV_EXT_descriptor_indexing") return may_declare(spv::CapabilityShaderNonUniform);
     if (name == "SPV_EXT_demote_to_helper_invocation") return may_declare(spv::CapabilityDemoteToHelperInvocation);
     return name == "GLSL.std.450";
@@ -211,6 +230,7 @@ class RequirementComparer {
     for (const Word built_in : is.built_ins) {
       const bool is_free = (built_in == spv::BuiltInLocalInvocationIndex && has_workgroups(stage)) ||
                            (built_in == spv::BuiltInHelperInvocation && stage == spv::ExecutionModelFragment);
+      if (reports() && options_.state_block != 0 && names_an_invocation(built_in, stage)) continue;
       if (is_free || was.built_ins.contains(built_in)) continue;
       comparison_.report("built_in", name + " may not have the built-in " + std::to_string(built_in));
     }

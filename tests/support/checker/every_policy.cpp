@@ -7,6 +7,7 @@
 #include <tuple>
 
 #include "tests/support/checker/checker.h"
+#include "tests/support/rewriting.h"
 #include "tests/support/spirv.h"
 
 namespace spvguard::test {
@@ -36,7 +37,11 @@ Options options_for(const Words& input, Policy policy, unsigned variant) {
     const bool guards = variant != kDevice;
     options.device_guards = {.storage = guards, .storage_rounding = 4, .uniform = guards, .harmless_overreads = true};
   }
-  if (variant & kCounts) options.address_table = [] { return 0x700000000; };
+  if (variant & kCounts) {
+    options.address_table = [] { return 0x700000000; };
+    options = with_bound_state(input, options);
+    options.null_descriptors = (variant & kRobustness) != 0;
+  }
   if (variant & kConstants) {
     options.specialization.emplace();
     options.descriptor_counts_as_constants = true;
