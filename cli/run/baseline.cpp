@@ -22,10 +22,26 @@ const Names kNumberFields{"set", "binding", "byte_offset", "line", "offset", "ch
 
 // Never compared: these differ from run to run or describe only the first hit, and `comment` is for the user's own
 // notes.
-const Names kIgnoredFields{"version",  "also_in",       "emitted_as",     "proven",          "index",
-                           "length",   "hits",          "comment",        "source",          "called_from",
-                           "command",  "command_index", "command_buffer", "labels",          "pipeline",
-                           "resource", "element",       "invocation",     "invocation_stage"};
+const Names kIgnoredFields{"version",
+                           "also_in",
+                           "emitted_as",
+                           "proven",
+                           "index",
+                           "length",
+                           "hits",
+                           "comment",
+                           "source",
+                           "called_from",
+                           "command",
+                           "command_index",
+                           "last_command_index",
+                           "command_buffer",
+                           "labels",
+                           "pipeline",
+                           "resource",
+                           "element",
+                           "invocation",
+                           "invocation_stage"};
 
 bool has(const Names& names, std::string_view key) { return std::ranges::count(names, key) > 0; }
 

@@ -5,6 +5,8 @@
 #include <spvguard/result.h>
 
 #include <string>
+#include <unordered_map>
+#include <unordered_set>
 
 #include "core/ir/builder.h"
 #include "core/passes/remarks.h"
@@ -27,7 +29,12 @@ struct PassContext {
     bool catch_null = false;  // They cover every use of an address, so an address may be replaced by null.
   } addresses;
 
-  Id descriptor_lookup = 0;  // The function that the checks of descriptors call. Zero if there are none.
+  // What the checks of descriptors leave for the passes after them.
+  struct DescriptorChecks {
+    Id lookup = 0;                            // The function that they call. Zero if there are none.
+    std::unordered_set<Id> bounded_indices;   // Indices of descriptors that need no other check.
+    std::unordered_map<Id, Id> bound_ranges;  // By pointer: its buffer's BoundDescriptor::range_or_sampler.
+  } descriptors;
 
   // Whether the device has the feature. If so, the summary will say that the output needs it.
   bool use_feature(Feature feature) {

@@ -173,6 +173,9 @@ std::vector<std::string> describe_context(const Finding& finding) {
   }
   if (!context.command.empty()) {
     add("command:", context.command + " #" + std::to_string(context.command_index) +
+                        (context.last_command_index > context.command_index
+                             ? " or a later one up to #" + std::to_string(context.last_command_index)
+                             : "") +
                         (context.command_buffer.empty() ? "" : " in " + in_quotes(context.command_buffer)));
   }
   add("labels:", join(context.labels, " > "));

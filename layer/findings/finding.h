@@ -30,8 +30,10 @@ struct SiteKey {
 
 // Where a finding's first hit happened. What is not known is empty.
 struct FindingContext {
-  std::string command;                             // Such as "vkCmdDispatch".
-  uint32_t command_index = 0;                      // Among its command buffer's draws, dispatches and traces.
+  std::string command;  // Such as "vkCmdDispatch".
+  // Among its command buffer's draws, dispatches and traces. If the two differ, it was one of those from the first to
+  // the last.
+  uint32_t command_index = 0, last_command_index = 0;
   std::string command_buffer, pipeline, resource;  // The application's names for them.
   std::vector<std::string> labels;                 // The outermost first.
   std::optional<uint32_t> element;                 // Of its binding's descriptors.

@@ -162,8 +162,12 @@ Site site_from(const Fields& json, std::span<const Fields> also_in) {
 
 FindingContext context_from(LineReader& reader) {
   const Fields& json = reader.top;
-  FindingContext context{json.text("command"), json.value("command_index", 0U), json.text("command_buffer"),
-                         json.text("pipeline"), json.text("resource")};
+  FindingContext context{json.text("command"),
+                         json.value("command_index", 0U),
+                         json.value("last_command_index", json.value("command_index", 0U)),
+                         json.text("command_buffer"),
+                         json.text("pipeline"),
+                         json.text("resource")};
   if (json.contains("element")) context.element = json.at("element").get<uint32_t>();
   for (const Fields& label : reader.lists["labels"]) context.labels.push_back(label.text(""));
   for (const Fields& part : reader.lists["invocation"]) context.invocation.push_back(part.at(""));
@@ -180,6 +184,7 @@ void add_context(LineWriter& json, const Finding& finding) {
   json.place("called_from", context.callers);
   json.add_text("command", context.command);
   if (!context.command.empty()) json.add("command_index", context.command_index);
+  if (context.last_command_index > context.command_index) json.add("last_command_index", context.last_command_index);
   json.add_text("command_buffer", context.command_buffer);
   json.place("labels", context.labels);
   json.add_text("pipeline", context.pipeline);

@@ -8,12 +8,6 @@
 
 namespace spvguard::layer {
 
-// It is never destroyed, since the application's threads may record while the process exits.
-HandleTable<CommandBuffer>& command_buffers() {
-  static auto* const all = new HandleTable<CommandBuffer>;
-  return *all;
-}
-
 CommandBuffer::CommandBuffer(Device& owner, VkCommandBuffer own_handle)
     : device(owner), tracker(*owner.tracker), handle(own_handle), numbers_commands_(!owner.settings.report().empty()) {}
 
@@ -46,12 +40,13 @@ void CommandBuffer::lose_track() noexcept {
 }
 
 void CommandBuffer::forget_push_constants() noexcept {
-  last_layout_ = nullptr;
+  repeats_left_ = 0;
   saved_.clear();
   overwrote_saved_ = false;
 }
 
 void CommandBuffer::bind_program(VkShaderStageFlags stages, Program* program) noexcept {
+  repeats_left_ = 0;
   for_each_point(stages, [&](BindPoint& point) {
     if (program == nullptr || point.program == nullptr || program->set_digests != point.program->set_digests)
       point.written_sets = 0;
@@ -62,6 +57,7 @@ void CommandBuffer::bind_program(VkShaderStageFlags stages, Program* program) no
 }
 
 void CommandBuffer::set(BindPoint& point, uint32_t number, SetBound bound) {
+  repeats_left_ = 0;
   if (number >= kMaxBoundSets) return;
   point.sets[number] = bound;
   point.written_sets = 0;
@@ -160,7 +156,7 @@ VkShaderStageFlags CommandBuffer::push_constants(VkPipelineLayout layout, VkShad
                                                  uint32_t size, const void* values) noexcept {
   const PipelineLayout* known = tracker.pipeline_layouts.find(layout);
   if (known == nullptr) return stages;
-  if (known->push != last_layout_) last_layout_ = nullptr;
+  if (known->push != last_layout_) repeats_left_ = 0;
   if (offset + size > tracker.push_layouts.offset() &&
       !run_unless_out_of_memory([&] { save_words(*known->push, stages, offset, size, values); })) {
     lose_track();
@@ -168,7 +164,8 @@ VkShaderStageFlags CommandBuffer::push_constants(VkPipelineLayout layout, VkShad
   return known->push->stages_for(offset, stages);
 }
 
-void CommandBuffer::before_action(VkShaderStageFlags stages, const char* function) noexcept {
+void CommandBuffer::push_command(VkShaderStageFlags stages, const char* function) noexcept {
+  repeats_left_ = 0;
   BindPoint& point = points_[(stages & kGraphicsStages) != 0 ? 0 : stages == VK_SHADER_STAGE_COMPUTE_BIT ? 1 : 2];
   const PushLayout* layout = point.program != nullptr ? point.program->push : nullptr;
   const bool has_room = layout != nullptr && layout->stages != 0;
@@ -183,15 +180,19 @@ void CommandBuffer::before_action(VkShaderStageFlags stages, const char* functio
 
   const auto push = device.next.CmdPushConstants;
   if (has_room) {
-    if (!numbers_commands_ && layout == last_layout_ && constants.sets == last_sets_) return;
     push(handle, layout->handle, layout->stages, layout->offset, sizeof constants, &constants);
     last_layout_ = layout;
-    last_sets_ = constants.sets;
+    last_function_ = function;
+    last_stages_ = stages;
+    // A push costs some drivers several times as much as a draw does.
+    constexpr uint32_t kLongestRun = 64;
+    if (constants.sets != 0 && !numbers_commands_) repeats_left_ = UINT32_MAX;
+    if (constants.sets != 0 && numbers_commands_ && constants.number >= Recording::kNumberedCommands)
+      repeats_left_ = kLongestRun - 1;
     overwrote_saved_ = true;
   } else if (layout != nullptr && std::exchange(overwrote_saved_, false)) {
     for (const SavedWord& word : saved_)
       push(handle, word.layout, word.stages, word.offset, sizeof word.value, &word.value);
-    last_layout_ = nullptr;
   }
 }
 

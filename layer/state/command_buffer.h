@@ -52,11 +52,17 @@ class CommandBuffer {
                                     const void* values) noexcept;
 
   // Call this just before passing on a command that runs shaders. Without a `function`, they are told nothing.
-  void before_action(VkShaderStageFlags stages, const char* function) noexcept;
+  void before_action(VkShaderStageFlags stages, const char* function) noexcept {
+    if (repeats_left_ == 0 || function != last_function_ || stages != last_stages_)
+      return push_command(stages, function);
+    --repeats_left_;
+    recording->repeat_command();
+  }
 
   // Runs `change` on the Recording, if there is one.
   template <typename Change>
   void record(Change change) noexcept {
+    repeats_left_ = 0;
     if (recording && !has_lost_track_ && !run_unless_out_of_memory([&] { change(*recording); })) lose_track();
   }
   // After a command that leaves the push constants undefined.
@@ -99,7 +105,8 @@ class CommandBuffer {
     }
   }
 
-  static void set(BindPoint& point, uint32_t number, SetBound bound);
+  void push_command(VkShaderStageFlags stages, const char* function) noexcept;
+  void set(BindPoint& point, uint32_t number, SetBound bound);
   DescriptorArray* start_pushing(BindPoint& point, VkPipelineLayout layout, uint32_t number) noexcept;
   uint32_t copy_to_block(const DescriptorArray& array);
   void apply_dynamic_offsets(const DescriptorArray& array, std::span<const uint32_t> offsets, BoundSet& bound);
@@ -108,11 +115,14 @@ class CommandBuffer {
                   const void* values);
   void lose_track() noexcept;
 
-  std::array<BindPoint, 3> points_{{{kGraphicsStages}, {VK_SHADER_STAGE_COMPUTE_BIT}, {kRayTracingStages}}};
+  // How many more calls of that function need no push, since the last one holds for them too.
+  const char* last_function_ = nullptr;
+  VkShaderStageFlags last_stages_ = 0;
+  uint32_t repeats_left_ = 0;
   const bool numbers_commands_;
   bool has_lost_track_ = false;
-  const PushLayout* last_layout_ = nullptr;  // Of the layer's last push. Null if the words may have changed since.
-  uint32_t last_sets_ = 0;
+  const PushLayout* last_layout_ = nullptr;  // Of the layer's last push.
+  std::array<BindPoint, 3> points_{{{kGraphicsStages}, {VK_SHADER_STAGE_COMPUTE_BIT}, {kRayTracingStages}}};
   std::vector<SavedWord> saved_;
   bool overwrote_saved_ = false;
 };
@@ -123,6 +133,10 @@ struct CommandPool {
 };
 
 // Every command buffer of the devices that have a Tracker.
-HandleTable<CommandBuffer>& command_buffers();
+// It is never destroyed, since the application's threads may record while the process exits.
+inline HandleTable<CommandBuffer>& command_buffers() {
+  static auto* const all = new HandleTable<CommandBuffer>;
+  return *all;
+}
 
 }  // namespace spvguard::layer

@@ -90,7 +90,7 @@ class HandleTable {
   }
 
  private:
-  struct Slot {
+  struct alignas(64) Slot {
     std::atomic<uint64_t> key = 0;
     std::atomic<Record*> record = nullptr;
     std::shared_ptr<Record> owner;

@@ -79,7 +79,11 @@ void Recording::submit(const LabelNames& on_queue, const LabelNames& from_earlie
 void Recording::describe(uint32_t command, Stage stage, FindingContext& context) const {
   if (!has_ended_.load(std::memory_order_acquire) || command >= commands_) return;
   context.command = up_to(functions_, command).front().value;
-  context.command_index = command;
+  context.command_index = context.last_command_index = command;
+  if (command >= kNumberedCommands) {
+    const auto next = std::ranges::upper_bound(run_starts_, command);
+    context.last_command_index = (next != run_starts_.end() ? *next : commands_) - 1;
+  }
   context.command_buffer = name;
 
   const Surroundings around = surroundings_.value_or(Surroundings{});

@@ -29,11 +29,17 @@ class Recording : public std::enable_shared_from_this<Recording> {
     return std::exchange(next_, next_ + words);
   }
 
+  // Up to this many commands each get a number of their own. Later ones may share the first number of a run.
+  static constexpr uint32_t kNumberedCommands = 2048;
+
   // Returns the command's number. `function` is a string that lasts for ever.
   uint32_t add_command(const char* function) {
     if (functions_.empty() || functions_.back().value != function) functions_.push_back({commands_, function});
+    if (commands_ >= kNumberedCommands) run_starts_.push_back(commands_);
     return commands_++;
   }
+  // For one more of the same function, with nothing bound or labelled since.
+  void repeat_command() { ++commands_; }
   void bind(Program& program) { programs_.push_back({commands_, program.shared_from_this()}); }
 
   Labels labels() const { return labels_.empty() ? Labels{} : labels_.back().value; }
@@ -67,6 +73,7 @@ class Recording : public std::enable_shared_from_this<Recording> {
   Tracker& tracker_;
   uint32_t next_ = 0, end_ = 0, commands_ = 0;
   std::vector<std::pair<uint32_t, uint32_t>> chunks_;  // Each one's first word and size.
+  std::vector<uint32_t> run_starts_;
   std::vector<From<const char*>> functions_;
   std::vector<From<std::shared_ptr<Program>>> programs_;
   std::vector<From<Labels>> labels_;

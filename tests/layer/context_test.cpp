@@ -97,6 +97,30 @@ TEST_F(Contexts, NameTheDrawTheVertexAndThePixel) {
                             ElementsAre("command:     vkCmdDraw #3", "first hit:   pixel (1, 0)")));
 }
 
+TEST_F(Contexts, NameARunOfLikeCommandsLateInALongCommandBuffer) {
+  const EngineFeatures features;
+  Engine engine(features.options);
+  const VkDescriptorSetLayout layout = engine.layout_with(kOneBuffer);
+  const VkDescriptorSet set = engine.allocate(layout);
+  engine.write(set, 0, 0, kStorage, engine.buffer({1}).whole());
+  const auto command_of = [&](Word bad, Word labelled) {
+    const Copier copier(engine, layout, copies(kShortArray, "cells[i]"));
+    engine.submit(engine.record([&](VkCommandBuffer commands) {
+      copier.dispatch(commands, set, 0);
+      for (Word number = 1; number < 2200; ++number) {
+        const Word index = number == bad ? 9 : 0;
+        vkCmdPushConstants(commands, copier.layout, VK_SHADER_STAGE_COMPUTE_BIT, 0, sizeof index, &index);
+        const auto dispatch = [&] { vkCmdDispatch(commands, number == bad ? 1 : 0, 1, 1); };
+        number == labelled ? within_label(commands, "Odd one", dispatch) : dispatch();
+      }
+    }));
+    return describe_context(findings().back()).front();
+  };
+  EXPECT_EQ(command_of(2047, 0), "command:     vkCmdDispatch #2047");
+  EXPECT_EQ(command_of(2120, 0), "command:     vkCmdDispatch #2112 or a later one up to #2175");
+  EXPECT_EQ(command_of(2120, 2120), "command:     vkCmdDispatch #2120");
+}
+
 TEST_F(Contexts, OutlastACommandBufferThatIsRecordedAgainBeforeTheLayerLooks) {
   const EngineFeatures features(kUnvalidated);
   Engine engine(features.options);

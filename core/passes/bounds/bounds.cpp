@@ -150,7 +150,9 @@ class BoundsPass {
     context_.result.summary.by_device += by_device && status.level == AccessStatus::Level::Guarded;
     Builder b{module_, before(access)};
     Guard guard(context_, b, access, operation);
-    chains_.check(guard, path, form, block_, by_device);
+    const auto range = context_.descriptors.bound_ranges.find(pointer);
+    chains_.check(guard, path, form, block_, by_device,
+                  range != context_.descriptors.bound_ranges.end() ? range->second : 0);
     const auto safe_pointer = [&] { return chains_.build(b, path, pointer); };
     const auto safe_access = [&] { return b.copy_with(access, operand, safe_pointer()); };
     if (!guard.conditions.predicate) {

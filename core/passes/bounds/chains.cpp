@@ -113,12 +113,29 @@ Id ChainBuilder::runtime_length(Builder& b, const Path& path, const Step& member
   });
 }
 
+// Asking a non-uniformly chosen buffer is dear, so the range that the layer knows is used instead, unless it is the one
+// that stands for any.
+Id ChainBuilder::length_from_range(Builder& b, const Path& path, const Step& member) {
+  const Annotations& annotations = context_.module.annotations();
+  const auto last = static_cast<Word>(member.container.length().value_or(1) - 1);
+  const Id start = b.u32(annotations.member_value(member.container, last, spv::DecorationOffset).value_or(0));
+  const Word stride = annotations.value(member.container.member(last), spv::DecorationArrayStride).value_or(0);
+  if (stride == 0) return runtime_length(b, path, member, 32);
+  const Id bytes = b.binary(spv::OpISub, b.glsl(GLSLstd450UMax, b.uint_type(), {bound_range_, start}), start);
+  const Id length = b.binary(spv::OpUDiv, bytes, b.u32(stride));
+  return b.emit_if(
+      b.compare(spv::OpUGreaterThanEqual, bound_range_, b.u32(INT32_MAX)),
+      [&] { return runtime_length(b, path, member, 32); }, [&] { return length; });
+}
+
 Id ChainBuilder::length_of(Builder& b, const IndexPlan& plan, const Path* path, const Step* step) {
   const Word value = plan.length.value;
   switch (plan.length.source) {
     case Source::Literal: return b.u32(value);
     case Source::SpecConstant: return value;
-    case Source::RuntimeArray: return runtime_length(b, *path, *step->previous, value);
+    case Source::RuntimeArray:
+      return bound_range_ && value == 32 && path->non_uniform ? length_from_range(b, *path, *step->previous)
+                                                              : runtime_length(b, *path, *step->previous, value);
     default:
       const bool is_nv = context_.module.type(value).is(spv::OpTypeCooperativeMatrixNV);
       return b.emit(is_nv ? Op{spv::OpCooperativeMatrixLengthNV} : newer::OpCooperativeMatrixLengthKHR, b.uint_type(),
@@ -247,8 +264,10 @@ void ChainBuilder::check_raw(Guard& guard, const Path& path, const RawChainPlan&
   }
 }
 
-void ChainBuilder::check(Guard& guard, const Path& path, GuardForm form, BlockNumber block, bool by_device) {
+void ChainBuilder::check(Guard& guard, const Path& path, GuardForm form, BlockNumber block, bool by_device,
+                         Id bound_range) {
   block_ = block;
+  bound_range_ = bound_range;
   if (const RawChainPlan* raw = planner_.raw_plan_of(path)) return check_raw(guard, path, *raw, form);
   descriptor_in_bounds_ = 0;
   path.gather_steps(steps_);

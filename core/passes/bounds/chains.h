@@ -27,8 +27,10 @@ class ChainBuilder {
   }
 
   // Adds the path's checks to the guard, and works out its indices for `build` or `replace`.
-  // With `by_device`, an index that the device can stop gets only a cap.
-  void check(Guard& guard, const Path& path, GuardForm form, BlockNumber block, bool by_device = false);
+  // With `by_device`, an index that the device can stop gets only a cap. `bound_range` is as in
+  // PassContext::DescriptorChecks, or zero.
+  void check(Guard& guard, const Path& path, GuardForm form, BlockNumber block, bool by_device = false,
+             Id bound_range = 0);
   // The new chain has the type and decorations of `original`, which is the pointer that the path is of.
   Id build(Builder& b, const Path& path, Id original);
   void replace(Instruction& chain, const Path& path);
@@ -41,6 +43,7 @@ class ChainBuilder {
   // The length of the array that a step indexes, for the test in front of a versioned loop.
   Id length_before(Builder& b, const Path& path, const Step& step, BlockNumber loop) {
     block_ = loop;
+    bound_range_ = 0;
     return length_of(b, planner_.plan_of(step), &path, &step);
   }
   // Drops the cached values that were built in this block or later ones. After a loop is versioned, its blocks no
@@ -56,6 +59,7 @@ class ChainBuilder {
   Id check_index(Guard& guard, const IndexPlan& plan, Id index, Id length, GuardForm form, const auto& describe);
   Id cap_for_device(Builder& b, const Path& path, const Step& step);
   Id length_of(Builder& b, const IndexPlan& plan, const Path* path, const Step* step);
+  Id length_from_range(Builder& b, const Path& path, const Step& member);
   Id runtime_length(Builder& b, const Path& path, const Step& member, uint32_t width);
   void check_raw(Guard& guard, const Path& path, const RawChainPlan& plan, GuardForm form);
   Id cached(const WordMap::Key& key, BlockNumber home, const auto& make);
@@ -64,7 +68,7 @@ class ChainBuilder {
   IndexPlanner& planner_;
   BlockNumber block_ = 0;
   bool versions_loops_ = false;
-  Id descriptor_in_bounds_ = 0;
+  Id descriptor_in_bounds_ = 0, bound_range_ = 0;
   std::vector<const Step*> steps_;
   Words indices_;  // For a raw chain, all its operands.
 

@@ -127,6 +127,10 @@ IndexPlan IndexPlanner::plan_step(const Path& path, const Step& step, BlockNumbe
   if (step.container.is_struct()) return plan;
 
   plan.policy = context_.options.bounds[plan.memory];
+  if (plan.memory == MemoryClass::Descriptor && context_.descriptors.bounded_indices.contains(step.index)) {
+    plan.status.level = Level::Guarded;
+    return plan;
+  }
   if (const Remark unbounded = find_length(path, step, plan); unbounded != Remark::None) {
     plan_without_length(path, step, plan, unbounded, block);
     return plan;

@@ -37,9 +37,9 @@ std::optional<Binding> find_in_heaps(const Module& module, std::span<const HeapM
       return std::nullopt;
     // One descriptor alone may be an embedded sampler, which is in no heap.
     if (is_sampler && !type.is_array()) return Binding{{set, number, 0, 1}, 1};
-    const auto count =
-        static_cast<Word>(type.is_array() ? std::min<uint64_t>(type.length().value_or(INT32_MAX), INT32_MAX) : 1);
-    found = Binding{{set, number, static_cast<Word>(first), count}, is_sampler ? 1 : 0, mapping.stride};
+    found = Binding{{set, number, static_cast<Word>(first), type.is_array() ? Word{INT32_MAX} : 1},
+                    is_sampler ? 1 : 0,
+                    mapping.stride};
   }
   return found;
 }
@@ -54,9 +54,16 @@ std::optional<Binding> BoundDescriptors::find_binding(const Instruction& variabl
   const std::pair wanted{annotations.value(variable.id(), spv::DecorationDescriptorSet).value_or(0), *number};
   const auto position = [](const BoundBinding& binding) { return std::pair{binding.set, binding.binding}; };
   const auto found = std::ranges::lower_bound(state->bindings, wanted, {}, position);
-  if (found != state->bindings.end() && position(*found) == wanted && found->set < kMaxBoundSets && found->count != 0)
-    return Binding{*found};
-  return find_in_heaps(module_, state->heap_mappings, module_.type(variable.type()).pointee(), wanted.first, *number);
+  const Type type = module_.type(variable.type()).pointee();
+  std::optional<Binding> binding;
+  if (found != state->bindings.end() && position(*found) == wanted && found->set < kMaxBoundSets) {
+    binding = Binding{*found};
+  } else {
+    binding = find_in_heaps(module_, state->heap_mappings, type, wanted.first, *number);
+  }
+  if (binding && type.is_array())
+    binding->count = static_cast<Word>(std::min<uint64_t>(binding->count, type.length().value_or(INT32_MAX)));
+  return binding && binding->count != 0 ? binding : std::nullopt;
 }
 
 const Binding* BoundDescriptors::binding_of(const DescriptorOrigin& origin) {
@@ -147,9 +154,7 @@ void BoundDescriptors::pass_to_callee(const DescriptorUse& argument) {
     if (origin.element) {
       // The bounds pass will clamp the index to the declared length and report that, so this looks at the same element.
       const BoundBinding& binding = *binding_of(origin);
-      const auto last = static_cast<Word>(
-          std::min<uint64_t>(origin.element->container.length().value_or(binding.count), binding.count) - 1);
-      ids.element = b.glsl(GLSLstd450UMin, b.uint_type(), {element_of(b, origin), b.u32(last)});
+      ids.element = b.glsl(GLSLstd450UMin, b.uint_type(), {element_of(b, origin), b.u32(binding.count - 1)});
       ids.found = look_up(b, origin, ids.element);
       ids.key = b.u32(descriptor_key(binding.set, binding.binding) | kArrayKeyBit);
     } else {

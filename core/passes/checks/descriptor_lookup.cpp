@@ -7,24 +7,24 @@
 namespace spvguard {
 
 Id checks::look_up_descriptor(PassContext& context, Builder& b, const Binding& binding, Id index, Word tickets) {
-  if (!context.descriptor_lookup) context.descriptor_lookup = context.module.new_id();
+  if (!context.descriptors.lookup) context.descriptors.lookup = context.module.new_id();
   constexpr Word kSetWords = sizeof(BoundSet) / sizeof(Word), kHeaps = offsetof(StateHeader, heaps) / sizeof(Word);
   const Id bound_set =
       binding.heap ? b.u32(kHeaps + kSetWords * *binding.heap)
                    : b.binary(spv::OpIAdd, b.extract(context.state.command(b), 0), b.u32(kSetWords * binding.set));
   return b.emit(spv::OpFunctionCall, b.vector_type(b.uint_type(), 4),
-                {context.descriptor_lookup, bound_set, b.u32(binding.first), b.u32(binding.count),
+                {context.descriptors.lookup, bound_set, b.u32(binding.first), b.u32(binding.count),
                  b.u32(binding.stride), index, b.u32(tickets)});
 }
 
 void define_descriptor_lookup(PassContext& context) {
   using namespace checks;
-  if (!context.descriptor_lookup) return;
+  if (!context.descriptors.lookup) return;
   Module& module = context.module;
   Declarations declare(module);
   const Type word = declare.uint_type(), result = declare.vector_type(word, 4);
   const Function& lookup = module.add_function(
-      result, spv::FunctionControlMaskNone, declare.function_type(result, Words(6, word)), context.descriptor_lookup);
+      result, spv::FunctionControlMaskNone, declare.function_type(result, Words(6, word)), context.descriptors.lookup);
   module.annotations().set_name(lookup.id(), "spvguard_find_descriptor");
 
   Builder b{module, {lookup.end}};

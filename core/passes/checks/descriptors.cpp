@@ -143,6 +143,15 @@ class DescriptorChecker {
     return index;
   }
 
+  // The index gets an id of its own, so that the bounds pass skips only this use of it.
+  void mark_as_bounded(Builder& b, const Checked& descriptor, Id& index) {
+    if (!descriptor.is_unusable || !index || module_.definition(index).kind() == Kind::Constant) return;
+    const Type array = descriptor.origin.element->container;
+    if (array.is(spv::OpTypeArray) && !array.length()) return;  // Only the pipeline knows that length.
+    index = like_index(descriptor.origin, b.unary(spv::OpCopyObject, bounds::widen(b, index)));
+    context_.descriptors.bounded_indices.insert(index);
+  }
+
   void guard(Builder& b, const DescriptorUse& use, std::span<const Checked> descriptors, Id is_past_range) {
     Instruction& access = *use.instruction;
     const bool needs_quad = access.kind() == Kind::Image && !bounds::may_branch_around(access) && access.type();
@@ -170,7 +179,13 @@ class DescriptorChecker {
     };
     // The descriptor is chosen again under the branch, so that a bad index is never used.
     const Id value = guard_unless(skips).branch(access.type(), [&] {
-      return b.copy_with(access, use.operand, uses_.rebuild(b, access.operand(use.operand), use.origins, indices));
+      for (size_t position = 0; position < indices.size(); ++position)
+        mark_as_bounded(b, descriptors[position], indices[position]);
+      const Id operand = uses_.rebuild(b, access.operand(use.operand), use.origins, indices);
+      if (context_.options.check_ranges && descriptors[0].origin.element &&
+          descriptors[0].origin.pointer == access.operand(use.operand))
+        context_.descriptors.bound_ranges[operand] = b.extract(descriptors[0].ids.found, kRange);
+      return b.copy_with(access, use.operand, operand);
     });
     bounds::replace_access(b, access, drops_result ? guard_unless(drops_result).select(value) : value);
   }
