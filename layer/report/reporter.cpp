@@ -178,7 +178,7 @@ VkCommandBuffer Reporter::before_submission(VkQueue queue) noexcept {
     return device_.addresses && device_.addresses->is_in_use() ? barriers.next_numbered(queue, memory_)
                                                                : VK_NULL_HANDLE;
   if (!std::exchange(has_unread_work_, true)) unread_since_ = Clock::now();
-  ++submissions_;
+  ++requests_;
   files_.set_unread(true);
   const VkCommandBuffer numbered = barriers.next_numbered(queue, memory_);
   if (numbered != VK_NULL_HANDLE) poller_.wake();
@@ -226,6 +226,7 @@ bool Reporter::has_new_finding() {
   }
   if (has_more_hits) {
     has_unread_work_ = work_has_ended_ = true;
+    ++requests_;
     poller_.wake();
   }
   return false;
@@ -285,7 +286,7 @@ void Reporter::read_all(bool is_last) {
   std::unique_lock lock(mutex_);
   if (closed_) return;
   const bool running = check_progress();  // Before the slots, or work could end unseen after they were read.
-  const uint64_t submissions = submissions_;
+  const uint64_t requests = requests_;
   work_has_ended_ = false;
   // A record that is still not whole never will be if its work has ended, or hangs.
   records.read();
@@ -302,7 +303,7 @@ void Reporter::read_all(bool is_last) {
     lock.lock();
   }
   last_reading_ = Clock::now();
-  has_unread_work_ = has_unread_work_ && (running || submissions != submissions_);
+  has_unread_work_ = has_unread_work_ && (running || requests != requests_);
   files_.set_unread(has_unread_work_);
 }
 

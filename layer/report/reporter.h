@@ -149,7 +149,7 @@ class Reporter {
   size_t slots_in_use_ = 0, recoverable_shaders_ = 0;
   std::vector<std::string> pending_messages_;  // For the messengers, which only the application's threads may call.
   Clock::time_point last_reading_, last_search_, unread_since_, records_whole_at_;
-  uint64_t submissions_ = 0;
+  uint64_t requests_ = 0;         // Counts the reasons to read, so that a reading sees whether one came while it ran.
   bool has_unread_work_ = false;  // Submitted work may have counted something that has not been read.
   bool work_has_ended_ = false;   // A submission has ended since the last reading.
   bool closed_ = false;

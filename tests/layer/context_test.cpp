@@ -155,6 +155,7 @@ TEST_F(Contexts, NeedNoHookOnADrawsPathWithoutChecks) {
       functions.push_back(gpu.load<PFN_vkVoidFunction>(name));
     return functions;
   };
+  const Gpu keeps_the_driver_loaded(kNoLayer);
   const auto drivers = hooks({.layer = false, .validate = false});
   EXPECT_THAT(hooks(kUnvalidated), testing::Pointwise(testing::Ne(), drivers));
   set("checks", "none");
