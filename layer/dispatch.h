@@ -141,32 +141,40 @@ namespace spvguard::layer {
   X(WaitSemaphoresKHR)
 
 // The commands that run shaders. Each gets a hook from layer/state/action_hooks.cpp.
-#define SPVGUARD_DRAW_FUNCTIONS(X)    \
-  X(CmdDraw)                          \
-  X(CmdDrawIndexed)                   \
-  X(CmdDrawIndexedIndirect)           \
-  X(CmdDrawIndexedIndirectCount)      \
-  X(CmdDrawIndexedIndirectCountAMD)   \
-  X(CmdDrawIndexedIndirectCountKHR)   \
-  X(CmdDrawIndirect)                  \
-  X(CmdDrawIndirectByteCountEXT)      \
-  X(CmdDrawIndirectCount)             \
-  X(CmdDrawIndirectCountAMD)          \
-  X(CmdDrawIndirectCountKHR)          \
-  X(CmdDrawMeshTasksEXT)              \
-  X(CmdDrawMeshTasksIndirectCountEXT) \
-  X(CmdDrawMeshTasksIndirectCountNV)  \
-  X(CmdDrawMeshTasksIndirectEXT)      \
-  X(CmdDrawMeshTasksIndirectNV)       \
-  X(CmdDrawMeshTasksNV)               \
-  X(CmdDrawMultiEXT)                  \
+#define SPVGUARD_DRAW_FUNCTIONS(X)     \
+  X(CmdDraw)                           \
+  X(CmdDrawIndexed)                    \
+  X(CmdDrawIndexedIndirect)            \
+  X(CmdDrawIndexedIndirect2KHR)        \
+  X(CmdDrawIndexedIndirectCount)       \
+  X(CmdDrawIndexedIndirectCount2KHR)   \
+  X(CmdDrawIndexedIndirectCountAMD)    \
+  X(CmdDrawIndexedIndirectCountKHR)    \
+  X(CmdDrawIndirect)                   \
+  X(CmdDrawIndirect2KHR)               \
+  X(CmdDrawIndirectByteCount2EXT)      \
+  X(CmdDrawIndirectByteCountEXT)       \
+  X(CmdDrawIndirectCount)              \
+  X(CmdDrawIndirectCount2KHR)          \
+  X(CmdDrawIndirectCountAMD)           \
+  X(CmdDrawIndirectCountKHR)           \
+  X(CmdDrawMeshTasksEXT)               \
+  X(CmdDrawMeshTasksIndirect2EXT)      \
+  X(CmdDrawMeshTasksIndirectCount2EXT) \
+  X(CmdDrawMeshTasksIndirectCountEXT)  \
+  X(CmdDrawMeshTasksIndirectCountNV)   \
+  X(CmdDrawMeshTasksIndirectEXT)       \
+  X(CmdDrawMeshTasksIndirectNV)        \
+  X(CmdDrawMeshTasksNV)                \
+  X(CmdDrawMultiEXT)                   \
   X(CmdDrawMultiIndexedEXT)
 
 #define SPVGUARD_DISPATCH_FUNCTIONS(X) \
   X(CmdDispatch)                       \
   X(CmdDispatchBase)                   \
   X(CmdDispatchBaseKHR)                \
-  X(CmdDispatchIndirect)
+  X(CmdDispatchIndirect)               \
+  X(CmdDispatchIndirect2KHR)
 
 #define SPVGUARD_TRACE_FUNCTIONS(X) \
   X(CmdTraceRaysIndirect2KHR)       \

@@ -5,7 +5,7 @@
 #include <initializer_list>
 
 #include "layer/hooks.h"
-#include "layer/state/device.h"
+#include "layer/state/tracker.h"
 
 namespace spvguard::layer {
 namespace {
@@ -39,6 +39,7 @@ VKAPI_ATTR PFN_vkVoidFunction VKAPI_CALL get_device_proc_addr(VkDevice handle, c
   if (hook == nullptr && device->tracker) {
     hook = find_hook(name, {resource_hooks(), descriptor_set_hooks(), command_buffer_hooks(), binding_hooks(),
                             descriptor_buffer_hooks(), action_hooks(), debug_name_hooks()});
+    if (hook == nullptr) device->tracker->note_unhooked_function(name);
   }
   return hook != nullptr ? hook : next;
 }

@@ -170,7 +170,7 @@ void CommandBuffer::push_command(VkShaderStageFlags stages, const char* function
   const PushLayout* layout = point.program != nullptr ? point.program->push : nullptr;
   const bool has_room = layout != nullptr && layout->stages != 0;
   CommandConstants constants;
-  if (function != nullptr) {
+  if (function != nullptr && !tracker.has_unhooked_action.load(std::memory_order_relaxed)) {
     record([&](Recording& recorded) {
       constants.number = recorded.add_command(function);
       if (has_room && point.written_sets == 0) write_sets(point);

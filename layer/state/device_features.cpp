@@ -27,10 +27,8 @@ std::string why_no_device_addresses(const DeviceRequest& request, const Physical
 // Under these, a shader could run with push constants or bindings that the layer has not seen.
 std::string why_no_tracking(const DeviceRequest& request) {
   for (const char* extension :
-       {"VK_AMDX_shader_enqueue", "VK_HUAWEI_cluster_culling_shader", "VK_HUAWEI_subpass_shading",
-        "VK_KHR_device_address_commands", "VK_NV_command_buffer_inheritance", "VK_NV_per_stage_descriptor_set",
-        "VK_NV_push_constant_bank", "VK_QCOM_tile_shading"}) {
-    if (request.has_extension(extension)) return std::string("the layer does not follow the commands of ") + extension;
+       {"VK_NV_command_buffer_inheritance", "VK_NV_per_stage_descriptor_set", "VK_NV_push_constant_bank"}) {
+    if (request.has_extension(extension)) return std::string("the layer does not follow ") + extension;
   }
   return {};
 }

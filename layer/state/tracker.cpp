@@ -1,6 +1,8 @@
 // Joins what a finding's record holds with the names and labels that the host has kept.
 #include "layer/state/tracker.h"
 
+#include <algorithm>
+
 namespace spvguard::layer {
 
 // An application may leave its pools to the device's end.
@@ -14,6 +16,17 @@ Tracker::~Tracker() {
 void Tracker::warn_of_full_block() const {
   device.warn_incomplete(
       "the layer's 64 MiB for what is bound are full, so some descriptors and ranges are not checked");
+}
+
+void Tracker::note_unhooked_function(std::string_view name) noexcept {
+  const auto starts_it = [&](std::string_view start) { return name.starts_with(start); };
+  constexpr std::string_view kActions[] = {"vkCmdDraw", "vkCmdDispatch", "vkCmdTraceRays", "vkCmdSubpassShading"};
+  if (std::ranges::none_of(kActions, starts_it) || name == "vkCmdDispatchDataGraphARM" ||
+      has_unhooked_action.exchange(true))
+    return;
+  device.ignore_out_of_memory([&] {
+    device.warn_incomplete("descriptors and ranges are not checked: the layer does not follow " + std::string(name));
+  });
 }
 
 void Tracker::before_forgetting_commands() const noexcept {

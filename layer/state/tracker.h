@@ -16,6 +16,9 @@ struct Tracker {
   Tracker& operator=(const Tracker&) = delete;
 
   void warn_of_full_block() const;
+  // A draw that the layer has no hook for would run with the push constants of an earlier one, and so check the wrong
+  // sets. So if the device has such a function, no command is told anything.
+  void note_unhooked_function(std::string_view name) noexcept;
   // Findings that have not been read yet must get their context while their commands are still known.
   void before_forgetting_commands() const noexcept;
 
@@ -42,6 +45,7 @@ struct Tracker {
   HandleTable<const UpdateTemplate> templates;
   HandleMap<VkCommandPool, CommandPool> command_pools;
 
+  std::atomic<bool> has_unhooked_action = false;
   std::mutex names_mutex;  // For the names of programs and recordings, and for the labels around recordings.
 
  private:

@@ -184,6 +184,19 @@ TEST_F(Running, ABaselineForAnIndexDoesNotAcceptABadAddressOfTheSameAccess) {
   }
 }
 
+TEST_F(Running, OneBaselineEntryAcceptsEveryNullDescriptorAndNoOtherOverrun) {
+  const std::string site =
+      R"({"version":1,"shader":"0000000000000abc","stage":"compute","operation":"read","memory":"storage","check":0,)"
+      R"("labels":["Frame"],"invocation":[1,2,3],"index":9,"length":0,"hits":2,)";
+  const std::string nulls = site + R"("kind":"null_descriptor","offset":9})" + "\n" + site +
+                            R"("kind":"null_descriptor","offset":20})" + "\n";
+  put("known.jsonl", R"({"kind":"null_descriptor","labels":["Another frame"]})");
+  set_program(nulls);
+  EXPECT_EQ(run("--fail-on-findings --baseline known.jsonl").status, 0);
+  set_program(nulls + site + R"("kind":"bounds","offset":9})" + "\n");
+  EXPECT_EQ(run("--fail-on-findings --baseline known.jsonl").status, 1);
+}
+
 TEST_F(Running, AnEditedBaselineMatchesOnTheFieldsThatItKeeps) {
   set_program(finding_line(1, "lights") + finding_line(2, "lights"));
   for (const auto& [baseline, status] : {std::pair{R"({"variable": "lights", "comment": "known"})", 0},

@@ -52,7 +52,11 @@ TEST(Finding, OfEachKindSaysWhatFailedAndSurvivesJson) {
       {FindingKind::NullAddress, "storage read of p through a null address;"},
       {FindingKind::DestroyedBuffer, "storage read of p in a destroyed buffer: byte offset 9 of 4 bytes;"},
       {FindingKind::UnknownAddress, "storage read of p through the pointer 0x0000000000000009, which is in no buffer;"},
-      {FindingKind::MisalignedAddress, "storage read of p at 0x0000000000000009, which is not aligned to 4 bytes;"}};
+      {FindingKind::MisalignedAddress, "storage read of p at 0x0000000000000009, which is not aligned to 4 bytes;"},
+      {FindingKind::UnwrittenDescriptor, "storage read of p: descriptor 9 was never written;"},
+      {FindingKind::DestroyedResource, "storage read of p: descriptor 9 refers to something that has been destroyed;"},
+      {FindingKind::BoundRange, "out-of-bounds storage read of p: byte offset 9 in a bound range of 4 bytes;"},
+      {FindingKind::NullDescriptor, "storage read of p through a null descriptor;"}};
   for (const auto& [kind, text] : rows) {
     const Finding finding{1, "", {.memory = MemoryClass::Storage, .variable = "p", .kind = kind}, 9, 4, 1};
     EXPECT_THAT(describe(from_json_line(to_json_line(finding)).value_or(Finding{})), testing::StartsWith(text));
@@ -76,6 +80,27 @@ TEST(Finding, KeepsItsJsonForm) {
             R"("operation":"write","memory":"storage","variable":"scene","member":"lights[].colors","set":0,)"
             R"("binding":1,"file":"light.comp","line":12,"offset":120,"check":0,"emitted_as":0,"axis":"index",)"
             R"("index":9,"length":4,"hits":3})");
+}
+
+TEST(Finding, KeepsItsContextInJsonAndShowsItAsText) {
+  Finding finding = sample();
+  finding.site.source = "a[i] = \x1b[2J;";
+  finding.context = {"vkCmdDraw",
+                     4000,
+                     4063,
+                     "main",
+                     "sky",
+                     "clouds",
+                     {"Frame", "\"Sky\""},
+                     7,
+                     Stage::Fragment,
+                     {3, 4},
+                     {{"shade", "a.frag", 30}, {"", "", 0}}};
+  EXPECT_THAT(
+      describe_context(from_json_line(to_json_line(finding)).value_or(Finding{})),
+      ElementsAre("source:      a[i] = \\x1b[2J;", "called from: shade, at a.frag:30",
+                  "command:     vkCmdDraw #4000 or a later one up to #4063 in \"main\"", "labels:      Frame > \"Sky\"",
+                  "pipeline:    sky", "resource:    clouds, element 7 of its binding", "first hit:   pixel (3, 4)"));
 }
 
 TEST(Finding, SurvivesJsonWithAnyIndexAndSeveralEntryPoints) {

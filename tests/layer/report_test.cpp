@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <future>
+#include <numeric>
 #include <thread>
 
 #include "layer/findings/recovery.h"
@@ -171,6 +172,44 @@ TEST_F(Slots, OfAKnownFindingCostAWaitNoFileWork) {
     }
   }
   EXPECT_EQ(hits_soon(module, 30), 30) << "the first hit went with the file's old contents";
+}
+
+// The slot says index 9. The record, once it is whole, says 4.
+TEST_F(Slots, WaitForTheirRecordToBeWholeWhileTheirWorkRuns) {
+  Gpu gpu;
+  const VkPipeline pipeline = gpu.pipeline(module);
+  auto* const own = reinterpret_cast<VkCommandBuffer>(gpu.queue);
+  const VkSubmitInfo submit{.sType = VK_STRUCTURE_TYPE_SUBMIT_INFO, .commandBufferCount = 1, .pCommandBuffers = &own};
+  vkQueueSubmit(gpu.queue, 1, &submit, {});
+
+  const DriverMemory& block =
+      std::ranges::max_element(driver.memory, {}, [](const auto& one) { return one.second.size(); })->second;
+  auto* const directory = reinterpret_cast<FindingSlot**>(block.data());
+  FindingSlot** const place = std::find(directory, directory + kTicketTable / 2, slot_of(pipeline));
+  auto* const ring = std::bit_cast<FindingRing*>(reinterpret_cast<const StateHeader*>(block.data())->ring);
+  std::array<Word, 16> words{static_cast<Word>(reinterpret_cast<uintptr_t>(place)), 0, 4, 0, 2, 1};
+  words.back() = std::accumulate(words.begin(), words.end() - 1, Word{1},
+                                 [](Word sum, Word word) { return sum * kChecksumFactor + word; });
+  const auto write_word = [&](size_t at) {
+    std::atomic_ref{reinterpret_cast<Word*>(ring->records.data())[at]} = words[at];
+  };
+
+  std::atomic_ref{ring->begun} = 1;
+  for (const size_t at : {0, 4, 5, 15}) write_word(at);
+  hit(pipeline);
+  vkGetFenceStatus(gpu.device, {});
+  EXPECT_THAT(findings(), IsEmpty());
+  write_word(2);
+  vkGetFenceStatus(gpu.device, {});
+  EXPECT_EQ(findings().at(0).index, 4);
+}
+
+TEST_F(Slots, AreSaidToMissDescriptorsOnADeviceWithAnUnknownDraw) {
+  driver.extra_function = "vkCmdDrawSomethingNew";
+  const Gpu gpu;
+  EXPECT_THAT(status().gaps, IsEmpty());
+  EXPECT_NE(gpu.load<PFN_vkVoidFunction>("vkCmdDrawSomethingNew"), nullptr);
+  EXPECT_THAT(status().gaps, ElementsAre(HasSubstr("does not follow vkCmdDrawSomethingNew")));
 }
 
 TEST_F(Slots, AreReadAndFreedWithTheDevice) {

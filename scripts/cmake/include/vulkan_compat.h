@@ -298,6 +298,25 @@ using PFN_vkCmdBindSamplerHeapEXT = PFN_vkCmdBindResourceHeapEXT;
 using PFN_vkCmdPushDataEXT = void(VKAPI_PTR*)(VkCommandBuffer, const VkPushDataInfoEXT*);
 #endif
 
+#ifndef VK_KHR_device_address_commands
+// The layer only passes these on.
+struct VkBindTransformFeedbackBuffer2InfoEXT;
+struct VkDispatchIndirect2InfoKHR;
+struct VkDrawIndirect2InfoKHR;
+struct VkDrawIndirectCount2InfoKHR;
+
+using PFN_vkCmdDispatchIndirect2KHR = void(VKAPI_PTR*)(VkCommandBuffer, const VkDispatchIndirect2InfoKHR*);
+using PFN_vkCmdDrawIndirect2KHR = void(VKAPI_PTR*)(VkCommandBuffer, const VkDrawIndirect2InfoKHR*);
+using PFN_vkCmdDrawIndexedIndirect2KHR = PFN_vkCmdDrawIndirect2KHR;
+using PFN_vkCmdDrawMeshTasksIndirect2EXT = PFN_vkCmdDrawIndirect2KHR;
+using PFN_vkCmdDrawIndirectCount2KHR = void(VKAPI_PTR*)(VkCommandBuffer, const VkDrawIndirectCount2InfoKHR*);
+using PFN_vkCmdDrawIndexedIndirectCount2KHR = PFN_vkCmdDrawIndirectCount2KHR;
+using PFN_vkCmdDrawMeshTasksIndirectCount2EXT = PFN_vkCmdDrawIndirectCount2KHR;
+using PFN_vkCmdDrawIndirectByteCount2EXT = void(VKAPI_PTR*)(VkCommandBuffer, uint32_t, uint32_t,
+                                                            const VkBindTransformFeedbackBuffer2InfoEXT*, uint32_t,
+                                                            uint32_t);
+#endif
+
 #ifndef VK_KHR_cooperative_matrix
 SPVGUARD_STRUCTURE_TYPE(PHYSICAL_DEVICE_COOPERATIVE_MATRIX_FEATURES_KHR, 1000506000);
 #endif

@@ -257,7 +257,11 @@ Functions memory_functions() {
 Functions device_functions() {
   return {
       FUNCTION(GetDeviceProcAddr,
-               [](auto, const char* name) { return name == driver.missing_function ? nullptr : look_up(name); }),
+               [](auto, const char* name) {
+                 return name == driver.missing_function
+                            ? nullptr
+                            : look_up(name == driver.extra_function ? "vkEndCommandBuffer" : name);
+               }),
       FUNCTION(DestroyDevice, kDestroyDispatchable<DeviceObject>),
       FUNCTION(GetDeviceQueue,
                [](auto device, auto, auto index, VkQueue* queue) {

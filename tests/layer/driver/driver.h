@@ -42,7 +42,7 @@ struct Driver {
   VkDriverId id = VK_DRIVER_ID_MESA_RADV;
   uint32_t storage_rounding = 4;
   size_t robust_descriptor_size = 16;  // A descriptor without robustness has 16 bytes.
-  std::string missing_function;
+  std::string missing_function, extra_function;
   VkResult wait_result = VK_SUCCESS;
   std::function<VkResult(const VkDeviceCreateInfo&)> on_device;
   std::function<VkResult(WordSpan)> on_module, on_compile;
