@@ -96,7 +96,7 @@ void Builder::resume(Id branch_target, Id label) {
   next_block(branch_target, label).mark_ = Instruction::Mark::ConstructEnd;
 }
 
-Builder::Loop Builder::begin_loop(Id first, Id end) {
+Builder::Loop Builder::begin_loop(Id first, Id end, Word control) {
   // The counter's phi must name the block before the loop. The current block's label is unknown, so a new one starts.
   const Id entry = module_.new_id(), body = module_.new_id();
   Loop loop{module_.new_id(), module_.new_id(), module_.new_id(), 0, module_.new_id()};
@@ -105,7 +105,7 @@ Builder::Loop Builder::begin_loop(Id first, Id end) {
   next_block(loop.header, loop.header);
   loop.counter = emit(spv::OpPhi, type_of(first), {first, entry, loop.next_counter, loop.continue_target});
   const Id more = compare(spv::OpULessThan, loop.counter, end);
-  emit_void(spv::OpLoopMerge, {loop.merge, loop.continue_target, spv::LoopControlMaskNone});
+  emit_void(spv::OpLoopMerge, {loop.merge, loop.continue_target, control});
   emit_void(spv::OpBranchConditional, {more, body, loop.merge});
   module_.insert_as(body, *next_, spv::OpLabel, 0, {});
   return loop;

@@ -124,8 +124,8 @@ class Builder : public Declarations {
   }
 
   // for (i = first; i < end; i += step) body(i), compared as unsigned.
-  void loop(Id first, Id end, Id step, const auto& body) {
-    const Loop open = begin_loop(first, end);
+  void loop(Id first, Id end, Id step, const auto& body, Word control = spv::LoopControlMaskNone) {
+    const Loop open = begin_loop(first, end, control);
     body(open.counter);
     end_loop(open, step);
   }
@@ -144,7 +144,7 @@ class Builder : public Declarations {
   void begin_selection(Id condition, Id if_true, Id if_false, Id merge);
   Instruction& next_block(Id branch_target, Id label);
   void resume(Id branch_target, Id label);
-  Loop begin_loop(Id first, Id end);
+  Loop begin_loop(Id first, Id end, Word control);
   void end_loop(const Loop& loop, Id step);
   Loop begin_repeat();
   void end_repeat(const Loop& loop, Id done);

@@ -11,10 +11,9 @@ Id declare_array(Module& module, DeviceWords::View view) {
 
   Declarations declare(module);
   Annotations& annotations = module.annotations();
-  const Word words = view == DeviceWords::View::WritableQuads ? 4 : 1;
-  const Id array = declare.new_type(spv::OpTypeRuntimeArray, {declare.vector_type(declare.uint_type(), words)});
+  const Id array = declare.new_type(spv::OpTypeRuntimeArray, {declare.uint_type()});
   const Id block = declare.new_type(spv::OpTypeStruct, {array});
-  annotations.add(array, spv::DecorationArrayStride, {words * Word{sizeof(Word)}});
+  annotations.add(array, spv::DecorationArrayStride, {sizeof(Word)});
   annotations.add(block, spv::DecorationBlock);
   annotations.add_to_member(block, 0, spv::DecorationOffset, {0});
   if (view == DeviceWords::View::ReadOnly) {

@@ -10,11 +10,11 @@ namespace spvguard {
 // It needs no 64-bit integers, since an address is a vector of two words.
 class DeviceWords {
  public:
-  enum class View : uint8_t { ReadOnly, Writable, WritableQuads };
+  enum class View : uint8_t { ReadOnly, Writable };
 
   static Id address(Builder& b, uint64_t value);
 
-  // A pointer to the array at the address. Under WritableQuads its elements are vectors of four words.
+  // A pointer to the array at the address.
   Id array_at(Builder& b, Id address, View view);
 
   static Id element(Builder& b, Id array, Id index) { return b.access_chain(array, {b.u32(0), index}); }
@@ -25,7 +25,7 @@ class DeviceWords {
   Id load_address(Builder& b, uint64_t location);
 
  private:
-  std::array<Id, 3> pointer_types_{};  // By view.
+  std::array<Id, 2> pointer_types_{};  // By view.
 };
 
 }  // namespace spvguard

@@ -126,6 +126,7 @@ class ShaderPreparer {
     options.check_descriptors = settings_.checks_descriptors;
     options.check_ranges = settings_.checks_ranges;
     options.bound_state = context_.bound_state;
+    options.loops_share_a_limit = device_.features.loops_share_a_limit;
     options.null_descriptors = device_.features.null_descriptors;
     if (device_.block) options.state_block = device_.block->address_of(0);
     if (settings_.report && device_.reporter) {

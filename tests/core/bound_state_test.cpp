@@ -1,7 +1,6 @@
 // The checks of descriptors and ranges: how often a descriptor is looked up, which sites there are, and the push
 // constants.
 #include <set>
-#include <sstream>
 
 #include "tests/core/shaders.h"
 
@@ -123,22 +122,6 @@ TEST(CallPaths, TellEveryChainOfCallsApart) {
   EXPECT_THAT(chains,
               ElementsAre(ElementsAre(101, 200), ElementsAre(101, 201), ElementsAre(102, 200), ElementsAre(102, 201),
                           ElementsAre(103, 200), ElementsAre(103, 201), ElementsAre(202)));
-}
-
-TEST(UnrollHints, LeaveOnlyTheLoopsThatCanRecordAFinding) {
-  const Glsl module{
-      "#extension GL_EXT_control_flow_attributes : require\nshared uint a[4]; uint leaf() { return a[i]; }",
-      "[[unroll]] for (uint k = 0; k < 4; ++k) { [[unroll]] for (uint n = 0; n < 4; ++n) r *= n; r += leaf(); }"};
-  const auto hints = [](const Outcome& outcome) {
-    std::vector<bool> hinted;
-    std::istringstream text(disassemble(outcome.output));
-    for (std::string line; std::getline(text, line);) {
-      if (line.find("OpLoopMerge") != std::string::npos) hinted.push_back(line.ends_with(" Unroll"));
-    }
-    return hinted;
-  };
-  EXPECT_THAT(hints(checked(module, reporting())), ElementsAre(false, true));
-  EXPECT_THAT(hints(rewrite_checked(module)), ElementsAre(true, true));
 }
 
 TEST(SourceText, ComesFromEitherKindOfDebugInformation) {

@@ -3,6 +3,7 @@
 
 #include <spvguard/sites.h>
 
+#include <array>
 #include <cstddef>
 
 #include "core/ir/memory_operands.h"
@@ -14,38 +15,112 @@ using View = DeviceWords::View;
 
 constexpr Word kRecordWords = sizeof(FindingRecord) / sizeof(Word);
 
-Id add_one(Builder& b, Id pointer) {
-  return b.emit(spv::OpAtomicIAdd, b.uint_type(),
-                {pointer, b.u32(buffer_scope(b.module())), b.u32(spv::MemorySemanticsMaskNone), b.u32(1)});
-}
+// The words of a slot that its first hit writes, in the order of the counter's parameters. `recorded` must be the last.
+constexpr std::array<Word, 4> kFirstHitWords{
+    offsetof(FindingSlot, index_low) / sizeof(Word), offsetof(FindingSlot, index_high) / sizeof(Word),
+    offsetof(FindingSlot, length) / sizeof(Word), offsetof(FindingSlot, recorded) / sizeof(Word)};
 
-// `words` are the record's, up to its command.
-void write_record(Builder& b, Words words, uint64_t state_block, HiddenState& state) {
-  const Id ring = state.words.load_address(b, state_block + offsetof(StateHeader, ring));
-  const Id number = add_one(b, DeviceWords::element(b, state.words.array_at(b, ring, View::Writable), b.u32(0)));
+// A device address as two words, and a number of words from there.
+struct Place {
+  Id address, word;
+};
 
-  const auto append = [&](Id vector) {
-    for (Word part = 0; part < b.type_of(vector).components(); ++part) words.push_back(b.extract(vector, part));
-  };
-  append(state.command(b));
-  append(state.invocation(b));
-  words.push_back(b.load(state.call_path_variable()));
-  append(state.resource(b));
-  Id checksum = b.binary(spv::OpIAdd, number, b.u32(1));
-  for (const Id word : words)
-    checksum = b.binary(spv::OpIAdd, b.binary(spv::OpIMul, checksum, b.u32(kChecksumFactor)), word);
-  words.push_back(checksum);
+class CounterBody {
+ public:
+  CounterBody(Builder& b, const Function& counter, const Options& options, HiddenState& state)
+      : b_(b), counter_(counter), options_(options), state_(state) {}
 
-  constexpr Word kQuads = kRecordWords / 4, kQuadBytes = 4 * sizeof(Word);
-  const Id quads = state.words.array_at(b, ring, View::WritableQuads);
-  const Id place = b.binary(spv::OpBitwiseAnd, number, b.u32(FindingRing::kRecords - 1));
-  const Id start = b.binary(spv::OpIMul, place, b.u32(kQuads));
-  for (Word quad = 0; quad < kQuads; ++quad) {
-    const Id at = b.binary(spv::OpIAdd, start, b.u32(offsetof(FindingRing, records) / kQuadBytes + quad));
-    const Id value = b.construct(b.vector_type(b.uint_type(), 4), WordSpan(words).subspan(size_t{4} * quad, 4));
-    b.store(DeviceWords::element(b, quads, at), value, {spv::MemoryAccessAlignedMask, kQuadBytes});
+  // `values` go to kFirstHitWords.
+  void count(uint64_t slots, Id slot_start, WordSpan values) {
+    const Place slot{options_.state_block ? state_.words.load_address(b_, slots) : DeviceWords::address(b_, slots),
+                     slot_start};
+    b_.emit_if(b_.compare(spv::OpIEqual, add_one(slot), b_.u32(0)), [&] {
+      if (options_.state_block) {
+        const Id ring = state_.words.load_address(b_, options_.state_block + offsetof(StateHeader, ring));
+        const Id number = add_one({ring, b_.u32(0)});
+        const Id index = b_.binary(spv::OpBitwiseAnd, number, b_.u32(FindingRing::kRecords - 1));
+        const Place record = further({ring, b_.binary(spv::OpIMul, index, b_.u32(kRecordWords))},
+                                     offsetof(FindingRing, records) / sizeof(Word));
+        const Words words = record_words(static_cast<Word>(slots), slot_start, values);
+        const Id checksum = b_.binary(spv::OpIAdd, number, b_.u32(1));
+        if (!options_.loops_share_a_limit) return write_in_a_loop(record, words, checksum, slot, values);
+        write_record(record, words, checksum);
+      }
+      for (size_t i = 0; i < values.size(); ++i) store(further(slot, kFirstHitWords[i]), values[i]);
+    });
   }
-}
+
+ private:
+  Place further(Place place, Word words) { return {place.address, b_.binary(spv::OpIAdd, place.word, b_.u32(words))}; }
+
+  Id pointer(Place place) {
+    return DeviceWords::element(b_, state_.words.array_at(b_, place.address, View::Writable), place.word);
+  }
+
+  Id add_one(Place place) {
+    return b_.emit(spv::OpAtomicIAdd, b_.uint_type(),
+                   {pointer(place), b_.u32(buffer_scope(b_.module())), b_.u32(0), b_.u32(1)});
+  }
+
+  // Not a release: with one here, lavapipe 22 loses the shader's own writes. The host reads after a barrier.
+  void store(Place place, Id value) {
+    b_.emit_void(spv::OpAtomicStore, {pointer(place), b_.u32(buffer_scope(b_.module())), b_.u32(0), value});
+  }
+
+  Id add_to_checksum(Id checksum, Id word) {
+    return b_.binary(spv::OpIAdd, b_.binary(spv::OpIMul, checksum, b_.u32(kChecksumFactor)), word);
+  }
+
+  // All but the checksum.
+  Words record_words(Word shader, Id slot_start, WordSpan values) {
+    Words words{b_.u32(shader), slot_start};
+    words.insert(words.end(), values.begin(), values.end());
+    const auto append = [&](Id vector) {
+      for (Word part = 0; part < b_.type_of(vector).components(); ++part) words.push_back(b_.extract(vector, part));
+    };
+    append(state_.command(b_));
+    append(state_.invocation(b_));
+    words.push_back(b_.load(state_.call_path_variable()));
+    append(state_.resource(b_));
+    return words;
+  }
+
+  void write_record(Place record, Words words, Id checksum) {
+    for (const Id word : words) checksum = add_to_checksum(checksum, word);
+    words.push_back(checksum);
+    for (Word i = 0; i < kRecordWords; ++i) store(further(record, i), words[i]);
+  }
+
+  // Drivers inline the counter at every site, and LLVM takes quadratic time in the number of stores. This has one.
+  void write_in_a_loop(Place record, Words words, Id first_checksum, Place slot, WordSpan values) {
+    const Id checksum = b_.local_variable(counter_, b_.uint_type());
+    b_.store(checksum, first_checksum);
+    const auto write_word = [&](Id step) {
+      const auto at = [&](size_t number, Id then, Id otherwise) {
+        return b_.select(b_.compare(spv::OpIEqual, step, b_.u32(static_cast<Word>(number))), then, otherwise);
+      };
+      const Id sum = b_.load(checksum);
+      Id value = sum, slot_word = b_.u32(0);
+      for (size_t i = 0; i < words.size(); ++i) value = at(i, words[i], value);
+      b_.store(checksum, add_to_checksum(sum, value));
+      for (size_t i = 0; i < values.size(); ++i) {
+        value = at(kRecordWords + i, values[i], value);
+        slot_word = at(kRecordWords + i, b_.u32(kFirstHitWords[i]), slot_word);
+      }
+      const Id is_record = b_.compare(spv::OpULessThan, step, b_.u32(kRecordWords));
+      const Id in_record = b_.binary(spv::OpIAdd, record.word, step);
+      const Id in_slot = b_.binary(spv::OpIAdd, slot.word, slot_word);
+      store({b_.select(is_record, record.address, slot.address), b_.select(is_record, in_record, in_slot)}, value);
+    };
+    b_.loop(b_.u32(0), b_.u32(kRecordWords + kFirstHitWords.size()), b_.u32(1), write_word,
+            spv::LoopControlDontUnrollMask);
+  }
+
+  Builder& b_;
+  const Function& counter_;
+  const Options& options_;
+  HiddenState& state_;
+};
 
 }  // namespace
 
@@ -59,31 +134,11 @@ void define_counter(Module& module, Id function, const Options& options, uint64_
 
   Builder b{module, {counter.end}};
   const Id failed = b.emit(spv::OpFunctionParameter, b.bool_type(), {});
-  Words parameters(5);
-  for (Id& parameter : parameters) parameter = b.emit(spv::OpFunctionParameter, word, {});
+  const Id slot_start = b.emit(spv::OpFunctionParameter, word, {});
+  Words values(kFirstHitWords.size());
+  for (Id& value : values) value = b.emit(spv::OpFunctionParameter, word, {});
   b.emit(spv::OpLabel, 0, {});
-  b.emit_if(failed, [&] {
-    const Id address = options.state_block ? state.words.load_address(b, slots) : DeviceWords::address(b, slots);
-    const Id array = state.words.array_at(b, address, View::Writable);
-    const auto field = [&](size_t offset) {
-      return DeviceWords::element(
-          b, array, b.binary(spv::OpIAdd, parameters[0], b.u32(static_cast<Word>(offset / sizeof(Word)))));
-    };
-    const Id earlier_hits = add_one(b, field(offsetof(FindingSlot, hits)));
-    b.emit_if(b.compare(spv::OpIEqual, earlier_hits, b.u32(0)), [&] {
-      if (options.state_block) {
-        Words record{b.u32(static_cast<Word>(slots))};
-        record.insert(record.end(), parameters.begin(), parameters.end());
-        write_record(b, record, options.state_block, state);
-      }
-      const Id scope = b.u32(buffer_scope(module)), relaxed = b.u32(spv::MemorySemanticsMaskNone);
-      b.emit_void(spv::OpAtomicStore, {field(offsetof(FindingSlot, index_low)), scope, relaxed, parameters[1]});
-      b.emit_void(spv::OpAtomicStore, {field(offsetof(FindingSlot, index_high)), scope, relaxed, parameters[2]});
-      b.emit_void(spv::OpAtomicStore, {field(offsetof(FindingSlot, length)), scope, relaxed, parameters[3]});
-      // Not a release: with one here, lavapipe 22 loses the shader's own writes. The host reads after a barrier.
-      b.emit_void(spv::OpAtomicStore, {field(offsetof(FindingSlot, recorded)), scope, relaxed, parameters[4]});
-    });
-  });
+  b.emit_if(failed, [&] { CounterBody(b, counter, options, state).count(slots, slot_start, values); });
   b.emit_void(spv::OpReturn, {});
 }
 

@@ -4,7 +4,6 @@
 #include "core/analysis/source_text.h"
 #include "core/passes/report/call_paths.h"
 #include "core/passes/report/counter.h"
-#include "core/passes/report/unroll_hints.h"
 
 namespace spvguard {
 namespace {
@@ -84,7 +83,8 @@ void Reporter::count_one_of(Builder& b, std::vector<Site> sites, Id choice, Id i
   for (Site& site : sites) add_site(std::move(site), call);
 }
 
-void Reporter::locate_sites(const CallGraph& graph, Rewritten& result) {
+void Reporter::locate_sites(Rewritten& result) {
+  const CallGraph graph(module_);
   CallPaths paths = options_.state_block ? track_call_paths(module_, graph, counter_, *lines_, state_) : CallPaths{};
   result.calls = std::move(paths.table);
   SourceText text(module_);
@@ -118,9 +118,7 @@ bool Reporter::finish(Rewritten& result) {
   const std::optional<uint64_t> address = options_.allocate_slots(static_cast<uint32_t>(sites_.size()));
   if (!address) return false;
   define_counter(module_, counter_, options_, *address, state_);
-  const CallGraph graph(module_);
-  if (options_.state_block) drop_unroll_hints(module_, graph, counter_);
-  locate_sites(graph, result);
+  locate_sites(result);
   result.sites = std::move(sites_);
   return true;
 }

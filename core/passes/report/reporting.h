@@ -9,7 +9,6 @@
 #include <unordered_map>
 #include <vector>
 
-#include "core/analysis/call_graph.h"
 #include "core/analysis/source_lines.h"
 #include "core/passes/hidden_state.h"
 
@@ -43,7 +42,7 @@ class Reporter {
   void add_site(Site site, Id call);
   Id call_counter(Builder& b, Id failed, Id choice, Id index, Id length);
   Id is_of_null_descriptor(Builder& b, const Site& site, Id length);
-  void locate_sites(const CallGraph& graph, Rewritten& result);
+  void locate_sites(Rewritten& result);
 
   Module& module_;
   const Options& options_;

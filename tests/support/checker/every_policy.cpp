@@ -40,6 +40,7 @@ Options options_for(const Words& input, Policy policy, unsigned variant) {
   if (variant & kCounts) {
     options.address_table = [] { return 0x700000000; };
     options = with_bound_state(input, options);
+    options.loops_share_a_limit = (variant & kLavapipe) != 0;
     options.null_descriptors = (variant & kRobustness) != 0;
   }
   if (variant & kConstants) {
