@@ -98,11 +98,15 @@ class Kernels {
   double time(const std::string& body, int rounds) {
     const VkPipeline pipeline =
         engine_.pipeline(compile_glsl(kPrologue + body + "sums.words[i] = sum; }", "comp", "vulkan1.2"), layout_);
+    // A GPU runs one dispatch in less time than a submission takes.
+    VkPhysicalDeviceProperties properties{};
+    vkGetPhysicalDeviceProperties(engine_.physical, &properties);
+    const uint32_t repeats = properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU ? 1 : 256;
     const VkCommandBuffer commands = engine_.record([&](VkCommandBuffer buffer) {
       vkCmdBindPipeline(buffer, VK_PIPELINE_BIND_POINT_COMPUTE, pipeline);
       vkCmdBindDescriptorSets(buffer, VK_PIPELINE_BIND_POINT_COMPUTE, layout_, 0, 1, &set_, 0, nullptr);
       vkCmdPushConstants(buffer, layout_, VK_SHADER_STAGE_COMPUTE_BIT, 0, sizeof push_, push_.data());
-      vkCmdDispatch(buffer, kInvocations / 64, 1, 1);
+      vkCmdDispatch(buffer, kInvocations / 64, repeats, 1);
     });
     std::fill_n(sums_.words, kInvocations, 0);
     engine_.submit(commands);

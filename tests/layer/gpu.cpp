@@ -150,11 +150,15 @@ std::vector<std::string> Gpu::debug_messages() const {
 VkMemoryAllocateInfo Gpu::coherent_memory(const VkMemoryRequirements& needs, const void* chain) const {
   VkPhysicalDeviceMemoryProperties memory{};
   vkGetPhysicalDeviceMemoryProperties(physical, &memory);
-  uint32_t type = 0;
-  while ((needs.memoryTypeBits >> type & 1) == 0 ||
-         (memory.memoryTypes[type].propertyFlags & VK_MEMORY_PROPERTY_HOST_COHERENT_BIT) == 0)
-    ++type;
-  return {VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO, chain, needs.size, type};
+  // On a discrete GPU, a benchmark in the host's memory would only time the bus.
+  constexpr VkMemoryPropertyFlags kCoherent = VK_MEMORY_PROPERTY_HOST_COHERENT_BIT;
+  for (const VkMemoryPropertyFlags wanted : {kCoherent | VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT, kCoherent}) {
+    for (uint32_t type = 0; type < memory.memoryTypeCount; ++type) {
+      if ((needs.memoryTypeBits >> type & 1) != 0 && (memory.memoryTypes[type].propertyFlags & wanted) == wanted)
+        return {VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO, chain, needs.size, type};
+    }
+  }
+  throw std::runtime_error("the device has no coherent memory for the object");
 }
 
 VkShaderModule Gpu::module(WordSpan words) {
