@@ -2,6 +2,7 @@
 #include "layer/state/command_buffer.h"
 
 #include <algorithm>
+#include <bit>
 #include <cstring>
 
 #include "layer/state/tracker.h"
@@ -185,10 +186,10 @@ void CommandBuffer::push_command(VkShaderStageFlags stages, const char* function
     last_function_ = function;
     last_stages_ = stages;
     // A push costs some drivers several times as much as a draw does.
-    constexpr uint32_t kLongestRun = 64;
+    constexpr uint32_t kRunsPerDoubling = 32;
     if (constants.sets != 0 && !numbers_commands_) repeats_left_ = UINT32_MAX;
     if (constants.sets != 0 && numbers_commands_ && constants.number >= Recording::kNumberedCommands)
-      repeats_left_ = kLongestRun - 1;
+      repeats_left_ = std::bit_floor(constants.number) / kRunsPerDoubling - 1;
     overwrote_saved_ = true;
   } else if (layout != nullptr && std::exchange(overwrote_saved_, false)) {
     for (const SavedWord& word : saved_)

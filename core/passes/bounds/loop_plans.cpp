@@ -49,7 +49,7 @@ class LoopPlanner {
   std::optional<LoopPlan> plan_loop(BlockNumber header, std::span<const Use> uses) {
     const Instruction& merge = flow_[header].terminator->previous();
     if (!merge.is(spv::OpLoopMerge)) return std::nullopt;
-    LoopPlan loop{header, flow_.number_of(merge.operand(0))};
+    LoopPlan loop{{header, flow_.number_of(merge.operand(0))}};
     if (loop.merge <= flow_[header].loop_end || loop.merge - header > kMaxInstructions) return std::nullopt;
     for (size_t use = 0; use < uses.size() && loop.contains(uses[use].block); ++use) {
       if (!add_spans_for(loop, *uses[use].instruction, uses[use].block)) return std::nullopt;
@@ -156,12 +156,13 @@ class LoopPlanner {
 
   bool add_terms(LoopPlan& loop, IndexSpan& span, Id term, BlockNumber block, int depth) {
     if (!is_int32(module_.type_of(term))) return false;
-    if (is_invariant(loop, term, 0)) {
+    const LoopInvariants invariants(module_, values_, loop);
+    if (invariants.is_invariant(term, [&](Id part) { return collector_.needs_rewrite(part); })) {
       span.invariants.push_back(term);
       return true;
     }
     const Range range = planner_.ranges().range_of(term, block);
-    const Instruction& definition = module_.definition(forward_stored_value(module_, values_, loop, term));
+    const Instruction& definition = module_.definition(invariants.forward_stored_value(term));
     if (range.high - range.low + span.extent <= kMaxExtent) {
       loop.pays_off |= !definition.is(spv::OpIMul, spv::OpShiftLeftLogical);
       span.low += static_cast<Word>(range.low);
@@ -171,40 +172,6 @@ class LoopPlanner {
     if (depth == kMaxTermDepth || !definition.is(spv::OpIAdd, spv::OpBitcast, spv::OpCopyObject)) return false;
     return std::ranges::all_of(definition.operands(),
                                [&](Id part) { return add_terms(loop, span, part, block, depth + 1); });
-  }
-
-  // The value must also be safe to compute in front of the loop, even if the loop would never have reached it.
-  bool is_invariant(const LoopPlan& loop, Id id, int depth) const {
-    id = forward_stored_value(module_, values_, loop, id);
-    if (collector_.needs_rewrite(id)) return false;
-    if (!loop.contains(values_.block_of(id))) return true;
-    if (depth == kMaxTermDepth) return false;
-    const Instruction& definition = module_.definition(id);
-    const auto holds_for = [&](WordSpan parts) {
-      return std::ranges::all_of(parts, [&](Id part) { return is_invariant(loop, part, depth + 1); });
-    };
-    const auto are_constant = [&](WordSpan parts) {
-      return std::ranges::all_of(parts, [&](Id part) { return module_.constant_value(part).has_value(); });
-    };
-    switch (definition.op()) {
-      case spv::OpIAdd:
-      case spv::OpISub:
-      case spv::OpIMul:
-      case spv::OpBitwiseAnd:
-      case spv::OpBitcast:
-      case spv::OpCopyObject: return holds_for(definition.operands());
-      case spv::OpCompositeExtract: return holds_for(definition.operands().first(1));
-      case spv::OpShiftLeftLogical:
-      case spv::OpShiftRightLogical:
-        return module_.constant_value(definition.operand(1)).value_or(32) < 32 &&
-               holds_for(definition.operands().first(1));
-      case spv::OpAccessChain: return are_constant(definition.operands(1)) && holds_for(definition.operands().first(1));
-      case spv::OpLoad:
-        if (values_.state_read_by(definition).version)
-          return values_.stores_in(loop.header, loop.merge - 1, definition.operand(0)).empty();
-        return values_.reads_invariant_memory(definition) && holds_for(definition.operands().first(1));
-      default: return false;
-    }
   }
 
   const Module& module_;
@@ -217,16 +184,6 @@ class LoopPlanner {
 };
 
 }  // namespace
-
-Id forward_stored_value(const Module& module, const ValueNumbering& values, const LoopPlan& loop, Id id) {
-  for (int hops = 0; hops < kMaxTermDepth && loop.contains(values.block_of(id)); ++hops) {
-    const Instruction& load = module.definition(id);
-    const ValueNumbering::Store* store = load.is(spv::OpLoad) ? values.state_read_by(load).store : nullptr;
-    if (!store || !loop.contains(store->block)) break;
-    id = store->value;
-  }
-  return id;
-}
 
 std::vector<LoopPlan> plan_loops(PassContext& context, const Function& function, const std::vector<Use>& uses,
                                  const UseCollector& collector, PointerPaths& paths, IndexPlanner& planner) {

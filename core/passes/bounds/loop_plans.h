@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/passes/bounds/use_collector.h"
+#include "core/passes/loop_invariants.h"
 
 namespace spvguard::bounds {
 
@@ -18,23 +19,17 @@ struct IndexSpan {
   Word low = 0, extent = 0;
 };
 
-struct LoopPlan {
-  BlockNumber header, merge;  // The loop is the blocks from the first up to the second.
+struct LoopPlan : LoopBlocks {
   std::vector<IndexSpan> spans;
   Words live_outs;  // Made in the loop and used after it, other than by the merge block's phis.
   // The unchecked version would save a branch, or its accesses may be neighbours that the driver can merge. Saving only
   // selects is not worth a copy.
   bool pays_off = false;
   bool rejected = false;
-
-  bool contains(BlockNumber block) const { return block >= header && block < merge; }
 };
 
 // The loops come in the function's order. The function must not have changed since its uses were collected.
 std::vector<LoopPlan> plan_loops(PassContext& context, const Function& function, const std::vector<Use>& uses,
                                  const UseCollector& collector, PointerPaths& paths, IndexPlanner& planner);
-
-// If `id` loads a variable that the same iteration has stored to, gives the stored value. Otherwise gives `id`.
-Id forward_stored_value(const Module& module, const ValueNumbering& values, const LoopPlan& loop, Id id);
 
 }  // namespace spvguard::bounds

@@ -5,29 +5,16 @@
 
 namespace spvguard::bounds {
 
-// Computes a loop-invariant value again, in front of the loop.
-Id LoopVersioner::hoist(Builder& b, const LoopPlan& loop, Id id, Renames& hoisted) {
-  const ValueNumbering& values = planner_.ranges().values();
-  id = forward_stored_value(module_, values, loop, id);
-  if (!loop.contains(values.block_of(id))) return id;
-  if (const auto known = hoisted.find(id); known != hoisted.end()) return known->second;
-  const Instruction& definition = module_.definition(id);
-  Words operands(definition.operands().begin(), definition.operands().end());
-  for_each_id_operand(module_, definition,
-                      [&](size_t position) { operands[position] = hoist(b, loop, operands[position], hoisted); });
-  return hoisted[id] = b.emit(definition.op(), definition.type(), operands);
-}
-
 // Tests `first < length && length - first > extent` for each span. `first` may wrap, just as the shader's own sum does,
 // but no sum of `first` and `extent` is made that could.
 Id LoopVersioner::build_test(Builder& b, const LoopPlan& loop) {
   const Type word = b.uint_type();
-  Renames hoisted;
+  LoopInvariants invariants(module_, planner_.ranges().values(), loop);
   Id all_fit = 0;
   for (const IndexSpan& span : loop.spans) {
     Id first = span.low || span.invariants.empty() ? b.u32(span.low) : 0;
     for (const Id invariant : span.invariants) {
-      const Id term = hoist(b, loop, invariant, hoisted);
+      const Id term = invariants.hoist(b, invariant);
       first = first ? b.emit(spv::OpIAdd, word, {first, term}) : term;
     }
     const Id length = chains_.length_before(b, *span.path, *span.step, loop.header);

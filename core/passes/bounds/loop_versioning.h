@@ -36,7 +36,6 @@ class LoopVersioner {
   };
 
   Id build_test(Builder& b, const LoopPlan& loop);
-  Id hoist(Builder& b, const LoopPlan& loop, Id id, Renames& hoisted);
   void rename_in(InstructionRange instructions, const Renames& renames);
 
   Module& module_;

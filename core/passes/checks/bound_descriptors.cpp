@@ -9,11 +9,11 @@ namespace spvguard::checks {
 namespace {
 
 // A 64-bit index that does not fit stays too large.
-Id element_of(Builder& b, const DescriptorOrigin& origin) {
-  if (!origin.element) return b.u32(0);
-  if (const std::optional<uint64_t> constant = b.module().constant_value(origin.element->index))
+Id element_of(Builder& b, Id given) {
+  if (!given) return b.u32(0);
+  if (const std::optional<uint64_t> constant = b.module().constant_value(given))
     return b.u32(static_cast<Word>(std::min<uint64_t>(*constant, UINT32_MAX)));
-  const Id index = bounds::widen(b, origin.element->index);
+  const Id index = bounds::widen(b, given);
   const Type type = b.uint_type(b.type_of(index).width());
   return b.convert(b.uint_type(),
                    type.width() == 32 ? index : b.glsl(GLSLstd450UMin, type, {index, b.constant(type, UINT32_MAX)}));
@@ -74,14 +74,33 @@ const Binding* BoundDescriptors::binding_of(const DescriptorOrigin& origin) {
   return binding ? &*binding : nullptr;
 }
 
+std::optional<LoopBlocks> BoundDescriptors::widest_loop_that_keeps(Id index, BlockNumber block) const {
+  constexpr int kMaxLoops = 4;
+  const ControlFlow& flow = values_.flow();
+  std::optional<LoopBlocks> widest;
+  BlockNumber header = flow[block].loop;
+  for (int loops = 0; header && loops < kMaxLoops; header = flow[header].outer_loop, ++loops) {
+    const Instruction& merge = flow[header].terminator->previous();
+    if (!merge.is(spv::OpLoopMerge) || flow[header].entering_edges != 1 || !flow.dominates(header, block)) break;
+    const LoopBlocks loop{header, flow.number_of(merge.operand(0))};
+    if (loop.merge <= flow[header].loop_end || !LoopInvariants(module_, values_, loop).is_invariant(index)) break;
+    widest = loop;
+  }
+  return widest;
+}
+
 void BoundDescriptors::enter(const Function& function, std::span<const DescriptorUse> uses) {
   function_ = &function;
   known_.clear();
   numbers_.clear();
+  kept_by_.clear();
   values_.analyze(function);
   for (const DescriptorUse& use : uses) {
     for (const DescriptorOrigin& origin : use.origins) {
-      if (origin.element) numbers_[origin.element->index] = values_.number(origin.element->index);
+      if (!origin.element) continue;
+      const Id index = origin.element->index;
+      numbers_[index] = values_.number(index);
+      if (!module_.constant_value(index)) kept_by_[{index, use.block}] = widest_loop_that_keeps(index, use.block);
     }
   }
 }
@@ -127,14 +146,20 @@ BoundDescriptorIds BoundDescriptors::of(Builder& b, const DescriptorOrigin& orig
     return known.ids;
   }
   const BoundBinding& binding = *binding_of(origin);
-  const Id key = b.u32(descriptor_key(binding.set, binding.binding) | (index ? kArrayKeyBit : 0)),
-           element = element_of(b, origin);
-  if (module_.constant_value(element)) {
-    known = {{look_up(at_start, origin, element), key, element}, 0};
+  const Id key = b.u32(descriptor_key(binding.set, binding.binding) | (index ? kArrayKeyBit : 0));
+  const auto look_up_at = [&](Builder& at, Id value, BlockNumber home) {
+    const Id element = element_of(at, value);
+    const Id found = values_.flow()[home].loop ? look_up_in_loop(at, origin, element) : look_up(at, origin, element);
+    known = {{found, key, element}, home};
+  };
+  if (!index || module_.constant_value(index)) {
+    look_up_at(at_start, index, 0);
+  } else if (const std::optional<LoopBlocks> loop = kept_by_.at({index, block})) {
+    const BlockNumber entering = values_.flow()[loop->header].dominator;
+    Builder ahead{module_, before(*values_.flow()[entering].terminator)};
+    look_up_at(ahead, LoopInvariants(module_, values_, *loop).hoist(ahead, index), entering);
   } else {
-    known = {
-        {values_.flow()[block].loop ? look_up_in_loop(b, origin, element) : look_up(b, origin, element), key, element},
-        block};
+    look_up_at(b, index, block);
   }
   return known.ids;
 }
@@ -154,7 +179,8 @@ void BoundDescriptors::pass_to_callee(const DescriptorUse& argument) {
     if (origin.element) {
       // The bounds pass will clamp the index to the declared length and report that, so this looks at the same element.
       const BoundBinding& binding = *binding_of(origin);
-      ids.element = b.glsl(GLSLstd450UMin, b.uint_type(), {element_of(b, origin), b.u32(binding.count - 1)});
+      ids.element =
+          b.glsl(GLSLstd450UMin, b.uint_type(), {element_of(b, origin.element->index), b.u32(binding.count - 1)});
       ids.found = look_up(b, origin, ids.element);
       ids.key = b.u32(descriptor_key(binding.set, binding.binding) | kArrayKeyBit);
     } else {

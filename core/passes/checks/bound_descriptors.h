@@ -1,8 +1,8 @@
 // Gives each use of a descriptor the result of its lookup, and makes as few lookups as it can.
 //
 // A constant index is looked up once, at the start of the function. Any other lookup serves the later uses that it
-// dominates, and in a loop it is repeated only when the index has changed. A parameter's lookup is made by the caller,
-// which leaves the result in private variables.
+// dominates. It is made in front of the loops that leave its index alone, and in any other loop it is repeated only
+// when the index has changed. A parameter's lookup is made by the caller, which leaves the result in private variables.
 #pragma once
 
 #include <map>
@@ -11,6 +11,7 @@
 #include "core/analysis/value_numbering.h"
 #include "core/passes/checks/descriptor_lookup.h"
 #include "core/passes/checks/descriptor_uses.h"
+#include "core/passes/loop_invariants.h"
 
 namespace spvguard::checks {
 
@@ -49,6 +50,7 @@ class BoundDescriptors {
   };
 
   std::optional<Binding> find_binding(const Instruction& variable) const;
+  std::optional<LoopBlocks> widest_loop_that_keeps(Id index, BlockNumber block) const;
   const Passed& variables_for(Id parameter);
   Id look_up_in_loop(Builder& b, const DescriptorOrigin& origin, Id element);
 
@@ -56,11 +58,12 @@ class BoundDescriptors {
   Module& module_;
   ValueNumbering values_{module_};
   const Function* function_ = nullptr;
-  std::unordered_map<Id, std::optional<Binding>> bindings_;       // By variable.
-  std::unordered_map<Id, ValueNumbering::Number> numbers_;        // By index.
-  std::map<std::pair<Id, ValueNumbering::Number>, Known> known_;  // By root and index.
-  std::unordered_map<Id, Passed> passed_;                         // By parameter.
-  std::unordered_map<Id, std::vector<Instruction*>> parameters_;  // By function.
+  std::unordered_map<Id, std::optional<Binding>> bindings_;                  // By variable.
+  std::unordered_map<Id, ValueNumbering::Number> numbers_;                   // By index.
+  std::map<std::pair<Id, ValueNumbering::Number>, Known> known_;             // By root and index.
+  std::map<std::pair<Id, BlockNumber>, std::optional<LoopBlocks>> kept_by_;  // By index and the block of its use.
+  std::unordered_map<Id, Passed> passed_;                                    // By parameter.
+  std::unordered_map<Id, std::vector<Instruction*>> parameters_;             // By function.
 };
 
 }  // namespace spvguard::checks
