@@ -1,6 +1,7 @@
 // The checks of descriptors and ranges: how often a descriptor is looked up, which sites there are, and the push
 // constants.
 #include <set>
+#include <sstream>
 
 #include "tests/core/shaders.h"
 
@@ -33,6 +34,40 @@ TEST(BoundState, IsLookedUpOnceForEachDescriptor) {
   EXPECT_EQ(lookups("r = uint(color.x + bones[i].y); if (j > 0) r = uint(view[1][2]);"), 1U);
   EXPECT_EQ(lookups("uint k = i; cells[k].first = cells[k].second;"), 1U);
   EXPECT_EQ(lookups("uint k = i; cells[k].first = cells[k + 1].second;"), 2U);
+}
+
+// Each loop's header and each call, in the order of the text.
+std::string loops_and_calls(const Outcome& outcome) {
+  std::string order;
+  std::istringstream text(outcome.text);
+  for (std::string word; text >> word;) order += word == "OpLoopMerge" ? "L" : word == "OpFunctionCall" ? "c" : "";
+  return order;
+}
+
+TEST(BoundState, IsLookedUpInFrontOfTheLoopsThatKeepTheIndex) {
+  const auto order = [](const std::string& index) {
+    return loops_and_calls(checked(
+        Glsl{kResources,
+             "uint fixed_one = i, moving = i; for (uint a = 0; a < j; ++a) for (uint c = 0; c < j; ++c) { r += cells[" +
+                 index + "].first; moving += r; }"}));
+  };
+  EXPECT_EQ(order("fixed_one + 1"), "cLL");
+  EXPECT_EQ(order("fixed_one + a"), "LcL");
+  EXPECT_EQ(order("c"), "LLc");
+  EXPECT_EQ(order("moving"), "LLc");
+  EXPECT_EQ(order("fixed_one / j"), "LLc") << "a division that the shader never reaches may be undefined";
+}
+
+TEST(Records, AreWrittenInALoopOnlyIfDriversWouldInlineManyCopies) {
+  const auto has_loop = [](const std::string& body, bool shared_limit) {
+    Options options = reporting();
+    options.loops_share_a_limit = shared_limit;
+    const Glsl module{"shared uint a[4]; uint four() { return a[i] + a[j] + a[i * j] + a[i + j]; }", body};
+    return loops_and_calls(checked(module, options)).find('L') != std::string::npos;
+  };
+  EXPECT_FALSE(has_loop("r = four();", false));
+  EXPECT_TRUE(has_loop("r = four() + four() + four();", false));
+  EXPECT_FALSE(has_loop("r = four() + four() + four();", true));
 }
 
 TEST(BoundState, GivesNoSiteToAnAccessThatAnEarlierOneSpeaksFor) {

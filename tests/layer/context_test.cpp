@@ -69,6 +69,27 @@ TEST_F(Contexts, NameTheDispatchItsLabelsItsObjectsAndItsCallers) {
                   "pipeline:    cull\\x0alights", "resource:    lights", "first hit:   global invocation (0, 0, 0)"));
 }
 
+// Such a shader writes its records with other code.
+TEST_F(Contexts, AreWholeInAShaderWithManyChecks) {
+  const EngineFeatures features;
+  Engine engine(features.options);
+  const VkDescriptorSetLayout layout = engine.layout_with(kOneBuffer);
+  std::string sum = "cells[i + 4]";
+  for (int divisor = 6; divisor < 26; ++divisor) sum += " + cells[i / " + std::to_string(divisor) + "]";
+  const Copier copier(engine, layout, copies(kShortArray, sum + " + cells[i]"));
+  const VkDescriptorSet set = engine.allocate(layout);
+  const EngineBuffer cells = engine.buffer({1, 2});
+  engine.write(set, 0, 0, kStorage, cells.whole());
+  engine.named(cells.handle, VK_OBJECT_TYPE_BUFFER, "lights");
+  engine.submit(engine.record([&](VkCommandBuffer commands) {
+    copier.dispatch(commands, set, 1);
+    copier.dispatch(commands, set, 7);
+  }));
+  ASSERT_THAT(found(), ElementsAre("bounds 5 2", "bounds 7 2"));
+  EXPECT_THAT(describe_context(findings()[1]), ElementsAre("command:     vkCmdDispatch #1", "resource:    lights",
+                                                           "first hit:   global invocation (0, 0, 0)"));
+}
+
 TEST_F(Contexts, NameTheDrawTheVertexAndThePixel) {
   const EngineFeatures features;
   Engine engine(features.options);

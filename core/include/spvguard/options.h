@@ -173,7 +173,7 @@ struct Options {
   // The device has nullDescriptor. An overrun of a null descriptor is then counted at a site of its own.
   bool null_descriptors = false;
   // The driver ends a shader's loops after so many iterations in all, and counts even a loop in a branch that is not
-  // taken. lavapipe 22 does. A record is then written without a loop, which takes far longer to compile.
+  // taken. lavapipe 22 does. A record is then never written in a loop, so a large shader compiles slowly.
   bool loops_share_a_limit = false;
 };
 

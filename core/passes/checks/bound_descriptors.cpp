@@ -113,20 +113,6 @@ Id BoundDescriptors::look_up(Builder& b, const DescriptorOrigin& origin, Id elem
   return look_up_descriptor(context_, b, *binding_of(origin), element, tickets);
 }
 
-Id BoundDescriptors::look_up_in_loop(Builder& b, const DescriptorOrigin& origin, Id element) {
-  // A result with a fault is never reused, so one stands for "none yet".
-  const Type word = b.uint_type(), result = b.vector_type(word, 4);
-  const Id last_element = b.local_variable(*function_, word, b.u32(0));
-  const Id last_found = b.local_variable(*function_, result, b.constant(result, kUnwritten));
-  const Id has_changed = b.compare(spv::OpINotEqual, element, b.load(last_element));
-  const Id had_fault = b.compare(spv::OpINotEqual, b.extract(b.load(last_found), kFaults), b.u32(0));
-  b.emit_if(b.logical_or(has_changed, had_fault), [&] {
-    b.store(last_found, look_up(b, origin, element));
-    b.store(last_element, element);
-  });
-  return b.load(last_found);
-}
-
 const BoundDescriptors::Passed& BoundDescriptors::variables_for(Id parameter) {
   Passed& passed = passed_[parameter];
   if (!passed.found) passed = {context_.state.add_variable(4), context_.state.add_variable(2)};
@@ -149,8 +135,7 @@ BoundDescriptorIds BoundDescriptors::of(Builder& b, const DescriptorOrigin& orig
   const Id key = b.u32(descriptor_key(binding.set, binding.binding) | (index ? kArrayKeyBit : 0));
   const auto look_up_at = [&](Builder& at, Id value, BlockNumber home) {
     const Id element = element_of(at, value);
-    const Id found = values_.flow()[home].loop ? look_up_in_loop(at, origin, element) : look_up(at, origin, element);
-    known = {{found, key, element}, home};
+    known = {{look_up(at, origin, element), key, element}, home};
   };
   if (!index || module_.constant_value(index)) {
     look_up_at(at_start, index, 0);

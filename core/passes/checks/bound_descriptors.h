@@ -1,8 +1,8 @@
 // Gives each use of a descriptor the result of its lookup, and makes as few lookups as it can.
 //
 // A constant index is looked up once, at the start of the function. Any other lookup serves the later uses that it
-// dominates. It is made in front of the loops that leave its index alone, and in any other loop it is repeated only
-// when the index has changed. A parameter's lookup is made by the caller, which leaves the result in private variables.
+// dominates, and is made in front of the loops that leave its index alone. A parameter's lookup is made by the caller,
+// which leaves the result in private variables.
 #pragma once
 
 #include <map>
@@ -52,7 +52,6 @@ class BoundDescriptors {
   std::optional<Binding> find_binding(const Instruction& variable) const;
   std::optional<LoopBlocks> widest_loop_that_keeps(Id index, BlockNumber block) const;
   const Passed& variables_for(Id parameter);
-  Id look_up_in_loop(Builder& b, const DescriptorOrigin& origin, Id element);
 
   PassContext& context_;
   Module& module_;

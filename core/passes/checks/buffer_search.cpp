@@ -6,6 +6,9 @@
 namespace spvguard::checks {
 namespace {
 
+// An iteration costs lavapipe about as much as a step does. A step too many changes nothing.
+constexpr int kStepsPerIteration = 2;
+
 Id load_from(Builder& b, Id address, Type type) {
   const Id pointer =
       b.emit(spv::OpConvertUToPtr, b.pointer_type(spv::StorageClassPhysicalStorageBuffer, type), {address});
@@ -45,12 +48,15 @@ void define_buffer_search(Module& module, Id function, uint64_t table) {
   const Id first = b.local_variable(search, word, b.u32(0)), count = b.local_variable(search, word);
   b.store(count, b.binary(spv::OpIAdd, b.convert(word, entry(b.u32(0), wide)), b.u32(1)));
   b.repeat_until([&] {
-    const Id start = b.load(first), left = b.load(count);
-    const Id half = b.binary(spv::OpShiftRightLogical, left, b.u32(1)), middle = b.binary(spv::OpIAdd, start, half);
-    b.store(first, b.select(b.compare(spv::OpULessThanEqual, entry(middle, wide), root), middle, start));
-    const Id rest = b.binary(spv::OpISub, left, half);
-    b.store(count, rest);
-    return b.compare(spv::OpULessThanEqual, rest, b.u32(1));
+    Id start = b.load(first), left = b.load(count);
+    for (int step = 0; step < kStepsPerIteration; ++step) {
+      const Id half = b.binary(spv::OpShiftRightLogical, left, b.u32(1)), middle = b.binary(spv::OpIAdd, start, half);
+      start = b.select(b.compare(spv::OpULessThanEqual, entry(middle, wide), root), middle, start);
+      left = b.binary(spv::OpISub, left, half);
+    }
+    b.store(first, start);
+    b.store(count, left);
+    return b.compare(spv::OpULessThanEqual, left, b.u32(1));
   });
 
   const Id found = b.load(first), range = entry(found, range_type);

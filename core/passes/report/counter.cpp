@@ -5,7 +5,9 @@
 
 #include <array>
 #include <cstddef>
+#include <unordered_map>
 
+#include "core/analysis/call_graph.h"
 #include "core/ir/memory_operands.h"
 
 namespace spvguard {
@@ -31,7 +33,7 @@ class CounterBody {
       : b_(b), counter_(counter), options_(options), state_(state) {}
 
   // `values` go to kFirstHitWords.
-  void count(uint64_t slots, Id slot_start, WordSpan values) {
+  void count(uint64_t slots, Id slot_start, WordSpan values, bool is_compact) {
     const Place slot{options_.state_block ? state_.words.load_address(b_, slots) : DeviceWords::address(b_, slots),
                      slot_start};
     b_.emit_if(b_.compare(spv::OpIEqual, add_one(slot), b_.u32(0)), [&] {
@@ -43,7 +45,7 @@ class CounterBody {
                                      offsetof(FindingRing, records) / sizeof(Word));
         const Words words = record_words(static_cast<Word>(slots), slot_start, values);
         const Id checksum = b_.binary(spv::OpIAdd, number, b_.u32(1));
-        if (!options_.loops_share_a_limit) return write_in_a_loop(record, words, checksum, slot, values);
+        if (is_compact) return write_in_a_loop(record, words, checksum, slot, values);
         write_record(record, words, checksum);
       }
       for (size_t i = 0; i < values.size(); ++i) store(further(slot, kFirstHitWords[i]), values[i]);
@@ -91,7 +93,6 @@ class CounterBody {
     for (Word i = 0; i < kRecordWords; ++i) store(further(record, i), words[i]);
   }
 
-  // Drivers inline the counter at every site, and LLVM takes quadratic time in the number of stores. This has one.
   void write_in_a_loop(Place record, Words words, Id first_checksum, Place slot, WordSpan values) {
     const Id checksum = b_.local_variable(counter_, b_.uint_type());
     b_.store(checksum, first_checksum);
@@ -122,6 +123,21 @@ class CounterBody {
   HiddenState& state_;
 };
 
+// Drivers inline the counter at every call, and LLVM takes quadratic time in the number of stores. A loop has only one.
+// But compilers take a loop to be hot, and give it the registers that the shader's own code needs.
+bool has_many_copies(const CallGraph& graph, Id counter) {
+  constexpr uint32_t kMany = 12;
+  std::unordered_map<Id, uint32_t> copies_in{{counter, 1}};
+  for (const Id function : graph.callees_first()) {
+    uint32_t& copies = copies_in[function];
+    for (const Instruction* call : graph[function].calls) {
+      copies += copies_in[call->operand(0)];
+      if (copies >= kMany) return true;
+    }
+  }
+  return false;
+}
+
 }  // namespace
 
 void define_counter(Module& module, Id function, const Options& options, uint64_t slots, HiddenState& state) {
@@ -132,13 +148,15 @@ void define_counter(Module& module, Id function, const Options& options, uint64_
   const Function& counter = module.add_function(declare.void_type(), spv::FunctionControlMaskNone, signature, function);
   module.annotations().set_name(function, "spvguard_count_finding");
 
+  const bool is_compact =
+      options.state_block && !options.loops_share_a_limit && has_many_copies(CallGraph(module), function);
   Builder b{module, {counter.end}};
   const Id failed = b.emit(spv::OpFunctionParameter, b.bool_type(), {});
   const Id slot_start = b.emit(spv::OpFunctionParameter, word, {});
   Words values(kFirstHitWords.size());
   for (Id& value : values) value = b.emit(spv::OpFunctionParameter, word, {});
   b.emit(spv::OpLabel, 0, {});
-  b.emit_if(failed, [&] { CounterBody(b, counter, options, state).count(slots, slot_start, values); });
+  b.emit_if(failed, [&] { CounterBody(b, counter, options, state).count(slots, slot_start, values, is_compact); });
   b.emit_void(spv::OpReturn, {});
 }
 

@@ -1,7 +1,7 @@
 // Defines the function that a shader calls when a check fails:
 //
-//     void spvguard_count_finding(bool failed, uint slot_start, uint index_low, uint index_high, uint length, uint
-//     recorded)
+//     void spvguard_count_finding(bool failed, uint slot_start,
+//                                 uint index_low, uint index_high, uint length, uint recorded)
 //
 // It adds a hit to the site's FindingSlot. The first hit fills in the slot, and a FindingRecord if there is a state
 // block.
