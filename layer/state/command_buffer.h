@@ -134,7 +134,7 @@ struct CommandPool {
 
 // Every command buffer of the devices that have a Tracker.
 // It is never destroyed, since the application's threads may record while the process exits.
-inline HandleTable<CommandBuffer>& command_buffers() {
+[[gnu::always_inline]] inline HandleTable<CommandBuffer>& command_buffers() {
   static auto* const all = new HandleTable<CommandBuffer>;
   return *all;
 }

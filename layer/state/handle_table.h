@@ -58,13 +58,12 @@ class HandleTable {
   }
 
   template <typename Handle>
-  Record* find(Handle handle) const noexcept {
+  [[gnu::always_inline]] Record* find(Handle handle) const noexcept {
     const uint32_t version = version_.load(std::memory_order_acquire);
     Record* found = search(bits_of(handle));
     if (version % 2 == 0 && version == version_.load(std::memory_order_acquire)) [[likely]]
       return found;
-    const std::lock_guard lock(mutex_);
-    return search(bits_of(handle));
+    return search_under_lock(bits_of(handle));
   }
 
   // Returns the record if that was its last reference, so that it is never destroyed under the lock.
@@ -125,7 +124,12 @@ class HandleTable {
     }
   }
 
-  Record* search(uint64_t key) const {
+  [[gnu::noinline]] Record* search_under_lock(uint64_t key) const {
+    const std::lock_guard lock(mutex_);
+    return search(key);
+  }
+
+  [[gnu::always_inline]] Record* search(uint64_t key) const {
     const Slots* slots = current_.load(std::memory_order_acquire);
     if (slots == nullptr || key == 0) return nullptr;
     const Slot& slot = (*slots)[position(*slots, key)];

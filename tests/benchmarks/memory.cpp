@@ -5,6 +5,7 @@
 #include <chrono>
 #include <cmath>
 #include <cstring>
+#include <numeric>
 #include <random>
 #include <string>
 #include <utility>
@@ -83,13 +84,17 @@ class Kernels {
       engine.write(set_, 0, number, kStorage, {small[number].handle, 0, VK_WHOLE_SIZE});
     }
     std::mt19937 random(small_buffers);
-    const auto link = [&](Word* place) {
-      place[2] = static_cast<Word>(random() % small.size());
-      std::memcpy(place, &small[place[2]].address, sizeof(VkDeviceAddress));
+    const auto link = [&](Word* place, Word number) {
+      place[2] = number;
+      std::memcpy(place, &small[number].address, sizeof(VkDeviceAddress));
     };
-    for (const Buffer& buffer : small) link(buffer.words);
+    // One cycle through them all, since a link to itself would spare a search.
+    Words order(small_buffers);
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::shuffle(order, random);
+    for (size_t at = 0; at < order.size(); ++at) link(small[order[at]].words, order[(at + 1) % order.size()]);
     const Buffer choices = add_buffer(4 * sizeof(Word) * kInvocations);
-    for (size_t at = 0; at < kInvocations; ++at) link(choices.words + 4 * at);
+    for (size_t at = 0; at < kInvocations; ++at) link(choices.words + 4 * at, order[random() % order.size()]);
     sums_ = add_buffer(kInvocations * sizeof(Word));
     push_ = {add_buffer(2 * sizeof(Word) * kInvocations).address, sums_.address, choices.address, kSteps};
     engine.destroy(all_.handle);  // It would make all the others count as one.
