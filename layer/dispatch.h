@@ -75,6 +75,7 @@ namespace spvguard::layer {
   X(CreateGraphicsPipelines)                     \
   X(CreateImage)                                 \
   X(CreateImageView)                             \
+  X(CreateIndirectCommandsLayoutEXT)             \
   X(CreatePipelineBinariesKHR)                   \
   X(CreatePipelineLayout)                        \
   X(CreateRayTracingPipelinesKHR)                \

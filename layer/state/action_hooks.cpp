@@ -1,6 +1,8 @@
 // Hooks every command that runs shaders, to push the words that tell them their command.
 #include <algorithm>
 
+#include "layer/chain.h"
+#include "layer/state/layouts.h"
 #include "layer/state/tracker.h"
 
 namespace spvguard::layer {
@@ -33,6 +35,18 @@ const DeviceDispatch& before_generated_commands(VkCommandBuffer handle, VkShader
   });
 }
 
+// A pipeline layout that is described in the chain must stay compatible with the pipeline's, whose ranges are extended.
+VkResult create_commands_layout(VkDevice handle, const VkIndirectCommandsLayoutCreateInfoEXT* info,
+                                const VkAllocationCallbacks* allocator, VkIndirectCommandsLayoutEXT* layout) {
+  Device& device = device_of(handle);
+  VkIndirectCommandsLayoutCreateInfoEXT ours = *info;
+  StructCopies copies;
+  if (auto* chained =
+          copies.edit<VkPipelineLayoutCreateInfo>(ours.pNext, VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO))
+    layout_of(device, *chained);
+  return device.next.CreateIndirectCommandsLayoutEXT(handle, &ours, allocator, layout);
+}
+
 void execute_generated(VkCommandBuffer handle, VkBool32 is_preprocessed, const VkGeneratedCommandsInfoEXT* info) {
   before_generated_commands(handle, info->shaderStages, is_preprocessed ? nullptr : "vkCmdExecuteGeneratedCommandsEXT")
       .CmdExecuteGeneratedCommandsEXT(handle, is_preprocessed, info);
@@ -61,7 +75,8 @@ void preprocess_generated_nv(VkCommandBuffer handle, const VkGeneratedCommandsIn
 #define SPVGUARD_TRACE(name) SPVGUARD_ACTION(name, kRayTracingStages)
 
 Hooks action_hooks() {
-  static const Hook kHooks[] = {SPVGUARD_HOOK(CmdExecuteGeneratedCommandsEXT, execute_generated),
+  static const Hook kHooks[] = {SPVGUARD_HOOK(CreateIndirectCommandsLayoutEXT, create_commands_layout),
+                                SPVGUARD_HOOK(CmdExecuteGeneratedCommandsEXT, execute_generated),
                                 SPVGUARD_HOOK(CmdPreprocessGeneratedCommandsEXT, preprocess_generated),
                                 SPVGUARD_HOOK(CmdExecuteGeneratedCommandsNV, execute_generated_nv),
                                 SPVGUARD_HOOK(CmdPreprocessGeneratedCommandsNV, preprocess_generated_nv),

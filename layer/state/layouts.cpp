@@ -149,6 +149,7 @@ PipelineLayout layout_of(const Device& device, Info& info) {
   return layout;
 }
 
+template PipelineLayout layout_of(const Device&, VkPipelineLayoutCreateInfo&);
 template PipelineLayout layout_of(const Device&, VkShaderCreateInfoEXT&);
 
 Hooks layout_hooks() {

@@ -115,6 +115,19 @@ using PFN_vkCmdBindDescriptorBufferEmbeddedSamplers2EXT =
 #endif
 
 #ifndef VK_EXT_device_generated_commands
+VK_DEFINE_NON_DISPATCHABLE_HANDLE(VkIndirectCommandsLayoutEXT)
+
+struct VkIndirectCommandsLayoutCreateInfoEXT {
+  VkStructureType sType;
+  const void* pNext;
+  VkFlags flags;
+  VkShaderStageFlags shaderStages;
+  uint32_t indirectStride;
+  VkPipelineLayout pipelineLayout;
+  uint32_t tokenCount;
+  const struct VkIndirectCommandsLayoutTokenEXT* pTokens;
+};
+
 // The struct goes on, but the layer reads no more of it and never copies it.
 struct VkGeneratedCommandsInfoEXT {
   VkStructureType sType;
@@ -122,6 +135,10 @@ struct VkGeneratedCommandsInfoEXT {
   VkShaderStageFlags shaderStages;
 };
 
+using PFN_vkCreateIndirectCommandsLayoutEXT = VkResult(VKAPI_PTR*)(VkDevice,
+                                                                   const VkIndirectCommandsLayoutCreateInfoEXT*,
+                                                                   const VkAllocationCallbacks*,
+                                                                   VkIndirectCommandsLayoutEXT*);
 using PFN_vkCmdExecuteGeneratedCommandsEXT = void(VKAPI_PTR*)(VkCommandBuffer, VkBool32,
                                                               const VkGeneratedCommandsInfoEXT*);
 using PFN_vkCmdPreprocessGeneratedCommandsEXT = void(VKAPI_PTR*)(VkCommandBuffer, const VkGeneratedCommandsInfoEXT*,
