@@ -129,6 +129,8 @@ namespace spvguard::layer {
   X(QueueSubmit2)                                \
   X(QueueSubmit2KHR)                             \
   X(QueueWaitIdle)                               \
+  X(ResetCommandBuffer)                          \
+  X(ResetCommandPool)                            \
   X(ResetDescriptorPool)                         \
   X(SetDebugUtilsObjectNameEXT)                  \
   X(SetEvent)                                    \

@@ -31,6 +31,7 @@ std::string_view limit_name(Axis axis) {
 std::string what_failed(const Finding& finding) {
   const std::string index = finding.index_text(), length = std::to_string(finding.length);
   const std::string access = describe_access(finding), axis(name(finding.site.axis));
+  const std::string descriptor = finding.length == 1 && finding.index == 0 ? "its descriptor" : "descriptor " + index;
   if (finding.site.operation == Operation::Loop) return "loop stopped at its limit of " + length + " iterations";
   switch (finding.site.kind) {
     case FindingKind::VertexCount:
@@ -49,9 +50,10 @@ std::string what_failed(const Finding& finding) {
       return access + " through the pointer 0x" + hash_text(finding.index) + ", which is in no buffer";
     case FindingKind::MisalignedAddress:
       return access + " at 0x" + hash_text(finding.index) + ", which is not aligned to " + length + " bytes";
-    case FindingKind::UnwrittenDescriptor: return access + ": descriptor " + index + " was never written";
+    case FindingKind::UnwrittenDescriptor: return access + ": " + descriptor + " was never written";
     case FindingKind::DestroyedResource:
-      return access + ": descriptor " + index + " refers to something that has been destroyed";
+      return access + ": " + descriptor + " refers to something that has been destroyed";
+    case FindingKind::UnboundSet: return access + ": no set with the pipeline's layout is bound there";
     case FindingKind::BoundRange:
       return "out-of-bounds " + access + ": byte offset " + index + " in a bound range of " + length + " bytes" +
              (finding.index < finding.length ? ", with too few left for the whole value" : "");
@@ -180,7 +182,9 @@ std::vector<std::string> describe_context(const Finding& finding) {
   }
   add("labels:", join(context.labels, " > "));
   add("pipeline:", context.pipeline);
-  const std::string element = context.element ? "element " + std::to_string(*context.element) + " of its binding" : "";
+  const bool has_said_it = finding.site.memory == MemoryClass::Descriptor;
+  const std::string element =
+      context.element && !has_said_it ? "element " + std::to_string(*context.element) + " of its binding" : "";
   add("resource:", context.resource + (context.resource.empty() || element.empty() ? "" : ", ") + element);
   if (!context.invocation.empty()) add("first hit:", describe_invocation(context));
   return lines;

@@ -151,7 +151,8 @@ Site site_from(const Fields& json, std::span<const Fields> also_in) {
   site.emitted_ordinal = json.value("emitted_as", site.ordinal);
   // Older reports have no kind.
   const FindingKind implied = site.operation == Operation::Loop ? FindingKind::LoopLimit : FindingKind::Bounds;
-  site.kind = json.contains("kind") ? named(json.at("kind"), FindingKind::NullDescriptor) : implied;
+  constexpr auto kLastKind = static_cast<FindingKind>(kFindingKindNames.size() - 1);
+  site.kind = json.contains("kind") ? named(json.at("kind"), kLastKind) : implied;
   site.source = json.text("source");
   if (json.contains("byte_offset")) site.byte_offset = json.at("byte_offset").get<uint32_t>();
   site.proven = json.value("proven", false);

@@ -270,8 +270,10 @@ void warn_of_unchecked_descriptors(const Device& device, const Shader& shader) n
       features.why_no_tracking.empty() || (!features.why_no_reports.empty() && !device.settings.report().empty());
   device.ignore_out_of_memory([&] {
     if (device.tracker) {
+      device.log.once(Level::Info, shader.label() + " has no room in its push constants for the checks of descriptors");
       device.warn_incomplete(
-          "descriptors and ranges are not checked in shaders whose push constants leave no room for 8 more bytes");
+          "descriptors and ranges are not checked in shaders whose push constants leave no room for 8 more bytes; "
+          "log=info names them");
     } else if (!is_known) {
       device.warn_incomplete("descriptors and ranges are not checked: " + features.why_no_tracking);
     }

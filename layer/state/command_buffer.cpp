@@ -9,12 +9,21 @@
 
 namespace spvguard::layer {
 
-CommandBuffer::CommandBuffer(Device& owner, VkCommandBuffer own_handle)
-    : device(owner), tracker(*owner.tracker), handle(own_handle), numbers_commands_(!owner.settings.report().empty()) {}
+CommandBuffer::CommandBuffer(Device& owner, VkCommandBuffer own_handle, VkCommandBufferLevel level)
+    : device(owner),
+      tracker(*owner.tracker),
+      handle(own_handle),
+      numbers_commands_(!owner.settings.report().empty()),
+      is_primary_(level == VK_COMMAND_BUFFER_LEVEL_PRIMARY) {}
 
-void CommandBuffer::begin() noexcept {
+void CommandBuffer::reset() noexcept {
+  repeats_left_ = 0;
   if (recording) tracker.before_forgetting_commands();
   recording.reset();
+}
+
+void CommandBuffer::begin() noexcept {
+  reset();
   for (BindPoint& point : points_) {
     point.program = nullptr;
     point.sets.fill({});
@@ -61,6 +70,7 @@ void CommandBuffer::set(BindPoint& point, uint32_t number, SetBound bound) {
   repeats_left_ = 0;
   if (number >= kMaxBoundSets) return;
   point.sets[number] = bound;
+  point.sets[number].is_bound = true;
   point.written_sets = 0;
   if (point.pushed_set == number) point.pushed_set = kMaxBoundSets;
 }
@@ -129,6 +139,14 @@ DescriptorArray* CommandBuffer::start_pushing(BindPoint& point, VkPipelineLayout
   return has_lost_track_ ? nullptr : &point.pushed;
 }
 
+// Vulkan forbids using a set of another layout, or one that only the primary command buffer has bound. Some drivers do
+// not mind, so such a use is reported and runs.
+BoundSet CommandBuffer::as_expected(const SetBound& given, uint64_t expected) const {
+  if (expected == 0 || expected == Program::kDisputed || (given.is_bound && given.digest == 0)) return {};
+  if (given.digest == expected) return given.bound;
+  return {kUnboundSet, !given.is_bound && is_primary_ ? ~0U : 0};
+}
+
 void CommandBuffer::write_sets(BindPoint& point) {
   if (std::exchange(point.has_new_pushes, false) && point.pushed_set < kMaxBoundSets)
     point.sets[point.pushed_set].bound = {copy_to_block(point.pushed), 0};
@@ -136,10 +154,9 @@ void CommandBuffer::write_sets(BindPoint& point) {
   const std::vector<uint64_t>& expected = point.program->set_digests;
   point.written_sets = recording->allocate(2 * std::max(static_cast<uint32_t>(expected.size()), 1U));
   if (point.written_sets == 0) return;
-  // A set of another layout is not checked, since its descriptors are not where the shader would look.
   BoundSet* written = tracker.block.at<BoundSet>(point.written_sets);
   for (size_t number = 0; number < expected.size(); ++number)
-    written[number] = point.sets[number].digest == expected[number] ? point.sets[number].bound : BoundSet{};
+    written[number] = as_expected(point.sets[number], expected[number]);
 }
 
 void CommandBuffer::save_words(const PushLayout& layout, VkShaderStageFlags stages, uint32_t offset, uint32_t size,

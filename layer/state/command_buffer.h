@@ -30,8 +30,9 @@ constexpr VkShaderStageFlags stages_of(VkPipelineBindPoint point) {
 // that have any of those stages. If memory runs out, the rest of the recording goes unchecked.
 class CommandBuffer {
  public:
-  CommandBuffer(Device& owner, VkCommandBuffer own_handle);
+  CommandBuffer(Device& owner, VkCommandBuffer own_handle, VkCommandBufferLevel level);
 
+  void reset() noexcept;
   void begin() noexcept;
   void end() noexcept;
 
@@ -78,7 +79,8 @@ class CommandBuffer {
  private:
   struct SetBound {
     BoundSet bound;
-    uint64_t digest = 0;  // Of its layout.
+    uint64_t digest = 0;  // Of its layout. Zero if that is not known.
+    bool is_bound = false;
   };
 
   struct BindPoint {
@@ -110,6 +112,7 @@ class CommandBuffer {
   DescriptorArray* start_pushing(BindPoint& point, VkPipelineLayout layout, uint32_t number) noexcept;
   uint32_t copy_to_block(const DescriptorArray& array);
   void apply_dynamic_offsets(const DescriptorArray& array, std::span<const uint32_t> offsets, BoundSet& bound);
+  BoundSet as_expected(const SetBound& given, uint64_t expected) const;
   void write_sets(BindPoint& point);
   void save_words(const PushLayout& layout, VkShaderStageFlags stages, uint32_t offset, uint32_t size,
                   const void* values);
@@ -119,7 +122,7 @@ class CommandBuffer {
   const char* last_function_ = nullptr;
   VkShaderStageFlags last_stages_ = 0;
   uint32_t repeats_left_ = 0;
-  const bool numbers_commands_;
+  const bool numbers_commands_, is_primary_;
   bool has_lost_track_ = false;
   const PushLayout* last_layout_ = nullptr;  // Of the layer's last push.
   std::array<BindPoint, 3> points_{{{kGraphicsStages}, {VK_SHADER_STAGE_COMPUTE_BIT}, {kRayTracingStages}}};

@@ -44,7 +44,7 @@ VkResult allocate_command_buffers(VkDevice handle, const VkCommandBufferAllocate
   const auto remember = [&] {
     command_buffers().make_room(made.size());
     for (const VkCommandBuffer buffer : made) {
-      const auto record = std::make_shared<CommandBuffer>(device, buffer);
+      const auto record = std::make_shared<CommandBuffer>(device, buffer, info->level);
       if (pool) pool->buffers.insert(buffer);
       command_buffers().insert(buffer, record);
     }
@@ -55,7 +55,19 @@ VkResult allocate_command_buffers(VkDevice handle, const VkCommandBufferAllocate
   return VK_ERROR_OUT_OF_HOST_MEMORY;
 }
 
-// Beginning again is the only way from a reset to a submission, so resets need no hook.
+VkResult reset_command_pool(VkDevice handle, VkCommandPool pool, VkCommandPoolResetFlags flags) {
+  Device& device = device_of(handle);
+  if (const auto record = device.tracker->command_pools.find(pool)) {
+    for (const VkCommandBuffer each : record->buffers)
+      with_commands(each, [](CommandBuffer& buffer) { buffer.reset(); });
+  }
+  return device.next.ResetCommandPool(handle, pool, flags);
+}
+
+VkResult reset_command_buffer(VkCommandBuffer handle, VkCommandBufferResetFlags flags) {
+  return with_commands(handle, [](CommandBuffer& buffer) { buffer.reset(); }).ResetCommandBuffer(handle, flags);
+}
+
 VkResult begin_command_buffer(VkCommandBuffer handle, const VkCommandBufferBeginInfo* info) {
   return with_commands(handle, [](CommandBuffer& buffer) { buffer.begin(); }).BeginCommandBuffer(handle, info);
 }
@@ -140,6 +152,8 @@ Hooks command_buffer_hooks() {
       SPVGUARD_HOOK(DestroyCommandPool, destroy_command_pool),
       SPVGUARD_HOOK(AllocateCommandBuffers, allocate_command_buffers),
       SPVGUARD_HOOK(FreeCommandBuffers, free_command_buffers),
+      SPVGUARD_HOOK(ResetCommandPool, reset_command_pool),
+      SPVGUARD_HOOK(ResetCommandBuffer, reset_command_buffer),
       SPVGUARD_HOOK(BeginCommandBuffer, begin_command_buffer),
       SPVGUARD_HOOK(EndCommandBuffer, end_command_buffer),
       SPVGUARD_HOOK(CmdExecuteCommands, execute_commands),

@@ -9,6 +9,8 @@
 namespace spvguard::layer {
 
 struct Program : std::enable_shared_from_this<Program> {
+  static constexpr uint64_t kDisputed = UINT64_MAX;  // The digest of a set that its parts disagree about.
+
   explicit Program(VkShaderStageFlags covered) : stages(covered) {}
 
   // Takes what it does not have yet. A linked pipeline gets its layout from its libraries too.

@@ -20,8 +20,10 @@ void Tracker::warn_of_full_block() const {
 
 void Tracker::note_unhooked_function(std::string_view name) noexcept {
   const auto starts_it = [&](std::string_view start) { return name.starts_with(start); };
-  constexpr std::string_view kActions[] = {"vkCmdDraw", "vkCmdDispatch", "vkCmdTraceRays", "vkCmdSubpassShading"};
-  if (std::ranges::none_of(kActions, starts_it) || name == "vkCmdDispatchDataGraphARM" ||
+  constexpr std::string_view kNeeded[] = {"vkCmdDraw",           "vkCmdDispatch",       "vkCmdTraceRays",
+                                          "vkCmdSubpassShading", "vkCmdBindDescriptor", "vkCmdPushDescriptor",
+                                          "vkCmdSetDescriptor"};
+  if (std::ranges::none_of(kNeeded, starts_it) || name == "vkCmdDispatchDataGraphARM" ||
       has_unhooked_action.exchange(true))
     return;
   device.ignore_out_of_memory([&] {

@@ -17,7 +17,7 @@ struct Tracker {
 
   void warn_of_full_block() const;
   // A draw that the layer has no hook for would run with the push constants of an earlier one, and so check the wrong
-  // sets. So if the device has such a function, no command is told anything.
+  // sets. A binding command would do the like. So if the device has such a function, no command is told anything.
   void note_unhooked_function(std::string_view name) noexcept;
   // Findings that have not been read yet must get their context while their commands are still known.
   void before_forgetting_commands() const noexcept;

@@ -72,8 +72,8 @@ TEST(Records, AreWrittenInALoopOnlyIfDriversWouldInlineManyCopies) {
 
 TEST(BoundState, GivesNoSiteToAnAccessThatAnEarlierOneSpeaksFor) {
   EXPECT_THAT(kinds("r = uint(bones[2].x); r += uint(color.x); r += uint(bones[3].x);"),
-              ElementsAre("destroyed_resource", "unwritten_descriptor", "bound_range", "bound_range"));
-  EXPECT_THAT(kinds("if (i > 0) r = uint(bones[2].x); r += uint(color.x);"), testing::SizeIs(6));
+              ElementsAre("destroyed_resource", "unwritten_descriptor", "unbound_set", "bound_range", "bound_range"));
+  EXPECT_THAT(kinds("if (i > 0) r = uint(bones[2].x); r += uint(color.x);"), testing::SizeIs(8));
 }
 
 TEST(BoundState, FollowsEachClassesPolicy) {

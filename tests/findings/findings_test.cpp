@@ -55,6 +55,7 @@ TEST(Finding, OfEachKindSaysWhatFailedAndSurvivesJson) {
       {FindingKind::MisalignedAddress, "storage read of p at 0x0000000000000009, which is not aligned to 4 bytes;"},
       {FindingKind::UnwrittenDescriptor, "storage read of p: descriptor 9 was never written;"},
       {FindingKind::DestroyedResource, "storage read of p: descriptor 9 refers to something that has been destroyed;"},
+      {FindingKind::UnboundSet, "storage read of p: no set with the pipeline's layout is bound there;"},
       {FindingKind::BoundRange, "out-of-bounds storage read of p: byte offset 9 in a bound range of 4 bytes;"},
       {FindingKind::NullDescriptor, "storage read of p through a null descriptor;"}};
   for (const auto& [kind, text] : rows) {

@@ -94,7 +94,7 @@ TEST_F(Descriptors, OfATextureNeedItsViewImageMemoryAndSampler) {
                                "uint fetch(usampler2D one) { return textureLod(one, vec2(0), 0).x; }",
                                gone % 2 == 0 ? "fetch(textures[i])" : "texelFetch(textures[i], ivec2(0), 0).x"));
     const EngineImage texture = engine.texture(40);
-    const VkSampler sampler = engine.sampler();
+    const VkSampler sampler = engine.named(engine.sampler(), VK_OBJECT_TYPE_SAMPLER, "nearest");
     engine.named(texture.handle, VK_OBJECT_TYPE_IMAGE, "bricks");
     engine.write(set, 0, gone, kCombined, {sampler, texture.view, VK_IMAGE_LAYOUT_GENERAL});
     EXPECT_EQ(copier.run(set, gone), 40);
@@ -105,8 +105,52 @@ TEST_F(Descriptors, OfATextureNeedItsViewImageMemoryAndSampler) {
     ASSERT_EQ(found().size(), gone + 1);
     const Finding finding = findings().back();
     EXPECT_EQ(std::tuple(finding.site.kind, finding.site.set, finding.context.element, finding.context.resource),
-              std::tuple(FindingKind::DestroyedResource, 1U, gone, "bricks"));
+              std::tuple(FindingKind::DestroyedResource, 1U, gone, gone == 3 ? "nearest" : "bricks"));
   }
+}
+
+TEST_F(Descriptors, NeedASetOfThePipelinesLayout) {
+  const EngineFeatures features(kUnvalidated);
+  Engine engine(features.options);
+  const VkDescriptorSetLayout layout = engine.layout_with(kOneBuffer);
+  const VkDescriptorSetLayout longer = engine.layout_with({kOneBuffer[0], {1, kStorage, 1, VK_SHADER_STAGE_ALL}});
+  const VkDescriptorSet fitting = engine.allocate(layout), other = engine.allocate(longer);
+  engine.write(fitting, 0, 0, kStorage, engine.buffer({10}).whole());
+  for (const Word binding : {0, 1}) engine.write(other, binding, 0, kStorage, engine.buffer({20}).whole());
+  const auto run = [&](VkDescriptorSet set, Word reads) {
+    const std::string source = "layout(set = 1, binding = 0) buffer Cell { uint value; };";
+    return Copier(engine, layout, copies(source + "uint read() { if (i > 0) return value; return 7; }", "read()"))
+        .run(set, reads);
+  };
+  EXPECT_EQ(run(fitting, 1), 10);
+  EXPECT_EQ(run(other, 0), 7);
+  EXPECT_THAT(found(), IsEmpty());
+  EXPECT_EQ(run(other, 1), 20) << "it works on this driver, and so must go on working";
+  EXPECT_EQ(run(VK_NULL_HANDLE, 1), 0);
+  EXPECT_THAT(found(), ElementsAre("unbound_set 0 1", "unbound_set 0 0"));
+}
+
+TEST_F(Descriptors, ThatWerePushedTakeNoRoomOnceTheirCommandsAreReset) {
+  const EngineFeatures features({.validate = false, .extensions = {VK_KHR_PUSH_DESCRIPTOR_EXTENSION_NAME}});
+  Engine engine(features.options);
+  const VkDescriptorSetLayout layout =
+      engine.layout_with(array_of(kStorage, 31), 0, VK_DESCRIPTOR_SET_LAYOUT_CREATE_PUSH_DESCRIPTOR_BIT_KHR);
+  const Copier copier(engine, layout, copies("layout(set = 1, binding = 0) buffer A { uint a; };", "a"));
+  const VkDescriptorBufferInfo info = engine.buffer({1}).whole();
+  const VkWriteDescriptorSet write{
+      VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET, nullptr, {}, 0, 0, 1, kStorage, nullptr, &info};
+  // Each takes about 2.5 MiB of the layer's 64.
+  for (int buffer = 0; buffer < 30; ++buffer) {
+    const VkCommandBuffer recorded = engine.record([&](VkCommandBuffer commands) {
+      vkCmdBindPipeline(commands, kCompute, copier.pipeline);
+      for (int dispatch = 0; dispatch < 10'000; ++dispatch) {
+        vkCmdPushDescriptorSetKHR(commands, kCompute, copier.layout, 1, 1, &write);
+        vkCmdDispatch(commands, 1, 1, 1);
+      }
+    });
+    vkResetCommandBuffer(recorded, VK_COMMAND_BUFFER_RESET_RELEASE_RESOURCES_BIT);
+  }
+  EXPECT_THAT(gaps(), IsEmpty());
 }
 
 TEST_F(Descriptors, ThatAreImmutableSamplersNeedNoWrite) {

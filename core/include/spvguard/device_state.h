@@ -22,6 +22,9 @@ struct CommandConstants {
   uint32_t number = 0;  // Copied to a FindingRecord, and otherwise unused.
 };
 
+// BoundSet::descriptors where no set of the pipeline's layout is bound. Any use of it is a finding.
+inline constexpr uint32_t kUnboundSet = 1;
+
 struct BoundSet {
   // The word at which its BoundDescriptors start, in the order of their bindings. Zero if they are not known.
   uint32_t descriptors = 0;

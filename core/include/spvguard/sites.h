@@ -36,12 +36,13 @@ enum class FindingKind : uint8_t {
   DestroyedResource,
   BoundRange,
   NullDescriptor,
+  UnboundSet,
 };
 
 inline constexpr auto kFindingKindNames = std::to_array<std::string_view>(
     {"bounds", "loop_limit", "vertex_count", "primitive_count", "vertex_index", "mesh_grid", "address_range",
      "null_address", "destroyed_buffer", "unknown_address", "misaligned_address", "unwritten_descriptor",
-     "destroyed_resource", "bound_range", "null_descriptor"});
+     "destroyed_resource", "bound_range", "null_descriptor", "unbound_set"});
 
 constexpr std::string_view name(FindingKind kind) { return kFindingKindNames[static_cast<size_t>(kind)]; }
 

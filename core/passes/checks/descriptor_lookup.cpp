@@ -49,22 +49,26 @@ void define_descriptor_lookup(PassContext& context) {
   // A heap's last descriptor may be shorter than the stride, so this rounds up.
   const Id part = least(b.binary(spv::OpUMod, room, stride), b.u32(1));
   const Id real_count = least(count, sum(b.binary(spv::OpUDiv, room, stride), part));
-  const Id is_empty = equals(real_count, 0), is_unknown = b.logical_or(equals(descriptors, 0), is_empty);
+  const Id is_empty = equals(real_count, 0),
+           is_unknown = b.logical_or(b.compare(spv::OpULessThanEqual, descriptors, b.u32(kUnboundSet)), is_empty);
   const Id number = sum(first, least(index, b.binary(spv::OpISub, real_count, b.u32(1))));
   const Id start = b.select(is_unknown, b.u32(offsetof(StateHeader, untracked) / sizeof(Word)), descriptors);
   const auto [ticket, range_or_sampler] = load_pair(start, b.select(is_unknown, b.u32(0), number));
 
   Id faults = b.select(b.compare(spv::OpULessThan, index, real_count), b.u32(0), b.u32(kPastCount));
   faults = b.binary(spv::OpBitwiseOr, faults, b.select(is_empty, b.u32(kUnwritten), b.u32(0)));
-  for (const auto& [bit, given] : {std::pair{kResourceTicket, ticket}, std::pair{kSamplerTicket, range_or_sampler}}) {
+  faults = b.binary(spv::OpBitwiseOr, faults, b.select(equals(descriptors, kUnboundSet), b.u32(kUnbound), b.u32(0)));
+  Id blamed = ticket;
+  for (const auto& [bit, given] : {std::pair{kSamplerTicket, range_or_sampler}, std::pair{kResourceTicket, ticket}}) {
     const Id is_wanted = b.compare(spv::OpINotEqual, masked(tickets, bit), b.u32(0));
     const Id held = b.select(is_wanted, given, b.u32(kUntrackedTicket));
     const Id valid = DeviceWords::load(b, block, sum(b.u32(kTicketTable), masked(held, kTicketMask)));
     const Id is_bad = b.logical_and(is_wanted, b.compare(spv::OpINotEqual, valid, held));
     const Id fault = b.select(equals(held, kNoTicket), b.u32(kUnwritten), b.u32(kDestroyed));
     faults = b.binary(spv::OpBitwiseOr, faults, b.select(is_bad, fault, b.u32(0)));
+    blamed = b.select(is_bad, given, blamed);
   }
-  b.emit_void(spv::OpReturnValue, {b.construct(result, {faults, real_count, ticket, range_or_sampler})});
+  b.emit_void(spv::OpReturnValue, {b.construct(result, {faults, real_count, blamed, range_or_sampler})});
 }
 
 }  // namespace spvguard

@@ -8,11 +8,11 @@
 namespace spvguard {
 namespace checks {
 
-// The components of its result.
+// The components of its result. The ticket is the sampler's if only that has a fault.
 enum LookupResult : uint8_t { kFaults, kRealCount, kTicket, kRange };
 
 // The bits of kFaults. Past the count, the others are about the set's last descriptor of that binding.
-inline constexpr Word kPastCount = 1, kUnwritten = 2, kDestroyed = 4;
+inline constexpr Word kPastCount = 1, kUnwritten = 2, kDestroyed = 4, kUnbound = 8;
 
 // The bits of `tickets`, which say what must exist.
 inline constexpr Word kResourceTicket = 1, kSamplerTicket = 2;

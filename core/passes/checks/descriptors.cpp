@@ -116,9 +116,11 @@ class DescriptorChecker {
     return !is_unchecked;
   }
 
-  // A descriptor that was never written has no range to overrun.
+  // A descriptor that was never written has no range to overrun. Nor has one in a helper invocation on lavapipe 22,
+  // which loads only zeros through an address.
   static Id range_of(Builder& b, Id found) {
-    return b.select(has_bits(b, found, kUnwritten), b.u32(INT32_MAX), b.extract(found, kRange));
+    const Id is_unwritten = b.compare(spv::OpIEqual, b.extract(found, kTicket), b.u32(kNoTicket));
+    return b.select(is_unwritten, b.u32(INT32_MAX), b.extract(found, kRange));
   }
 
   Checked look_up(Builder& b, const DescriptorOrigin& origin, BlockNumber block) {
@@ -222,7 +224,8 @@ class DescriptorChecker {
     const bool counts_faults = checks_descriptors_ && !is_repeat;
     if (!counts_faults && !counts_range) return;
 
-    const Id has_fault = has_bits(b, found, checks_descriptors_ ? kPastCount | kUnwritten | kDestroyed : kPastCount);
+    const Id has_fault =
+        has_bits(b, found, checks_descriptors_ ? kPastCount | kUnwritten | kDestroyed | kUnbound : kPastCount);
     const Id overruns = counts_range ? b.logical_and(range->overruns, b.unary(spv::OpLogicalNot, has_fault)) : 0;
     b.emit_if(b.logical_or(counts_faults ? has_fault : 0, overruns), [&] {
       const Path whole{origin.root};
@@ -249,6 +252,7 @@ class DescriptorChecker {
         add(site, FindingKind::UnwrittenDescriptor, MemoryClass::Descriptor, has_bits(b, found, kUnwritten));
         if (origin.element || origin.is_parameter())
           add(site, FindingKind::Bounds, MemoryClass::Descriptor, has_bits(b, found, kPastCount));
+        add(site, FindingKind::UnboundSet, MemoryClass::Descriptor, has_bits(b, found, kUnbound));
       }
       if (counts_range) {
         add(bounds::site_at_end(module_, path), FindingKind::BoundRange, plan->memory, overruns);
