@@ -49,8 +49,10 @@ bool run_unless_out_of_memory(Work work) noexcept {
   Hook { "vk" #name, reinterpret_cast<PFN_vkVoidFunction>(&AbiEntry<PFN_vk##name, __VA_ARGS__>::call) }
 
 // For a function that also has a KHR alias. `hook` is a template whose argument is the next layer's function.
+// NOLINTBEGIN(bugprone-macro-parentheses): a template's name cannot stand in parentheses.
 #define SPVGUARD_HOOK_WITH_KHR(name, hook) \
   SPVGUARD_HOOK(name, hook<&DeviceDispatch::name>), SPVGUARD_HOOK(name##KHR, hook<&DeviceDispatch::name##KHR>)
+// NOLINTEND(bugprone-macro-parentheses)
 
 using Hooks = std::span<const Hook>;
 

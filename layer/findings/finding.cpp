@@ -83,6 +83,7 @@ std::string in_quotes(const std::string& name) { return '"' + name + '"'; }
 
 std::string describe_invocation(const FindingContext& context) {
   std::vector<std::string> parts;
+  parts.reserve(context.invocation.size());
   for (const uint32_t part : context.invocation) parts.push_back(std::to_string(part));
   const std::string all = "(" + join(parts, ", ") + ")";
   if (parts.size() != invocation_parts(context.stage)) return "invocation " + all;

@@ -105,7 +105,7 @@ void DescriptorArray::write_infos(const Resources& resources, const VkDescriptor
 }
 
 void DescriptorArray::write(const Resources& resources, const VkWriteDescriptorSet& write) {
-  const auto from = [&](const auto* infos, size_t stride) {
+  const auto from = [&](const void* infos, size_t stride) {
     write_infos(resources,
                 {write.dstBinding, write.dstArrayElement, write.descriptorCount, write.descriptorType, 0, stride},
                 infos);
@@ -113,7 +113,7 @@ void DescriptorArray::write(const Resources& resources, const VkWriteDescriptorS
   switch (info_kind(write.descriptorType)) {
     case InfoKind::Image: return from(write.pImageInfo, sizeof(VkDescriptorImageInfo));
     case InfoKind::Buffer: return from(write.pBufferInfo, sizeof(VkDescriptorBufferInfo));
-    default: return from(write.pTexelBufferView, sizeof(uint64_t));
+    default: return from(static_cast<const void*>(write.pTexelBufferView), sizeof(uint64_t));
   }
 }
 

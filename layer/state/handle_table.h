@@ -74,7 +74,8 @@ class HandleTable {
     if (slots == nullptr) return nullptr;
     const size_t mask = slots->size() - 1;
     size_t hole = position(*slots, bits_of(handle));
-    if ((*slots)[hole].references == 0 || --(*slots)[hole].references != 0) return nullptr;
+    if ((*slots)[hole].references == 0) return nullptr;
+    if (--(*slots)[hole].references != 0) return nullptr;
     --size_;
     std::shared_ptr<Record> erased = std::move((*slots)[hole].owner);
     const Change change(version_);

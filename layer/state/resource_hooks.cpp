@@ -121,6 +121,7 @@ constexpr auto kPublishBefore = [](auto handle, auto... arguments) {
 
 }  // namespace
 
+// NOLINTNEXTLINE(bugprone-macro-parentheses): a template's name cannot stand in parentheses.
 #define SPVGUARD_OBJECT_HOOK(name, hook, type) SPVGUARD_HOOK(name, hook<&DeviceDispatch::name, VK_OBJECT_TYPE_##type>)
 #define SPVGUARD_LIFE_HOOKS(Name, type) \
   SPVGUARD_OBJECT_HOOK(Create##Name, kCreateObject, type), SPVGUARD_OBJECT_HOOK(Destroy##Name, kDestroyObject, type)

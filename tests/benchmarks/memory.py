@@ -18,7 +18,7 @@ def parse(text: str) -> Times:
 
 
 def fastest(workload: str, environments: dict[str, Environment], rounds: int) -> dict[str, Times]:
-    runs = [{name: parse(output_of([PROGRAM, workload, "9"], environment)) for name, environment in environments.items()}
+    runs = [{name: parse(output_of([PROGRAM, workload, "9"], each)) for name, each in environments.items()}
             for _ in range(rounds)]
     return {name: {kernel: min(run[name][kernel] for run in runs) for kernel in runs[0][name]} for name in environments}
 

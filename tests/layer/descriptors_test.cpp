@@ -275,6 +275,7 @@ TEST_F(Descriptors, AreFollowedOnManyThreadsAtOnce) {
   const Copier copier(engine, layout, copies(kBufferArray, "cells[i].value"));
   const EngineBuffer cell = engine.buffer({10});
   std::vector<std::jthread> threads;
+  threads.reserve(8);
   for (Word thread = 0; thread < 8; ++thread) {
     threads.emplace_back([&, thread] {
       for (int round = 0; round < 10; ++round) {
@@ -325,7 +326,7 @@ TEST_F(Descriptors, InADescriptorBufferEndWithIt) {
                                            engine.address_of(element == 0 ? result : cell), 4};
     const VkDescriptorGetInfoEXT get{
         VK_STRUCTURE_TYPE_DESCRIPTOR_GET_INFO_EXT, nullptr, kStorage, {.pStorageBuffer = &range}};
-    DEVICE_FUNCTION(engine, vkGetDescriptorEXT)(engine.device, &get, size, table.words + element * size / sizeof(Word));
+    DEVICE_FUNCTION(engine, vkGetDescriptorEXT)(engine.device, &get, size, &table.words[element * size / sizeof(Word)]);
   }
   const auto run = [&](Word index) {
     engine.submit(engine.record([&](VkCommandBuffer commands) {

@@ -94,7 +94,7 @@ const AddressRange* const* TestDriverTest::address_header_of(const void* handle)
     for (const auto& [memory, words] : driver.memory) {
       const uint64_t offset = number - reinterpret_cast<uintptr_t>(words.data());
       if (offset < words.size() * sizeof(Word))
-        return reinterpret_cast<const AddressRange* const*>(words.data() + offset / sizeof(Word));
+        return reinterpret_cast<const AddressRange* const*>(&words.data()[offset / sizeof(Word)]);
     }
   }
   return nullptr;

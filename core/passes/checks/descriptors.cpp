@@ -102,6 +102,7 @@ class DescriptorChecker {
 
     Builder b{module_, before(access)};
     std::vector<Checked> descriptors;
+    descriptors.reserve(use.origins.size());
     for (const DescriptorOrigin& origin : use.origins) descriptors.push_back(look_up(b, origin, use.block));
     const BoundDescriptorIds& first = descriptors[0].ids;
     std::optional<RangeCheck> range;
