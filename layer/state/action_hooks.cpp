@@ -16,9 +16,21 @@ struct FunctionName {
 };
 
 template <auto Next, VkShaderStageFlags kStages, FunctionName kName>
-constexpr auto kAction = [](VkCommandBuffer handle, auto... arguments) {
+[[gnu::noinline]] void push_and_act(VkCommandBuffer handle, auto... arguments) {
   const auto note = [](CommandBuffer& buffer) { buffer.before_action(kStages, kName.text); };
   (with_commands(handle, note).*Next)(handle, arguments...);
+}
+
+// Set before any hook is handed out. Unlike command_buffers(), reading it makes no call.
+std::atomic<const HandleTable<CommandBuffer>*> all_buffers;
+
+// A repeated draw makes no call but the driver's, so its arguments stay in their registers.
+template <auto Next, VkShaderStageFlags kStages, FunctionName kName>
+constexpr auto kAction = [](VkCommandBuffer handle, auto... arguments) {
+  CommandBuffer* buffer = all_buffers.load(std::memory_order_acquire)->try_find(handle);
+  if (buffer == nullptr || !buffer->repeat_action(kStages, kName.text))
+    return push_and_act<Next, kStages, kName>(handle, arguments...);
+  (buffer->device.next.*Next)(handle, arguments...);
 };
 
 // Preprocessing fixes the push constants long before the commands run, and in another command buffer. So such commands
@@ -75,6 +87,7 @@ void preprocess_generated_nv(VkCommandBuffer handle, const VkGeneratedCommandsIn
 #define SPVGUARD_TRACE(name) SPVGUARD_ACTION(name, kRayTracingStages)
 
 Hooks action_hooks() {
+  all_buffers = &command_buffers();
   static const Hook kHooks[] = {SPVGUARD_HOOK(CreateIndirectCommandsLayoutEXT, create_commands_layout),
                                 SPVGUARD_HOOK(CmdExecuteGeneratedCommandsEXT, execute_generated),
                                 SPVGUARD_HOOK(CmdPreprocessGeneratedCommandsEXT, preprocess_generated),

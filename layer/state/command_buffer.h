@@ -54,10 +54,14 @@ class CommandBuffer {
 
   // Call this just before passing on a command that runs shaders. Without a `function`, they are told nothing.
   void before_action(VkShaderStageFlags stages, const char* function) noexcept {
-    if (repeats_left_ == 0 || function != last_function_ || stages != last_stages_)
-      return push_command(stages, function);
+    if (!repeat_action(stages, function)) push_command(stages, function);
+  }
+  // Does the same if the last push holds for this command too. Otherwise it returns false.
+  bool repeat_action(VkShaderStageFlags stages, const char* function) noexcept {
+    if (repeats_left_ == 0 || function != last_function_ || stages != last_stages_) return false;
     --repeats_left_;
     recording->repeat_command();
+    return true;
   }
 
   // Runs `change` on the Recording, if there is one.

@@ -66,6 +66,14 @@ class HandleTable {
     return search_under_lock(bits_of(handle));
   }
 
+  // It makes no call, and gives null if another thread changes the table at that moment.
+  template <typename Handle>
+  [[gnu::always_inline]] Record* try_find(Handle handle) const noexcept {
+    const uint32_t version = version_.load(std::memory_order_acquire);
+    Record* found = search(bits_of(handle));
+    return version % 2 == 0 && version == version_.load(std::memory_order_acquire) ? found : nullptr;
+  }
+
   // Returns the record if that was its last reference, so that it is never destroyed under the lock.
   template <typename Handle>
   std::shared_ptr<Record> erase(Handle handle) noexcept {
