@@ -1,6 +1,8 @@
 // The test driver's instance, device, memory and queues.
+#include <sys/mman.h>
 #include <vulkan/vk_icd.h>
 
+#include <cstdlib>
 #include <cstring>
 #include <deque>
 #include <memory>
@@ -148,8 +150,15 @@ VkResult allocate_memory(VkDevice device, const VkMemoryAllocateInfo* info, cons
   if (result != VK_SUCCESS) return result;
   DriverMemory& made = driver.memory[number(*memory)];
   made.count = (info->allocationSize + 3) / 4;
-  made.words.reset(static_cast<Word*>(std::calloc(made.count, sizeof(Word))));
-  if (made.count < kTicketTable) std::fill_n(made.data(), made.count, kFreshMemory);
+  const size_t bytes = made.count * sizeof(Word);
+  if (made.count < kTicketTable) {
+    made.words.reset(static_cast<Word*>(std::malloc(bytes)), std::free);
+    std::fill_n(made.data(), made.count, kFreshMemory);
+  } else {
+    // AddressSanitizer's own allocator would take most of a test's time over each state block.
+    void* pages = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    made.words.reset(static_cast<Word*>(pages), [bytes](Word* start) { munmap(start, bytes); });
+  }
   return result;
 }
 

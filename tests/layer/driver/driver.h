@@ -6,7 +6,6 @@
 #include <spvguard/words.h>
 #include <vulkan_compat.h>
 
-#include <cstdlib>
 #include <functional>
 #include <map>
 #include <memory>
@@ -27,7 +26,7 @@ inline constexpr size_t kObjectBytes = 1237;
 
 // It starts as kFreshMemory, or as zeros if it is large, since those cost nothing.
 struct DriverMemory {
-  std::unique_ptr<Word, decltype(&std::free)> words{nullptr, std::free};
+  std::shared_ptr<Word> words;
   size_t count = 0;
 
   Word* data() const { return words.get(); }
