@@ -51,7 +51,7 @@ VkResult allocate_command_buffers(VkDevice handle, const VkCommandBufferAllocate
   };
   if (run_unless_out_of_memory(remember)) return result;
   free_command_buffers(handle, info->commandPool, info->commandBufferCount, buffers);
-  std::ranges::fill(made, VK_NULL_HANDLE);
+  std::ranges::fill(made, VkCommandBuffer{});
   return VK_ERROR_OUT_OF_HOST_MEMORY;
 }
 
