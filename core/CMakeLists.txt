@@ -4,8 +4,8 @@ target_include_directories(spvguard_core PUBLIC $<BUILD_INTERFACE:${CMAKE_CURREN
 # Both are headers that are compiled in, so the installed library needs neither.
 target_link_libraries(spvguard_core PRIVATE $<BUILD_INTERFACE:spirv_headers> $<BUILD_INTERFACE:xxhash>)
 
-# The code that every module goes through is one unit, so that its many small functions are inlined. The fixes and the
-# rest are two more.
+# The code that every module goes through is one unit, so that its many small functions are inlined. The fixes, the
+# sanitizer and the rest are three more.
 set_target_properties(spvguard_core PROPERTIES UNITY_BUILD_MODE GROUP)
 foreach(source IN LISTS sources)
   set(group rest)
@@ -13,6 +13,8 @@ foreach(source IN LISTS sources)
     set(group hot)
   elseif(source MATCHES "^passes/fixes/")
     set(group fixes)
+  elseif(source MATCHES "^passes/checks/(shadow/|sanitizer|races|uninitialized|nan|arithmetic|divergence|hangs)")
+    set(group sanitizer)
   endif()
   set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
 endforeach()

@@ -1,4 +1,4 @@
-// Runs the passes in order: atomic promotion, the fixes, and then the checks of descriptors, bounds and addresses.
+// Runs the passes in order: atomic promotion, the fixes, and then the checks.
 #include <spvguard/fixes.h>
 #include <spvguard/rewrite.h>
 
@@ -11,6 +11,7 @@
 #include "core/passes/checks/addresses.h"
 #include "core/passes/checks/descriptor_lookup.h"
 #include "core/passes/checks/descriptors.h"
+#include "core/passes/checks/sanitizer.h"
 #include "core/passes/context.h"
 #include "core/reflect/bindings.h"
 
@@ -38,12 +39,15 @@ std::optional<Rewritten> run_passes(WordSpan input, const Options& options, bool
   // produce.
   if (options.atomics) promote_atomics(context);
   apply_fixes(context);
+  checks::SanitizerPasses sanitizer(context);
+  sanitizer.before_guards();
   plan_address_checks(context);
   check_descriptors(context);
   check_bounds(context);
   guard_mesh_outputs(context);
   check_addresses(context);
   keep_plain_loads_for_helpers(context);
+  sanitizer.after_guards();
 
   define_descriptor_lookup(context);
   if (!context.reporter.finish(result)) return std::nullopt;

@@ -32,6 +32,11 @@ namespace spvguard::layer {
   X(BindImageMemory2)                            \
   X(BindImageMemory2KHR)                         \
   X(CmdBeginDebugUtilsLabelEXT)                  \
+  X(CmdBeginRenderPass)                          \
+  X(CmdBeginRenderPass2)                         \
+  X(CmdBeginRenderPass2KHR)                      \
+  X(CmdBeginRendering)                           \
+  X(CmdBeginRenderingKHR)                        \
   X(CmdBindDescriptorBufferEmbeddedSamplers2EXT) \
   X(CmdBindDescriptorBufferEmbeddedSamplersEXT)  \
   X(CmdBindDescriptorBuffersEXT)                 \
@@ -44,6 +49,11 @@ namespace spvguard::layer {
   X(CmdBindSamplerHeapEXT)                       \
   X(CmdBindShadersEXT)                           \
   X(CmdEndDebugUtilsLabelEXT)                    \
+  X(CmdEndRenderPass)                            \
+  X(CmdEndRenderPass2)                           \
+  X(CmdEndRenderPass2KHR)                        \
+  X(CmdEndRendering)                             \
+  X(CmdEndRenderingKHR)                          \
   X(CmdExecuteCommands)                          \
   X(CmdExecuteGeneratedCommandsEXT)              \
   X(CmdExecuteGeneratedCommandsNV)               \
@@ -64,6 +74,7 @@ namespace spvguard::layer {
   X(CmdPushDescriptorSetWithTemplateKHR)         \
   X(CmdSetDescriptorBufferOffsets2EXT)           \
   X(CmdSetDescriptorBufferOffsetsEXT)            \
+  X(CmdWriteBufferMarkerAMD)                     \
   X(CreateBuffer)                                \
   X(CreateBufferView)                            \
   X(CreateCommandPool)                           \
@@ -110,6 +121,7 @@ namespace spvguard::layer {
   X(GetBufferMemoryRequirements)                 \
   X(GetDeferredOperationResultKHR)               \
   X(GetDescriptorSetLayoutBindingOffsetEXT)      \
+  X(GetDeviceFaultInfoEXT)                       \
   X(GetDeviceQueue)                              \
   X(GetDeviceQueue2)                             \
   X(GetFenceStatus)                              \

@@ -36,6 +36,7 @@ VKAPI_ATTR PFN_vkVoidFunction VKAPI_CALL get_device_proc_addr(VkDevice handle, c
   PFN_vkVoidFunction hook = find_device_hook(name);
   if (hook == nullptr && device->reporter) hook = find_hook(name, {report_hooks()});
   if (hook == nullptr && (device->addresses || device->tracker)) hook = find_hook(name, {buffer_hooks()});
+  if (hook == nullptr && device->hangs) hook = find_hook(name, {render_pass_hooks()});
   if (hook == nullptr && device->tracker) {
     hook = find_hook(name, {resource_hooks(), descriptor_set_hooks(), command_buffer_hooks(), binding_hooks(),
                             descriptor_buffer_hooks(), action_hooks(), debug_name_hooks()});

@@ -85,4 +85,7 @@ Hooks descriptor_buffer_hooks();
 Hooks action_hooks();
 Hooks debug_name_hooks();
 
+// Installed only on a device that has a HangWatch.
+Hooks render_pass_hooks();
+
 }  // namespace spvguard::layer

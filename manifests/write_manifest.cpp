@@ -31,6 +31,9 @@ void add_type(Json& entry, const Setting& described) {
     case Kind::Count:
       entry.update({{"type", "INT"}, {"default", std::stoi(std::string(text))}, {"range", {{"min", 1}}}});
       break;
+    case Kind::Seconds:
+      entry.update({{"type", "FLOAT"}, {"default", std::stod(std::string(text))}, {"range", {{"min", 0.05}}}});
+      break;
     case Kind::Fixes:
       entry.update({{"type", "FLAGS"}, {"default", Json::array()}, {"flags", Json::array()}});
       for (const Fix& fix : all_fixes()) entry["flags"].push_back(flag(fix.name, fix.symptom));

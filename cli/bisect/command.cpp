@@ -7,9 +7,9 @@
 #include "cli/bisect/trials.h"
 #include "cli/common/console.h"
 #include "cli/common/files.h"
+#include "cli/common/profiles.h"
 #include "cli/common/set_option.h"
 #include "layer/os/text.h"
-#include "layer/settings/files.h"
 #include "layer/settings/profile.h"
 #include "layer/settings/settings.h"
 
@@ -53,9 +53,11 @@ enum class Role : uint8_t {
 Role role_of(Key key) {
   switch (key) {
     case Key::LoopLimit:
+    case Key::LoopLimitScope:
     case Key::Only:
     case Key::Skip: return Role::AlwaysApplied;
     case Key::Report:
+    case Key::HangSeconds:
     case Key::VerifyProofs:
     case Key::Strict: return Role::Forwarded;
     case Key::DumpDir:
@@ -136,13 +138,6 @@ std::string describe_settings(const Assignments& candidates) {
     items.push_back(std::string(settings::setting(assignment.key).name) + "=" + assignment.value);
   }
   return items.empty() ? "the default checks" : join(items, " ");
-}
-
-settings::Condition condition(settings::Subject subject, const std::vector<std::string>& values) {
-  std::vector<std::string> problems;
-  const auto parsed = settings::Condition::parse(subject, values, problems);
-  if (!parsed) throw Error(join(problems, "; "));
-  return *parsed;
 }
 
 class Bisection {
@@ -241,20 +236,6 @@ class Bisection {
   Assignments needed_settings_;  // The candidates that the first search kept.
   std::string profile_;
 };
-
-void print_and_save_profile(const std::string& profile, const std::string& output, const std::string& executable) {
-  if (output.empty()) {
-    const fs::path folder = settings::profile_folders(current_environment()).at(0);
-    print_message("save this as " + (folder / (fs::path(executable).stem().string() + ".toml")).string());
-  }
-  print(profile);
-  if (output.empty()) return;
-  // Appends the new rules, without the profile's version line, unless the file already has them.
-  const std::string before = fs::exists(output) ? read_text(output) : "";
-  const std::string rule = profile.substr(profile.find('\n'));
-  if (before.find(rule) == std::string::npos) write_file(output, before.empty() ? profile : before + rule);
-  print_message("saved in " + output);
-}
 
 int bisect(const Arguments& arguments) {
   const Plan plan = make_plan(arguments.sets);

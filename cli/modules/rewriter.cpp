@@ -183,7 +183,8 @@ Rewriter::Rewriter(const RewriterArguments& arguments)
     print_message("report has no effect here, as it needs a device; see spvguard run");
   }
   if (settings_[settings::Key::Checks].source == settings::Source::CommandLine &&
-      (settings_.may_check_addresses() || settings_.may_check_descriptors())) {
+      (settings_.may_check_addresses() || settings_.may_check_descriptors() || settings_.may_sanitize() ||
+       settings_.may_check_hangs())) {
     print_message("checks has no effect here, as it needs a running program; see spvguard run");
   }
   const std::string& replacements = settings_.general().replace_dir;

@@ -16,8 +16,8 @@ namespace {
 using Names = std::vector<std::string_view>;
 
 const Names kSiteFields{"shader", "offset", "check", "operation"};
-const Names kTextFields{"shader",   "name",   "stage", "entry_point", "operation", "memory",
-                        "variable", "member", "file",  "axis",        "kind"};
+const Names kTextFields{"shader", "name", "stage", "entry_point", "operation", "memory",  "variable",
+                        "member", "file", "axis",  "kind",        "cause",     "subject", "fix"};
 const Names kNumberFields{"set", "binding", "byte_offset", "line", "offset", "check"};
 
 // Never compared: these differ from run to run or describe only the first hit, and `comment` is for the user's own
@@ -41,7 +41,14 @@ const Names kIgnoredFields{"version",
                            "resource",
                            "element",
                            "invocation",
-                           "invocation_stage"};
+                           "invocation_stage",
+                           "operands",
+                           "local_invocation",
+                           "other",
+                           "shaders",
+                           "device_fault",
+                           "cured_by_promotion",
+                           "executable"};
 
 bool has(const Names& names, std::string_view key) { return std::ranges::count(names, key) > 0; }
 

@@ -44,8 +44,13 @@ std::string range_text(const ExpectedCount& expected) {
 bool matches(const ExpectedFinding& expected, const Finding& finding) {
   const auto json = nlohmann::json::parse(to_json_line(finding));
   return std::ranges::all_of(expected.fields, [&](const auto& field) {
-    const auto found = json.find(field.first);
-    if (found == json.end()) return false;
+    // `other.line` is a member of a member, and `operands.0` an element.
+    const nlohmann::json* found = &json;
+    for (const std::string& step : split(field.first, ".")) {
+      const uint64_t index = parse_number(step).value_or(UINT64_MAX);
+      if (found->is_array() ? index >= found->size() : !found->contains(step)) return false;
+      found = found->is_array() ? &(*found)[index] : &(*found)[step];
+    }
     const std::string text = found->is_string() ? found->template get<std::string>() : found->dump();
     return std::ranges::count(split(field.second, "|"), text) != 0;
   });

@@ -82,9 +82,11 @@ class Module {
 
   // --- Queries
 
-  Word version() const { return input_[1]; }
+  Word version() const { return std::max(input_[1], required_version_); }
   // The opcode that the input has at the instruction's offset. It shows what a rewritten instruction was at first.
-  Op original_op(const Instruction& instruction) const { return input_[instruction.offset()] & spv::OpCodeMask; }
+  Op original_op(const Instruction& instruction) const {
+    return instruction.offset() < input_.size() ? input_[instruction.offset()] & spv::OpCodeMask : Op{spv::OpNop};
+  }
   Id id_bound() const { return static_cast<Id>(definitions_.size()); }
 
   InstructionRange section(Section which) const;
@@ -152,6 +154,8 @@ class Module {
   // References to the functions that stay become invalid.
   void remove_functions(const std::function<bool(const Function&)>& unwanted);
 
+  // Raises the module's version to 1.3 if it is lower. Later versions change what existing code means.
+  void require_version_1_3() { required_version_ = spirv_version(1, 3); }
   void require_capability(Word capability);
   // Adds the extension, unless the module's version is at least `core_since`, where it became core.
   void require_extension(std::string_view name, Word core_since = ~Word{0});
@@ -194,6 +198,7 @@ class Module {
   Word* working_copy_ = nullptr;  // Of the input. The instructions that were read point into it.
   std::span<Instruction> spare_nodes_;
   size_t added_words_ = 0;
+  Word required_version_ = 0;
   bool restructured_ = false;
   bool blocks_split_ = false;
   std::vector<Instruction*> new_selections_;

@@ -13,7 +13,7 @@ Words Module::write() {
   repair_blocks();
   Words output;
   output.reserve(input_.size() + added_words_);
-  output.insert(output.end(), {input_[0], input_[1], input_[2], id_bound(), input_[4]});
+  output.insert(output.end(), {input_[0], version(), input_[2], id_bound(), input_[4]});
 
   // Most instructions still follow each other in memory, and are copied a run at a time.
   const Word *run_start = working_copy_, *run_end = working_copy_;

@@ -52,9 +52,12 @@ class InvocationIds {
 
 Id HiddenState::add_variable(Word count) {
   Declarations declare(module_);
-  const Type type = declare.vector_type(declare.uint_type(), count);
-  const Id zero = declare.null(type), added = declare.global_variable(spv::StorageClassPrivate, type);
-  module_.append_operands(module_.definition(added), {zero});
+  return add_variable_with(declare.null(declare.vector_type(declare.uint_type(), count)));
+}
+
+Id HiddenState::add_variable_with(Id initializer) {
+  const Id added = Declarations(module_).global_variable(spv::StorageClassPrivate, module_.type_of(initializer));
+  module_.append_operands(module_.definition(added), {initializer});
   return variables_.emplace_back(added);
 }
 
@@ -101,8 +104,9 @@ bool HiddenState::finish() {
   if (invocation_) store_invocations();
   const std::optional<uint32_t> offset = options_.bound_state ? options_.bound_state->push_offset : std::nullopt;
   const bool has_room = !command_ || !offset || store_commands(*offset);
-  for (const EntryPoint& entry_point : module_.entry_points()) {
-    for (const Id added : variables_) module_.add_to_interface(entry_point, added);
+  if (module_.version() >= spirv_version(1, 4)) {
+    for (const EntryPoint& entry_point : module_.entry_points())
+      module_.append_operands(*entry_point.declaration, variables_);
   }
   return has_room;
 }

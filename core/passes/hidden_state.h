@@ -25,6 +25,8 @@ class HiddenState {
 
   // A new private variable of that many words, which start as zero.
   Id add_variable(Word words);
+  // The same of any type, with this constant as its first value.
+  Id add_variable_with(Id initializer);
 
   // Adds the code at the start of each entry point. Returns false if one has no room for the CommandConstants.
   bool finish();

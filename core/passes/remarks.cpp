@@ -47,6 +47,23 @@ constexpr auto kWordings = std::to_array<Wording>({
      "its device address is not checked, as the access has no fixed size or cannot be skipped"},
     {Remark::UncheckedDescriptor, "unchecked_descriptor",
      "its descriptor or range is not checked, as the descriptor cannot be traced or the access cannot be skipped"},
+    {Remark::NoRoomForShadow, "no_room_for_shadow",
+     "the shader leaves too little workgroup memory for the checks of races, barriers and uninitialized workgroup "
+     "memory"},
+    {Remark::PartlyShadowed, "partly_shadowed",
+     "the shader leaves only enough workgroup memory to check the start of this variable for races and uninitialized "
+     "reads"},
+    {Remark::UnknownWorkgroupSize, "unknown_workgroup_size",
+     "the size of the workgroup or of its memory is not known, so races, barriers and uninitialized workgroup memory "
+     "are not checked"},
+    {Remark::UnfollowedRace, "unfollowed_race",
+     "it is not checked for races, as its pointer cannot be traced, its memory has aliases, or it is too wide"},
+    {Remark::UnfollowedVariable, "unfollowed_variable",
+     "its variable is not checked for uninitialized reads, as it is too large, has aliases, or its pointer is passed "
+     "on"},
+    {Remark::NoSubgroupBallot, "no_subgroup_ballot",
+     "its descriptor's index is not checked for divergence, as the device has no subgroup ballots in this stage"},
+    {Remark::TooManyPlaces, "too_many_places", "the shader has more instructions than the sanitizer can tell apart"},
     {Remark::MixedSizeAtomic, "mixed_size_atomic", "it stays plain: an atomic of another size overlaps it"},
     {Remark::MissingAtomicFeature, "missing_atomic_feature",
      "it stays plain: the device has no atomic loads and stores of its type"},

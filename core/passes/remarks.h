@@ -37,6 +37,15 @@ enum class Remark : uint8_t {
   UncheckedAddress,
   UncheckedDescriptor,
 
+  // Why the sanitizer does not see all of an access.
+  NoRoomForShadow,
+  PartlyShadowed,
+  UnknownWorkgroupSize,
+  UnfollowedRace,
+  UnfollowedVariable,
+  NoSubgroupBallot,
+  TooManyPlaces,
+
   // Why an access stays plain although an atomic may touch its memory.
   MixedSizeAtomic,
   MissingAtomicFeature,

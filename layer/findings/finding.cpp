@@ -1,20 +1,13 @@
 // Makes a finding from a slot, and describes it to the user.
 #include "layer/findings/finding.h"
 
+#include <algorithm>
+
+#include "layer/findings/sanitizer.h"
 #include "layer/os/text.h"
 
 namespace spvguard {
 namespace {
-
-// A member with no name has its number in the path, which would tell a reader nothing.
-std::string indexed_thing(const Site& site) {
-  const std::string of_variable = site.variable.empty() ? "" : " of " + site.variable;
-  if (site.byte_offset) return "the member at byte " + std::to_string(*site.byte_offset) + of_variable;
-  if (!site.member.empty() && site.member.front() >= '0' && site.member.front() <= '9')
-    return "member " + site.member + of_variable;
-  const bool needs_dot = !site.variable.empty() && !site.member.empty() && site.member.front() != '[';
-  return site.variable + (needs_dot ? "." : "") + site.member;
-}
 
 std::string_view limit_name(Axis axis) {
   switch (axis) {
@@ -29,6 +22,7 @@ std::string_view limit_name(Axis axis) {
 }
 
 std::string what_failed(const Finding& finding) {
+  if (is_of_sanitizer(finding.site.kind)) return printable(describe_fault(finding));
   const std::string index = finding.index_text(), length = std::to_string(finding.length);
   const std::string access = describe_access(finding), axis(name(finding.site.axis));
   const std::string descriptor = finding.length == 1 && finding.index == 0 ? "its descriptor" : "descriptor " + index;
@@ -64,19 +58,21 @@ std::string what_failed(const Finding& finding) {
   }
 }
 
-std::string position(const std::string& file, uint32_t line) {
+std::string position(const std::string& file, uint32_t line, uint32_t offset = 0) {
+  if (line == 0) return "word " + std::to_string(offset);
   return (file.empty() ? "line " : file + ":") + std::to_string(line);
 }
 
 std::string where(const Finding& finding) {
   const Site& site = finding.site;
+  if (finding.shader == 0 && site.kind == FindingKind::Hang) return "its shader is not known";
   std::string text = "shader " + hash_text(finding.shader);
   if (!finding.shader_name.empty()) text += " (" + finding.shader_name + ")";
   for (const EntryPointName& entry : site.entry_points) {
     text += (&entry == &site.entry_points.front() ? ", " : " or ") + std::string(name(entry.stage)) + " " + entry.name;
   }
-  if (site.line == 0) return text + ", at word " + std::to_string(site.offset);
-  return text + ", at " + position(site.file, site.line);
+  if (site.operation == Operation::Command) return text;
+  return text + ", at " + position(site.file, site.line, site.offset);
 }
 
 std::string in_quotes(const std::string& name) { return '"' + name + '"'; }
@@ -101,6 +97,21 @@ std::string describe_invocation(const FindingContext& context) {
 }
 
 }  // namespace
+
+// A member with no name has its number in the path, which would tell a reader nothing.
+std::string describe_variable(const Site& site) {
+  const std::string of_variable = site.variable.empty() ? "" : " of " + site.variable;
+  if (site.byte_offset) return "the member at byte " + std::to_string(*site.byte_offset) + of_variable;
+  if (!site.member.empty() && site.member.front() >= '0' && site.member.front() <= '9')
+    return "member " + site.member + of_variable;
+  const bool needs_dot = !site.variable.empty() && !site.member.empty() && site.member.front() != '[';
+  return site.variable + (needs_dot ? "." : "") + site.member;
+}
+
+std::string describe_binding(const Site& site) {
+  if (!site.set || !site.binding) return "";
+  return " (set " + std::to_string(*site.set) + ", binding " + std::to_string(*site.binding) + ")";
+}
 
 uint32_t depth_of(std::string_view member) {
   uint32_t depth = 0;
@@ -135,6 +146,7 @@ std::optional<Finding> make_finding(const Identity& shader, const Site& site, co
 
 std::string describe_access(const Finding& finding) {
   const Site& site = finding.site;
+  if (is_of_sanitizer(site.kind)) return printable(name_fault(site));
   if (site.operation == Operation::Loop) return "loop";
   switch (site.kind) {
     case FindingKind::VertexCount: return "a mesh's vertex count";
@@ -144,14 +156,11 @@ std::string describe_access(const Finding& finding) {
     default: break;
   }
   std::string text = std::string(name(site.memory)) + " " + std::string(name(site.operation));
-  if (const std::string thing = indexed_thing(site); !thing.empty()) {
+  if (const std::string thing = describe_variable(site); !thing.empty()) {
     text += site.operation == Operation::Read ? " of " : site.operation == Operation::Write ? " to " : " on ";
     text += printable(thing);
   }
-  if (site.set && site.binding) {
-    text += " (set " + std::to_string(*site.set) + ", binding " + std::to_string(*site.binding) + ")";
-  }
-  return text;
+  return text + describe_binding(site);
 }
 
 std::string describe(const Finding& finding) {
@@ -166,13 +175,18 @@ std::vector<std::string> describe_context(const Finding& finding) {
   std::vector<std::string> lines;
   const auto add = [&](std::string title, const std::string& text) {
     constexpr size_t kTitleWidth = 13;
-    title.resize(kTitleWidth, ' ');
+    title.resize(std::max(title.size(), kTitleWidth), ' ');
     if (!text.empty()) lines.push_back(title + printable(text));
   };
   add("source:", finding.site.source);
   for (const Call& call : context.callers) {
     const std::string at = call.line != 0 ? position(call.file, call.line) : "";
     add("called from:", call.caller + (call.caller.empty() || at.empty() ? "" : ", at ") + at);
+  }
+  const FindingDetails& details = finding.details;
+  if (const std::optional<OtherPlace>& other = details.other) {
+    add(finding.site.kind == FindingKind::Race ? "other:" : "used at:",
+        position(other->file, other->line, other->offset) + (other->source.empty() ? "" : ": " + other->source));
   }
   if (!context.command.empty()) {
     add("command:", context.command + " #" + std::to_string(context.command_index) +
@@ -183,11 +197,18 @@ std::vector<std::string> describe_context(const Finding& finding) {
   }
   add("labels:", join(context.labels, " > "));
   add("pipeline:", context.pipeline);
+  for (const BoundShader& shader : details.shaders) {
+    add(std::string(name(shader.stage)) + ": ",
+        hash_text(shader.hash) + (shader.name.empty() ? "" : " (" + shader.name + ")"));
+  }
+  add("driver says:", details.device_fault);
   const bool has_said_it = finding.site.memory == MemoryClass::Descriptor;
   const std::string element =
       context.element && !has_said_it ? "element " + std::to_string(*context.element) + " of its binding" : "";
   add("resource:", context.resource + (context.resource.empty() || element.empty() ? "" : ", ") + element);
   if (!context.invocation.empty()) add("first hit:", describe_invocation(context));
+  if (!details.fix.empty()) add("cure:", "fixes=" + details.fix);
+  if (details.is_cured_by_promotion) add("cure:", "atomics=on, the default, makes both accesses atomic");
   return lines;
 }
 

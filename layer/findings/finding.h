@@ -42,6 +42,35 @@ struct FindingContext {
   std::vector<Call> callers;  // The innermost first.
 };
 
+// The second place in the shader that a finding of the sanitizer has: a race's other access, or where a bad value was
+// used.
+struct OtherPlace {
+  Operation operation = Operation::Compute;
+  std::string subject, file, source;
+  uint32_t line = 0, offset = 0;
+  std::optional<uint32_t> local_invocation;
+};
+
+// One of the shaders of a command that hangs.
+struct BoundShader {
+  uint64_t hash = 0;
+  std::string name;
+  Stage stage = Stage::Other;
+};
+
+// What only some kinds of finding have.
+struct FindingDetails {
+  std::vector<std::string> operands;  // As text, since JSON has no NaN or infinity.
+  std::optional<uint32_t> local_invocation;
+  std::optional<OtherPlace> other;
+  std::vector<BoundShader> shaders;
+  std::string device_fault;  // What the driver says about a lost device.
+
+  bool is_cured_by_promotion = false;
+  std::string fix;
+  std::string executable;  // With a fix: the program that a profile for it should name.
+};
+
 // How many numbers tell an invocation of the stage.
 size_t invocation_parts(Stage stage);
 
@@ -53,6 +82,7 @@ struct Finding {
   uint64_t length = 0;
   uint64_t hits = 0;
   FindingContext context;
+  FindingDetails details;
 
   SiteKey key() const {
     return {shader,
@@ -72,6 +102,10 @@ struct Finding {
 // none, or if the GPU has not yet written the first hit's index.
 std::optional<Finding> make_finding(const Identity& shader, const Site& site, const FindingSlot& slot,
                                     uint32_t hits_reported = 0);
+
+// "lights.colors", and " (set 0, binding 1)". Either may be empty.
+std::string describe_variable(const Site& site);
+std::string describe_binding(const Site& site);
 
 // Which access it is: "storage write to lights.colors (set 0, binding 1)". Printable.
 std::string describe_access(const Finding& finding);

@@ -25,7 +25,8 @@ struct Fields : std::map<std::string, Json> {
   std::string text(const std::string& key) const { return value(key, std::string{}); }
 };
 
-// Collects the members of a line, and the elements of its arrays. A scalar element becomes an object's member "".
+// Collects the members of a line, and the elements of its arrays. A scalar element becomes an object's member "". An
+// object among the members becomes a list of one.
 class LineReader final : public nlohmann::json_sax<Json> {
  public:
   Fields top;
@@ -38,8 +39,8 @@ class LineReader final : public nlohmann::json_sax<Json> {
   bool number_float(number_float_t value, const string_t& /*text*/) override { return store(value); }
   bool string(string_t& value) override { return store(value); }
   bool binary(binary_t& /*value*/) override { return false; }
-  bool start_object(size_t /*size*/) override { return enter(); }
-  bool start_array(size_t /*size*/) override { return enter(); }
+  bool start_object(size_t /*size*/) override { return enter(true); }
+  bool start_array(size_t /*size*/) override { return enter(false); }
   bool end_object() override { return leave(); }
   bool end_array() override { return leave(); }
   bool parse_error(size_t /*at*/, const std::string& /*token*/, const Json::exception& /*error*/) override {
@@ -55,16 +56,18 @@ class LineReader final : public nlohmann::json_sax<Json> {
   bool store(Json value) {
     if (depth_ == 1) {
       top[top_key_] = std::move(value);
-    } else if (depth_ == 2) {
+    } else if (depth_ == 2 && !is_in_object_) {
       lists[top_key_].emplace_back()[""] = std::move(value);
-    } else if (depth_ == 3) {
+    } else if (depth_ == (is_in_object_ ? 2 : 3)) {
       lists[top_key_].back()[inner_key_] = std::move(value);
     }
     return true;
   }
 
-  bool enter() {
+  bool enter(bool is_object) {
     store(nullptr);
+    if (depth_ == 1) is_in_object_ = is_object;
+    if (depth_ == 1 && is_object) lists[top_key_].emplace_back();
     ++depth_;
     return true;
   }
@@ -75,6 +78,7 @@ class LineReader final : public nlohmann::json_sax<Json> {
   }
 
   size_t depth_ = 0;
+  bool is_in_object_ = false;  // Whether the member that is being read is an object.
   std::string top_key_, inner_key_;
 };
 
@@ -88,8 +92,8 @@ class LineWriter {
     for (auto& member : *object_.get_ptr<Json::object_t*>()) {
       if (auto* list = member.second.get_ptr<Json::array_t*>()) {
         for (Json& element : *list) element.clear();
-        list->clear();
       }
+      member.second.clear();
     }
     object_.clear();
   }
@@ -108,6 +112,8 @@ class LineWriter {
     Json& list = object_[key] = Json::array();
     for (const auto& item : items) convert(list.emplace_back(), item);
   }
+
+  Json& fill_object(const char* key) { return object_[key] = Json::object(); }
 
   std::string text() const { return object_.dump(-1, ' ', /*ensure_ascii=*/true, Json::error_handler_t::replace); }
 
@@ -136,7 +142,7 @@ EntryPointName entry_point_from(const Fields& json) {
 }
 
 Site site_from(const Fields& json, std::span<const Fields> also_in) {
-  Site site{.operation = named(json.at("operation"), Operation::Loop),
+  Site site{.operation = named(json.at("operation"), Operation::Command),
             .memory = named(json.at("memory"), MemoryClass::Local),
             .axis = named(json.value<std::string>("axis", "index"), Axis::Iteration),
             .signed_index = !json.at("index").is_number_unsigned(),
@@ -154,6 +160,8 @@ Site site_from(const Fields& json, std::span<const Fields> also_in) {
   constexpr auto kLastKind = static_cast<FindingKind>(kFindingKindNames.size() - 1);
   site.kind = json.contains("kind") ? named(json.at("kind"), kLastKind) : implied;
   site.source = json.text("source");
+  site.cause = named(json.text("cause"), static_cast<Cause>(kCauseNames.size() - 1));
+  site.subject = json.text("subject");
   if (json.contains("byte_offset")) site.byte_offset = json.at("byte_offset").get<uint32_t>();
   site.proven = json.value("proven", false);
   if (json.contains("set")) site.set = json.at("set").get<uint32_t>();
@@ -177,6 +185,64 @@ FindingContext context_from(LineReader& reader) {
   for (const Fields& call : reader.lists["called_from"])
     context.callers.push_back({call.text("function"), call.text("file"), call.value("line", 0U)});
   return context;
+}
+
+std::optional<uint32_t> local_invocation_from(const Fields& json) {
+  return json.contains("local_invocation") ? std::optional(json.at("local_invocation").get<uint32_t>()) : std::nullopt;
+}
+
+FindingDetails details_from(LineReader& reader) {
+  const Fields& json = reader.top;
+  FindingDetails details{.local_invocation = local_invocation_from(json),
+                         .device_fault = json.text("device_fault"),
+                         .is_cured_by_promotion = json.value("cured_by_promotion", false),
+                         .fix = json.text("fix"),
+                         .executable = json.text("executable")};
+  for (const Fields& operand : reader.lists["operands"]) details.operands.push_back(operand.text(""));
+  for (const Fields& other : reader.lists["other"]) {
+    details.other = {named(other.at("operation"), Operation::Command),
+                     other.text("subject"),
+                     other.text("file"),
+                     other.text("source"),
+                     other.value("line", 0U),
+                     other.value("offset", 0U),
+                     local_invocation_from(other)};
+  }
+  for (const Fields& shader : reader.lists["shaders"])
+    details.shaders.push_back(
+        {hash_from(shader.at("shader")), shader.text("name"), named(shader.at("stage"), Stage::Other)});
+  return details;
+}
+
+void add_details(LineWriter& json, const FindingDetails& details) {
+  json.place("operands", details.operands);
+  if (details.local_invocation) json.add("local_invocation", *details.local_invocation);
+  if (details.other) json.add("other", nullptr);
+  json.place("shaders", details.shaders);
+  json.add_text("device_fault", details.device_fault);
+  if (details.is_cured_by_promotion) json.add("cured_by_promotion", true);
+  json.add_text("fix", details.fix);
+  json.add_text("executable", details.executable);
+}
+
+void fill_details(LineWriter& json, const FindingDetails& details) {
+  json.fill("operands", details.operands, [](Json& element, const std::string& text) { element = text; });
+  json.fill("shaders", details.shaders, [](Json& element, const BoundShader& shader) {
+    element = Json::object();
+    element["shader"] = hash_text(shader.hash);
+    if (!shader.name.empty()) element["name"] = shader.name;
+    element["stage"] = name(shader.stage);
+  });
+  if (!details.other) return;
+  const OtherPlace& other = *details.other;
+  Json& object = json.fill_object("other");
+  object["operation"] = name(other.operation);
+  if (!other.subject.empty()) object["subject"] = other.subject;
+  if (!other.file.empty()) object["file"] = other.file;
+  if (other.line != 0) object["line"] = other.line;
+  if (!other.source.empty()) object["source"] = other.source;
+  object["offset"] = other.offset;
+  if (other.local_invocation) object["local_invocation"] = *other.local_invocation;
 }
 
 void add_context(LineWriter& json, const Finding& finding) {
@@ -221,6 +287,8 @@ std::string to_json_line(const Finding& finding) {
   const std::span other_entry_points = std::span{site.entry_points}.subspan(site.entry_points.empty() ? 0 : 1);
   json.place("also_in", other_entry_points);
   json.add("kind", name(site.kind));
+  if (site.cause != Cause::None) json.add("cause", name(site.cause));
+  json.add_text("subject", site.subject);
   json.add("operation", name(site.operation));
   json.add("memory", name(site.memory));
   json.add_text("variable", site.variable);
@@ -231,6 +299,7 @@ std::string to_json_line(const Finding& finding) {
   json.add_text("file", site.file);
   if (site.line != 0) json.add("line", site.line);
   add_context(json, finding);
+  add_details(json, finding.details);
   json.add("offset", site.offset);
   json.add("check", site.ordinal);
   json.add("emitted_as", site.emitted_ordinal);
@@ -245,6 +314,7 @@ std::string to_json_line(const Finding& finding) {
     element["entry_point"] = entry.name;
   });
   fill_context(json, finding.context);
+  fill_details(json, finding.details);
   return json.text();
 }
 
@@ -260,7 +330,8 @@ std::optional<Finding> from_json_line(std::string_view line) {
                    json.at("index"),
                    json.at("length"),
                    json.at("hits"),
-                   context_from(reader)};
+                   context_from(reader),
+                   details_from(reader)};
   } catch (const Json::exception&) {
     return std::nullopt;
   } catch (const std::logic_error&) {

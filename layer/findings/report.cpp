@@ -71,7 +71,10 @@ bool Report::store(std::span<const Finding> findings, std::span<const Finding> f
   // Other processes only append, so the lines that are known stay where they are. `merge` notices if they have not.
   const bool has_grown = *size > indexed_size_ && indexed_size_ != 0 && file.read_at(indexed_size_ - 1, 1) == "\n";
   if (*size != indexed_size_ && !index_lines(file, has_grown ? indexed_size_ : 0)) return false;
-  return std::ranges::all_of(findings, [&](const Finding& finding) { return merge(file, finding); });
+  if (!std::ranges::all_of(findings, [&](const Finding& finding) { return merge(file, finding); })) return false;
+  // The machine may freeze next.
+  if (findings.front().site.kind == FindingKind::Hang) file.sync();
+  return true;
 }
 
 // Finds each site's line from `start` on, and leaves the file ending in a line feed.
@@ -138,10 +141,14 @@ ReportContents read_report(const std::string& path) {
     const std::string cause = last_error();
     return {.error = "cannot read the report " + printable(path) + ": " + cause};
   }
+  return parse_report(*text, path);
+}
+
+ReportContents parse_report(std::string_view text, const std::string& path) {
   ReportContents contents;
   std::map<SiteKey, size_t> positions;
   size_t number = 0;
-  for (const std::string_view line : split_lines(without_cut_off_line(*text))) {
+  for (const std::string_view line : split_lines(without_cut_off_line(text))) {
     ++number;
     if (std::optional<Finding> finding = from_json_line(line)) {
       const auto [known, is_new] = positions.emplace(finding->key(), contents.findings.size());

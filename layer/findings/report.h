@@ -66,5 +66,7 @@ struct ReportContents {
 
 // A last line that a crash cut off is left out.
 ReportContents read_report(const std::string& path);
+// `path` is for the error.
+ReportContents parse_report(std::string_view text, const std::string& path);
 
 }  // namespace spvguard

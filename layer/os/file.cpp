@@ -91,6 +91,8 @@ bool File::write_at(uint64_t offset, std::string_view bytes) const { return seek
 
 bool File::truncate(uint64_t size) const { return ftruncate(handle_, static_cast<off_t>(size)) == 0; }
 
+void File::sync() const noexcept { fsync(handle_); }
+
 // The flag is the owner's permission to execute.
 void File::set_flag() const {
   if (size()) fchmod(handle_, S_IRWXU);

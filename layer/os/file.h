@@ -43,6 +43,8 @@ class File {
   bool write_at(uint64_t offset, std::string_view bytes) const;
 
   bool truncate(uint64_t size) const;
+  // Waits until what was written is on the disk.
+  void sync() const noexcept;
 
   // One bit of information that can be stored even when the disk is full.
   void set_flag() const;

@@ -83,7 +83,7 @@ VkResult queue_submit(VkQueue queue, uint32_t count, const Submit* submits, VkFe
     });
   }
   const VkResult result = (device.next.*Next)(queue, count, submits, fence);
-  if (result == VK_ERROR_DEVICE_LOST) device.reporter->read_idle(VK_NULL_HANDLE);
+  if (result == VK_ERROR_DEVICE_LOST) device.reporter->read_after_device_loss();
   return result;
 }
 
@@ -93,14 +93,13 @@ enum class Reading : uint8_t { Idle, IfDue };
 VkQueue queue_of(VkQueue queue) { return queue; }
 VkQueue queue_of(VkDevice /*all*/) { return VK_NULL_HANDLE; }
 
-// The hook for any call by which the application learns that work has ended. It also reads after a device is lost: the
-// memory stays mapped, and a finding there is the likeliest explanation.
+// The hook for any call by which the application learns that work has ended.
 template <auto Next, Reading kReading>
 constexpr auto kReadAfter = [](auto handle, auto... arguments) {
   Device& device = device_of(handle);
   const VkResult result = (device.next.*Next)(handle, arguments...);
   if (result == VK_ERROR_DEVICE_LOST) {
-    device.reporter->read_idle(VK_NULL_HANDLE);
+    device.reporter->read_after_device_loss();
   } else if (kReading == Reading::Idle && result == VK_SUCCESS) {
     device.reporter->read_idle(queue_of(handle));
   } else if (result != VK_NOT_READY && result != VK_TIMEOUT) {

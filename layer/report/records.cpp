@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstring>
 
+#include "layer/findings/sanitizer.h"
 #include "layer/state/tracker.h"
 
 namespace spvguard::layer {
@@ -99,6 +100,9 @@ void apply(const FindingRecords::FirstHit& hit, const CallTable& calls, Finding&
   context.callers = callers_of(calls, site, record.call_path);
   context.invocation = {record.invocation[0], record.invocation[1], record.invocation[2] & 0xFFFFFF};
   context.invocation.resize(invocation_parts(context.stage));
+
+  // The sanitizer writes its record when the invocation ends, long after the descriptor was used.
+  if (is_of_sanitizer(site.kind)) return context.resource.clear();
 
   // The record has the descriptor that was used last, which may be no part of this finding. A function's parameter has
   // no binding, and only the record can say which it was given.

@@ -7,9 +7,12 @@
 #include <utility>
 
 #include "layer/digest.h"
+#include "layer/findings/sanitizer.h"
 #include "layer/findings/status.h"
 #include "layer/os/file.h"
 #include "layer/os/process.h"
+#include "layer/os/text.h"
+#include "layer/report/hang_watch.h"
 #include "layer/report/messengers.h"
 #include "layer/state/device.h"
 
@@ -70,7 +73,7 @@ SlotLease::~SlotLease() {
   if (address_ != 0) reporter_.release(key_);
 }
 
-void SlotLease::set_sites(const Identity& shader, std::vector<Site> sites, CallTable calls) const {
+void SlotLease::set_sites(const Identity& shader, std::vector<Site> sites, CallTable calls, Places places) const {
   const std::lock_guard lock(reporter_.mutex_);
   Reporter::ShaderSlots& entry = reporter_.slots_by_key_.at(key_);
   if (!entry.sites.empty()) return;
@@ -79,7 +82,9 @@ void SlotLease::set_sites(const Identity& shader, std::vector<Site> sites, CallT
   entry.hits_reported.assign(sites.size(), 0);
   entry.sites = std::move(sites);
   entry.calls = std::move(calls);
-  if (entry.range.reported.empty() || entry.recoverable) return;
+  entry.places = std::move(places);
+  // The files for `spvguard run` have no room for the sanitizer's places.
+  if (entry.range.reported.empty() || entry.recoverable || !entry.places.all.empty()) return;
   run_unless_out_of_memory([&] {
     entry.recoverable = reporter_.files_.write_sites(entry.range.buffer, entry.range.first, shader, entry.sites);
   });
@@ -154,7 +159,7 @@ void Reporter::release(uint64_t key) noexcept {
       Collected collected;
       collect(entry, collected);
       lock.unlock();
-      if (!collected.findings.empty()) save(collected);
+      if (!collected.findings.empty()) save(std::move(collected));
       lock.lock();
       if (entry.leases != 0) return;  // Another thread has made the same shader meanwhile.
       if (std::exchange(entry.recoverable, false)) {
@@ -174,14 +179,14 @@ void Reporter::release(uint64_t key) noexcept {
 VkCommandBuffer Reporter::before_submission(VkQueue queue) noexcept {
   const std::lock_guard lock(mutex_);
   if (closed_) return VK_NULL_HANDLE;
-  if (slots_by_key_.empty())
+  if (slots_by_key_.empty() && !device_.hangs)
     return device_.addresses && device_.addresses->is_in_use() ? barriers.next_numbered(queue, memory_)
                                                                : VK_NULL_HANDLE;
   if (!std::exchange(has_unread_work_, true)) unread_since_ = Clock::now();
   ++requests_;
   files_.set_unread(true);
   const VkCommandBuffer numbered = barriers.next_numbered(queue, memory_);
-  if (numbered != VK_NULL_HANDLE) poller_.wake();
+  if (numbered != VK_NULL_HANDLE || device_.hangs) poller_.wake();
   return numbered;
 }
 
@@ -195,6 +200,11 @@ void Reporter::read(bool is_last) noexcept {
 void Reporter::read_idle(VkQueue queue) noexcept {
   barriers.mark_idle(queue);
   read();
+}
+
+void Reporter::read_after_device_loss() noexcept {
+  if (device_.hangs) device_.ignore_out_of_memory([&] { save_hangs(device_.hangs->explain_device_loss()); });
+  read_idle(VK_NULL_HANDLE);
 }
 
 void Reporter::read_if_due() noexcept {
@@ -233,6 +243,7 @@ bool Reporter::has_new_finding() {
 }
 
 bool Reporter::poll() noexcept {
+  if (device_.hangs) device_.ignore_out_of_memory([&] { save_hangs(device_.hangs->poll()); });
   std::unique_lock lock(mutex_);
   if (closed_ || !has_unread_work_) return false;
   const bool running = check_progress();
@@ -299,7 +310,7 @@ void Reporter::read_all(bool is_last) {
   for (auto& [key, entry] : slots_by_key_) collect(entry, collected);
   if (!collected.findings.empty()) {
     lock.unlock();
-    save(collected);
+    save(std::move(collected));
     lock.lock();
   }
   last_reading_ = Clock::now();
@@ -323,7 +334,11 @@ void Reporter::collect(ShaderSlots& entry, Collected& collected) {
     }
     if (first)
       copy = {hits, first->record.recorded, first->record.index_low, first->record.index_high, first->record.length};
-    std::optional<Finding> finding = make_finding(entry.shader, entry.sites[i], copy, entry.hits_reported[i]);
+    const Site& site = entry.sites[i];
+    std::optional<Finding> finding =
+        is_of_sanitizer(site.kind)
+            ? make_sanitizer_finding(entry.shader, site, entry.places, copy, entry.hits_reported[i])
+            : make_finding(entry.shader, site, copy, entry.hits_reported[i]);
     if (!finding) continue;
     if (first) apply(*first, entry.calls, *finding);
     collected.findings.push_back(std::move(*finding));
@@ -333,7 +348,11 @@ void Reporter::collect(ShaderSlots& entry, Collected& collected) {
 
 // The hits are marked as reported only after the report is written, so a crash in between counts some twice instead of
 // losing them.
-void Reporter::save(const Collected& collected) {
+void Reporter::save(Collected collected) {
+  const std::vector<std::string>& executables = device_.instance->context.executables;
+  for (Finding& finding : collected.findings) {
+    if (!finding.details.fix.empty() && !executables.empty()) finding.details.executable = executables.front();
+  }
   const Report::Added added = report_.add(collected.findings);
   if (!added.error.empty())
     device_.log.write(added.refused ? settings::Level::Warning : settings::Level::Error, added.error);
@@ -347,6 +366,14 @@ void Reporter::save(const Collected& collected) {
     for (const std::string& line : describe_context(finding)) text += "\n    " + line;
     print_line(pending_messages_.emplace_back(std::move(text)));
   }
+}
+
+void Reporter::save_hangs(std::vector<Finding> findings) {
+  if (findings.empty()) return;
+  const std::lock_guard saving(saving_mutex_);
+  save({findings});
+  for (const Finding& finding : findings)
+    device_.log.write_to_disk(describe(finding) + "; " + join(describe_context(finding), "; "));
 }
 
 // This comes last, and without the lock: the application's callback may call Vulkan, or end the process.

@@ -3,6 +3,8 @@
 // A site is one checked index in a shader, and its slot is the few words in which the GPU counts its failures.
 #pragma once
 
+#include <spvguard/places.h>
+
 #include <chrono>
 #include <memory>
 #include <mutex>
@@ -34,7 +36,7 @@ class SlotLease {
   VkDeviceAddress address() const { return address_; }
 
   // Says which site each slot counts. They are not read until this has been called.
-  void set_sites(const Identity& shader, std::vector<Site> sites, CallTable calls) const;
+  void set_sites(const Identity& shader, std::vector<Site> sites, CallTable calls, Places places) const;
 
   // Keeps the slots for the device's lifetime. It is for code that the application has taken as a binary, which it may
   // use again at any time.
@@ -81,6 +83,10 @@ class Reporter {
   // Reads the slots after all work on the queue has ended. VK_NULL_HANDLE means the whole device.
   void read_idle(VkQueue queue) noexcept;
 
+  // Reads the slots, and says what was running. The memory stays mapped, and a finding there is the likeliest
+  // explanation.
+  void read_after_device_loss() noexcept;
+
   // Looks for new findings after a call that programs make many times a frame. More hits of known ones are left to the
   // layer's thread, so the call touches no file for those. With very many slots it skips some readings.
   void read_if_due() noexcept;
@@ -109,6 +115,7 @@ class Reporter {
     Identity shader;
     std::vector<Site> sites;
     CallTable calls;
+    Places places;
     std::vector<uint32_t> hits_reported;
     VkDeviceAddress address = 0;  // What the code holds: that of the slots, or of their place in the directory.
     uint32_t directory_word = 0;  // Zero without a state block.
@@ -128,7 +135,8 @@ class Reporter {
   void read(bool is_last = false) noexcept;
   void read_all(bool is_last);
   bool poll() noexcept;
-  void save(const Collected& collected);
+  void save(Collected collected);
+  void save_hangs(std::vector<Finding> findings);
   void send_pending_messages();
 
   // The caller of these holds `mutex_`.

@@ -219,6 +219,7 @@ void PipelineEdit::use_temporary_module(Stage& stage, WordSpan words) {
 void PipelineEdit::add_shader(Stage& stage, const ShaderContext& context, std::shared_ptr<const Shader> shader) {
   if (shader->refused()) failure_ = kStrictFailure;
   if (shader->slots) slots_.push_back(shader->slots);
+  if (device_.hangs) program_->add_shader(shader->identity, stage.stage, stage.pName, shader->loops);
   complete_stage(stage, context, shader.get());
   log_variable_counts(device_, *shader, context);
   post_coverage(device_, *shader);

@@ -2,12 +2,14 @@
 #include "layer/routes/shader.h"
 
 #include <algorithm>
+#include <cstddef>
 #include <filesystem>
 #include <new>
 
 #include "layer/digest.h"
 #include "layer/results.h"
 #include "layer/routes/module_files.h"
+#include "layer/state/stages.h"
 
 namespace spvguard::layer {
 namespace {
@@ -16,8 +18,11 @@ using settings::Level;
 
 // Rewrites with the same key have the same checks, so they can share slots. The slots' address is in the code, so they
 // then also get identical code, which the driver's cache can reuse.
-uint64_t slot_key(const Identity& identity, WordSpan source, const ShaderContext& context) {
-  return mix(mix(identity.hash, hash_words(source)), context.digest());
+uint64_t slot_key(const Identity& identity, WordSpan source, const ShaderContext& context, bool is_specialized) {
+  uint64_t key = mix(mix(identity.hash, hash_words(source)), context.digest());
+  if (!is_specialized || !context.specialization) return key;
+  for (const SpecializationValue& constant : *context.specialization) key = mix(mix(key, constant.id), constant.bits);
+  return mix(key, context.specialization->size());
 }
 
 // The feature that this shader needs in order to write findings and the device lacks, or null.
@@ -103,6 +108,25 @@ class ShaderPreparer {
     return {};
   }
 
+  // A shader that reports is not specialized, so that all its pipelines have the same checks and share their slots. But
+  // the sanitizer must know the sizes of the workgroup and of its arrays.
+  bool is_specialized() const {
+    return !settings_.report || !device_.reporter || settings_.options.sanitizer.reports();
+  }
+
+  void complete(Sanitizer& sanitizer) const {
+    const DeviceFeatures& features = device_.features;
+    sanitizer.workgroup_bytes = device_.physical.properties.limits.maxComputeSharedMemorySize;
+    for (const EntryPointName& entry : shader_.identity.entry_points) {
+      if ((features.ballot_stages & flag_of(entry.stage)) != 0)
+        sanitizer.ballot_stages |= 1U << static_cast<uint32_t>(entry.stage);
+    }
+    sanitizer.subgroup_arithmetic = features.subgroup_arithmetic;
+    if (!settings_.checks_hangs || !device_.hangs || missing_store_feature(shader_.identity, features)) return;
+    sanitizer.heartbeat = device_.block->address_of(offsetof(StateHeader, heartbeat) / sizeof(uint32_t));
+    sanitizer.heartbeat_shader = static_cast<uint32_t>(shader_.identity.hash);
+  }
+
   Options options_for(WordSpan source) {
     Options options = settings_.options_on(context_.robustness.application, context_.robustness.guards);
     options.features = device_.features.for_shaders;
@@ -129,16 +153,15 @@ class ShaderPreparer {
     options.loops_share_a_limit = device_.features.loops_share_a_limit;
     options.null_descriptors = device_.features.null_descriptors;
     if (device_.block) options.state_block = device_.block->address_of(0);
+    complete(options.sanitizer);
     if (settings_.report && device_.reporter) {
       // The device counts nothing. The checks stay in the shader even if no slots turn out to be left.
       options.device_guards.storage = false;
       options.allocate_slots = [this, source](uint32_t count) {
-        return allocate_slots(slot_key(shader_.identity, source, context_), count);
+        return allocate_slots(slot_key(shader_.identity, source, context_, is_specialized()), count);
       };
-    } else {
-      // A shader that reports is not specialized, so that all its pipelines have the same checks and share their slots.
-      options.specialization = context_.specialization;
     }
+    if (is_specialized()) options.specialization = context_.specialization;
     return options;
   }
 
@@ -165,12 +188,15 @@ class ShaderPreparer {
     }
     if (!result.ok()) return result.error;
 
-    if (shader_.slots) shader_.slots->set_sites(shader_.identity, std::move(result.sites), std::move(result.calls));
+    if (shader_.slots)
+      shader_.slots->set_sites(shader_.identity, std::move(result.sites), std::move(result.calls),
+                               std::move(result.places));
+    if (!result.loops.empty()) shader_.loops = std::make_shared<const std::vector<Site>>(std::move(result.loops));
     set_words(std::move(result.words));
     shader_.missing_counts = std::move(result.missing_counts);
     shader_.count_constants = std::move(result.count_constants);
     shader_.assumed_ranges = std::move(result.assumed_ranges);
-    if (!options.allocate_slots) shader_.specialization_ids = std::move(result.specialization_ids);
+    if (is_specialized()) shader_.specialization_ids = std::move(result.specialization_ids);
     shader_.removed_non_writable = result.removed_non_writable;
     shader_.uses_descriptors = result.uses_descriptors;
     shader_.reads_bound_state = context_.bound_state && !result.lacks_command_constants;
@@ -207,10 +233,10 @@ class ShaderPreparer {
         device_.log.once(Level::Warning, "fix " + fix.fix + " was skipped: " + fix.skipped_why);
     }
     if (!device_.log.enabled(Level::Info)) return;
-    const bool is_specialized = context_.specialization && !shader_.specialization_ids.empty();
-    log_outcome(shader_.changed || is_specialized || summary.by_device + summary.unprotected() != 0 ? Level::Info
-                                                                                                    : Level::Debug,
-                describe(summary) + (is_specialized ? ", with a pipeline's constants" : ""));
+    const bool has_constants = context_.specialization && !shader_.specialization_ids.empty();
+    log_outcome(
+        shader_.changed || has_constants || summary.by_device + summary.unprotected() != 0 ? Level::Info : Level::Debug,
+        describe(summary) + (has_constants ? ", with a pipeline's constants" : ""));
   }
 
   void log_outcome(Level level, const std::string& outcome) const {

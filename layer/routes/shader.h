@@ -30,12 +30,13 @@ struct Shader {
   bool unguarded = false;         // It should have been rewritten, but that failed.
   bool relies_on_driver = false;  // Some of its accesses are left to the device's robustness.
   std::vector<DescriptorBinding> missing_counts, count_constants, assumed_ranges;  // As in Rewritten.
-  std::vector<uint32_t> specialization_ids;  // As in Rewritten. Empty for a shader that reports.
+  std::vector<uint32_t> specialization_ids;  // As in Rewritten. Empty for a shader that is never specialized.
   bool removed_non_writable = false;
   bool uses_descriptors = false;   // The settings check its descriptors or their ranges, and it has some.
   bool reads_bound_state = false;  // Its context had a BoundState, and its own push constants left room.
   std::vector<EntryPointBindings> bindings;
   std::shared_ptr<SlotLease> slots;  // Where it counts findings. Any object made from the code must keep this.
+  std::shared_ptr<const std::vector<Site>> loops;  // As in Rewritten. Null if there are none.
 
   bool refused() const { return unguarded && strict; }
 
@@ -43,7 +44,7 @@ struct Shader {
   bool relies_on_guards() const { return changed || summary.by_device != 0; }
 
   // Whether a BoundState would change the code.
-  bool wants_bound_state() const { return uses_descriptors || slots || !missing_counts.empty(); }
+  bool wants_bound_state() const { return uses_descriptors || slots || loops || !missing_counts.empty(); }
 
   // "shader 0123456789abcdef (blur.comp)"
   std::string label() const;

@@ -86,6 +86,7 @@ class ShaderBatch {
       if (!uses_heaps) check_bindings(device_, *item.shader, info.stage, info.pName, layout);
       if (item.shader->changed) set_code(item.ours, *item.shader->words);
       if (item.shader->refused()) item.failure = kStrictFailure;
+      if (device_.hangs) item.program->add_shader(item.shader->identity, info.stage, info.pName, item.shader->loops);
       post_coverage(device_, *item.shader);
       warn_of_unchecked_descriptors(device_, *item.shader);
     }

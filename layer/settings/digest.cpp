@@ -37,6 +37,7 @@ std::string describe_replacements(const fs::path& folder) {
 std::string effect_on_code(const Assignment& assignment) {
   const std::string name = std::string(setting(assignment.key).name) + "=";
   switch (assignment.key) {
+    case Key::HangSeconds:
     case Key::DumpDir:
     case Key::Profile:
     case Key::Log:

@@ -58,6 +58,12 @@ void Logger::write_line(Level level, std::string_view text) const noexcept {
   }
 }
 
+void Logger::write_to_disk(std::string_view text) const noexcept {
+  if (!file_.is_open()) return;
+  error(text);
+  file_.sync();
+}
+
 void Logger::once(Level level, std::string_view text) const noexcept {
   if (enabled(level) && is_new(text)) write(level, text);
 }

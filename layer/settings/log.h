@@ -27,6 +27,9 @@ class Logger {
   void info(std::string_view text) const noexcept { write(Level::Info, text); }
   void debug(std::string_view text) const noexcept { write(Level::Debug, text); }
 
+  // Writes the text at any level but `off`, if the log is a file, and waits until it is on the disk.
+  void write_to_disk(std::string_view text) const noexcept;
+
   // Writes the text unless `once` has already written it, from any logger in this process.
   void once(Level level, std::string_view text) const noexcept;
 

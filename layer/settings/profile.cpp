@@ -2,6 +2,7 @@
 #include "layer/settings/profile.h"
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 
 #include "layer/os/text.h"
@@ -23,9 +24,11 @@ std::vector<std::string_view> all_keys() {
   return keys;
 }
 
-// Takes a string, a boolean or an integer. A float is refused, because the version 23.10 would already have
-// become 23.1.
-std::optional<std::string> scalar_text(const toml::node& node) {
+// Takes a string, a boolean or an integer. A float is refused unless it is a time, because the version 23.10 would
+// already have become 23.1.
+std::optional<std::string> scalar_text(const toml::node& node, bool is_time) {
+  if (const auto* seconds = node.as_floating_point(); seconds && is_time)
+    return std::to_string(std::llround(seconds->get() * 1000)) + "e-3";
   if (const auto* text = node.as_string()) return text->get();
   if (const auto* flag = node.as_boolean()) return flag->get() ? "on" : "off";
   const auto* number = node.as_integer();
@@ -138,7 +141,7 @@ class ProfileReader {
   // A rule may have a version too, as it will after one profile is pasted to the end of another.
   bool version_is_known(const toml::table& table) {
     const toml::node* version = table.get(kVersionKey);
-    if (!version || scalar_text(*version) == std::to_string(kProfileVersion)) return true;
+    if (!version || scalar_text(*version, false) == std::to_string(kProfileVersion)) return true;
     complain(version->source(),
              "ignored, because this spvguard reads only profiles with version = " + std::to_string(kProfileVersion));
     return false;
@@ -169,7 +172,7 @@ class ProfileReader {
     }
     std::vector<std::string> values;
     for (const toml::node* element : elements(node)) {
-      const std::optional<std::string> text = scalar_text(*element);
+      const std::optional<std::string> text = scalar_text(*element, key_named(name) == Key::HangSeconds);
       if (!text)
         return mistakes.push_back(name + ": the value must be text in quotes, a whole number or a list of them");
       values.push_back(*text);

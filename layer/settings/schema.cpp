@@ -5,6 +5,8 @@
 
 #include <algorithm>
 #include <array>
+#include <charconv>
+#include <cmath>
 
 #include "layer/os/text.h"
 #include "layer/settings/limits.h"
@@ -27,14 +29,24 @@ constexpr auto kLevels = std::to_array<Choice>({{"off", "Nothing."},
                                                 {"info", "Also that the layer is active, and what it did."},
                                                 {"debug", "Everything."}});
 
-constexpr auto kChecks =
-    std::to_array<Choice>({{"addresses", "Accesses through device addresses stay in buffers that exist."},
-                           {"descriptors", "A descriptor is in its set, was written, and names something that exists."},
-                           {"ranges", "Accesses stay in the range that their buffer is bound with."},
-                           {"memory", "addresses, descriptors and ranges."},
-                           {"all", "Every check."},
-                           {kNone, "No such check."},
-                           {"auto", "memory while report is on, and otherwise none."}});
+constexpr auto kLoopScopes =
+    std::to_array<Choice>({{"loop", "Each loop may run that often, each time it is entered."},
+                           {"invocation", "All of an invocation's loops may run that often together."}});
+
+constexpr auto kChecks = std::to_array<Choice>(
+    {{"addresses", "Accesses through device addresses stay in buffers that exist."},
+     {"descriptors", "A descriptor is in its set, was written, and names something that exists."},
+     {"ranges", "Accesses stay in the range that their buffer is bound with."},
+     {"races", "No two invocations of a workgroup race for workgroup or buffer memory."},
+     {"uninitialized", "No variable is used before it is written, and outputs are written."},
+     {"nan", "No NaN reaches a buffer, an image or an output."},
+     {"arithmetic", "No result of an undefined division, shift, bit field or conversion is used."},
+     {"divergence", "Descriptor indices are uniform or marked, and all invocations reach a barrier."},
+     {"hangs", "No command runs for hang_seconds, and the device is not lost."},
+     {"memory", "addresses, descriptors and ranges."},
+     {"all", "Every check."},
+     {kNone, "No such check."},
+     {"auto", "memory while report is on, and otherwise none."}});
 
 constexpr auto kSettings = std::to_array<Setting>({
     {Key::Bounds, "bounds", "Bounds checks", Kind::Choice, "zero", "What an out-of-bounds access does.", kPolicies},
@@ -56,8 +68,12 @@ constexpr auto kSettings = std::to_array<Setting>({
     {Key::Fixes, "fixes", "Fixes", Kind::Fixes, kNone, "The fixes and presets to apply."},
     {Key::LoopLimit, "loop_limit", "Loop limit", Kind::Count, "1048576",
      "The most iterations that the fix of the same name allows."},
+    {Key::LoopLimitScope, "loop_limit_scope", "Loop limit's scope", Kind::Choice, "loop",
+     "What loop_limit counts the iterations of.", kLoopScopes},
     {Key::Checks, "checks", "Checks", Kind::Checks, "auto",
-     "Checks that need to know what the program has created. auto is memory with report, and otherwise none.", kChecks},
+     "Checks beyond the bounds of arrays. auto is memory with report, and otherwise none.", kChecks},
+    {Key::HangSeconds, "hang_seconds", "Seconds until a hang", Kind::Seconds, "2",
+     "How long one command may run before the check of hangs names it."},
     {Key::Report, "report", "Report", Kind::File, kNone,
      "Count failed checks, and report them to this file or stderr."},
     {Key::DumpDir, "dump_dir", "Dump folder", Kind::Folder, kNone,
@@ -109,6 +125,23 @@ Parsed parse_count(std::string_view text) {
   return {std::nullopt, {"'" + printable(text) + "' is not a whole number from 1 to 4294967295"}};
 }
 
+// Zero if the text is no number.
+double to_double(std::string_view text) {
+  double number = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  return end == text.data() + text.size() ? number : 0;
+}
+
+Parsed parse_seconds(std::string_view text) {
+  const double seconds = std::round(to_double(text) * 1000) / 1000;
+  if (!(seconds >= 0.05 && seconds <= 86400))
+    return {std::nullopt,
+            {"'" + printable(text) + "' is not a number of seconds from 0.05 to 86400, such as 2 or 0.5"}};
+  char digits[16];
+  return {
+      std::string(digits, std::to_chars(std::begin(digits), std::end(digits), seconds, std::chars_format::fixed).ptr)};
+}
+
 // `what` is the word for one item, for messages.
 Parsed parse_names(std::string_view text, const char* what, const std::vector<std::string_view>& choices) {
   std::vector<std::string> names;
@@ -151,6 +184,7 @@ Parsed parse_by_kind(const Setting& described, std::string_view text) {
     case Kind::Choice: return parse_choice(text, names_of(described.choices));
     case Kind::Switch: return parse_choice(plain_switch(text), std::to_array<std::string_view>({"on", "off"}));
     case Kind::Count: return parse_count(text);
+    case Kind::Seconds: return parse_seconds(text);
     case Kind::Fixes: return parse_names(text, "fix", fix_and_preset_names());
     case Kind::Checks: return parse_names(text.empty() ? described.default_value : text, "check", names_of(kChecks));
     case Kind::Shaders: return parse_shaders(trim(text).empty() ? described.default_value : text);
@@ -207,6 +241,10 @@ std::vector<std::string> expand_fixes(std::string_view value) {
   return fixes;
 }
 
+std::chrono::milliseconds duration_of(std::string_view value) {
+  return std::chrono::milliseconds(std::llround(to_double(value) * 1000));
+}
+
 Parsed parse_value(Key key, std::string_view text) {
   Parsed parsed = parse_by_kind(setting(key), trim(text));
   for (std::string& problem : parsed.problems) problem.insert(0, std::string(setting(key).name) + ": ");
@@ -218,6 +256,7 @@ std::string value_syntax(const Setting& described) {
     case Kind::Choice: return join(names_of(described.choices), "|");
     case Kind::Switch: return "on|off";
     case Kind::Count: return "NUMBER";
+    case Kind::Seconds: return "SECONDS";
     case Kind::Fixes: return "FIX,...";
     case Kind::Checks: return join(names_of(described.choices), "|") + ",...";
     case Kind::Shaders: return "SHADER,...";

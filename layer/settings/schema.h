@@ -1,6 +1,7 @@
 // Describes every setting once. Parsing, --help and the manifests all come from this description.
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -24,7 +25,9 @@ enum class Key : uint8_t {
   Atomics,
   Fixes,
   LoopLimit,
+  LoopLimitScope,
   Checks,
+  HangSeconds,
   Report,
   DumpDir,
   ReplaceDir,
@@ -38,7 +41,7 @@ enum class Key : uint8_t {
 };
 inline constexpr size_t kKeyCount = static_cast<size_t>(Key::VerifyProofs) + 1;
 
-enum class Kind : uint8_t { Choice, Switch, Count, Fixes, Checks, Shaders, File, Folder, Profile };
+enum class Kind : uint8_t { Choice, Switch, Count, Seconds, Fixes, Checks, Shaders, File, Folder, Profile };
 
 struct Choice {
   std::string_view name, meaning;
@@ -76,6 +79,9 @@ std::vector<std::string_view> fix_and_preset_names();
 
 // The fixes that a canonical value of `fixes` stands for, once each, in the order in which they run.
 std::vector<std::string> expand_fixes(std::string_view value);
+
+// The time that a canonical value of Kind::Seconds stands for.
+std::chrono::milliseconds duration_of(std::string_view value);
 
 struct Parsed {
   std::optional<std::string> value;   // The canonical spelling. A list keeps its valid items.

@@ -25,10 +25,22 @@ Policy policy_named(std::string_view text) {
 }
 
 // `checks` is a canonical value of that setting.
-bool includes_check(std::string_view checks, std::string_view wanted, bool reports) {
-  return std::ranges::any_of(split(checks, ","), [&](const std::string& name) {
-    return name == wanted || name == "memory" || name == "all" || (name == "auto" && reports);
-  });
+bool includes_check(std::string_view checks, std::string_view wanted) {
+  return std::ranges::any_of(split(checks, ","),
+                             [&](const std::string& name) { return name == wanted || name == "all"; });
+}
+
+bool includes_memory_check(std::string_view checks, std::string_view wanted, bool reports) {
+  return includes_check(checks, wanted) || includes_check(checks, "memory") ||
+         (reports && includes_check(checks, "auto"));
+}
+
+Sanitizer sanitizer_of(std::string_view checks) {
+  return {.races = includes_check(checks, "races"),
+          .uninitialized = includes_check(checks, "uninitialized"),
+          .nan = includes_check(checks, "nan"),
+          .arithmetic = includes_check(checks, "arithmetic"),
+          .divergence = includes_check(checks, "divergence")};
 }
 
 ShaderSettings interpret(const Values& values) {
@@ -43,10 +55,17 @@ ShaderSettings interpret(const Values& values) {
   shader.options.fixes = expand_fixes(value(values, Key::Fixes));
   shader.options.loop_limit = static_cast<uint32_t>(parse_number(value(values, Key::LoopLimit)).value());
   shader.options.verify_proofs = value(values, Key::VerifyProofs) == "on";
-  shader.report = value(values, Key::Report) != kNone;
-  shader.checks_addresses = includes_check(value(values, Key::Checks), "addresses", shader.report);
-  shader.checks_descriptors = includes_check(value(values, Key::Checks), "descriptors", shader.report);
-  shader.checks_ranges = includes_check(value(values, Key::Checks), "ranges", shader.report);
+  shader.options.loop_limit_per_invocation = value(values, Key::LoopLimitScope) == "invocation";
+  const std::string& checks = value(values, Key::Checks);
+  shader.options.sanitizer = sanitizer_of(checks);
+  // The sanitizer does nothing but report, so asking for it is asking for that.
+  shader.report =
+      value(values, Key::Report) != kNone ||
+      (shader.options.sanitizer.reports() && values[static_cast<size_t>(Key::Report)].source == Source::Default);
+  shader.checks_addresses = includes_memory_check(checks, "addresses", shader.report);
+  shader.checks_descriptors = includes_memory_check(checks, "descriptors", shader.report);
+  shader.checks_ranges = includes_memory_check(checks, "ranges", shader.report);
+  shader.checks_hangs = includes_check(checks, "hangs");
   shader.strict = value(values, Key::Strict) == "on";
   shader.dump_dir = path_or_empty(value(values, Key::DumpDir));
   shader.allowed_dump_dirs = values[static_cast<size_t>(Key::DumpDir)].allowed;
@@ -68,8 +87,8 @@ void apply(Values& values, const Assignment& assignment) {
   }
 }
 
-// There is one log, whichever shaders the rule that sets it picks.
-bool is_for_whole_program(Key key) { return key == Key::Log || key == Key::LogFile; }
+// There is one log and one clock, whichever shaders the rule that sets them picks.
+bool is_for_whole_program(Key key) { return key == Key::Log || key == Key::LogFile || key == Key::HangSeconds; }
 
 }  // namespace
 
@@ -162,14 +181,20 @@ bool Settings::may_leave_out() const { return !is_always(Key::Only, "all") || !i
 bool Settings::may_promote() const { return may_be(Key::Atomics, "on"); }
 
 bool Settings::may_check_addresses() const {
-  return includes_check(join(possible(Key::Checks), ","), "addresses", !report().empty());
+  return includes_memory_check(join(possible(Key::Checks), ","), "addresses", !report().empty());
 }
 
 bool Settings::may_check_descriptors() const {
   const std::string checks = join(possible(Key::Checks), ",");
-  return includes_check(checks, "descriptors", !report().empty()) ||
-         includes_check(checks, "ranges", !report().empty());
+  return includes_memory_check(checks, "descriptors", !report().empty()) ||
+         includes_memory_check(checks, "ranges", !report().empty());
 }
+
+bool Settings::may_sanitize() const { return sanitizer_of(join(possible(Key::Checks), ",")).reports(); }
+
+bool Settings::may_check_hangs() const { return includes_check(join(possible(Key::Checks), ","), "hangs"); }
+
+std::chrono::milliseconds Settings::hang_time() const { return duration_of(value(values_, Key::HangSeconds)); }
 
 std::vector<std::string> Settings::possible_fixes() const { return expand_fixes(join(possible(Key::Fixes), ",")); }
 
@@ -190,7 +215,7 @@ const Assignment& Settings::report_assignment() const {
       if (assignment.key == Key::Report && assignment.value != kNone) return assignment;
     }
   }
-  return general;
+  return general.source == Source::Default && may_sanitize() ? report_for_sanitizer_ : general;
 }
 
 std::string Settings::report() const { return path_or_empty(report_assignment().value); }

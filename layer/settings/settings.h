@@ -23,10 +23,10 @@ namespace spvguard::settings {
 // A path that is not set is empty.
 struct ShaderSettings {
   bool selected = true;  // If not, `only` or `skip` leaves this shader as it is.
-  Options options;       // The policies, atomics, fixes (presets expanded) and loop limit. The rest is the caller's.
+  Options options;       // The policies, atomics, fixes, loop limit and sanitizer's checks. The rest is the caller's.
   std::array<bool, kMemoryClassNames.size()> has_own_policy{};  // By memory class: bounds_* is set, and not `inherit`.
   bool report = false;                                          // Whether this shader counts its findings.
-  bool checks_addresses = false, checks_descriptors = false, checks_ranges = false;
+  bool checks_addresses = false, checks_descriptors = false, checks_ranges = false, checks_hangs = false;
   bool strict = false;
   std::string dump_dir, replace_dir;
   AllowedFolders allowed_dump_dirs;
@@ -58,12 +58,17 @@ class Settings {
   bool may_promote() const;
   bool may_check_addresses() const;
   bool may_check_descriptors() const;  // Or their ranges.
+  bool may_sanitize() const;
+  bool may_check_hangs() const;
   // Whether its code could hold addresses of the layer's own buffers, which are valid on one VkDevice only.
-  bool may_embed_addresses() const { return !report().empty() || may_check_addresses() || may_check_descriptors(); }
+  bool may_embed_addresses() const {
+    return !report().empty() || may_check_addresses() || may_check_descriptors() || may_check_hangs();
+  }
   std::vector<std::string> possible_fixes() const;
   FeatureSet fix_features() const;
 
   std::string report() const;  // A file, "stderr", or empty if no shader reports.
+  std::chrono::milliseconds hang_time() const;
   Level log_level() const;
   std::string log_file() const;  // Empty for stderr.
   Logger open_log() const;
@@ -95,6 +100,7 @@ class Settings {
   std::vector<Rule> shader_rules_;
   ShaderSettings general_;
   ShaderList only_, skip_;
+  Assignment report_for_sanitizer_{Key::Report, "stderr"};
 };
 
 }  // namespace spvguard::settings

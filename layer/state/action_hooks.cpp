@@ -17,8 +17,11 @@ struct FunctionName {
 
 template <auto Next, VkShaderStageFlags kStages, FunctionName kName>
 [[gnu::noinline]] void push_and_act(VkCommandBuffer handle, auto... arguments) {
-  const auto note = [](CommandBuffer& buffer) { buffer.before_action(kStages, kName.text); };
-  (with_commands(handle, note).*Next)(handle, arguments...);
+  CommandBuffer* buffer = command_buffers().find(handle);
+  if (buffer == nullptr) return (device_of(handle).next.*Next)(handle, arguments...);
+  buffer->before_action(kStages, kName.text);
+  (buffer->device.next.*Next)(handle, arguments...);
+  buffer->after_action();
 }
 
 // Set before any hook is handed out. Unlike command_buffers(), reading it makes no call.
@@ -62,6 +65,7 @@ VkResult create_commands_layout(VkDevice handle, const VkIndirectCommandsLayoutC
 void execute_generated(VkCommandBuffer handle, VkBool32 is_preprocessed, const VkGeneratedCommandsInfoEXT* info) {
   before_generated_commands(handle, info->shaderStages, is_preprocessed ? nullptr : "vkCmdExecuteGeneratedCommandsEXT")
       .CmdExecuteGeneratedCommandsEXT(handle, is_preprocessed, info);
+  with_commands(handle, [](CommandBuffer& buffer) { buffer.after_action(); });
 }
 
 void preprocess_generated(VkCommandBuffer handle, const VkGeneratedCommandsInfoEXT* info, VkCommandBuffer state) {
@@ -72,6 +76,7 @@ void execute_generated_nv(VkCommandBuffer handle, VkBool32 is_preprocessed, cons
   before_generated_commands(handle, stages_of(info->pipelineBindPoint),
                             is_preprocessed ? nullptr : "vkCmdExecuteGeneratedCommandsNV")
       .CmdExecuteGeneratedCommandsNV(handle, is_preprocessed, info);
+  with_commands(handle, [](CommandBuffer& buffer) { buffer.after_action(); });
 }
 
 void preprocess_generated_nv(VkCommandBuffer handle, const VkGeneratedCommandsInfoNV* info) {

@@ -9,16 +9,19 @@
 
 namespace spvguard::layer {
 
-CommandBuffer::CommandBuffer(Device& owner, VkCommandBuffer own_handle, VkCommandBufferLevel level)
+CommandBuffer::CommandBuffer(Device& owner, VkCommandBuffer own_handle, VkCommandBufferLevel level, bool is_protected)
     : device(owner),
       tracker(*owner.tracker),
       handle(own_handle),
-      numbers_commands_(!owner.settings.report().empty()),
+      // A protected command buffer may not write to the layer's memory.
+      markers(owner.hangs && !is_protected ? std::make_unique<CommandMarkers>(owner, own_handle) : nullptr),
+      numbers_commands_(!owner.settings.report().empty() || owner.hangs),
       is_primary_(level == VK_COMMAND_BUFFER_LEVEL_PRIMARY) {}
 
 void CommandBuffer::reset() noexcept {
   repeats_left_ = 0;
   if (recording) tracker.before_forgetting_commands();
+  if (markers) markers->reset();
   recording.reset();
 }
 
@@ -41,6 +44,7 @@ void CommandBuffer::end() noexcept {
   record([&](Recording& recorded) {
     recorded.name = name;
     recorded.end();
+    if (markers) markers->end(recording);
   });
 }
 
@@ -190,6 +194,7 @@ void CommandBuffer::push_command(VkShaderStageFlags stages, const char* function
   CommandConstants constants;
   if (function != nullptr && !tracker.has_unhooked_action.load(std::memory_order_relaxed)) {
     record([&](Recording& recorded) {
+      has_own_span_ = markers && markers->before_command(recorded, stages);
       constants.number = recorded.add_command(function);
       if (has_room && point.written_sets == 0) write_sets(point);
       constants.sets = point.written_sets;
@@ -207,6 +212,7 @@ void CommandBuffer::push_command(VkShaderStageFlags stages, const char* function
     if (constants.sets != 0 && !numbers_commands_) repeats_left_ = UINT32_MAX;
     if (constants.sets != 0 && numbers_commands_ && constants.number >= Recording::kNumberedCommands)
       repeats_left_ = std::bit_floor(constants.number) / kRunsPerDoubling - 1;
+    if (has_own_span_) repeats_left_ = 0;
     overwrote_saved_ = true;
   } else if (layout != nullptr && std::exchange(overwrote_saved_, false)) {
     for (const SavedWord& word : saved_)

@@ -4,33 +4,17 @@
 #include <array>
 #include <unordered_set>
 
+#include "layer/state/command_markers.h"
 #include "layer/state/descriptor_array.h"
 #include "layer/state/recording.h"
 
 namespace spvguard::layer {
 
-inline constexpr VkShaderStageFlags kGraphicsStages =
-    VkShaderStageFlags{VK_SHADER_STAGE_ALL_GRAPHICS} | VK_SHADER_STAGE_TASK_BIT_EXT | VK_SHADER_STAGE_MESH_BIT_EXT;
-inline constexpr VkShaderStageFlags kRayTracingStages =
-    VkShaderStageFlags{VK_SHADER_STAGE_RAYGEN_BIT_KHR} | VK_SHADER_STAGE_ANY_HIT_BIT_KHR |
-    VK_SHADER_STAGE_CLOSEST_HIT_BIT_KHR | VK_SHADER_STAGE_MISS_BIT_KHR | VK_SHADER_STAGE_INTERSECTION_BIT_KHR |
-    VK_SHADER_STAGE_CALLABLE_BIT_KHR;
-
-// The stages of a bind point. Zero for one whose commands the layer does not follow.
-constexpr VkShaderStageFlags stages_of(VkPipelineBindPoint point) {
-  switch (point) {
-    case VK_PIPELINE_BIND_POINT_GRAPHICS: return kGraphicsStages;
-    case VK_PIPELINE_BIND_POINT_COMPUTE: return VK_SHADER_STAGE_COMPUTE_BIT;
-    case VK_PIPELINE_BIND_POINT_RAY_TRACING_KHR: return kRayTracingStages;
-    default: return 0;
-  }
-}
-
 // The application synchronizes its calls on a command buffer, so this has no lock. Each `stages` picks the bind points
 // that have any of those stages. If memory runs out, the rest of the recording goes unchecked.
 class CommandBuffer {
  public:
-  CommandBuffer(Device& owner, VkCommandBuffer own_handle, VkCommandBufferLevel level);
+  CommandBuffer(Device& owner, VkCommandBuffer own_handle, VkCommandBufferLevel level, bool is_protected);
 
   void reset() noexcept;
   void begin() noexcept;
@@ -56,7 +40,11 @@ class CommandBuffer {
   void before_action(VkShaderStageFlags stages, const char* function) noexcept {
     if (!repeat_action(stages, function)) push_command(stages, function);
   }
-  // Does the same if the last push holds for this command too. Otherwise it returns false.
+  // Call this after that command.
+  void after_action() noexcept {
+    if (std::exchange(has_own_span_, false)) markers->close(*recording);
+  }
+  // Does the same as both if the last push holds for this command too. Otherwise it returns false.
   bool repeat_action(VkShaderStageFlags stages, const char* function) noexcept {
     if (repeats_left_ == 0 || function != last_function_ || stages != last_stages_) return false;
     --repeats_left_;
@@ -76,7 +64,8 @@ class CommandBuffer {
   Device& device;
   Tracker& tracker;
   const VkCommandBuffer handle;
-  std::shared_ptr<Recording> recording;  // Null until it has begun.
+  std::shared_ptr<Recording> recording;     // Null until it has begun.
+  std::unique_ptr<CommandMarkers> markers;  // Null unless hangs are checked.
   std::string name;
   std::vector<uint64_t> descriptor_buffer_bytes;  // From the address of each bound descriptor buffer to its end.
 
@@ -127,7 +116,7 @@ class CommandBuffer {
   VkShaderStageFlags last_stages_ = 0;
   uint32_t repeats_left_ = 0;
   const bool numbers_commands_, is_primary_;
-  bool has_lost_track_ = false;
+  bool has_lost_track_ = false, has_own_span_ = false;
   const PushLayout* last_layout_ = nullptr;  // Of the layer's last push.
   std::array<BindPoint, 3> points_{{{kGraphicsStages}, {VK_SHADER_STAGE_COMPUTE_BIT}, {kRayTracingStages}}};
   std::vector<SavedWord> saved_;
@@ -136,6 +125,7 @@ class CommandBuffer {
 
 // The application synchronizes its calls on a pool too.
 struct CommandPool {
+  bool is_protected = false;
   std::unordered_set<VkCommandBuffer> buffers;
 };
 

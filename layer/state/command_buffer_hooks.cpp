@@ -9,7 +9,8 @@ namespace {
 VkResult create_command_pool(VkDevice handle, const VkCommandPoolCreateInfo* info,
                              const VkAllocationCallbacks* allocator, VkCommandPool* pool) {
   Device& device = device_of(handle);
-  auto entry = device.tracker->command_pools.entry_for(std::make_shared<CommandPool>());
+  auto entry = device.tracker->command_pools.entry_for(
+      std::make_shared<CommandPool>(CommandPool{(info->flags & VK_COMMAND_POOL_CREATE_PROTECTED_BIT) != 0}));
   const VkResult result = device.next.CreateCommandPool(handle, info, allocator, pool);
   if (result == VK_SUCCESS) device.tracker->command_pools.insert(*pool, std::move(entry));
   return result;
@@ -44,7 +45,7 @@ VkResult allocate_command_buffers(VkDevice handle, const VkCommandBufferAllocate
   const auto remember = [&] {
     command_buffers().make_room(made.size());
     for (const VkCommandBuffer buffer : made) {
-      const auto record = std::make_shared<CommandBuffer>(device, buffer, info->level);
+      const auto record = std::make_shared<CommandBuffer>(device, buffer, info->level, pool && pool->is_protected);
       if (pool) pool->buffers.insert(buffer);
       command_buffers().insert(buffer, record);
     }

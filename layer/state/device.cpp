@@ -74,6 +74,21 @@ void start_checking(Device& device, const VkDeviceCreateInfo& info) {
   if (features.tracks_commands) device.tracker = std::make_unique<Tracker>(device);
 }
 
+void start_watching_for_hangs(Device& device) {
+  if (!device.settings.may_check_hangs()) return;
+  if (!device.features.tracks_commands)
+    return device.warn_incomplete("hangs are not checked: " + device.features.why_no_tracking);
+  if (!device.tracker) return;
+  auto watch = std::make_unique<HangWatch>(device);
+  bool created = false;
+  run_unless_out_of_memory([&] { created = watch->create(); });
+  if (!created) {
+    watch->destroy_objects();
+    return device.warn_incomplete("hangs are not checked: there is no memory for the markers");
+  }
+  device.hangs = std::move(watch);
+}
+
 void start_reporting(Device& device, const VkDeviceCreateInfo& info) {
   post_status(StatusEvent::Report, device.settings.report());
   if (device.settings.report().empty()) return;
@@ -125,6 +140,7 @@ VkResult create_device(VkPhysicalDevice physical_handle, const VkDeviceCreateInf
     device->next = {*handle, link.pfnNextGetDeviceProcAddr};
     device->ignore_out_of_memory([&] { start_reporting(*device, *info); });
     device->ignore_out_of_memory([&] { start_checking(*device, *info); });
+    device->ignore_out_of_memory([&] { start_watching_for_hangs(*device); });
     devices().insert(dispatch_key(*handle), std::move(entry));
     return result;
   };
@@ -138,6 +154,7 @@ void destroy_device(VkDevice handle, const VkAllocationCallbacks* allocator) {
   if (handle == VK_NULL_HANDLE) return;
   auto device = devices().erase(dispatch_key(handle));
   if (device->reporter) device->reporter->destroy_objects();
+  if (device->hangs) device->hangs->destroy_objects();
   if (device->addresses) device->addresses->destroy_objects();
   if (device->tracker) device->tracker->push_layouts.destroy_objects();
   if (device->block) device->block->destroy(*device);

@@ -21,6 +21,7 @@ namespace spvguard::layer {
 struct DeferredPipelines;
 struct PipelineLayout;
 struct SetLayout;
+class HangWatch;
 class ShaderModule;
 struct Tracker;
 
@@ -55,6 +56,7 @@ struct Device {
   std::atomic<uint64_t> shaders_seen = 0, shaders_changed = 0;
 
   std::unique_ptr<StateBlock> block;  // Null unless there is a reporter, and memory for this.
+  std::unique_ptr<HangWatch> hangs;   // Null unless hangs are checked. Then there is a tracker too.
   std::unique_ptr<Tracker> tracker;   // Null unless `checks` needs to know what is bound, or which command runs.
 
   // Null without `report` and `checks`. It is declared before the maps below, because their records hold its slots and

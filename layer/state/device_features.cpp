@@ -2,7 +2,7 @@
 #include "layer/state/device_features.h"
 
 #include "layer/findings/recovery.h"
-#include "layer/state/command_buffer.h"
+#include "layer/state/stages.h"
 
 namespace spvguard::layer {
 namespace {
@@ -51,6 +51,14 @@ MeshGridLimits mesh_grid_limits(const PhysicalDevice& physical) {
   return {std::to_array(mesh.maxMeshWorkGroupCount), mesh.maxMeshWorkGroupTotalCount};
 }
 
+void read_subgroup_support(const PhysicalDevice& physical, DeviceFeatures& features) {
+  VkPhysicalDeviceSubgroupProperties subgroup{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_PROPERTIES};
+  physical.query_properties(&subgroup);
+  if ((subgroup.supportedOperations & VK_SUBGROUP_FEATURE_BALLOT_BIT) != 0)
+    features.ballot_stages = subgroup.supportedStages;
+  features.subgroup_arithmetic = (subgroup.supportedOperations & VK_SUBGROUP_FEATURE_ARITHMETIC_BIT) != 0;
+}
+
 }  // namespace
 
 void request_features(DeviceRequest& request, const PhysicalDevice& physical) {
@@ -73,15 +81,18 @@ void request_features(DeviceRequest& request, const PhysicalDevice& physical) {
 
   // In a module with the GLSL450 memory model, the atomics that the layer adds have Device scope. Once an application
   // turns on vulkanMemoryModel, that scope is invalid in every module without this feature.
-  if (request.has("vulkanMemoryModel") && (settings.may_promote() || !settings.report().empty())) {
+  const bool reports = !settings.report().empty(), writes = reports || settings.may_check_hangs();
+  if (request.has("vulkanMemoryModel") && (settings.may_promote() || writes))
     request.enable("vulkanMemoryModelDeviceScope");
-  }
 
-  const bool reports = !settings.report().empty();
-  if ((reports || settings.may_check_descriptors()) && why_no_device_addresses(request, physical).empty())
+  if ((writes || settings.may_check_descriptors()) && why_no_device_addresses(request, physical).empty())
     request.enable("bufferDeviceAddress");
   if (!settings.may_embed_addresses() || !request.has("bufferDeviceAddress")) return;
-  if (reports) {
+  if (settings.may_check_hangs()) {
+    request.enable_extension(VK_AMD_BUFFER_MARKER_EXTENSION_NAME);
+    request.enable("deviceFault");
+  }
+  if (writes) {
     request.enable("vertexPipelineStoresAndAtomics");
     request.enable("fragmentStoresAndAtomics");
   }
@@ -109,6 +120,10 @@ DeviceFeatures features_of(const DeviceRequest& created, const DeviceRequest& as
   features.counts_as_constants = features.has_identifiers && physical.settings.report().empty();
   features.imports_host_memory = created.has_extension(VK_EXT_EXTERNAL_MEMORY_HOST_EXTENSION_NAME);
   if (asked.has_extension(VK_EXT_MESH_SHADER_EXTENSION_NAME)) features.max_mesh_grid = mesh_grid_limits(physical);
+  if (physical.settings.may_sanitize() && physical.api_version >= VK_API_VERSION_1_1)
+    read_subgroup_support(physical, features);
+  features.has_buffer_markers = created.has_extension(VK_AMD_BUFFER_MARKER_EXTENSION_NAME);
+  features.has_device_fault = created.has("deviceFault");
   features.why_no_reports = why_no_device_addresses(created, physical);
   if (features.why_no_reports.empty() && !created.has("bufferDeviceAddress")) {
     features.why_no_reports = "bufferDeviceAddress cannot be turned on";
@@ -123,8 +138,9 @@ DeviceFeatures features_of(const DeviceRequest& created, const DeviceRequest& as
   features.checks_addresses = physical.settings.may_check_addresses() && features.why_no_address_checks.empty();
   features.why_no_tracking = features.why_no_reports.empty() ? why_no_tracking(created) : features.why_no_reports;
   // A report under any check says which command a finding came from.
-  const bool wants_tracking = physical.settings.may_check_descriptors() ||
-                              (physical.settings.may_check_addresses() && !physical.settings.report().empty());
+  const bool wants_tracking = physical.settings.may_check_descriptors() || physical.settings.may_check_hangs() ||
+                              ((physical.settings.may_check_addresses() || physical.settings.may_sanitize()) &&
+                               !physical.settings.report().empty());
   features.tracks_commands = wants_tracking && features.why_no_tracking.empty();
   features.sees_descriptor_writes = !asked.has_extension(VK_VALVE_DESCRIPTOR_SET_HOST_MAPPING_EXTENSION_NAME);
   features.null_descriptors = asked.has("nullDescriptor");
@@ -136,6 +152,9 @@ DeviceFeatures features_of(const DeviceRequest& created, const DeviceRequest& as
     features.warnings.emplace_back(
         "checks: device addresses are not checked while the bounds checks of storage are off");
   }
+  if (general.options.sanitizer.reports() && !general.report)
+    features.warnings.emplace_back(
+        "checks: races, uninitialized, nan, arithmetic and divergence do nothing with report=none");
   return features;
 }
 

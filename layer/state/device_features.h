@@ -33,8 +33,11 @@ struct DeviceFeatures {
   bool addresses_are_pointers = false;   // The address of imported host memory is the host's own, as on lavapipe.
   VkShaderStageFlags shader_stages = 0;  // Those that a pipeline can have.
   std::optional<MeshGridLimits> max_mesh_grid;  // Set if the application enabled VK_EXT_mesh_shader.
-  std::string why_no_reports;                   // Empty if shaders can write findings to the layer's buffers.
-  std::vector<std::string> warnings;            // What the settings ask for and the device does not give.
+  VkShaderStageFlags ballot_stages = 0;
+  bool subgroup_arithmetic = false;
+  bool has_buffer_markers = false, has_device_fault = false;
+  std::string why_no_reports;         // Empty if shaders can write findings to the layer's buffers.
+  std::vector<std::string> warnings;  // What the settings ask for and the device does not give.
 };
 
 // `created` is the request that the driver accepted, and `asked` is the application's own.

@@ -74,6 +74,7 @@ constexpr FeatureGroup kPipelineRobustness{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PIP
                                            "VK_EXT_pipeline_robustness", kVulkan14, kFeatures14};
 constexpr FeatureGroup kIdentifiers{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_MODULE_IDENTIFIER_FEATURES_EXT,
                                     "VK_EXT_shader_module_identifier"};
+constexpr FeatureGroup kFault{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FAULT_FEATURES_EXT, "VK_EXT_device_fault"};
 
 // clang-format off
 #define BASE(name) {#name, kBase, offsetof(VkPhysicalDeviceFeatures, name), offsetof(VkPhysicalDeviceFeatures2, features.name)}
@@ -95,6 +96,7 @@ constexpr FeatureRow kFeatures[] = {
     {"pipelineRobustness", kPipelineRobustness,
      offsetof(VkPhysicalDevicePipelineRobustnessFeaturesEXT, pipelineRobustness), kPipelineRobustnessIn14},
     EXTENSION(shaderModuleIdentifier, kIdentifiers, ShaderModuleIdentifierFeaturesEXT),
+    EXTENSION(deviceFault, kFault, FaultFeaturesEXT),
     PROMOTED(bufferDeviceAddress, kAddress, BufferDeviceAddressFeatures, 12),
     PROMOTED(vulkanMemoryModel, kMemoryModel, VulkanMemoryModelFeatures, 12),
     PROMOTED(vulkanMemoryModelDeviceScope, kMemoryModel, VulkanMemoryModelFeatures, 12),

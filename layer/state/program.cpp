@@ -1,7 +1,9 @@
-// Merges the layouts of a pipeline's parts.
+// Merges the layouts and the shaders of a pipeline's parts.
 #include "layer/state/program.h"
 
 #include <algorithm>
+
+#include "layer/state/stages.h"
 
 namespace spvguard::layer {
 
@@ -17,7 +19,17 @@ void Program::add_layout(const PipelineLayout& layout) {
   add_library(part);
 }
 
+void Program::add_shader(const Identity& identity, VkShaderStageFlagBits stage, const char* entry_point,
+                         std::shared_ptr<const std::vector<Site>> loops) {
+  const auto entry = std::ranges::find_if(identity.entry_points, [&](const EntryPointName& each) {
+    return (flag_of(each.stage) & stage) != 0 && entry_point != nullptr && each.name == entry_point;
+  });
+  if (entry != identity.entry_points.end())
+    shaders.push_back({{identity.hash, identity.name, entry->stage}, entry->name, std::move(loops)});
+}
+
 void Program::add_library(const Program& library) {
+  shaders.insert(shaders.end(), library.shaders.begin(), library.shaders.end());
   if (push == nullptr) push = library.push;
   const size_t count = std::min<size_t>(library.set_digests.size(), kMaxBoundSets);
   set_digests.resize(std::max(set_digests.size(), count));

@@ -12,19 +12,6 @@ namespace {
 // Chunks double in size, so that the block's lock is seldom taken and a short command buffer takes little.
 constexpr uint32_t kFirstChunkWords = 64, kLargestChunkWords = 1U << 14;
 
-VkShaderStageFlags flag_of(Stage stage) {
-  constexpr VkShaderStageFlags kFlags[] = {VK_SHADER_STAGE_VERTEX_BIT,
-                                           VK_SHADER_STAGE_TESSELLATION_CONTROL_BIT,
-                                           VK_SHADER_STAGE_TESSELLATION_EVALUATION_BIT,
-                                           VK_SHADER_STAGE_GEOMETRY_BIT,
-                                           VK_SHADER_STAGE_FRAGMENT_BIT,
-                                           VK_SHADER_STAGE_COMPUTE_BIT,
-                                           VK_SHADER_STAGE_TASK_BIT_EXT,
-                                           VK_SHADER_STAGE_MESH_BIT_EXT};
-  const auto number = static_cast<size_t>(stage);
-  return number < std::size(kFlags) ? kFlags[number] : stage == Stage::Other ? 0 : kRayTracingStages;
-}
-
 // Those that began at or before the command, the latest first.
 auto up_to(const auto& changes, uint32_t command) {
   const auto end = std::ranges::upper_bound(changes, command, {}, [](const auto& change) { return change.command; });
@@ -76,7 +63,7 @@ void Recording::submit(const LabelNames& on_queue, const LabelNames& from_earlie
   for (const auto& [secondary, around] : secondaries_) secondary->submit(on_queue, around.after(from_earlier_buffers));
 }
 
-void Recording::describe(uint32_t command, Stage stage, FindingContext& context) const {
+void Recording::describe(uint32_t command, VkShaderStageFlags stages, FindingContext& context) const {
   if (!has_ended_.load(std::memory_order_acquire) || command >= commands_) return;
   context.command = up_to(functions_, command).front().value;
   context.command_index = context.last_command_index = command;
@@ -94,8 +81,36 @@ void Recording::describe(uint32_t command, Stage stage, FindingContext& context)
 
   const auto programs = up_to(programs_, command);
   const auto program =
-      std::ranges::find_if(programs, [&](const auto& bound) { return (bound.value->stages & flag_of(stage)) != 0; });
+      std::ranges::find_if(programs, [&](const auto& bound) { return (bound.value->stages & stages) != 0; });
   if (program != programs.end()) context.pipeline = program->value->name;
+}
+
+void Recording::describe(const CommandSpan& span, FindingContext& context,
+                         std::vector<const Program*>& programs) const {
+  if (span.first_command < span.end_command) {
+    if (context.command.empty()) {
+      describe(span.first_command, span.stages, context);
+      context.last_command_index = std::max(context.last_command_index, span.end_command - 1);
+    }
+    // A program counts unless its stages were all bound again before the span. Shader objects are bound one by one.
+    VkShaderStageFlags replaced = 0;
+    for (const auto& [command, program] : up_to(programs_, span.end_command - 1)) {
+      if ((program->stages & span.stages & ~replaced) != 0) programs.push_back(program.get());
+      if (command <= span.first_command) replaced |= program->stages;
+    }
+  }
+  for (uint32_t number = span.first_secondary; number < span.end_secondary; ++number) {
+    const Recording& secondary = *secondaries_[number].first;
+    if (!secondary.has_ended_.load(std::memory_order_acquire)) continue;
+    const CommandSpan end = secondary.here();
+    secondary.describe({0, end.end_command, 0, end.end_secondary, span.stages}, context, programs);
+  }
+}
+
+bool Recording::is_in(const CommandSpan& span, const Recording& owner, uint32_t command) const {
+  if (&owner == this) return command >= span.first_command && command < span.end_command;
+  return std::ranges::any_of(std::span(secondaries_).first(span.end_secondary).subspan(span.first_secondary),
+                             [&](const auto& executed) { return executed.first.get() == &owner; });
 }
 
 void RecordingsByWord::add(uint32_t first, std::weak_ptr<Recording> recording) {

@@ -9,11 +9,18 @@
 #include "layer/findings/finding.h"
 #include "layer/state/labels.h"
 #include "layer/state/program.h"
+#include "layer/state/stages.h"
 #include "layer/state/state_block.h"
 
 namespace spvguard::layer {
 
 struct Tracker;
+
+// Some of a recording's commands, and of the secondaries that it executes. Each pair is the first and the end.
+struct CommandSpan {
+  uint32_t first_command = 0, end_command = 0, first_secondary = 0, end_secondary = 0;
+  VkShaderStageFlags stages = 0;  // Of their bind point.
+};
 
 // Only its command buffer's thread may use it until `end` has been called. Then any thread may.
 class Recording : public std::enable_shared_from_this<Recording> {
@@ -41,6 +48,11 @@ class Recording : public std::enable_shared_from_this<Recording> {
   // For one more of the same function, with nothing bound or labelled since.
   void repeat_command() { ++commands_; }
   void bind(Program& program) { programs_.push_back({commands_, program.shared_from_this()}); }
+  // An empty span, after all that has been recorded.
+  CommandSpan here() const {
+    const auto secondaries = static_cast<uint32_t>(secondaries_.size());
+    return {commands_, commands_, secondaries, secondaries};
+  }
 
   Labels labels() const { return labels_.empty() ? Labels{} : labels_.back().value; }
   void set_labels(Labels labels);
@@ -53,7 +65,11 @@ class Recording : public std::enable_shared_from_this<Recording> {
   // Notes the labels that are open around it, and around its secondaries. Where submissions differ, it keeps what they
   // share.
   void submit(const LabelNames& on_queue, const LabelNames& from_earlier_buffers);
-  void describe(uint32_t command, Stage stage, FindingContext& context) const;
+  void describe(uint32_t command, VkShaderStageFlags stages, FindingContext& context) const;
+  // The same of the first to the last command of a span. It adds the programs that they run.
+  void describe(const CommandSpan& span, FindingContext& context, std::vector<const Program*>& programs) const;
+  // Whether that command of `owner`, which is this recording or another, is in the span.
+  bool is_in(const CommandSpan& span, const Recording& owner, uint32_t command) const;
   std::string name;
 
  private:

@@ -41,7 +41,7 @@ void Tracker::describe(const FindingRecord& record, FindingContext& context) {
                          : resources.name_of(record.ticket);
   const std::shared_ptr<Recording> recording = recordings.find(record.command.sets);
   const std::lock_guard lock(names_mutex);
-  if (recording) recording->describe(record.command.number, context.stage, context);
+  if (recording) recording->describe(record.command.number, flag_of(context.stage), context);
 }
 
 void Tracker::note_heap(uint32_t heap, VkDeviceSize size) noexcept {

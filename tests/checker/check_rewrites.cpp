@@ -17,9 +17,9 @@ constexpr std::string_view kUsage = R"(usage: check_rewrites [--quick] [--keep F
 
 Rewrites each module, and each *.spv under a folder, under the policies zero, clamp, driver and off, with every
 combination of reporting, the application's robustness, descriptor counts and what is bound, lavapipe's workarounds, all fixes, the
-device's guards, and specialization constants at their defaults with descriptor counts as constants.
+device's guards, specialization constants at their defaults with descriptor counts as constants, and the sanitizer.
 
-  --quick        Only six of those 128 combinations.
+  --quick        Only seven of those 256 combinations.
   --keep FOLDER  Write each output that has a loss there.
 
 Exits with 1 if anything was lost, and with 2 if a module could not be checked.

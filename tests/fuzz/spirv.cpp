@@ -53,6 +53,18 @@ Options choose_options(Dice& dice) {
   }
   if (dice.one_in(2)) options.address_table = [] { return 0x2'0000'0000; };
   if (dice.one_in(2)) options.max_mesh_grid = {{dice.pick(kCounts), dice.pick(kCounts), 65535}, dice.pick(kCounts)};
+  if (dice.one_in(2)) {
+    options.sanitizer = {.races = dice.one_in(2),
+                         .uninitialized = dice.one_in(2),
+                         .nan = dice.one_in(2),
+                         .arithmetic = dice.one_in(2),
+                         .divergence = dice.one_in(2),
+                         .heartbeat = dice.one_in(2) ? 0x3'0000'0000U : 0U,
+                         .workgroup_bytes = 64U << dice.below(11),
+                         .ballot_stages = dice.one_in(4) ? 0 : UINT32_MAX,
+                         .subgroup_arithmetic = dice.one_in(2)};
+  }
+  options.loop_limit_per_invocation = dice.one_in(2);
   return options;
 }
 

@@ -38,6 +38,19 @@ Options with_bound_state(const Words& input, Options options) {
   return options;
 }
 
+Sanitizer whole_sanitizer() {
+  return {.races = true,
+          .uninitialized = true,
+          .nan = true,
+          .arithmetic = true,
+          .divergence = true,
+          .heartbeat = 0x720000000,
+          .heartbeat_shader = 1,
+          .workgroup_bytes = 32768,
+          .ballot_stages = UINT32_MAX,
+          .subgroup_arithmetic = true};
+}
+
 Outcome rewrite_checked(const Words& input, const Options& options) {
   EXPECT_EQ(validation_error(input), "") << "in the test's own input";
   Outcome outcome{rewrite(input, options)};

@@ -21,6 +21,9 @@ struct Outcome : Rewritten {
 // gets 1,000 descriptors, and a binding with an odd number has dynamic offsets.
 Options with_bound_state(const Words& input, Options options);
 
+// Every check, on a device that has what they need.
+Sanitizer whole_sanitizer();
+
 // Rewrites a module, and fails the test unless the input is valid, the rewrite succeeds, and the output is valid
 // and loses nothing that the checker looks for.
 Outcome rewrite_checked(const Words& input, const Options& options = {});

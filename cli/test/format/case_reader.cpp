@@ -17,7 +17,6 @@ namespace {
 constexpr auto kCommands = std::to_array<std::string_view>({"dispatch", "draw", "draw_mesh_tasks", "trace_rays"});
 constexpr auto kTopologies = std::to_array<std::string_view>(
     {"point_list", "line_list", "line_strip", "triangle_list", "triangle_strip", "triangle_fan"});
-constexpr auto kOperations = std::to_array<std::string_view>({"read", "write", "atomic", "loop"});
 
 struct CaseDraft : Case {
   std::vector<Route> routes{Route::Module};
@@ -157,11 +156,13 @@ void read_expect(Directive& directive, CaseDraft& draft) {
 
 // `finding none` drops the findings before it, so that a case can differ from its file.
 void read_finding(Directive& directive, CaseDraft& draft) {
-  const std::string operation = directive.take_word("an operation, or 'none'");
+  const std::string operation = directive.take_word("an operation, a kind, or 'none'");
   if (operation == "none" || !draft.findings) draft.findings.emplace();
   if (operation == "none") return;
-  directive.choose("operation", operation, kOperations);
-  ExpectedFinding finding{directive.line(), {{"operation", operation}}};
+  std::vector<std::string_view> choices(kOperationNames.begin(), kOperationNames.end());
+  choices.insert(choices.end(), kFindingKindNames.begin(), kFindingKindNames.end());
+  const bool is_kind = directive.choose("operation or kind", operation, choices) >= kOperationNames.size();
+  ExpectedFinding finding{directive.line(), {{is_kind ? "kind" : "operation", operation}}};
   if (directive.has_words()) {
     const size_t memory = directive.choose("memory", directive.take_word(""), kMemoryClassNames);
     finding.fields.emplace_back("memory", kMemoryClassNames[memory]);

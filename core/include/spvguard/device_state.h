@@ -55,6 +55,7 @@ struct StateHeader {
   BoundDescriptor untracked = kUntrackedDescriptor;
   std::array<BoundSet, 2> heaps{};  // The resource heap and the sampler heap. Their counts are in bytes.
   uint64_t ring = 0;                // The device address of a FindingRing, aligned to 16 bytes.
+  uint64_t heartbeat = 0;           // The same of a Heartbeat.
 };
 
 // Where one binding of a pipeline layout has its BoundDescriptors.
@@ -99,6 +100,15 @@ struct FindingRecord {
   // The descriptor that was used last. It is the site's own only if the key is that of the site's set and binding.
   uint32_t resource_key, element, ticket;
   uint32_t checksum;
+};
+
+// An invocation writes this again and again for as long as it stays in its loops. Several may write it at once.
+struct Heartbeat {
+  static constexpr uint32_t kIterations = 1U << 12;  // Between two writes.
+
+  CommandConstants command;
+  uint32_t shader = 0;
+  uint32_t loop = 0;  // Its place in Rewritten::loops, plus one.
 };
 
 // The checksum starts as the record's number plus one. For each other word, it is multiplied by this and the word

@@ -110,6 +110,26 @@ struct MeshGridLimits {
   bool operator==(const MeshGridLimits&) const = default;
 };
 
+// The checks of what invocations do to each other and to numbers. They change no result, and all but `heartbeat` need
+// Options::allocate_slots. They work out the lengths of arrays from Options::specialization.
+struct Sanitizer {
+  bool races = false, uninitialized = false, nan = false, arithmetic = false, divergence = false;
+
+  // The device address of a 64-bit word that holds the address of a Heartbeat. If set, a loop that runs long says so
+  // there. The output then needs the same features as with `allocate_slots`.
+  uint64_t heartbeat = 0;
+  uint32_t heartbeat_shader = 0;  // For Heartbeat::shader.
+
+  // The device's maxComputeSharedMemorySize. What the shader leaves of it holds the shadow of its workgroup memory.
+  uint32_t workgroup_bytes = 16384;
+  // A bit for each Stage in which the device has subgroup ballots. The output may then be SPIR-V 1.3.
+  uint32_t ballot_stages = 0;
+  bool subgroup_arithmetic = false;
+
+  bool reports() const { return races || uninitialized || nan || arithmetic || divergence; }
+  bool operator==(const Sanitizer&) const = default;
+};
+
 // Gives the device address of `count` consecutive zeroed FindingSlots, or nothing if there is no room.
 using SlotAllocator = std::function<std::optional<uint64_t>(uint32_t count)>;
 
@@ -175,6 +195,10 @@ struct Options {
   // The driver ends a shader's loops after so many iterations in all, and counts even a loop in a branch that is not
   // taken. lavapipe 22 does. A record is then never written in a loop, so a large shader compiles slowly.
   bool loops_share_a_limit = false;
+
+  Sanitizer sanitizer;
+  // `loop_limit` counts the iterations of all of an invocation's loops together.
+  bool loop_limit_per_invocation = false;
 };
 
 }  // namespace spvguard

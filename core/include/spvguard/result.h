@@ -1,6 +1,7 @@
 // What a rewrite gives back.
 #pragma once
 
+#include <spvguard/places.h>
 #include <spvguard/sites.h>
 #include <spvguard/summary.h>
 #include <spvguard/words.h>
@@ -45,6 +46,9 @@ struct Rewritten {
   bool lacks_command_constants = false;
   // With Options::check_descriptors or check_ranges: it has an access for them, which needs Options::bound_state.
   bool uses_descriptors = false;
+
+  Places places;            // Empty unless the sanitizer has slots.
+  std::vector<Site> loops;  // Those that write a Heartbeat.
 
   bool ok() const { return error.empty(); }
   bool changed() const { return !words.empty(); }

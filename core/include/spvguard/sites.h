@@ -13,8 +13,11 @@
 
 namespace spvguard {
 
-// `Loop` is a loop that ran into the `loop_limit` fix.
-enum class Operation : uint8_t { Read, Write, Atomic, Loop };
+// `Loop` is a loop that ran into the `loop_limit` fix. `Command` is a draw, dispatch or trace that did not end.
+enum class Operation : uint8_t { Read, Write, Atomic, Loop, Compute, Barrier, Command };
+
+inline constexpr auto kOperationNames =
+    std::to_array<std::string_view>({"read", "write", "atomic", "loop", "compute", "barrier", "command"});
 
 // What a site's index counts.
 enum class Axis : uint8_t { Index, X, Y, Z, Layer, Level, Sample, Iteration };
@@ -37,12 +40,64 @@ enum class FindingKind : uint8_t {
   BoundRange,
   NullDescriptor,
   UnboundSet,
+  Race,
+  Uninitialized,
+  Nan,
+  Arithmetic,
+  Divergence,
+  Hang,
 };
 
-inline constexpr auto kFindingKindNames = std::to_array<std::string_view>(
-    {"bounds", "loop_limit", "vertex_count", "primitive_count", "vertex_index", "mesh_grid", "address_range",
-     "null_address", "destroyed_buffer", "unknown_address", "misaligned_address", "unwritten_descriptor",
-     "destroyed_resource", "bound_range", "null_descriptor", "unbound_set"});
+inline constexpr auto kFindingKindNames = std::to_array<std::string_view>({"bounds",
+                                                                           "loop_limit",
+                                                                           "vertex_count",
+                                                                           "primitive_count",
+                                                                           "vertex_index",
+                                                                           "mesh_grid",
+                                                                           "address_range",
+                                                                           "null_address",
+                                                                           "destroyed_buffer",
+                                                                           "unknown_address",
+                                                                           "misaligned_address",
+                                                                           "unwritten_descriptor",
+                                                                           "destroyed_resource",
+                                                                           "bound_range",
+                                                                           "null_descriptor",
+                                                                           "unbound_set",
+                                                                           "race",
+                                                                           "uninitialized",
+                                                                           "nan",
+                                                                           "arithmetic",
+                                                                           "divergence",
+                                                                           "hang"});
+
+// Tells apart the faults of one of the sanitizer's kinds.
+enum class Cause : uint8_t {
+  None,
+  UnwrittenMemory,
+  UndefinedValue,
+  UnwrittenOutput,
+  Operation,
+  Input,
+  Bits,
+  Unknown,
+  DivisionByZero,
+  DivisionOverflow,
+  Shift,
+  BitField,
+  FloatToInt,
+  DescriptorIndex,
+  Barrier,
+  Timeout,
+  DeviceLost,
+};
+
+inline constexpr auto kCauseNames = std::to_array<std::string_view>(
+    {"", "unwritten_memory", "undefined_value", "unwritten_output", "operation", "input", "bits", "unknown",
+     "division_by_zero", "division_overflow", "shift", "bit_field", "float_to_int", "descriptor_index", "barrier",
+     "timeout", "device_lost"});
+
+constexpr std::string_view name(Cause cause) { return kCauseNames[static_cast<size_t>(cause)]; }
 
 constexpr std::string_view name(FindingKind kind) { return kFindingKindNames[static_cast<size_t>(kind)]; }
 
@@ -56,9 +111,11 @@ constexpr uint32_t ordinal_of(FindingKind kind, Axis axis = Axis::Index) {
   return 1000 + 10 * static_cast<uint32_t>(kind) + static_cast<uint32_t>(axis);
 }
 
-constexpr std::string_view name(Operation operation) {
-  return std::to_array<std::string_view>({"read", "write", "atomic", "loop"})[static_cast<size_t>(operation)];
+constexpr uint32_t ordinal_of(FindingKind kind, Cause cause) {
+  return ordinal_of(kind) + 1000 * static_cast<uint32_t>(cause);
 }
+
+constexpr std::string_view name(Operation operation) { return kOperationNames[static_cast<size_t>(operation)]; }
 
 constexpr std::string_view name(Axis axis) {
   return std::to_array<std::string_view>(
@@ -94,6 +151,10 @@ struct Site {
 
   std::string source;     // The text of its line, if the module embeds it.
   uint32_t function = 0;  // Its row in the CallTable.
+
+  // These two are only for the sanitizer's kinds.
+  Cause cause = Cause::None;
+  std::string subject;  // One word for what is there: `sqrt`, `workgroup`, `branch`.
 };
 
 // A call of a function that has a site, or that leads to one.

@@ -4,8 +4,13 @@
 //
 // Invocations that go round a loop together have the same count and leave together, so its barriers stay in uniform
 // control flow. Where it can, the fix adds the limit to a test that the loop already has, so that no branch is added.
+//
+// With Options::loop_limit_per_invocation, the count is never reset and all loops share it. Loops that hold a barrier
+// share a second one, which is then still the same in all invocations that must reach that barrier.
 #include <unordered_map>
+#include <unordered_set>
 
+#include "core/analysis/call_graph.h"
 #include "core/passes/fixes/support/early_exits.h"
 
 namespace spvguard::fixes {
@@ -26,6 +31,10 @@ struct LimitPlan {
   bool stays_if_true = true;  // Whether the loop goes on when its own test is true.
 };
 
+bool tests_before_body(const LimitPlan& plan) {
+  return plan.kind == ExitKind::LeadingTest || plan.kind == ExitKind::Return;
+}
+
 // Atomic promotion adds loops that copy long arrays, and those must run to their end. Every instruction of an added
 // loop has the same offset, which tells it from a loop of the input.
 bool is_from_input(const Construct& loop) {
@@ -40,12 +49,51 @@ bool is_empty(const Module& module, const Block& block) {
   return true;
 }
 
+// The private variables that count an invocation's iterations.
+class SharedCounts {
+ public:
+  explicit SharedCounts(Module& module) : module_(module) {
+    const CallGraph graph(module);
+    for (const Id function : graph.callees_first()) {
+      for (const Instruction& instruction : module.function(function).body()) {
+        if (reaches_barrier(instruction)) with_barriers_.insert(function);
+      }
+    }
+  }
+
+  bool reaches_barrier(const Instruction& instruction) const {
+    return instruction.is(spv::OpControlBarrier) ||
+           (instruction.is(spv::OpFunctionCall) && with_barriers_.contains(instruction.operand(0)));
+  }
+
+  Id variable(Builder& b, bool holds_barrier) {
+    Id& known = variables_[holds_barrier ? 1 : 0];
+    if (known) return known;
+    known = b.global_variable(spv::StorageClassPrivate, b.uint_type());
+    module_.append_operands(module_.definition(known), {b.u32(0)});
+    for (const EntryPoint& entry_point : module_.entry_points()) module_.add_to_interface(entry_point, known);
+    return known;
+  }
+
+ private:
+  Module& module_;
+  std::unordered_set<Id> with_barriers_;
+  std::array<Id, 2> variables_{};
+};
+
 class LoopLimiter {
  public:
-  LoopLimiter(PassContext& context, const Function& function, const ControlFlow& flow)
-      : context_(context), module_(context.module), function_(function), flow_(flow), constructs_(module_, flow) {}
+  // `shared` is null if each loop counts by itself.
+  LoopLimiter(PassContext& context, const Function& function, const ControlFlow& flow, SharedCounts* shared)
+      : context_(context),
+        module_(context.module),
+        function_(function),
+        flow_(flow),
+        constructs_(module_, flow),
+        shared_(shared) {}
 
   void run() {
+    if (shared_) find_loops_with_barriers();
     std::vector<LimitPlan> plans;
     std::vector<EarlyExit> breaks;
     for (const Construct& loop : constructs_.all()) {
@@ -66,6 +114,19 @@ class LoopLimiter {
   }
 
  private:
+  void find_loops_with_barriers() {
+    for (const Block& block : flow_.blocks()) {
+      const Construct* around = constructs_.around(block);
+      for (const Instruction& instruction : block.instructions()) {
+        if (!around || !shared_->reaches_barrier(instruction)) continue;
+        const Block* marked = &block;
+        for (const Construct* loop = around->loop; blocks_with_barriers_.insert(marked).second && loop;
+             loop = loop->parent->loop)
+          marked = loop->header;
+      }
+    }
+  }
+
   std::optional<LimitPlan> plan_limit(const Construct& loop) {
     const Block* back_edge = find_back_edge(loop);
     if (!back_edge || !is_from_input(loop)) return std::nullopt;
@@ -127,12 +188,11 @@ class LoopLimiter {
     const Block& header = *plan.loop->header;
     Instruction& merge = header.terminator->previous();
     drop_guaranteed_counts(merge);
-    const auto [before_this, with_this] = count_iterations(plan);
+    const Id finished = shared_ ? count_with_other_loops(plan) : count_iterations(plan);
 
     Instruction& branch = *plan.at->terminator;
     Builder b{module_, before(branch)};
     const Id limit = b.u32(context_.options.loop_limit);
-    const Id finished = plan.kind == ExitKind::LeadingTest || plan.kind == ExitKind::Return ? before_this : with_this;
     const Id at_limit = b.compare(spv::OpUGreaterThanEqual, finished, limit);
     const auto report = [&] {
       if (!context_.reporter.enabled()) return;
@@ -162,8 +222,24 @@ class LoopLimiter {
     if (context_.reporter.enabled()) b.emit_if(is_cut_short, report);
   }
 
-  // The number of iterations before this one, and with it.
-  std::pair<Id, Id> count_iterations(const LimitPlan& plan) {
+  // The count stops at the limit, so that it cannot wrap around.
+  Id count_with_other_loops(const LimitPlan& plan) {
+    Builder at_end{module_, before(*plan.back_edge->terminator)};
+    const Id count = shared_->variable(at_end, blocks_with_barriers_.contains(plan.loop->header));
+    const auto add_one = [&] {
+      const Id last = at_end.u32(std::max(context_.options.loop_limit, 1U) - 1);
+      const Id old = at_end.glsl(GLSLstd450UMin, at_end.uint_type(), {at_end.load(count), last});
+      at_end.store(count, at_end.binary(spv::OpIAdd, old, at_end.u32(1)));
+    };
+    const auto read = [&] { return Builder{module_, before(*plan.at->terminator)}.load(count); };
+    // A loop of one block has both in that block, so their order matters.
+    const Id before_this = tests_before_body(plan) ? read() : 0;
+    add_one();
+    return before_this ? before_this : read();
+  }
+
+  // Gives the number of iterations that have ended when the limit is tested.
+  Id count_iterations(const LimitPlan& plan) {
     Instruction& label = *plan.loop->header->label;
     Builder b{module_, {&label.next()}};
     const Id with_this = module_.new_id();
@@ -176,7 +252,7 @@ class LoopLimiter {
     }
     const Id before_this = b.emit(spv::OpPhi, b.uint_type(), sources);
     module_.insert_as(with_this, *after(label).next, spv::OpIAdd, b.uint_type(), {before_this, b.u32(1)});
-    return {before_this, with_this};
+    return tests_before_body(plan) ? before_this : with_this;
   }
 
   // MinIterations and IterationMultiple are guarantees to the driver, which a loop that is cut short would break.
@@ -192,6 +268,8 @@ class LoopLimiter {
   const Function& function_;
   const ControlFlow& flow_;
   const Constructs constructs_;
+  SharedCounts* const shared_;
+  std::unordered_set<const Block*> blocks_with_barriers_;            // And the headers of the loops around them.
   std::unordered_map<const Block*, const Block*> new_predecessors_;  // One loop's merge may be the next one's header.
 };
 
@@ -200,9 +278,11 @@ class LoopLimiter {
 void fix_loop_limit(PassContext& context) {
   if (!context.module.may_have(spv::OpLoopMerge)) return;
   ControlFlow flow(context.module);
+  std::optional<SharedCounts> shared;
+  if (context.options.loop_limit_per_invocation) shared.emplace(context.module);
   for (const Function& function : context.module.functions()) {
     flow.analyze(function);
-    LoopLimiter(context, function, flow).run();
+    LoopLimiter(context, function, flow, shared ? &*shared : nullptr).run();
   }
 }
 

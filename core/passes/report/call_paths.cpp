@@ -20,16 +20,16 @@ std::string_view function_name(const Module& module, Id function) {
 
 }  // namespace
 
-CallPaths track_call_paths(Module& module, const CallGraph& graph, Id target, const SourceLines& lines,
-                           HiddenState& state) {
+CallPaths track_call_paths(Module& module, const CallGraph& graph, const std::unordered_set<Id>& targets,
+                           const SourceLines& lines, HiddenState& state) {
   CallPaths found;
   std::unordered_map<Id, Callee> callees;
   for (const Id function : graph.callees_first()) {
-    bool leads_there = false;
+    bool leads_there = targets.contains(function);
     for (Instruction* call : graph[function].calls) {
       const auto callee = callees.find(call->operand(0));
       if (callee != callees.end()) callee->second.calls.emplace_back(function, call);
-      leads_there |= callee != callees.end() || call->operand(0) == target;
+      leads_there |= callee != callees.end();
     }
     if (leads_there) callees[function];
   }

@@ -8,6 +8,7 @@
 #include <spvguard/sites.h>
 
 #include <unordered_map>
+#include <unordered_set>
 
 #include "core/analysis/call_graph.h"
 #include "core/analysis/source_lines.h"
@@ -20,8 +21,8 @@ struct CallPaths {
   std::unordered_map<Id, uint32_t> rows;  // By function.
 };
 
-// Follows the calls that can lead to the function `target`, other than the calls of it.
-CallPaths track_call_paths(Module& module, const CallGraph& graph, Id target, const SourceLines& lines,
-                           HiddenState& state);
+// Follows the calls that can lead to one of the `targets`, which are functions.
+CallPaths track_call_paths(Module& module, const CallGraph& graph, const std::unordered_set<Id>& targets,
+                           const SourceLines& lines, HiddenState& state);
 
 }  // namespace spvguard

@@ -7,7 +7,6 @@
 #include <cstddef>
 #include <unordered_map>
 
-#include "core/analysis/call_graph.h"
 #include "core/ir/memory_operands.h"
 
 namespace spvguard {
@@ -23,7 +22,7 @@ constexpr std::array<Word, 4> kFirstHitWords{
     offsetof(FindingSlot, length) / sizeof(Word), offsetof(FindingSlot, recorded) / sizeof(Word)};
 
 // A device address as two words, and a number of words from there.
-struct Place {
+struct DeviceWord {
   Id address, word;
 };
 
@@ -34,15 +33,14 @@ class CounterBody {
 
   // `values` go to kFirstHitWords.
   void count(uint64_t slots, Id slot_start, WordSpan values, bool is_compact) {
-    const Place slot{options_.state_block ? state_.words.load_address(b_, slots) : DeviceWords::address(b_, slots),
-                     slot_start};
+    const DeviceWord slot{address_of_slots(b_, options_, slots, state_), slot_start};
     b_.emit_if(b_.compare(spv::OpIEqual, add_one(slot), b_.u32(0)), [&] {
       if (options_.state_block) {
         const Id ring = state_.words.load_address(b_, options_.state_block + offsetof(StateHeader, ring));
         const Id number = add_one({ring, b_.u32(0)});
         const Id index = b_.binary(spv::OpBitwiseAnd, number, b_.u32(FindingRing::kRecords - 1));
-        const Place record = further({ring, b_.binary(spv::OpIMul, index, b_.u32(kRecordWords))},
-                                     offsetof(FindingRing, records) / sizeof(Word));
+        const DeviceWord record = further({ring, b_.binary(spv::OpIMul, index, b_.u32(kRecordWords))},
+                                          offsetof(FindingRing, records) / sizeof(Word));
         const Words words = record_words(static_cast<Word>(slots), slot_start, values);
         const Id checksum = b_.binary(spv::OpIAdd, number, b_.u32(1));
         if (is_compact) return write_in_a_loop(record, words, checksum, slot, values);
@@ -53,19 +51,21 @@ class CounterBody {
   }
 
  private:
-  Place further(Place place, Word words) { return {place.address, b_.binary(spv::OpIAdd, place.word, b_.u32(words))}; }
+  DeviceWord further(DeviceWord place, Word words) {
+    return {place.address, b_.binary(spv::OpIAdd, place.word, b_.u32(words))};
+  }
 
-  Id pointer(Place place) {
+  Id pointer(DeviceWord place) {
     return DeviceWords::element(b_, state_.words.array_at(b_, place.address, View::Writable), place.word);
   }
 
-  Id add_one(Place place) {
+  Id add_one(DeviceWord place) {
     return b_.emit(spv::OpAtomicIAdd, b_.uint_type(),
                    {pointer(place), b_.u32(buffer_scope(b_.module())), b_.u32(0), b_.u32(1)});
   }
 
   // Not a release: with one here, lavapipe 22 loses the shader's own writes. The host reads after a barrier.
-  void store(Place place, Id value) {
+  void store(DeviceWord place, Id value) {
     b_.emit_void(spv::OpAtomicStore, {pointer(place), b_.u32(buffer_scope(b_.module())), b_.u32(0), value});
   }
 
@@ -87,13 +87,13 @@ class CounterBody {
     return words;
   }
 
-  void write_record(Place record, Words words, Id checksum) {
+  void write_record(DeviceWord record, Words words, Id checksum) {
     for (const Id word : words) checksum = add_to_checksum(checksum, word);
     words.push_back(checksum);
     for (Word i = 0; i < kRecordWords; ++i) store(further(record, i), words[i]);
   }
 
-  void write_in_a_loop(Place record, Words words, Id first_checksum, Place slot, WordSpan values) {
+  void write_in_a_loop(DeviceWord record, Words words, Id first_checksum, DeviceWord slot, WordSpan values) {
     const Id checksum = b_.local_variable(counter_, b_.uint_type());
     b_.store(checksum, first_checksum);
     const auto write_word = [&](Id step) {
@@ -140,7 +140,12 @@ bool has_many_copies(const CallGraph& graph, Id counter) {
 
 }  // namespace
 
-void define_counter(Module& module, Id function, const Options& options, uint64_t slots, HiddenState& state) {
+Id address_of_slots(Builder& b, const Options& options, uint64_t slots, HiddenState& state) {
+  return options.state_block ? state.words.load_address(b, slots) : DeviceWords::address(b, slots);
+}
+
+void define_counter(Module& module, const CallGraph& graph, Id function, const Options& options, uint64_t slots,
+                    HiddenState& state) {
   Declarations declare(module);
   const Type word = declare.uint_type();
   const Type signature =
@@ -148,8 +153,7 @@ void define_counter(Module& module, Id function, const Options& options, uint64_
   const Function& counter = module.add_function(declare.void_type(), spv::FunctionControlMaskNone, signature, function);
   module.annotations().set_name(function, "spvguard_count_finding");
 
-  const bool is_compact =
-      options.state_block && !options.loops_share_a_limit && has_many_copies(CallGraph(module), function);
+  const bool is_compact = options.state_block && !options.loops_share_a_limit && has_many_copies(graph, function);
   Builder b{module, {counter.end}};
   const Id failed = b.emit(spv::OpFunctionParameter, b.bool_type(), {});
   const Id slot_start = b.emit(spv::OpFunctionParameter, word, {});

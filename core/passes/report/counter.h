@@ -7,11 +7,16 @@
 // block.
 #pragma once
 
+#include "core/analysis/call_graph.h"
 #include "core/passes/hidden_state.h"
 
 namespace spvguard {
 
 // `slots` is what Options::allocate_slots gave.
-void define_counter(Module& module, Id function, const Options& options, uint64_t slots, HiddenState& state);
+void define_counter(Module& module, const CallGraph& graph, Id function, const Options& options, uint64_t slots,
+                    HiddenState& state);
+
+// The device address of the first slot, as two words.
+Id address_of_slots(Builder& b, const Options& options, uint64_t slots, HiddenState& state);
 
 }  // namespace spvguard

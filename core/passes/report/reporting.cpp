@@ -1,8 +1,6 @@
 // Builds the calls that count a finding, and describes their sites.
 #include "core/passes/report/reporting.h"
 
-#include "core/analysis/source_text.h"
-#include "core/passes/report/call_paths.h"
 #include "core/passes/report/counter.h"
 
 namespace spvguard {
@@ -83,11 +81,42 @@ void Reporter::count_one_of(Builder& b, std::vector<Site> sites, Id choice, Id i
   for (Site& site : sites) add_site(std::move(site), call);
 }
 
-void Reporter::locate_sites(Rewritten& result) {
-  const CallGraph graph(module_);
-  CallPaths paths = options_.state_block ? track_call_paths(module_, graph, counter_, *lines_, state_) : CallPaths{};
+SourceText& Reporter::source_text() { return text_ ? *text_ : text_.emplace(module_); }
+
+void Reporter::find_lines(std::span<Site> sites) {
+  for (Site& site : sites) {
+    const SourceLine location = lines_->at(site.offset);
+    module_.budget().spend(location.file.size());
+    site.file = location.file;
+    site.line = location.line;
+    site.source = source_text().of(location);
+  }
+}
+
+void Reporter::locate_places(const CallPaths& paths, Rewritten& result) {
+  for (Place& place : pending_.places()) {
+    const SourceLine location = lines_->at(place.offset);
+    const auto row = paths.rows.find(place.function);
+    place.function = row != paths.rows.end() ? row->second : Call::kUnknown;
+    place.file = pending_.add_text(location.file);
+    place.line = location.line;
+    place.source = pending_.add_text(source_text().of(location));
+  }
+  result.places = pending_.take_places();
+}
+
+void Reporter::locate_sites(const CallGraph& graph, Rewritten& result) {
+  std::unordered_map<Id, Id> function_of_call;
+  std::unordered_set<Id> with_sites = pending_.functions();
+  for (const Id function : graph.callees_first()) {
+    for (const Instruction* call : graph[function].calls) {
+      if (call->operand(0) != counter_) continue;
+      function_of_call[call->id()] = function;
+      with_sites.insert(function);
+    }
+  }
+  CallPaths paths = options_.state_block ? track_call_paths(module_, graph, with_sites, *lines_, state_) : CallPaths{};
   result.calls = std::move(paths.table);
-  SourceText text(module_);
   std::unordered_map<Id, std::vector<EntryPointName>> reached_by;
   for (const EntryPoint& entry_point : module_.entry_points()) {
     for (const Id function : graph.reached_from(entry_point.function())) {
@@ -95,30 +124,30 @@ void Reporter::locate_sites(Rewritten& result) {
       reached_by[function].push_back({std::string(entry_point.name()), entry_point.stage()});
     }
   }
-  std::unordered_map<Id, Id> function_of_call;
-  for (const Function& function : module_.functions()) {
-    for (const Instruction* call : graph[function.id()].calls) function_of_call[call->id()] = function.id();
-  }
+  if (pending_.slot_count() != 0) locate_places(paths, result);
   for (size_t number = 0; number < sites_.size(); ++number) {
     Site& site = sites_[number];
     const Id function = function_of_call[calls_[number]];
     site.entry_points = reached_by[function];
     site.function = paths.rows[function];
-    const SourceLine location = lines_->at(site.offset);
     for (const EntryPointName& each : site.entry_points) module_.budget().spend(sizeof each + each.name.size());
-    module_.budget().spend(location.file.size());
-    site.file = location.file;
-    site.line = location.line;
-    site.source = text.of(location);
   }
+  find_lines(sites_);
 }
 
 bool Reporter::finish(Rewritten& result) {
-  if (sites_.empty()) return true;
-  const std::optional<uint64_t> address = options_.allocate_slots(static_cast<uint32_t>(sites_.size()));
+  const auto own_slots = static_cast<uint32_t>(sites_.size()), shared_slots = pending_.slot_count();
+  if (own_slots + shared_slots == 0) return true;
+  const std::optional<uint64_t> address = options_.allocate_slots(own_slots + shared_slots);
   if (!address) return false;
-  define_counter(module_, counter_, options_, *address, state_);
-  locate_sites(result);
+  if (shared_slots != 0) {
+    if (!counter_) counter_ = module_.new_id();
+    calls_.resize(own_slots + shared_slots, pending_.count_at_exits(counter_, *address, own_slots));
+    sites_.resize(calls_.size(), {.kind = FindingKind::Race});
+  }
+  const CallGraph graph(module_);
+  define_counter(module_, graph, counter_, options_, *address, state_);
+  locate_sites(graph, result);
   result.sites = std::move(sites_);
   return true;
 }

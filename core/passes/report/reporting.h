@@ -9,8 +9,10 @@
 #include <unordered_map>
 #include <vector>
 
-#include "core/analysis/source_lines.h"
+#include "core/analysis/source_text.h"
 #include "core/passes/hidden_state.h"
+#include "core/passes/report/call_paths.h"
+#include "core/passes/report/pending_findings.h"
 
 namespace spvguard {
 
@@ -18,11 +20,17 @@ class Reporter {
  public:
   // Make it before any pass runs: it notes the source lines of the module as it was read.
   Reporter(Module& module, const Options& options, HiddenState& state, bool enabled)
-      : module_(module), options_(options), state_(state) {
-    if (enabled) lines_.emplace(module);
+      : module_(module), options_(options), state_(state), enabled_(enabled), pending_(module, options, state) {
+    if (enabled || options.sanitizer.heartbeat) lines_.emplace(module);
   }
 
-  bool enabled() const { return lines_.has_value(); }
+  bool enabled() const { return enabled_; }
+
+  // Where the sanitizer puts its findings.
+  PendingFindings& pending() { return pending_; }
+
+  // Gives each site its file, line and source text.
+  void find_lines(std::span<Site> sites);
 
   // Builds code that counts a hit if the condition `failed` is true. With an id of zero, it always counts. `index` and
   // `length` are 32- or 64-bit integers. The caller sets the site's offset, and this fills in its emitted ordinal,
@@ -42,12 +50,17 @@ class Reporter {
   void add_site(Site site, Id call);
   Id call_counter(Builder& b, Id failed, Id choice, Id index, Id length);
   Id is_of_null_descriptor(Builder& b, const Site& site, Id length);
-  void locate_sites(Rewritten& result);
+  void locate_sites(const CallGraph& graph, Rewritten& result);
+  void locate_places(const CallPaths& paths, Rewritten& result);
+  SourceText& source_text();
 
   Module& module_;
   const Options& options_;
   HiddenState& state_;
+  const bool enabled_;
+  PendingFindings pending_;
   std::optional<SourceLines> lines_;
+  std::optional<SourceText> text_;
   std::vector<Site> sites_;
   Words calls_;  // The OpFunctionCall of each site.
   std::unordered_map<uint32_t, uint32_t> sites_at_offset_;

@@ -20,7 +20,8 @@ enum Variant : uint8_t {
   kLavapipe = 8,
   kFixes = 16,
   kDevice = 32,
-  kConstants = 64
+  kConstants = 64,
+  kSanitizer = 128
 };
 
 Options options_for(const Words& input, Policy policy, unsigned variant) {
@@ -46,6 +47,10 @@ Options options_for(const Words& input, Policy policy, unsigned variant) {
   if (variant & kConstants) {
     options.specialization.emplace();
     options.descriptor_counts_as_constants = true;
+  }
+  if (variant & kSanitizer) {
+    options.sanitizer = whole_sanitizer();
+    options.loop_limit_per_invocation = true;
   }
   if (variant & kCounts) {
     for (const auto [set, binding] : rewrite(input, options).missing_counts) {

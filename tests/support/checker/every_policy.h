@@ -9,12 +9,13 @@
 namespace spvguard::test {
 
 // What the options are, besides the policy. Each is a bit of a variant's number.
-inline constexpr auto kVariantNames =
-    std::to_array<std::string_view>({"report", "robustness", "counts", "lavapipe", "fixes", "device", "constants"});
+inline constexpr auto kVariantNames = std::to_array<std::string_view>(
+    {"report", "robustness", "counts", "lavapipe", "fixes", "device", "constants", "sanitizer"});
 inline constexpr unsigned kVariants = 1U << kVariantNames.size();
 
-// None of them, all of them, and four in between. Reporting keeps checks that the device would take over.
-inline const std::vector<unsigned> kQuickVariants{0, 0b0000101, 0b0101110, 0b0100000, 0b1100000, kVariants - 1};
+// None of them, all of them, and five in between. Reporting keeps checks that the device would take over.
+inline const std::vector<unsigned> kQuickVariants{0,         0b0000101,  0b0101110,    0b0100000,
+                                                  0b1100000, 0b10000001, kVariants - 1};
 
 struct PolicyError {
   std::string options;  // "clamp report counts"
