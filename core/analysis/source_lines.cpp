@@ -24,15 +24,20 @@ SourceLine read_debug_line(const Module& module, const Instruction& line) {
 }  // namespace
 
 SourceLines::SourceLines(const Module& module) {
+  // A line ends with its block. But glslang does not name it again in the next block, as after `a ? b : c`.
+  constexpr Word kGlslang = 8;
+  const bool lines_span_blocks = module.generator() == kGlslang;
   for (const Instruction& instruction : module.section(Section::Functions)) {
     const Word debug = module.extended_number(instruction, InstructionSet::DebugInfo).value_or(0);
+    const bool ends_line =
+        lines_span_blocks ? instruction.is(spv::OpFunctionEnd) : instruction.kind() == Kind::Terminator;
     if (instruction.is(spv::OpLine)) {
       changes_.push_back(
           {instruction.offset(), {text_of_string(module, instruction.operand(0)), instruction.operand(1)}});
     } else if (debug == NonSemanticShaderDebugInfo100DebugLine) {
       changes_.push_back({instruction.offset(), read_debug_line(module, instruction)});
-    } else if (!changes_.empty() && (instruction.is(spv::OpNoLine) || instruction.kind() == Kind::Terminator ||
-                                     debug == NonSemanticShaderDebugInfo100DebugNoLine)) {
+    } else if (!changes_.empty() &&
+               (instruction.is(spv::OpNoLine) || ends_line || debug == NonSemanticShaderDebugInfo100DebugNoLine)) {
       // A terminator is still on its line.
       changes_.push_back({instruction.offset() + 1, {}});
     }

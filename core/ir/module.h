@@ -83,6 +83,8 @@ class Module {
   // --- Queries
 
   Word version() const { return std::max(input_[1], required_version_); }
+  // The tool that made the module, by its number in Khronos's registry.
+  Word generator() const { return input_[2] >> 16; }
   // The opcode that the input has at the instruction's offset. It shows what a rewritten instruction was at first.
   Op original_op(const Instruction& instruction) const {
     return instruction.offset() < input_.size() ? input_[instruction.offset()] & spv::OpCodeMask : Op{spv::OpNop};

@@ -13,13 +13,16 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::string_view kUsage = R"(usage: check_rewrites [--quick] [--keep FOLDER] FILE_OR_FOLDER...
+constexpr std::string_view kUsage =
+    R"(usage: check_rewrites [--quick | --only NAME,...] [--keep FOLDER] FILE_OR_FOLDER...
 
 Rewrites each module, and each *.spv under a folder, under the policies zero, clamp, driver and off, with every
 combination of reporting, the application's robustness, descriptor counts and what is bound, lavapipe's workarounds, all fixes, the
 device's guards, specialization constants at their defaults with descriptor counts as constants, and the sanitizer.
 
   --quick        Only seven of those 256 combinations.
+  --only NAMES   Only the combination that has these: report, robustness, counts, lavapipe, fixes, device, constants,
+                 sanitizer.
   --keep FOLDER  Write each output that has a loss there.
 
 Exits with 1 if anything was lost, and with 2 if a module could not be checked.
@@ -58,6 +61,17 @@ void check_file(const fs::path& file, const std::vector<unsigned>& variants, con
   }
 }
 
+unsigned variant_named(std::string_view names) {
+  unsigned variant = 0;
+  std::istringstream list{std::string(names)};
+  for (std::string name; std::getline(list, name, ',');) {
+    const auto* found = std::ranges::find(kVariantNames, name);
+    if (found == kVariantNames.end()) throw std::runtime_error("--only: there is no '" + name + "'; try --help");
+    variant |= 1U << (found - kVariantNames.begin());
+  }
+  return variant;
+}
+
 int run(const std::vector<std::string_view>& arguments) {
   std::vector<unsigned> variants(kVariants);
   std::iota(variants.begin(), variants.end(), 0);
@@ -66,6 +80,8 @@ int run(const std::vector<std::string_view>& arguments) {
   for (size_t place = 0; place < arguments.size(); ++place) {
     if (arguments[place] == "--quick") {
       variants = kQuickVariants;
+    } else if (arguments[place] == "--only" && place + 1 < arguments.size()) {
+      variants = {variant_named(arguments[++place])};
     } else if (arguments[place] == "--keep" && place + 1 < arguments.size()) {
       keep = arguments[++place];
     } else if (arguments[place].starts_with('-')) {

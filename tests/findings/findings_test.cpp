@@ -66,6 +66,28 @@ TEST(Finding, OfEachKindSaysWhatFailedAndSurvivesJson) {
               HasSubstr("32 bytes, with too few left"));
 }
 
+TEST(Finding, OfTheSanitizerNamesBothSidesAndSurvivesJson) {
+  Finding race{1, "", {.variable = "tile", .kind = FindingKind::Race, .subject = "workgroup"}, 5, 1, 1};
+  race.details = {.local_invocation = 4,
+                  .other = OtherPlace{Operation::Atomic, "", "a.comp", "add(\"x\");", 7, 90, 5},
+                  .is_cured_by_promotion = true};
+  Finding nan{1, "", {.kind = FindingKind::Nan, .cause = Cause::Operation, .subject = "pow"}, 0, 0, 1};
+  nan.details = {.operands = {"-2", "0.5"}, .other = OtherPlace{Operation::Write, "output"}, .fix = "nan_output"};
+  Finding hang{1,    "",   {.operation = Operation::Command, .kind = FindingKind::Hang, .cause = Cause::Timeout},
+               2100, 2000, 1};
+  hang.details = {.shaders = {{1, "sky", Stage::Vertex}, {2, "", Stage::Fragment}}, .device_fault = "page fault"};
+  const std::pair<Finding, std::string> rows[] = {
+      {race, "race for workgroup variable tile, element 5: a read by invocation 4 and an atomic by invocation 5,"},
+      {nan, "NaN from pow(-2, 0.5); it reaches an output;"},
+      {hang, "hang: a command has run for 2100 ms;"}};
+  for (const auto& [finding, text] : rows) {
+    const Finding back = from_json_line(to_json_line(finding)).value_or(Finding{});
+    EXPECT_THAT(describe(back), testing::StartsWith(text));
+    EXPECT_EQ(to_json_line(back), to_json_line(finding));
+    EXPECT_EQ(describe_context(back), describe_context(finding));
+  }
+}
+
 TEST(Finding, PlacesAMemberWithNoNameByItsOffset) {
   Finding finding{1, "", {.operation = Operation::Write, .member = "0[].2"}};
   EXPECT_EQ(describe_access(finding), "local write to member 0[].2");

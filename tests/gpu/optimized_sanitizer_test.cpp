@@ -9,7 +9,7 @@ namespace spvguard::test {
 namespace {
 
 TEST(Sanitizer, NamesTheSameLinesInOptimizedShaders) {
-  const TemporaryFolder folder;
+  const ScratchFolder folder;
   int files = 0;
   for (const auto& entry : std::filesystem::directory_iterator(SUITE "/sanitizer")) {
     const std::string plain = read_file(entry.path());
@@ -19,8 +19,8 @@ TEST(Sanitizer, NamesTheSameLinesInOptimizedShaders) {
     ++files;
   }
   EXPECT_GT(files, 15);
-  const Finished run = spvguard_test("--no-bare " + quoted(folder.path()));
-  EXPECT_EQ(run.status, 0) << run.output;
+  const Finished run = spvguard_test("--no-bare " + quote(folder.path()));
+  EXPECT_EQ(run.status, 0) << run.out << run.err;
 }
 
 }  // namespace

@@ -1,12 +1,11 @@
 // README.md in this folder says what these tests check, and how to run them for longer.
 #include <gtest/gtest.h>
 
-#include <chrono>
-#include <cstdlib>
 #include <iomanip>
 #include <sstream>
 
 #include "tests/property/dispatch.h"
+#include "tests/property/environment.h"
 #include "tests/property/glsl.h"
 #include "tests/property/properties.h"
 #include "tests/property/shrink.h"
@@ -20,15 +19,6 @@ constexpr Recipe kForCode{.statements = 30, .inputs = 64},
 constexpr uint64_t kSeedsForCode = 90, kSeedsForDevice = 12;
 
 using Check = Judgement (*)(const Trial&);
-
-std::optional<uint64_t> number_from_environment(const char* name) {
-  const char* text = std::getenv(name);
-  if (!text || !*text) return std::nullopt;
-  std::istringstream stream(text);
-  uint64_t number = 0;
-  if (!(stream >> number) || !stream.eof()) throw std::runtime_error(std::string(name) + " must be a whole number");
-  return number;
-}
 
 std::string report(const Trial& trial, const Judgement& judgement) {
   std::ostringstream text;
@@ -50,15 +40,13 @@ Judgement cut_down(Trial& trial, Check check, const Judgement& first) {
 
 void check_seeds(Check check, const Recipe& recipe, const Abilities& abilities, uint64_t quick_count,
                  std::vector<std::string> wanted) {
-  const std::optional<uint64_t> first = number_from_environment("SPVGUARD_PROPERTY_SEED");
-  const std::optional<uint64_t> seconds = number_from_environment("SPVGUARD_PROPERTY_SECONDS");
-  const bool is_single = first && !seconds;
-  const auto end = std::chrono::steady_clock::now() + std::chrono::seconds(seconds.value_or(0));
+  const Seeds seeds(quick_count);
+  const bool is_single = seeds.is_single;
 
   std::map<std::string, uint64_t> tally;
   uint64_t count = 0, set_aside = 0;
   do {
-    Trial trial = make_trial(first.value_or(0) + count++, recipe, abilities);
+    Trial trial = make_trial(seeds.first + count++, recipe, abilities);
     Judgement judgement = check(trial);
     for (const auto& [what, number] : judgement.tally) tally[what] += number;
     if (judgement.blame == Blame::Nobody) continue;
@@ -66,13 +54,13 @@ void check_seeds(Check check, const Recipe& recipe, const Abilities& abilities, 
     if (is_single || judgement.blame != Blame::Tools) {
       ADD_FAILURE() << report(trial, judgement)
                     << (is_single ? "" : "SPVGUARD_PROPERTY_SEED runs one seed and cuts it down.");
-      if (!seconds || judgement.blame == Blame::SetUp) return;
+      if (!seeds.seconds || judgement.blame == Blame::SetUp) return;
       continue;
     }
     ++set_aside;
     std::cout << "Seed " << trial.seed << " is set aside, as it went wrong before any rewrite, " << judgement.step
               << ": " << judgement.complaint.substr(0, judgement.complaint.find('\n')) << "\n";
-  } while (seconds ? std::chrono::steady_clock::now() < end : !is_single && count < quick_count);
+  } while (seeds.go_on_after(count));
 
   std::cout << count << " seeds, " << set_aside << " set aside";
   for (const auto& [what, number] : tally) std::cout << ", " << number << " " << what;

@@ -46,6 +46,23 @@ TEST(Settings, ChecksFollowReportUnlessTheyAreNamed) {
   EXPECT_THAT(problems_of("checks=adresses"), ElementsAre(HasSubstr("did you mean 'addresses'")));
 }
 
+TEST(Settings, TheSanitizerIsOnlyOnByNameAndThenReports) {
+  for (const char* argument : {"checks=memory", "report=stderr"}) EXPECT_FALSE(with({argument}).may_sanitize());
+  const Settings settings = with({"checks=Races, NaN"});
+  EXPECT_EQ(settings.general().options.sanitizer, (Sanitizer{.races = true, .nan = true}));
+  EXPECT_EQ(settings.report(), "stderr");
+  EXPECT_FALSE(settings.may_check_hangs());
+  EXPECT_TRUE(with({"checks=all"}).may_check_hangs());
+  EXPECT_EQ(with({"checks=all", "report=a.jsonl"}).report(), "a.jsonl");
+}
+
+TEST(Settings, HangSecondsMayHaveAFraction) {
+  EXPECT_EQ(Settings{}.hang_time().count(), 2000);
+  EXPECT_EQ(with({"hang_seconds= 0.25"}).hang_time().count(), 250);
+  for (const std::string wrong : {"0", "-1", "nan", "1e9", "0,5", "soon"})
+    EXPECT_THAT(problems_of("hang_seconds=" + wrong), ElementsAre(HasSubstr("hang_seconds"))) << wrong;
+}
+
 TEST(Settings, DefaultsAreTheCores) {
   const ShaderSettings shader = Settings{}.for_shader({1});
   EXPECT_TRUE(shader.selected);

@@ -11,5 +11,5 @@ target_link_libraries(test_user PUBLIC test_support spvguard_settings)
 target_compile_definitions(test_user PRIVATE BUILD_FOLDER="${PROJECT_BINARY_DIR}" CMAKE_COMMAND="${CMAKE_COMMAND}")
 
 spvguard_test(tools ${PROJECT_SOURCE_DIR}/cli/bisect/search.cpp)
-target_link_libraries(tools_tests PRIVATE test_user nlohmann_json::nlohmann_json)
+target_link_libraries(tools_tests PRIVATE spvguard_findings test_user nlohmann_json::nlohmann_json)
 add_dependencies(tools_tests spvguard spvguard_layer many_shaders ends_early every_extension)

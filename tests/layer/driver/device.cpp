@@ -50,6 +50,10 @@ std::vector<VkExtensionProperties> device_extensions() {
                                                 {VK_KHR_SWAPCHAIN_EXTENSION_NAME, 1}};
   if (driver.has_robustness2) extensions.push_back({VK_EXT_ROBUSTNESS_2_EXTENSION_NAME, 1});
   if (driver.has_pipeline_robustness) extensions.push_back({VK_EXT_PIPELINE_ROBUSTNESS_EXTENSION_NAME, 1});
+  if (driver.explains_faults) {
+    extensions.push_back({VK_AMD_BUFFER_MARKER_EXTENSION_NAME, 1});
+    extensions.push_back({VK_EXT_DEVICE_FAULT_EXTENSION_NAME, 1});
+  }
   return extensions;
 }
 
@@ -70,6 +74,7 @@ void get_features2(VkPhysicalDevice physical, VkPhysicalDeviceFeatures2* all) {
   found->shaderBufferFloat32Atomics = VK_TRUE;
   WITH_STRUCT(BufferDeviceAddressFeatures, BUFFER_DEVICE_ADDRESS_FEATURES)
   found->bufferDeviceAddress = driver.has_addresses;
+  WITH_STRUCT(FaultFeaturesEXT, FAULT_FEATURES_EXT) found->deviceFault = driver.explains_faults;
   WITH_STRUCT(ImageRobustnessFeatures, IMAGE_ROBUSTNESS_FEATURES) found->robustImageAccess = VK_TRUE;
   WITH_STRUCT(ShaderDemoteToHelperInvocationFeatures, SHADER_DEMOTE_TO_HELPER_INVOCATION_FEATURES) {
     found->shaderDemoteToHelperInvocation = VK_TRUE;
@@ -177,6 +182,18 @@ VkResult submit2(VkQueue /*queue*/, uint32_t count, const VkSubmitInfo2* submits
     for (const auto& info : std::span{one.pCommandBufferInfos, one.commandBufferInfoCount})
       buffers.push_back(info.commandBuffer);
   }
+  return VK_SUCCESS;
+}
+
+void add_step(Word* marker, Word value) {
+  const std::lock_guard lock(driver_mutex);
+  if (driver.explains_faults) driver.dispatches_and_markers.emplace_back(marker, value);
+}
+
+VkResult get_fault(VkDevice /*device*/, VkDeviceFaultCountsEXT* counts, VkDeviceFaultInfoEXT* info) {
+  *counts = {counts->sType, nullptr, 1};
+  std::ranges::copy("page fault", info->description);
+  info->pAddressInfos[0] = {VK_DEVICE_FAULT_ADDRESS_TYPE_WRITE_INVALID_EXT, 0x1000, 4096};
   return VK_SUCCESS;
 }
 
@@ -300,6 +317,15 @@ Functions device_functions() {
                    driver.with_host_barrier.insert(buffer);
                  }
                }),
+      FUNCTION(CmdBindPipeline, kNothing),
+      FUNCTION(CmdPushConstants, kNothing),
+      FUNCTION(CmdFillBuffer, kNothing),
+      FUNCTION(CmdDispatch, [](auto...) { add_step(nullptr, 0); }),
+      FUNCTION(CmdWriteBufferMarkerAMD,
+               [](auto, auto, auto buffer, auto offset, auto value) {
+                 add_step(static_cast<Word*>(buffer_memory.at(number(buffer))) + offset / sizeof(Word), value);
+               }),
+      FUNCTION(GetDeviceFaultInfoEXT, get_fault),
       FUNCTION(QueueSubmit, submit),
       FUNCTION(QueueSubmit2, submit2),
       FUNCTION(QueueWaitIdle, kWait),

@@ -37,6 +37,7 @@ struct Driver {
   // What a test may set.
   bool has_addresses = true, has_stores = true, has_robustness2 = true, robust_with_update_after_bind = true;
   bool has_memory = true, has_pipeline_robustness = false;
+  bool explains_faults = false;       // It then has VK_AMD_buffer_marker and VK_EXT_device_fault.
   bool caches_by_code_alone = false;  // An identifier then gives its code to any pipeline, which Vulkan allows.
   VkDriverId id = VK_DRIVER_ID_MESA_RADV;
   uint32_t storage_rounding = 4;
@@ -57,6 +58,8 @@ struct Driver {
   std::map<uint64_t, DriverMemory> memory;
   std::vector<std::vector<VkCommandBuffer>> submissions;
   std::set<VkCommandBuffer> with_host_barrier;
+  // Each dispatch as a null pointer, and each buffer marker as where it goes and what it writes.
+  std::vector<std::pair<Word*, Word>> dispatches_and_markers;
 
   template <typename Handle>
   const std::vector<Words>& code_of(Handle handle) const {

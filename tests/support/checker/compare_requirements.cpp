@@ -125,7 +125,8 @@ class RequirementComparer {
       : comparison_(comparison), input_(comparison.input), output_(comparison.output), options_(comparison.options) {}
 
   void run() {
-    if (output_.version() > input_.version()) comparison_.report("version", "the output is a newer SPIR-V");
+    if (output_.version() > std::max(input_.version(), sanitizes() ? kSpirv13 : 0))
+      comparison_.report("version", "the output is a newer SPIR-V");
     for (const Instruction& made : output_.instructions()) {
       if (made.is(spv::OpCapability) && !may_declare(made.operand(0))) {
         comparison_.report("capability", "nothing grants " + capability_name(made.operand(0)));
@@ -147,7 +148,9 @@ class RequirementComparer {
   }
 
   bool reports() const { return options_.allocate_slots != nullptr; }
-  bool has_addresses() const { return reports() || options_.state_block != 0; }
+  bool has_heartbeat() const { return options_.sanitizer.heartbeat != 0; }
+  bool has_addresses() const { return reports() || has_heartbeat() || options_.state_block != 0; }
+  bool sanitizes() const { return reports() && options_.sanitizer.reports() && options_.sanitizer.ballot_stages != 0; }
 
   bool is_granted(Word capability) const {
     const FeatureSet granted = comparison_.granted;
@@ -156,7 +159,8 @@ class RequirementComparer {
       case spv::CapabilityPhysicalStorageBufferAddresses: return has_addresses();
       case spv::CapabilityGroupNonUniform:
       case spv::CapabilityGroupNonUniformBallot:
-        return options_.array_length_ignores_non_uniform && input_.version() >= kSpirv13;
+        return sanitizes() || (options_.array_length_ignores_non_uniform && input_.version() >= kSpirv13);
+      case spv::CapabilityGroupNonUniformArithmetic: return sanitizes() && options_.sanitizer.subgroup_arithmetic;
       case spv::CapabilityInt64: return granted.has(Feature::Int64);
       case spv::CapabilityInt64Atomics:
         return granted.has(Feature::BufferInt64Atomics) || granted.has(Feature::SharedInt64Atomics);
@@ -231,10 +235,14 @@ class RequirementComparer {
       const bool is_free = (built_in == spv::BuiltInLocalInvocationIndex && has_workgroups(stage)) ||
                            (built_in == spv::BuiltInHelperInvocation && stage == spv::ExecutionModelFragment);
       if (reports() && options_.state_block != 0 && names_an_invocation(built_in, stage)) continue;
+      const bool numbers_subgroups = built_in == spv::BuiltInSubgroupId || built_in == spv::BuiltInSubgroupSize ||
+                                     built_in == spv::BuiltInSubgroupLocalInvocationId;
+      if (sanitizes() && numbers_subgroups && has_workgroups(stage)) continue;
       if (is_free || was.built_ins.contains(built_in)) continue;
       comparison_.report("built_in", name + " may not have the built-in " + std::to_string(built_in));
     }
-    if (is.may_write_memory && !was.may_write_memory && stage <= spv::ExecutionModelFragment && !reports()) {
+    if (is.may_write_memory && !was.may_write_memory && stage <= spv::ExecutionModelFragment && !reports() &&
+        !has_heartbeat()) {
       comparison_.report("stage", name + " now needs stores and atomics");
     }
   }
