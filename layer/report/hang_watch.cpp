@@ -14,6 +14,7 @@ namespace spvguard::layer {
 namespace {
 
 constexpr size_t kMostShadersShown = 32;
+constexpr int kPatienceWithDraws = 30;
 
 std::atomic_ref<uint32_t> shared(uint32_t& word) { return std::atomic_ref{word}; }
 
@@ -102,20 +103,38 @@ std::optional<uint32_t> HangWatch::running_span(uint32_t marker, const Watched& 
   return ended < begun && ended < watched.spans.size() ? std::optional(ended) : std::nullopt;
 }
 
+// A shader that runs says so, unless it is of a draw and has no long loop.
+bool HangWatch::may_be_compiling(Watched& watched) const {
+  if (!device_.features.compiles_in_commands) return false;
+  watched.has_run |= shared(static_cast<Heartbeat*>(buffer_.data)->is_running) != 0;
+  const bool is_overdue = watched.spans[watched.timed_span].stages != VK_SHADER_STAGE_COMPUTE_BIT &&
+                          Clock::now() - watched.first_seen > kPatienceWithDraws * device_.settings.hang_time();
+  return !watched.has_run && !is_overdue;
+}
+
 void HangWatch::time(uint32_t marker, Watched& watched, std::vector<Finding>& findings) {
   const std::optional<uint32_t> span = running_span(marker, watched);
   if (!span) return;
+  // The heartbeat may be from a command that has ended. One that still runs writes it again.
+  const auto clear_heartbeat = [&] {
+    Heartbeat& heartbeat = *static_cast<Heartbeat*>(buffer_.data);
+    shared(heartbeat.loop) = shared(heartbeat.is_running) = 0;
+    watched.has_run = false;
+  };
   if (shared(marker_at(marker).is_timed) == 0 || *span != watched.timed_span) {
     shared(marker_at(marker).is_timed) = 1;
     watched.timed_span = *span;
-    watched.since = Clock::now();
+    watched.first_seen = watched.since = Clock::now();
     watched.has_cleared_heartbeat = watched.is_reported = false;
+    if (device_.features.compiles_in_commands) clear_heartbeat();
   }
   const auto time = std::chrono::duration_cast<std::chrono::milliseconds>(Clock::now() - watched.since);
   const std::chrono::milliseconds limit = device_.settings.hang_time();
-  // The heartbeat may be from a command that has ended. One that is still in its loop writes it again.
-  if (time > limit / 2 && !std::exchange(watched.has_cleared_heartbeat, true)) {
-    shared(static_cast<Heartbeat*>(buffer_.data)->loop) = 0;
+  if ((!watched.has_cleared_heartbeat || time >= limit) && may_be_compiling(watched)) {
+    watched.since = Clock::now();
+    watched.has_cleared_heartbeat = false;
+  } else if (time > limit / 2 && !std::exchange(watched.has_cleared_heartbeat, true)) {
+    clear_heartbeat();
   } else if (time >= limit && !watched.is_reported) {
     Finding& finding = findings.emplace_back(describe(watched, *span, Cause::Timeout));
     finding.index = static_cast<uint64_t>(time.count());

@@ -54,12 +54,13 @@ class HangWatch {
     std::weak_ptr<Recording> recording;
     std::vector<CommandSpan> spans;
     uint32_t timed_span = 0;
-    Clock::time_point since;
-    bool has_cleared_heartbeat = false, is_reported = false;
+    Clock::time_point first_seen, since;  // The second leaves out the time in which the driver may have compiled.
+    bool has_run = false, has_cleared_heartbeat = false, is_reported = false;
   };
 
   Marker& marker_at(uint32_t marker) const;
   std::optional<uint32_t> running_span(uint32_t marker, const Watched& watched) const;
+  bool may_be_compiling(Watched& watched) const;
   void time(uint32_t marker, Watched& watched, std::vector<Finding>& findings);
   Finding describe(const Watched& watched, uint32_t span, Cause cause) const;
 

@@ -124,6 +124,7 @@ class ShaderPreparer {
     sanitizer.subgroup_arithmetic = features.subgroup_arithmetic;
     if (!settings_.checks_hangs || !device_.hangs || missing_store_feature(shader_.identity, features)) return;
     sanitizer.heartbeat = device_.block->address_of(offsetof(StateHeader, heartbeat) / sizeof(uint32_t));
+    sanitizer.workgroups_beat = device_.features.compiles_in_commands;
     sanitizer.heartbeat_shader = static_cast<uint32_t>(shader_.identity.hash);
   }
 

@@ -112,6 +112,7 @@ DeviceFeatures features_of(const DeviceRequest& created, const DeviceRequest& as
   // same workaround.
   features.array_length_ignores_non_uniform = physical.properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU;
   // Version 25 has no such limit. It is the first with Vulkan 1.4, and does not give its own number.
+  features.compiles_in_commands = physical.properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU;
   features.loops_share_a_limit =
       is_lavapipe(physical) && physical.properties.apiVersion < VK_MAKE_API_VERSION(0, 1, 4, 0);
   features.vertex_stores = created.has("vertexPipelineStoresAndAtomics");

@@ -15,7 +15,8 @@ import run_time
 from run_time import BARE_AGAIN, MEAN, Ratios, is_within_noise, noise, output_of
 
 PROGRAMS = Path("build/tests/bin")
-PARTS = ["corpus", "amd", "throughput", "scaling", "pipelines", "cache", "kernels", "memory", "ggml", "glmark2"]
+PARTS = ["corpus", "amd", "throughput", "scaling", "pipelines", "cache", "kernels", "memory", "sanitizer", "ggml",
+         "glmark2"]
 
 
 def cell(row: dict[str, float], variant: str) -> str:
@@ -88,6 +89,8 @@ def measure(part: str, arguments: argparse.Namespace, scratch: Path) -> str:
         return driver_cache.table(arguments.shared / "acceptance", scratch)
     if part == "memory":
         return memory.table(scratch, max(rounds // 2, 1))
+    if part == "sanitizer":
+        return table(run_time.kernels(arguments.shared / "acceptance", scratch, rounds, sanitizes=True))
     if part == "ggml":
         return table(run_time.ggml(arguments.ggml, scratch, max(rounds // 2, 1)))
     if part == "glmark2":

@@ -32,6 +32,14 @@ def variants(scratch: Path) -> dict[str, Environment]:
             "report": layer | {"VK_SPVGUARD_REPORT": str(scratch / "report.jsonl")}, "GPU-AV": GPU_ASSISTED}
 
 
+def sanitizer_variants(scratch: Path) -> dict[str, Environment]:
+    """Each check but `hangs` needs a report, so `none` shows what counting the bounds checks costs by itself."""
+    usual = variants(scratch)
+    checks = ["none", "races", "uninitialized", "nan", "arithmetic", "divergence", "all"]
+    return ({"bare": {}, "hangs": usual["zero"] | {"VK_SPVGUARD_CHECKS": "hangs"}}
+            | {name: usual["report"] | {"VK_SPVGUARD_CHECKS": name} for name in checks})
+
+
 def output_of(command: list[Any], environment: Environment, given: str = "", seconds: int = 600) -> str:
     done = subprocess.run(command, env=os.environ | {"LP_NUM_THREADS": "1"} | environment, input=given, text=True,
                           capture_output=True, timeout=seconds, check=False)
@@ -79,10 +87,12 @@ def check_that_gpu_assisted_validation_runs(accept: Any, scratch: Path) -> None:
         sys.exit("GPU-assisted validation did not report an overrun, so it is not running")
 
 
-def kernels(acceptance: Path, scratch: Path, rounds: int) -> Ratios:
+def kernels(acceptance: Path, scratch: Path, rounds: int, sanitizes: bool = False) -> Ratios:
     sys.path.insert(0, str(acceptance))
     accept = importlib.import_module("accept")
-    check_that_gpu_assisted_validation_runs(accept, scratch)
+    environments = sanitizer_variants(scratch) if sanitizes else variants(scratch)
+    if not sanitizes:
+        check_that_gpu_assisted_validation_runs(accept, scratch)
     ratios: Ratios = {}
     for path in sorted((acceptance / "kernels").iterdir()):
         case = accept.Case(path)
@@ -103,8 +113,8 @@ def kernels(acceptance: Path, scratch: Path, rounds: int) -> Ratios:
                 return {case.path.stem: seconds}
             return run
 
-        runs = {name: timer(module, environment) for name, environment in variants(scratch).items()}
-        ratios |= compare({"spirv-opt": timer(clamped, {})} | runs, rounds)
+        runs = {name: timer(module, environment) for name, environment in environments.items()}
+        ratios |= compare(runs if sanitizes else {"spirv-opt": timer(clamped, {})} | runs, rounds)
     if (scratch / "report.jsonl").read_text():
         sys.exit("the kernels have findings, so these are not the times of checks that pass")
     return with_mean(ratios)

@@ -60,6 +60,7 @@ Options choose_options(Dice& dice) {
                          .arithmetic = dice.one_in(2),
                          .divergence = dice.one_in(2),
                          .heartbeat = dice.one_in(2) ? 0x3'0000'0000U : 0U,
+                         .workgroups_beat = dice.one_in(2),
                          .workgroup_bytes = 64U << dice.below(11),
                          .ballot_stages = dice.one_in(4) ? 0 : UINT32_MAX,
                          .subgroup_arithmetic = dice.one_in(2)};

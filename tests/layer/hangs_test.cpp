@@ -14,8 +14,8 @@ constexpr uint32_t kMany = 65535;
 
 Words spinner(const std::string& stage) {
   return compile_glsl(
-      "#version 460\nlayout(binding = 0) volatile buffer Gate { uint is_open, passed; };\nvoid main() {\n"
-      "  while (is_open == 0) {}\n  passed = 1;\n}",
+      "#version 460\nlayout(binding = 0) buffer Gate { uint is_open, passed; };\nvoid main() {\n"
+      "  while (atomicOr(is_open, 0) == 0) {}\n  passed = 1;\n}",
       stage, "vulkan1.2", "-g");
 }
 
@@ -35,20 +35,14 @@ class Hangs : public BoundStateTest {
     engine->write(gate_set, 0, 0, kStorage, gate.whole());
   }
 
-  // A software driver compiles in the first run, which must not be what hangs.
-  std::vector<Finding> run_until_reported(VkCommandBuffer warm_up, VkCommandBuffer commands) {
-    std::atomic_ref is_open(gate.words[0]);
-    is_open = 1;
-    engine->submit(warm_up);
-    const size_t before = findings().size();
-    is_open = 0;
+  std::vector<Finding> run_until_reported(VkCommandBuffer commands) {
     auto done = std::async(std::launch::async, [&] { engine->submit(commands); });
-    while (findings().size() == before && done.wait_for(std::chrono::milliseconds(10)) != std::future_status::ready) {
+    while (findings().empty() && done.wait_for(std::chrono::milliseconds(10)) != std::future_status::ready) {
     }
     std::vector<Finding> while_running = findings();
-    is_open = 1;
+    std::atomic_ref<Word>{gate.words[0]} = 1;
     done.get();
-    return {while_running.begin() + static_cast<ptrdiff_t>(before), while_running.end()};
+    return while_running;
   }
 
   const EngineFeatures features;
@@ -62,19 +56,16 @@ TEST_F(Hangs, NameTheDispatchItsLabelsAndItsLoopWhileItRuns) {
   start();
   const Words module = spinner("comp");
   const VkPipeline spins = engine->pipeline(module, layout), ends = engine->pipeline(shader(""), layout);
-  const auto record = [&](uint32_t groups) {
-    return engine->record([&](VkCommandBuffer commands) {
-      vkCmdBindDescriptorSets(commands, kCompute, layout, 0, 1, &gate_set, 0, nullptr);
-      vkCmdBindPipeline(commands, kCompute, ends);
-      vkCmdDispatch(commands, 1, 1, 1);
-      const VkDebugUtilsLabelEXT name = label("Fog");
-      vkCmdBeginDebugUtilsLabelEXT(commands, &name);
-      vkCmdBindPipeline(commands, kCompute, spins);
-      vkCmdDispatch(commands, groups, 1, 1);
-      vkCmdEndDebugUtilsLabelEXT(commands);
-    });
-  };
-  const std::vector<Finding> found = run_until_reported(record(1), record(kMany));
+  const std::vector<Finding> found = run_until_reported(engine->record([&](VkCommandBuffer commands) {
+    vkCmdBindDescriptorSets(commands, kCompute, layout, 0, 1, &gate_set, 0, nullptr);
+    vkCmdBindPipeline(commands, kCompute, ends);
+    vkCmdDispatch(commands, 1, 1, 1);
+    const VkDebugUtilsLabelEXT name = label("Fog");
+    vkCmdBeginDebugUtilsLabelEXT(commands, &name);
+    vkCmdBindPipeline(commands, kCompute, spins);
+    vkCmdDispatch(commands, kMany, 1, 1);
+    vkCmdEndDebugUtilsLabelEXT(commands);
+  }));
   ASSERT_EQ(found.size(), 1U);
   EXPECT_EQ(found[0].site.cause, Cause::Timeout);
   EXPECT_EQ(hash_text(found[0].shader), hash_of(module));
@@ -94,22 +85,30 @@ TEST_F(Hangs, NameTheDrawWithinARenderPass) {
   const VkPipeline ends =
                        engine->graphics_pipeline(vertex, compile_glsl("#version 460\nvoid main() {}", "frag"), layout),
                    spins = engine->graphics_pipeline(vertex, fragment, layout);
-  const auto record = [&](uint32_t instances) {
-    return engine->record([&](VkCommandBuffer commands) {
-      engine->begin_render_pass(commands);
-      vkCmdBindDescriptorSets(commands, VK_PIPELINE_BIND_POINT_GRAPHICS, layout, 0, 1, &gate_set, 0, nullptr);
-      for (const VkPipeline pipeline : {ends, ends, spins, ends}) {
-        vkCmdBindPipeline(commands, VK_PIPELINE_BIND_POINT_GRAPHICS, pipeline);
-        vkCmdDraw(commands, 3, pipeline == spins ? instances : 1, 0, 0);
-      }
-      vkCmdEndRenderPass(commands);
-    });
-  };
-  const std::vector<Finding> found = run_until_reported(record(1), record(kMany));
+  const std::vector<Finding> found = run_until_reported(engine->record([&](VkCommandBuffer commands) {
+    engine->begin_render_pass(commands);
+    vkCmdBindDescriptorSets(commands, VK_PIPELINE_BIND_POINT_GRAPHICS, layout, 0, 1, &gate_set, 0, nullptr);
+    for (const VkPipeline pipeline : {ends, ends, spins, ends}) {
+      vkCmdBindPipeline(commands, VK_PIPELINE_BIND_POINT_GRAPHICS, pipeline);
+      vkCmdDraw(commands, 3, pipeline == spins ? kMany : 1, 0, 0);
+    }
+    vkCmdEndRenderPass(commands);
+  }));
   ASSERT_EQ(found.size(), 1U);
   EXPECT_EQ(hash_text(found[0].shader), hash_of(fragment));
   EXPECT_EQ(found[0].details.shaders.size(), 2U);
   EXPECT_THAT(describe_context(found[0]), IsSupersetOf({"command:     vkCmdDraw #2"}));
+}
+
+TEST_F(Hangs, DoNotCountTheTimeThatASoftwareDriverCompiles) {
+  set("hang_seconds", "0.05");
+  set_variable("MESA_SHADER_CACHE_DISABLE", "true");
+  start();
+  std::string steps;
+  for (int step = 0; step < 300; ++step) steps += "x = sin(x) * float(values[" + std::to_string(step % 2) + "]);";
+  const VkPipeline pipeline = engine->pipeline(shader("float x = index;" + steps + "result = uint(x);"));
+  engine->run(pipeline, {kBuffer});
+  EXPECT_THAT(found(), IsEmpty());
 }
 
 TEST_F(Hangs, AreNotSeenInACommandBufferThatWaitsToBeSubmittedOrHasEnded) {

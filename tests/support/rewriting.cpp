@@ -46,6 +46,7 @@ Sanitizer whole_sanitizer() {
           .divergence = true,
           .heartbeat = 0x720000000,
           .heartbeat_shader = 1,
+          .workgroups_beat = true,
           .workgroup_bytes = 32768,
           .ballot_stages = UINT32_MAX,
           .subgroup_arithmetic = true};

@@ -108,7 +108,9 @@ struct Heartbeat {
 
   CommandConstants command;
   uint32_t shader = 0;
-  uint32_t loop = 0;  // Its place in Rewritten::loops, plus one.
+  uint32_t loop = 0;        // Its place in Rewritten::loops, plus one.
+  uint32_t is_running = 0;  // With Sanitizer::workgroups_beat, the start of a workgroup sets this alone.
+  std::array<uint32_t, 3> padding{};
 };
 
 // The checksum starts as the record's number plus one. For each other word, it is multiplied by this and the word

@@ -119,6 +119,8 @@ struct Sanitizer {
   // there. The output then needs the same features as with `allocate_slots`.
   uint64_t heartbeat = 0;
   uint32_t heartbeat_shader = 0;  // For Heartbeat::shader.
+  // Some workgroups also say that they have started. A software driver compiles while a command runs, which is no hang.
+  bool workgroups_beat = false;
 
   // The device's maxComputeSharedMemorySize. What the shader leaves of it holds the shadow of its workgroup memory.
   uint32_t workgroup_bytes = 16384;

@@ -1,18 +1,21 @@
 // Makes a loop that runs long tell the host which command and shader it is in. The host cannot see that from outside a
 // render pass.
 //
-//     while (c) { ... }    becomes    while (c) { if (++iterations % 4096 == 0) heartbeat = (command, shader, loop);
-//     ... }
+//     while (c) { ... }    becomes    while (c) { if (++n % 4096 == 0) heartbeat = (command, shader, loop); ... }
 //
-// A loop that counts up to a small constant is left alone.
+// An innermost loop that counts up to a small constant is left alone.
+#include <cstddef>
+
 #include "core/analysis/value_numbering.h"
 #include "core/ir/memory_operands.h"
+#include "core/passes/built_ins.h"
 #include "core/passes/checks/shadow/sanitizer_context.h"
 
 namespace spvguard::checks {
 namespace {
 
 constexpr uint64_t kShortLoop = 1024;
+constexpr uint32_t kWorkgroupsPerBeat = 64;
 
 // Whether the loop starts by comparing something with a small constant, as `for (i = 0; i < 8; ++i)` does, and that
 // something only goes up by one. A wrong answer costs only the name of a loop that hangs.
@@ -43,11 +46,14 @@ Instructions long_loops(const Module& module) {
   for (const Function& function : module.functions()) {
     if (!is_from_input(module, function)) continue;
     values.analyze(function);
+    std::unordered_set<BlockNumber> outer_loops;
+    for (const Block& block : values.flow().blocks()) outer_loops.insert(block.outer_loop);
     for (const Block& block : values.flow().blocks()) {
+      const BlockNumber number = values.flow().number_of(block);
       Instruction& merge = block.terminator->previous();
       const bool repeats = block.loop_end != 0 || !values.flow().is_ordered();
       if (merge.is(spv::OpLoopMerge) && repeats && module.original_op(merge) == spv::OpLoopMerge &&
-          !is_short(module, values, values.flow().number_of(block))) {
+          (outer_loops.contains(number) || !is_short(module, values, number))) {
         merges.emplace_back(merge);
       }
     }
@@ -55,11 +61,33 @@ Instructions long_loops(const Module& module) {
   return merges;
 }
 
-}  // namespace
+// Writes the Heartbeat from this byte on.
+void beat(PassContext& context, Builder& b, size_t first_byte, const Words& words) {
+  const Id address = context.state.words.load_address(b, context.options.sanitizer.heartbeat);
+  const Id array = context.state.words.array_at(b, address, DeviceWords::View::Writable);
+  for (auto position = static_cast<Word>(first_byte / sizeof(Word)); const Id word : words) {
+    b.emit_void(spv::OpAtomicStore, {DeviceWords::element(b, array, b.u32(position++)),
+                                     b.u32(buffer_scope(context.module)), b.u32(0), word});
+  }
+}
 
-void add_heartbeats(PassContext& context) {
+void beat_in_workgroups(PassContext& context) {
   Module& module = context.module;
-  if (!module.may_have(spv::OpLoopMerge)) return;
+  BuiltInInput workgroup(module, spv::BuiltInWorkgroupId), invocation(module, spv::BuiltInLocalInvocationIndex);
+  for (const EntryFunction& entry : entry_functions(module)) {
+    if (entry.entry_points.front().stage() != Stage::Compute) continue;
+    Builder b{module, start_of(entry.function)};
+    const Type vector = b.vector_type(b.uint_type(), 3);
+    const Id x = b.extract(b.bitcast(vector, b.load(workgroup.pointer(b, entry, vector))), 0);
+    const Id index = b.bitcast(b.uint_type(), b.load(invocation.pointer(b, entry, b.uint_type())));
+    const Id turn = b.binary(spv::OpBitwiseOr, b.binary(spv::OpBitwiseAnd, x, b.u32(kWorkgroupsPerBeat - 1)), index);
+    b.emit_if(b.compare(spv::OpIEqual, turn, b.u32(0)),
+              [&] { beat(context, b, offsetof(Heartbeat, is_running), {b.u32(1)}); });
+  }
+}
+
+void beat_in_loops(PassContext& context) {
+  Module& module = context.module;
   std::vector<Site>& loops = context.result.loops;
   Id iterations = 0;
   for (Instruction& merge : long_loops(module)) {
@@ -70,19 +98,21 @@ void add_heartbeats(PassContext& context) {
     b.store(iterations, count);
     const Id since_last = b.binary(spv::OpBitwiseAnd, count, b.u32(Heartbeat::kIterations - 1));
     b.emit_if(b.compare(spv::OpIEqual, since_last, b.u32(0)), [&] {
-      const Id address = context.state.words.load_address(b, context.options.sanitizer.heartbeat);
-      const Id array = context.state.words.array_at(b, address, DeviceWords::View::Writable);
       const Id command = context.state.command(b);
-      const Words words{b.extract(command, 0), b.extract(command, 1), b.u32(context.options.sanitizer.heartbeat_shader),
-                        b.u32(static_cast<Word>(loops.size()))};
-      for (Word i = 0; i < words.size(); ++i) {
-        b.emit_void(spv::OpAtomicStore,
-                    {DeviceWords::element(b, array, b.u32(i)), b.u32(buffer_scope(module)), b.u32(0), words[i]});
-      }
+      beat(context, b, 0,
+           {b.extract(command, 0), b.extract(command, 1), b.u32(context.options.sanitizer.heartbeat_shader),
+            b.u32(static_cast<Word>(loops.size())), b.u32(1)});
     });
   }
-  module.repair_blocks();
   context.reporter.find_lines(loops);
+}
+
+}  // namespace
+
+void add_heartbeats(PassContext& context) {
+  if (context.module.may_have(spv::OpLoopMerge)) beat_in_loops(context);
+  if (context.options.sanitizer.workgroups_beat) beat_in_workgroups(context);
+  context.module.repair_blocks();
 }
 
 }  // namespace spvguard::checks

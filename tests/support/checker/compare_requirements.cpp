@@ -238,6 +238,7 @@ class RequirementComparer {
       const bool numbers_subgroups = built_in == spv::BuiltInSubgroupId || built_in == spv::BuiltInSubgroupSize ||
                                      built_in == spv::BuiltInSubgroupLocalInvocationId;
       if (sanitizes() && numbers_subgroups && has_workgroups(stage)) continue;
+      if (has_heartbeat() && built_in == spv::BuiltInWorkgroupId && has_workgroups(stage)) continue;
       if (is_free || was.built_ins.contains(built_in)) continue;
       comparison_.report("built_in", name + " may not have the built-in " + std::to_string(built_in));
     }
