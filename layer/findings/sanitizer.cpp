@@ -46,9 +46,8 @@ std::vector<std::string> operands_of(const SanitizerHit& hit, const Place& place
 
 // "workgroup variable tile", or "a workgroup variable".
 std::string variable_of(const Site& site, const std::string& kind) {
-  const std::string variable = describe_variable(site);
   const std::string article = kind.starts_with('o') || kind.starts_with('i') ? "an " : "a ";
-  return (variable.empty() ? article + kind : kind + " " + variable) + describe_binding(site);
+  return (site.variable.empty() ? article + kind : kind + " " + describe_variable(site)) + describe_binding(site);
 }
 
 std::string what_the_use_does(const OtherPlace& use) {

@@ -14,8 +14,8 @@ constexpr uint32_t kMany = 65535;
 
 Words spinner(const std::string& stage) {
   return compile_glsl(
-      "#version 460\nlayout(binding = 0) buffer Gate { uint is_open, passed; };\nvoid main() {\n"
-      "  while (atomicOr(is_open, 0) == 0) {}\n  passed = 1;\n}",
+      "#version 460\nlayout(binding = 0) buffer Gate { uint is_shut, passed; };\nvoid main() {\n"
+      "  while (atomicOr(is_shut, 0) != 0) {}\n  passed = 1;\n}",
       stage, "vulkan1.2", "-g");
 }
 
@@ -28,7 +28,7 @@ class Hangs : public BoundStateTest {
 
   void start() {
     engine.emplace(features.options);
-    gate = engine->buffer({0, 0});
+    gate = engine->buffer({1, 0});
     const VkDescriptorSetLayout set_layout = engine->layout_with(kOneBuffer);
     layout = engine->layout_of({set_layout}, {});
     gate_set = engine->allocate(set_layout);
@@ -40,7 +40,7 @@ class Hangs : public BoundStateTest {
     while (findings().empty() && done.wait_for(std::chrono::milliseconds(10)) != std::future_status::ready) {
     }
     std::vector<Finding> while_running = findings();
-    std::atomic_ref<Word>{gate.words[0]} = 1;
+    std::atomic_ref<Word>{gate.words[0]} = 0;
     done.get();
     return while_running;
   }
@@ -114,7 +114,6 @@ TEST_F(Hangs, DoNotCountTheTimeThatASoftwareDriverCompiles) {
 TEST_F(Hangs, AreNotSeenInACommandBufferThatWaitsToBeSubmittedOrHasEnded) {
   set("hang_seconds", "0.3");
   start();
-  gate.words[0] = 1;
   const VkPipeline pipeline = engine->pipeline(spinner("comp"), layout);
   const VkCommandBuffer recorded = engine->record([&](VkCommandBuffer commands) {
     vkCmdBindDescriptorSets(commands, kCompute, layout, 0, 1, &gate_set, 0, nullptr);

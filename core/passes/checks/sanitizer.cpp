@@ -7,6 +7,15 @@
 #include "core/passes/checks/shadow/tracked_variables.h"
 
 namespace spvguard::checks {
+namespace {
+
+// The author asked to unroll a much smaller body. Drivers take minutes over the result, so they now decide themselves.
+void drop_unroll_hints(Module& module) {
+  for (Instruction& merge : module.find({spv::OpLoopMerge}))
+    merge.set_operand(2, merge.operand(2) & ~Word{spv::LoopControlUnrollMask});
+}
+
+}  // namespace
 
 SanitizerPasses::SanitizerPasses(PassContext& context) : context_(context) {
   if (context.reporter.enabled() && context.options.sanitizer.reports())
@@ -35,6 +44,7 @@ void SanitizerPasses::after_guards() {
   }
   if (wanted.heartbeat) add_heartbeats(context_);
   if (!shared_) return;
+  if (shared_->pending.slot_count() != 0 && !context_.options.loops_share_a_limit) drop_unroll_hints(context_.module);
   shared_->define_late_functions();
   shared_->shadow.finish();
   context_.module.repair_blocks();
