@@ -18,6 +18,7 @@ std::string as_json() {
   Json json{{"version", 1}, {"fixes", Json::array()}, {"presets", Json::array()}};
   for (const Fix& fix : all_fixes()) {
     json["fixes"].push_back({{"name", fix.name},
+                             {"group", fix.group},
                              {"symptom", fix.symptom},
                              {"effect", fix.effect},
                              {"features", feature_names(fix.features)}});
@@ -31,16 +32,23 @@ std::string as_json() {
 
 std::string as_text() {
   std::string text;
-  for (const Fix& fix : all_fixes()) {
-    text.append(fix.name).append("\n  Cures: ").append(fix.symptom).append("\n  Does:  ").append(fix.effect);
-    if (!fix.features.empty()) text.append("\n  Uses:  ").append(join(feature_names(fix.features), ", "));
-    text.append("\n\n");
+  for (const std::string_view group : all_fix_groups()) {
+    text.append("== ").append(group).append("\n\n");
+    for (const Fix& fix : all_fixes()) {
+      if (fix.group != group) continue;
+      text.append(fix.name).append("\n  Cures: ").append(fix.symptom).append("\n  Does:  ").append(fix.effect);
+      if (!fix.features.empty()) text.append("\n  Uses:  ").append(join(feature_names(fix.features), ", "));
+      text.append("\n\n");
+    }
   }
+  text.append("== Presets\n\n");
   for (const Preset& preset : all_presets()) {
     text.append(preset.name).append(" (preset)\n  For:   ").append(preset.purpose);
     text.append("\n  Fixes: ").append(join(preset.fixes, ", ")).append("\n\n");
   }
-  return text + "Each is off until you name it, as in --set fixes=NAME,NAME or VK_SPVGUARD_FIXES=NAME,NAME.\n";
+  return text +
+         "Each is off until you name it, as in --set fixes=NAME,NAME or VK_SPVGUARD_FIXES=NAME,NAME.\n"
+         "For a shader that assumes one size of subgroup, there is also the setting subgroup_size.\n";
 }
 
 Action define(CLI::App& app) {

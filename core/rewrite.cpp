@@ -13,6 +13,8 @@
 #include "core/passes/checks/descriptors.h"
 #include "core/passes/checks/sanitizer.h"
 #include "core/passes/context.h"
+#include "core/passes/fixes/support/subgroup_barriers.h"
+#include "core/passes/highlight.h"
 #include "core/reflect/bindings.h"
 
 namespace spvguard {
@@ -22,7 +24,8 @@ void apply_fixes(PassContext& context) {
   for (const Fix& fix : all_fixes()) {
     if (std::ranges::find(context.options.fixes, fix.name) == context.options.fixes.end()) continue;
     context.result.summary.fixes.push_back({std::string(fix.name)});
-    fix.apply(context);
+    if (fix.apply != nullptr) fix.apply(context);
+    if (fix.apply == nullptr) context.skip("it changes no code, and only the layer can apply it");
     context.module.repair_blocks();
   }
 }
@@ -39,6 +42,7 @@ std::optional<Rewritten> run_passes(WordSpan input, const Options& options, bool
   // produce.
   if (options.atomics) promote_atomics(context);
   apply_fixes(context);
+  if (options.highlight) highlight(context);
   checks::SanitizerPasses sanitizer(context);
   sanitizer.before_guards();
   plan_address_checks(context);
@@ -48,6 +52,7 @@ std::optional<Rewritten> run_passes(WordSpan input, const Options& options, bool
   check_addresses(context);
   keep_plain_loads_for_helpers(context);
   sanitizer.after_guards();
+  fixes::weaken_subgroup_barriers(context);
 
   define_descriptor_lookup(context);
   if (!context.reporter.finish(result)) return std::nullopt;

@@ -53,6 +53,8 @@ namespace spvguard::layer {
   X(CmdEndRenderPass2)                           \
   X(CmdEndRenderPass2KHR)                        \
   X(CmdEndRendering)                             \
+  X(CmdEndRendering2EXT)                         \
+  X(CmdEndRendering2KHR)                         \
   X(CmdEndRenderingKHR)                          \
   X(CmdExecuteCommands)                          \
   X(CmdExecuteGeneratedCommandsEXT)              \
@@ -215,6 +217,20 @@ struct DeviceDispatch {
   SPVGUARD_DRAW_FUNCTIONS(SPVGUARD_LOAD)
   SPVGUARD_DISPATCH_FUNCTIONS(SPVGUARD_LOAD)
   SPVGUARD_TRACE_FUNCTIONS(SPVGUARD_LOAD)
+
+  // Replaces each function that it has with the one that `find` gives for its name, unless that is null.
+  void interpose(auto find) {
+    const auto replace = [&]<typename Function>(Function& function, const char* name) {
+      const PFN_vkVoidFunction found = function != nullptr ? find(name) : nullptr;
+      if (found != nullptr) function = reinterpret_cast<Function>(found);
+    };
+#define SPVGUARD_REPLACE(name) replace(name, "vk" #name);
+    SPVGUARD_DEVICE_FUNCTIONS(SPVGUARD_REPLACE)
+    SPVGUARD_DRAW_FUNCTIONS(SPVGUARD_REPLACE)
+    SPVGUARD_DISPATCH_FUNCTIONS(SPVGUARD_REPLACE)
+    SPVGUARD_TRACE_FUNCTIONS(SPVGUARD_REPLACE)
+#undef SPVGUARD_REPLACE
+  }
 };
 
 #undef SPVGUARD_LOAD

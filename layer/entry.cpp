@@ -1,9 +1,6 @@
 // The layer's entry points for the Vulkan loader: version negotiation, vkGetInstanceProcAddr and vkGetDeviceProcAddr.
 #include <vulkan/vk_layer.h>
 
-#include <algorithm>
-#include <initializer_list>
-
 #include "layer/hooks.h"
 #include "layer/state/tracker.h"
 
@@ -11,13 +8,6 @@ namespace spvguard::layer {
 namespace {
 
 constexpr uint32_t kLoaderInterfaceVersion = 2;
-
-PFN_vkVoidFunction find_hook(std::string_view name, std::initializer_list<Hooks> lists) {
-  for (const Hooks hooks : lists) {
-    if (const auto hook = std::ranges::find(hooks, name, &Hook::name); hook != hooks.end()) return hook->function;
-  }
-  return nullptr;
-}
 
 PFN_vkVoidFunction find_device_hook(std::string_view name) {
   return find_hook(
@@ -42,6 +32,7 @@ VKAPI_ATTR PFN_vkVoidFunction VKAPI_CALL get_device_proc_addr(VkDevice handle, c
                             descriptor_buffer_hooks(), action_hooks(), debug_name_hooks()});
     if (hook == nullptr) device->tracker->note_unhooked_function(name);
   }
+  if (hook == nullptr && device->fixed) hook = find_hook(name, {barrier_hooks()});
   return hook != nullptr ? hook : next;
 }
 

@@ -6,7 +6,9 @@
 
 #include <vulkan_compat.h>
 
+#include <algorithm>
 #include <exception>
+#include <initializer_list>
 #include <span>
 #include <string_view>
 #include <type_traits>
@@ -56,6 +58,13 @@ bool run_unless_out_of_memory(Work work) noexcept {
 
 using Hooks = std::span<const Hook>;
 
+inline PFN_vkVoidFunction find_hook(std::string_view name, std::initializer_list<Hooks> lists) {
+  for (const Hooks hooks : lists) {
+    if (const auto hook = std::ranges::find(hooks, name, &Hook::name); hook != hooks.end()) return hook->function;
+  }
+  return nullptr;
+}
+
 // On an instance or a physical device.
 Hooks instance_hooks();
 Hooks device_creation_hooks();
@@ -87,5 +96,9 @@ Hooks debug_name_hooks();
 
 // Installed only on a device that has a HangWatch.
 Hooks render_pass_hooks();
+
+// Installed only on a device that has FixedPrograms. They lie beneath all the others, so a function may have one of
+// these too.
+Hooks barrier_hooks();
 
 }  // namespace spvguard::layer

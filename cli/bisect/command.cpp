@@ -1,6 +1,8 @@
 // `spvguard bisect` finds the fewest settings, and then the fewest shaders, with which a faulty program works.
 //
 // Each run of the program is a trial. A trial is "cured" if the fault was gone, as the exit status or the user says.
+#include <spvguard/fixes.h>
+
 #include <memory>
 
 #include "cli/bisect/search.h"
@@ -54,6 +56,7 @@ Role role_of(Key key) {
   switch (key) {
     case Key::LoopLimit:
     case Key::LoopLimitScope:
+    case Key::TessFactorLimit:
     case Key::Only:
     case Key::Skip: return Role::AlwaysApplied;
     case Key::Report:
@@ -191,11 +194,16 @@ class Bisection {
     return trials_.is_cured_by(rules_for_all(candidates), describe_settings(candidates) + " on every shader");
   }
 
-  // A fix can help only a shader that it changed. But a setting such as bounds=off may help by leaving a shader
-  // unchanged, and then every shader is a suspect.
+  // Most fixes can help only a shader that they changed. But barriers change none, and a setting such as bounds=off may
+  // help by leaving one unchanged. Then every shader is a suspect.
   std::vector<SeenShader> suspect_shaders() const {
+    const auto changes_no_code = [](const Assignment& one) {
+      const auto fix = std::ranges::find(all_fixes(), one.value, &Fix::name);
+      return fix != all_fixes().end() && fix->apply == nullptr;
+    };
     const bool only_fixes =
-        std::ranges::all_of(plan_.candidates, [](const auto& one) { return one.key == Key::Fixes; });
+        std::ranges::all_of(plan_.candidates, [](const auto& one) { return one.key == Key::Fixes; }) &&
+        std::ranges::none_of(needed_settings_, changes_no_code);
     std::vector<SeenShader> shaders = trials_.journal().shaders;
     if (only_fixes) std::erase_if(shaders, [](const SeenShader& shader) { return !shader.changed; });
     return shaders;

@@ -29,7 +29,10 @@ struct Needs {
   }
 };
 
-bool is_known_fix(const std::string& name) { return std::ranges::count(all_fixes(), name, &Fix::name) != 0; }
+bool are_known_fixes(const std::string& list) {
+  const auto is_known = [](const std::string& name) { return std::ranges::count(all_fixes(), name, &Fix::name) != 0; };
+  return !list.empty() && std::ranges::all_of(split(list, ","), is_known);
+}
 
 bool is_cured_by_default(const Finding& finding) {
   switch (finding.site.kind) {
@@ -70,7 +73,7 @@ Cures cures_for(std::span<const Finding> findings) {
   size_t cured_by_default = 0, without_fix = 0;
   for (const Finding& finding : findings) {
     const FindingDetails& details = finding.details;
-    if (is_known_fix(details.fix)) {
+    if (are_known_fixes(details.fix)) {
       Needs& needs = by_shader[finding.shader];
       needs.fixes.insert(details.fix);
       if (!details.executable.empty()) needs.executables.insert(details.executable);

@@ -8,6 +8,29 @@
 
 namespace spvguard {
 
+bool has_workgroups(const EntryPoint& entry_point) {
+  const Word model = entry_point.execution_model();
+  return model == spv::ExecutionModelGLCompute || model == spv::ExecutionModelTaskEXT ||
+         model == spv::ExecutionModelMeshEXT;
+}
+
+std::unordered_set<Id> functions_of_workgroups(const Module& module) {
+  std::unordered_set<Id> found;
+  const std::vector<EntryPoint> entry_points = module.entry_points();
+  if (std::ranges::none_of(entry_points, has_workgroups)) return found;
+  const CallGraph graph(module);
+  for (const bool adds : {true, false}) {
+    for (const EntryPoint& entry_point : entry_points) {
+      if (has_workgroups(entry_point) != adds) continue;
+      for (const Id function : graph.reached_from(entry_point.function())) {
+        if (adds) found.insert(function);
+        if (!adds) found.erase(function);
+      }
+    }
+  }
+  return found;
+}
+
 Word barrier_scope(const Module& module, const Instruction& instruction) {
   if (!instruction.is(spv::OpControlBarrier)) return spv::ScopeMax;
   return static_cast<Word>(module.constant_value(instruction.operand(0)).value_or(spv::ScopeWorkgroup));

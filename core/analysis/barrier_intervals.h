@@ -15,6 +15,11 @@
 
 namespace spvguard {
 
+bool has_workgroups(const EntryPoint& entry_point);
+
+// The functions that only compute, task and mesh shaders reach.
+std::unordered_set<Id> functions_of_workgroups(const Module& module);
+
 // The scope of an OpControlBarrier's execution, or ScopeMax for any other instruction.
 Word barrier_scope(const Module& module, const Instruction& instruction);
 

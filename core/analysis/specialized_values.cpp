@@ -1,4 +1,4 @@
-// Looks up OpSpecConstant, and folds the integer forms of OpSpecConstantOp.
+// Looks up OpSpecConstant, and folds the integer and logical forms of OpSpecConstantOp.
 #include "core/analysis/specialized_values.h"
 
 #include <algorithm>
@@ -19,7 +19,9 @@ std::optional<Word> fold_binary(Op op, Word left, Word right) {
     case spv::OpIAdd: return left + right;
     case spv::OpISub: return left - right;
     case spv::OpIMul: return left * right;
+    case spv::OpLogicalAnd:
     case spv::OpBitwiseAnd: return left & right;
+    case spv::OpLogicalOr:
     case spv::OpBitwiseOr: return left | right;
     case spv::OpBitwiseXor: return left ^ right;
     case spv::OpShiftLeftLogical: return right < 32 ? std::optional{left << right} : std::nullopt;
@@ -29,6 +31,16 @@ std::optional<Word> fold_binary(Op op, Word left, Word right) {
     case spv::OpUMod:
     case spv::OpSRem:
     case spv::OpSMod: return can_divide ? std::optional{left % right} : std::nullopt;
+    case spv::OpIEqual: return left == right;
+    case spv::OpINotEqual: return left != right;
+    case spv::OpULessThan: return left < right;
+    case spv::OpULessThanEqual: return left <= right;
+    case spv::OpUGreaterThan: return left > right;
+    case spv::OpUGreaterThanEqual: return left >= right;
+    case spv::OpSLessThan: return static_cast<int32_t>(left) < static_cast<int32_t>(right);
+    case spv::OpSLessThanEqual: return static_cast<int32_t>(left) <= static_cast<int32_t>(right);
+    case spv::OpSGreaterThan: return static_cast<int32_t>(left) > static_cast<int32_t>(right);
+    case spv::OpSGreaterThanEqual: return static_cast<int32_t>(left) >= static_cast<int32_t>(right);
     default: return std::nullopt;
   }
 }
@@ -44,7 +56,10 @@ std::vector<uint32_t> SpecializedValues::asked_ids() const {
 
 std::optional<Word> SpecializedValues::evaluate(Id id, int depth) {
   const Instruction* constant = module_.try_definition(id);
-  if (!constant || constant->kind() != Kind::Constant || !is_int32(module_.type_of(id))) return std::nullopt;
+  if (!constant || constant->kind() != Kind::Constant) return std::nullopt;
+  // A boolean counts as 0 or 1, but only inside an expression.
+  if (!is_int32(module_.type_of(id)) && (depth == 0 || !module_.type_of(id).is_bool())) return std::nullopt;
+  if (constant->is(spv::OpConstantTrue, spv::OpConstantFalse)) return constant->is(spv::OpConstantTrue);
   if (const std::optional<uint64_t> fixed = module_.constant_value(id)) return static_cast<Word>(*fixed);
   if (depth == kMaxExpressionDepth) return std::nullopt;
   Word& known = positions_[{id, 0, 0, 0}];
@@ -53,7 +68,7 @@ std::optional<Word> SpecializedValues::evaluate(Id id, int depth) {
   values_.emplace_back();
   const size_t position = (known = static_cast<Word>(values_.size())) - 1;
   std::optional<Word> value;
-  if (constant->is(spv::OpSpecConstant)) value = look_up(*constant);
+  if (constant->is(spv::OpSpecConstant, spv::OpSpecConstantTrue, spv::OpSpecConstantFalse)) value = look_up(*constant);
   if (constant->is(spv::OpSpecConstantOp)) value = fold(*constant, depth + 1);
   return values_[position] = value;
 }
@@ -64,12 +79,22 @@ std::optional<Word> SpecializedValues::look_up(const Instruction& constant) {
   if (!given_) return std::nullopt;
   module_.budget().spend(given_->size());
   const auto entry = std::ranges::find(*given_, spec_id, &SpecializationValue::id);
-  return entry == given_->end() ? constant.operand(0) : entry->bits;
+  if (constant.is(spv::OpSpecConstant)) return entry == given_->end() ? constant.operand(0) : entry->bits;
+  return entry == given_->end() ? constant.is(spv::OpSpecConstantTrue) : entry->bits != 0;
 }
 
 std::optional<Word> SpecializedValues::fold(const Instruction& operation, int depth) {
-  if (operation.operand_count() != 3) return std::nullopt;
   const auto op = static_cast<Op>(operation.operand(0));
+  if (op == spv::OpSelect) {
+    const auto condition = evaluate(operation.operand(1), depth), if_true = evaluate(operation.operand(2), depth),
+               if_false = evaluate(operation.operand(3), depth);
+    return !condition ? std::nullopt : *condition != 0 ? if_true : if_false;
+  }
+  if (op == spv::OpLogicalNot) {
+    const std::optional<Word> value = evaluate(operation.operand(1), depth);
+    return value ? std::optional(*value ^ 1) : std::nullopt;
+  }
+  if (operation.operand_count() != 3) return std::nullopt;
   if (op == spv::OpCompositeExtract) {
     const Instruction& composite = module_.definition(operation.operand(1));
     if (!composite.is(spv::OpSpecConstantComposite, spv::OpConstantComposite)) return std::nullopt;

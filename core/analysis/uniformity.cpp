@@ -17,14 +17,6 @@ bool is_uniform_built_in(Word built_in) {
   }
 }
 
-bool is_read_only(const Module& module, Id variable, Type block) {
-  if (module.annotations().has(variable, spv::DecorationNonWritable)) return true;
-  for (Word member = 0; member < block.length().value_or(0); ++member) {
-    if (!module.annotations().member_has(block, member, spv::DecorationNonWritable)) return false;
-  }
-  return block.is_struct();
-}
-
 // Whether equal operands give an equal result.
 bool depends_on_operands_alone(const Module& module, const Instruction& instruction) {
   if (instruction.is(spv::OpExtInst)) return module.instruction_set(instruction) == InstructionSet::Glsl;
@@ -38,8 +30,46 @@ bool depends_on_operands_alone(const Module& module, const Instruction& instruct
 
 }  // namespace
 
-Uniformity::Uniformity(const Module& module) : module_(module), bound_(module.id_bound()) {
+bool is_declared_coherent(const Module& module, Id variable, Type block) {
+  const Annotations& annotations = module.annotations();
+  const uint64_t members = block.is_struct() ? block.length().value_or(0) : 0;
+  module.budget().spend(members * Budget::kLookUp);
+  for (const Word decoration : {spv::DecorationCoherent, spv::DecorationVolatile}) {
+    if (variable && annotations.has(variable, decoration)) return true;
+    for (Word member = 0; member < members; ++member) {
+      if (annotations.member_has(block, member, decoration)) return true;
+    }
+  }
+  return false;
+}
+
+std::unordered_set<Id> unchanging_buffers(const Module& module, PointerPaths& paths) {
+  std::unordered_set<Id> buffers;
+  for (const Instruction& variable : module.section(Section::Globals)) {
+    if (!variable.is(spv::OpVariable)) continue;
+    const Type block = module.type(variable.type()).pointee().innermost();
+    if (block.is_storage_buffer_in(variable.operand(0)) && !is_declared_coherent(module, variable.id(), block))
+      buffers.insert(variable.id());
+  }
+  for (const Instruction& user : module.section(Section::Functions)) {
+    const bool is_plain_load =
+        user.is(spv::OpLoad) && !MemoryOperands(user.operands(1)).has(spv::MemoryAccessNonPrivatePointerMask);
+    if (buffers.empty() || is_plain_load || user.takes_no_pointers() || module.is_debug(user) ||
+        user.is(spv::OpAccessChain, spv::OpInBoundsAccessChain, spv::OpCopyObject, spv::OpArrayLength)) {
+      continue;
+    }
+    for_each_id_operand(module, user, [&](size_t position) {
+      const Instruction* operand = module.try_definition(user.operand(position));
+      if (operand && operand->type() && !operand->is(spv::OpFunction) && module.type(operand->type()).is_pointer())
+        buffers.erase(paths.of(operand->id()).root->id());
+    });
+  }
+  return buffers;
+}
+
+Uniformity::Uniformity(const Module& module, Among among) : module_(module), bound_(module.id_bound()), among_(among) {
   add_globals();
+  std::vector<std::pair<Id, Id>> dominators;
   ControlFlow flow(module);
   for (const Function& function : module.functions()) {
     if (!function.entry_block()) continue;
@@ -47,15 +77,29 @@ Uniformity::Uniformity(const Module& module) : module_(module), bound_(module.id
     const Constructs constructs(module, flow);
     add_branches(function, constructs);
     for (const Block& block : flow.blocks()) {
+      dominators.emplace_back(block.id(), flow.is_ordered() && block.dominator ? flow[block.dominator].id() : 0);
       for (const Instruction& instruction : block.instructions()) {
         if (!module.is_debug(instruction)) add_instruction(function, constructs, block, instruction);
       }
     }
   }
+  for (const auto& [label, dominator] : dominators)
+    last_uniform_[label] = has_uniform_control(label) ? label : last_uniform_[dominator];
+}
+
+bool Uniformity::is_uniform_input(Id variable) const {
+  const Annotations& annotations = module_.annotations();
+  const Word built_in = annotations.value(variable, spv::DecorationBuiltIn).value_or(0);
+  return is_uniform_built_in(built_in) ||
+         (among_ == Among::Quad &&
+          (built_in == spv::BuiltInFrontFacing ||
+           (annotations.has(variable, spv::DecorationFlat) && built_in != spv::BuiltInSampleMask &&
+            built_in != spv::BuiltInSampleId && built_in != spv::BuiltInSubgroupLocalInvocationId)));
 }
 
 // Memory that others can write may change between two invocations' loads.
 void Uniformity::add_globals() {
+  const std::unordered_set<Id> unchanging = unchanging_buffers(module_, paths_);
   for (const Instruction& variable : module_.section(Section::Globals)) {
     if (!variable.is_global_variable()) continue;
     bool is_uniform = false;
@@ -63,10 +107,9 @@ void Uniformity::add_globals() {
       const Word storage = variable.operand(0);
       const Type type = module_.type(variable.type()).pointee().innermost();
       if (type.is_storage_buffer_in(storage)) {
-        is_uniform = is_read_only(module_, variable.id(), type);
+        is_uniform = unchanging.contains(variable.id());
       } else if (storage == spv::StorageClassInput) {
-        is_uniform =
-            is_uniform_built_in(module_.annotations().value(variable.id(), spv::DecorationBuiltIn).value_or(0));
+        is_uniform = is_uniform_input(variable.id());
       } else {
         is_uniform = storage == spv::StorageClassPrivate || storage == spv::StorageClassUniform ||
                      storage == spv::StorageClassUniformConstant || storage == spv::StorageClassPushConstant;
@@ -122,6 +165,7 @@ void Uniformity::add_branches(const Function& function, const Constructs& constr
       add_escape(constructs, block, &to, block.id());
     });
     if (branch.is(spv::OpBranch, spv::OpBranchConditional, spv::OpSwitch, spv::OpUnreachable)) continue;
+    if (among_ == Among::Quad && !branch.is(spv::OpReturn, spv::OpReturnValue)) continue;
     add_escape(constructs, block, nullptr, block.id());
     differs_.add_edge(block.id(),
                       branch.is(spv::OpReturn, spv::OpReturnValue) ? function.id() : ends_some(function.id()));

@@ -10,20 +10,33 @@
 // its whole life, and a function one for all its calls.
 #pragma once
 
+#include <unordered_set>
+
 #include "core/analysis/constructs.h"
 #include "core/analysis/pointer_paths.h"
 #include "core/analysis/reachability.h"
 
 namespace spvguard {
 
+// The variables of the buffers that nothing in the module may write to, and that are not coherent or volatile.
+std::unordered_set<Id> unchanging_buffers(const Module& module, PointerPaths& paths);
+
+// Whether the variable, if there is one, or a member of the block is decorated Coherent or Volatile.
+bool is_declared_coherent(const Module& module, Id variable, Type block);
+
 // It describes the module as it was when the analysis ran. What it does not know counts as divergent.
 class Uniformity {
  public:
-  explicit Uniformity(const Module& module);
+  // A quad is the four fragments that take derivatives together. Its flat inputs are the same, and a discard is taken
+  // to leave it whole.
+  enum class Among : uint8_t { All, Quad };
+  explicit Uniformity(const Module& module, Among among = Among::All);
 
   bool is_uniform(Id value) const { return value < bound_ && !differs_.contains(value); }
   // Whether all invocations run the block together, the same number of times. The id may be a function's too.
   bool has_uniform_control(Id label) const { return label < bound_ && !differs_.contains(control(label)); }
+  // The nearest block with uniform control that dominates this one, or is this one. Zero if its function has none.
+  Id last_uniform_block(Id label) const { return label < bound_ ? last_uniform_[label] : 0; }
 
  private:
   // An id's own node is its value, or a variable's contents. A label's is the condition that its block ends in, and a
@@ -32,6 +45,7 @@ class Uniformity {
   uint32_t ends_some(Id function) const { return 2 * bound_ + function; }
 
   void add_globals();
+  bool is_uniform_input(Id variable) const;
   void add_branches(const Function& function, const Constructs& constructs);
   void add_escape(const Constructs& constructs, const Block& from, const Block* to, uint32_t cause);
   void add_instruction(const Function& function, const Constructs& constructs, const Block& block,
@@ -42,6 +56,8 @@ class Uniformity {
 
   const Module& module_;
   const Id bound_;
+  const Among among_;
+  Words last_uniform_ = Words(bound_);  // By label.
   PointerPaths paths_{module_};
   Reachability differs_{3 * size_t{bound_}};
 };

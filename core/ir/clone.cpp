@@ -3,6 +3,7 @@
 
 #include <unordered_map>
 
+#include "core/ir/builder.h"
 #include "core/ir/operands.h"
 
 namespace spvguard {
@@ -37,6 +38,36 @@ Function& clone(Module& module, const Function& function) {
     });
   }
   return copy;
+}
+
+bool can_inline(const Module& module, const Function& function) {
+  if (!can_clone(module, function)) return false;
+  const Instruction* end = function.entry_block();
+  while (end != function.end && end->kind() != Kind::Terminator) end = &end->next();
+  return end->is(spv::OpReturn, spv::OpReturnValue);
+}
+
+void inline_call(Module& module, const Function& caller, Instruction& call) {
+  const Function& callee = module.function(call.operand(0));
+  Builder b{module, before(call)};
+  std::unordered_map<Id, Id> new_ids;
+  for (size_t position = 1; const Instruction* parameter : callee.parameters())
+    new_ids[parameter->id()] = call.operand(position++);
+  const auto renamed = [&](Id id) { return new_ids.contains(id) ? new_ids[id] : id; };
+  for (const Instruction* next = &callee.entry_block()->next();; next = &next->next()) {
+    module.budget().spend(Budget::kLookUp);
+    if (next->is(spv::OpReturn)) return module.remove(call);
+    if (next->is(spv::OpReturnValue)) return b.replace(call, renamed(next->operand(0)));
+    if (next->is(spv::OpVariable)) {
+      const Id variable = new_ids[next->id()] = b.local_variable(caller, module.type(next->type()).pointee());
+      if (next->operand_count() > 1) b.store(variable, next->operand(1));
+    } else if (!module.is_debug(*next)) {
+      Words operands(next->operands().begin(), next->operands().end());
+      for_each_id_operand(module, *next, [&](size_t position) { operands[position] = renamed(operands[position]); });
+      const Id copy = b.copy_with(*next, operands);
+      if (copy) new_ids[next->id()] = copy;
+    }
+  }
 }
 
 }  // namespace spvguard

@@ -1,6 +1,7 @@
 // Looks up a slot's two places, and unpacks its values as <spvguard/places.h> describes.
 #include "layer/findings/sanitizer.h"
 
+#include <algorithm>
 #include <bit>
 #include <charconv>
 #include <cmath>
@@ -24,6 +25,9 @@ void read_race(const SanitizerHit& hit, const Place& place, const Place& other, 
   details.local_invocation = hit.values[0] >> 16;
   if (details.other) details.other->local_invocation = hit.values[0] & 0xFFFF;
   details.is_cured_by_promotion = place.is_promoted && other.is_promoted;
+  const bool has_room_for_barrier =
+      hit.place != hit.other_place && (place.divergent_region == 0 || place.divergent_region != other.divergent_region);
+  if (!has_room_for_barrier || details.is_cured_by_promotion) details.fix.clear();
   // A length of 1 says that the index is known.
   finding.length = hit.values[1] != 0 ? 1 : 0;
   finding.index = hit.values[1] - finding.length;
@@ -42,6 +46,16 @@ std::vector<std::string> operands_of(const SanitizerHit& hit, const Place& place
   for (size_t i = 0; i < place.operands && !std::isnan(std::bit_cast<float>(first)); ++i)
     operands.push_back(float_text(hit.values.at(i)));
   return operands;
+}
+
+// One fix is for zero times infinity, where mix's factor may be one minus its operand. The other leaves infinities
+// alone.
+bool cures_nan(std::string_view fix, const std::vector<std::string>& operands) {
+  const auto has_one_of = [&](std::initializer_list<std::string_view> values) {
+    return std::ranges::find_first_of(operands, values) != operands.end();
+  };
+  if (fix == "legacy_multiply") return operands.empty() || has_one_of({"0", "-0", "1"});
+  return !fix.empty() && !has_one_of({"inf"});
 }
 
 // "workgroup variable tile", or "a workgroup variable".
@@ -131,7 +145,7 @@ std::optional<Finding> make_sanitizer_finding(const Identity& shader, const Site
 
   FindingDetails& details = finding->details;
   details.operands = operands_of(hit, place);
-  details.fix = place.fix.empty() && place.kind == FindingKind::Nan ? other.fix : place.fix;
+  details.fix = place.kind == FindingKind::Nan && !cures_nan(place.fix, details.operands) ? other.fix : place.fix;
   if (hit.other_place != 0 && (is_race || hit.other_place != hit.place)) {
     details.other = {
         other.operation, std::string(other.subject), places.texts[other.file], places.texts[other.source], other.line,

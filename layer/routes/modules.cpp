@@ -29,7 +29,8 @@ VkResult create_shader_module(VkDevice handle, const VkShaderModuleCreateInfo* i
   };
   const VkResult first = attempt(shader);
   if (!is_rejection(first) || !shader->changed || shader->strict) return first;
-  const VkResult second = attempt(std::make_shared<Shader>(Shader{.identity = shader->identity, .unguarded = true}));
+  const VkResult second = attempt(
+      std::make_shared<Shader>(Shader{.identity = shader->identity, .unguarded = true, .fixes = shader->fixes}));
   if (second == VK_SUCCESS) warn_of_rejection(device, *shader, first);
   return second;
 }

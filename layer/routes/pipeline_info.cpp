@@ -61,12 +61,13 @@ PipelineEdit::~PipelineEdit() {
 void PipelineEdit::apply(VkComputePipelineCreateInfo& info) {
   read_pipeline_state(VK_SHADER_STAGE_COMPUTE_BIT, info.pNext, info.layout, pipeline_flags(info));
   edit_stage(info.stage);
+  apply_fixes(VK_SHADER_STAGE_COMPUTE_BIT, info.pNext, info.flags);
 }
 
 void PipelineEdit::apply(VkGraphicsPipelineCreateInfo& info) {
   read_pipeline_state(kGraphicsStages, info.pNext, info.layout, pipeline_flags(info));
   add_libraries(libraries_in(info.pNext));
-  if (!has_shader_state(info)) return;
+  if (!has_shader_state(info)) return apply_fixes(kGraphicsStages, info.pNext, info.flags);
   info.pStages = edit_stages(info.pStages, info.stageCount);
 
   if (auto* groups = copies_.edit<VkGraphicsPipelineShaderGroupsCreateInfoNV>(
@@ -77,26 +78,30 @@ void PipelineEdit::apply(VkGraphicsPipelineCreateInfo& info) {
       group.pStages = edit_stages(group.pStages, group.stageCount);
     groups->pGroups = edited.data();
   }
+  apply_fixes(kGraphicsStages, info.pNext, info.flags);
 }
 
 void PipelineEdit::apply(VkRayTracingPipelineCreateInfoKHR& info) {
   read_pipeline_state(kRayTracingStages, info.pNext, info.layout, pipeline_flags(info));
   add_libraries(info.pLibraryInfo);
   info.pStages = edit_stages(info.pStages, info.stageCount);
+  apply_fixes(kRayTracingStages, info.pNext, info.flags);
 }
 
 void PipelineEdit::apply(VkRayTracingPipelineCreateInfoNV& info) {
   read_pipeline_state(kRayTracingStages, info.pNext, info.layout, pipeline_flags(info));
   info.pStages = edit_stages(info.pStages, info.stageCount);
+  apply_fixes(kRayTracingStages, info.pNext, info.flags);
 }
 
 bool PipelineEdit::has_fallback() const {
-  return std::ranges::any_of(shaders_, &Shader::changed) && std::ranges::none_of(shaders_, &Shader::strict);
+  return (requires_subgroup_size_ || std::ranges::any_of(shaders_, &Shader::changed)) &&
+         std::ranges::none_of(shaders_, &Shader::strict);
 }
 
 void PipelineEdit::warn_of_fallback(VkResult rejection) const noexcept {
   for (const auto& shader : shaders_) {
-    if (shader->changed) warn_of_rejection(device_, *shader, rejection);
+    if (shader->changed || shader->subgroup_size.size != 0) warn_of_rejection(device_, *shader, rejection);
   }
 }
 
@@ -111,13 +116,22 @@ void PipelineEdit::read_pipeline_state(VkShaderStageFlags stages, const void* ch
   from_binaries_ = binaries != nullptr && binaries->binaryCount != 0;
 }
 
+void PipelineEdit::apply_fixes(VkShaderStageFlags stages, const void*& chain, VkPipelineCreateFlags& flags) {
+  if (!device_.fixed || code_ == Code::Original) return;
+  if (from_binaries_) fixes_.add({device_.fixed->possible.barrier_before, device_.fixed->possible.barrier_after});
+  if (fixes_.no_optimization && !disable_optimization(chain, flags, copies_)) failure_ = VK_ERROR_OUT_OF_HOST_MEMORY;
+  fixed_entry_ = device_.fixed->entry_for(stages, fixes_);
+}
+
 void PipelineEdit::add_libraries(const VkPipelineLibraryCreateInfoKHR* libraries) {
   if (libraries != nullptr) add_libraries({libraries->pLibraries, libraries->libraryCount});
 }
 
 void PipelineEdit::add_libraries(std::span<const VkPipeline> pipelines) {
-  if (!device_.reporter) return;
   for (const VkPipeline pipeline : pipelines) {
+    if (const auto fixes = device_.fixed ? device_.fixed->pipelines.find(number_of(pipeline)) : nullptr)
+      fixes_.add(*fixes);
+    if (!device_.reporter) continue;
     if (const auto held = device_.reporter->pipelines.find(pipeline))
       slots_.insert(slots_.end(), held->begin(), held->end());
     if (const Program* library = program_ ? device_.tracker->pipelines.find(pipeline) : nullptr)
@@ -221,6 +235,8 @@ void PipelineEdit::add_shader(Stage& stage, const ShaderContext& context, std::s
   if (shader->slots) slots_.push_back(shader->slots);
   if (device_.hangs) program_->add_shader(shader->identity, stage.stage, stage.pName, shader->loops);
   complete_stage(stage, context, shader.get());
+  fixes_.add(shader->fixes);
+  requires_subgroup_size_ |= shader->subgroup_size.apply(device_, stage, copies_);
   log_variable_counts(device_, *shader, context);
   post_coverage(device_, *shader);
   if (layout_ || !device_.tracker) warn_of_unchecked_descriptors(device_, *shader);

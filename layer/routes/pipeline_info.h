@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "layer/chain.h"
+#include "layer/fixes/fixed_programs.h"
 #include "layer/routes/shader.h"
 #include "layer/state/program.h"
 
@@ -36,6 +37,8 @@ class PipelineEdit {
 
   // The finding slots of its own shaders, and of the libraries that it links.
   const SlotLeases& slots() const { return slots_; }
+  // For FixedPrograms::pipelines. It is empty if there is no fix, and after the first call.
+  FixedPrograms::Map::NewEntry take_fixes() { return std::move(fixed_entry_); }
   // Null unless the device has a Tracker.
   const std::shared_ptr<Program>& program() const { return program_; }
 
@@ -43,6 +46,7 @@ class PipelineEdit {
   using Stage = VkPipelineShaderStageCreateInfo;
 
   void read_pipeline_state(VkShaderStageFlags stages, const void* chain, VkPipelineLayout layout, VkFlags64 flags);
+  void apply_fixes(VkShaderStageFlags stages, const void*& chain, VkPipelineCreateFlags& flags);
   void add_libraries(const VkPipelineLibraryCreateInfoKHR* libraries);
   void add_libraries(std::span<const VkPipeline> pipelines);
   const Stage* edit_stages(const Stage* stages, uint32_t count);
@@ -66,6 +70,9 @@ class PipelineEdit {
   std::vector<VkShaderModule> temporary_modules_;
   SlotLeases slots_;
   std::shared_ptr<Program> program_;
+  LayerFixes fixes_;
+  FixedPrograms::Map::NewEntry fixed_entry_;
+  bool requires_subgroup_size_ = false;
 };
 
 // VkPipelineCreateFlags2CreateInfo, if it is chained, overrides the create info's own flags.

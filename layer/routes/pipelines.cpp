@@ -102,6 +102,10 @@ class Batch {
   }
 
   VkResult record(VkResult result) {
+    for (size_t i = 0; device_.fixed && i < edits_.size(); ++i) {
+      if (auto entry = edits_[i].take_fixes(); entry && pipelines_[i] != VK_NULL_HANDLE)
+        device_.fixed->pipelines.insert(number_of(pipelines_[i]), std::move(entry));
+    }
     for (size_t i = 0; device_.reporter && i < edits_.size(); ++i) {
       if (pipelines_[i] == VK_NULL_HANDLE) continue;
       keep_slots_for(device_.reporter->pipelines, pipelines_[i], edits_[i].slots());

@@ -51,6 +51,7 @@ class ShaderPreparer {
   void run(WordSpan original) {
     if (occasion_ != Occasion::Variant) dump(".in.spv", original);
     if (!settings_.selected) return log_outcome(Level::Debug, "not selected");
+    shader_.fixes = LayerFixes::take_from(settings_.options.fixes);
     if (!use_replacement()) {
       if (const std::string error = rewrite_from(original); !error.empty()) return fail_to_rewrite(error);
     }
@@ -134,6 +135,7 @@ class ShaderPreparer {
     options.descriptor_indexing = device_.features.descriptor_indexing;
     options.array_length_ignores_non_uniform = device_.features.array_length_ignores_non_uniform;
     options.atomics_ignore_non_uniform = device_.physical.driver_id == VK_DRIVER_ID_MESA_RADV;
+    options.subgroup_barriers_wait_for_workgroup = device_.physical.driver_id == VK_DRIVER_ID_MESA_LLVMPIPE;
     options.max_uniform_range = device_.physical.properties.limits.maxUniformBufferRange;
     options.max_mesh_grid = device_.features.max_mesh_grid;
     options.descriptor_counts = context_.descriptor_counts;
@@ -193,6 +195,7 @@ class ShaderPreparer {
       shader_.slots->set_sites(shader_.identity, std::move(result.sites), std::move(result.calls),
                                std::move(result.places));
     if (!result.loops.empty()) shader_.loops = std::make_shared<const std::vector<Site>>(std::move(result.loops));
+    shader_.subgroup_size = SubgroupSizeRequest::of(settings_.subgroup_size, source);
     set_words(std::move(result.words));
     shader_.missing_counts = std::move(result.missing_counts);
     shader_.count_constants = std::move(result.count_constants);
@@ -258,7 +261,7 @@ class ShaderPreparer {
   Shader& shader_;
   const ShaderContext& context_;
   const Occasion occasion_;
-  const settings::ShaderSettings settings_;
+  settings::ShaderSettings settings_;
 };
 
 }  // namespace

@@ -10,6 +10,7 @@
 #include <string>
 #include <vector>
 
+#include "layer/fixes/layer_fixes.h"
 #include "layer/routes/binding_check.h"
 #include "layer/routes/shader_context.h"
 #include "layer/state/device.h"
@@ -37,6 +38,8 @@ struct Shader {
   std::vector<EntryPointBindings> bindings;
   std::shared_ptr<SlotLease> slots;  // Where it counts findings. Any object made from the code must keep this.
   std::shared_ptr<const std::vector<Site>> loops;  // As in Rewritten. Null if there are none.
+  LayerFixes fixes;
+  SubgroupSizeRequest subgroup_size;
 
   bool refused() const { return unguarded && strict; }
 

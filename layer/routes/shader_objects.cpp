@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "layer/fixes/fixed_programs.h"
 #include "layer/hooks.h"
 #include "layer/report/coverage.h"
 #include "layer/results.h"
@@ -50,6 +51,10 @@ class ShaderBatch {
       if (!run_unless_out_of_memory([&] { result = create_by_groups(); })) result = VK_ERROR_OUT_OF_HOST_MEMORY;
     }
 
+    for (size_t i = 0; i < items_.size(); ++i) {
+      if (items_[i].fixes && handles_[i] != VK_NULL_HANDLE)
+        device_.fixed->shader_objects.insert(number_of(handles_[i]), std::move(items_[i].fixes));
+    }
     for (size_t i = 0; device_.reporter && i < items_.size(); ++i) {
       if (device_.tracker) device_.tracker->shader_objects.insert(handles_[i], items_[i].program);
       const auto& shader = items_[i].shader;
@@ -65,6 +70,7 @@ class ShaderBatch {
     std::shared_ptr<const Shader> shader;  // Null for a binary.
     VkResult failure = VK_SUCCESS;
     std::shared_ptr<Program> program;  // Null unless the device has a Tracker.
+    FixedPrograms::Map::NewEntry fixes;
   };
   using Group = std::vector<size_t>;
 
@@ -85,11 +91,16 @@ class ShaderBatch {
       item.shader = prepare_shader(device_, info.pCode, info.codeSize, context, Occasion::Stage);
       if (!uses_heaps) check_bindings(device_, *item.shader, info.stage, info.pName, layout);
       if (item.shader->changed) set_code(item.ours, *item.shader->words);
+      item.shader->subgroup_size.apply(device_, item.ours, copies_);
+      if (item.shader->fixes.no_optimization)
+        device_.log.once(settings::Level::Warning, "fix no_optimization was skipped: shader objects have no such flag");
       if (item.shader->refused()) item.failure = kStrictFailure;
       if (device_.hangs) item.program->add_shader(item.shader->identity, info.stage, info.pName, item.shader->loops);
       post_coverage(device_, *item.shader);
       warn_of_unchecked_descriptors(device_, *item.shader);
     }
+    if (device_.fixed)
+      item.fixes = device_.fixed->entry_for(info.stage, item.shader ? item.shader->fixes : device_.fixed->possible);
     return item;
   }
 
@@ -151,6 +162,7 @@ class ShaderBatch {
   Device& device_;
   const VkAllocationCallbacks* allocator_;
   std::span<VkShaderEXT> handles_;
+  StructCopies copies_;
   std::vector<Item> items_;
 };
 

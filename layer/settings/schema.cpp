@@ -33,6 +33,17 @@ constexpr auto kLoopScopes =
     std::to_array<Choice>({{"loop", "Each loop may run that often, each time it is entered."},
                            {"invocation", "All of an invocation's loops may run that often together."}});
 
+constexpr std::string_view kRequired = "This many invocations.";
+constexpr auto kSubgroupSizes = std::to_array<Choice>({{"driver", "The driver chooses."},
+                                                       {"1", kRequired},
+                                                       {"2", kRequired},
+                                                       {"4", kRequired},
+                                                       {"8", kRequired},
+                                                       {"16", kRequired},
+                                                       {"32", kRequired},
+                                                       {"64", kRequired},
+                                                       {"128", kRequired}});
+
 constexpr auto kChecks = std::to_array<Choice>(
     {{"addresses", "Accesses through device addresses stay in buffers that exist."},
      {"descriptors", "A descriptor is in its set, was written, and names something that exists."},
@@ -70,6 +81,10 @@ constexpr auto kSettings = std::to_array<Setting>({
      "The most iterations that the fix of the same name allows."},
     {Key::LoopLimitScope, "loop_limit_scope", "Loop limit's scope", Kind::Choice, "loop",
      "What loop_limit counts the iterations of.", kLoopScopes},
+    {Key::TessFactorLimit, "tess_factor_limit", "Tessellation limit", Kind::Count, "64",
+     "The highest level that the fix tess_factor_clamp allows."},
+    {Key::SubgroupSize, "subgroup_size", "Subgroup size", Kind::Choice, "driver",
+     "The size of subgroup that a shader must run with, where the device allows it.", kSubgroupSizes},
     {Key::Checks, "checks", "Checks", Kind::Checks, "auto",
      "Checks beyond the bounds of arrays. auto is memory with report, and otherwise none.", kChecks},
     {Key::HangSeconds, "hang_seconds", "Seconds until a hang", Kind::Seconds, "2",

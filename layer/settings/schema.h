@@ -26,6 +26,8 @@ enum class Key : uint8_t {
   Fixes,
   LoopLimit,
   LoopLimitScope,
+  TessFactorLimit,
+  SubgroupSize,
   Checks,
   HangSeconds,
   Report,

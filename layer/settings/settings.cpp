@@ -54,6 +54,8 @@ ShaderSettings interpret(const Values& values) {
   shader.options.atomics = value(values, Key::Atomics) == "on";
   shader.options.fixes = expand_fixes(value(values, Key::Fixes));
   shader.options.loop_limit = static_cast<uint32_t>(parse_number(value(values, Key::LoopLimit)).value());
+  shader.options.tess_factor_limit = static_cast<uint32_t>(parse_number(value(values, Key::TessFactorLimit)).value());
+  shader.subgroup_size = static_cast<uint32_t>(parse_number(value(values, Key::SubgroupSize)).value_or(0));
   shader.options.verify_proofs = value(values, Key::VerifyProofs) == "on";
   shader.options.loop_limit_per_invocation = value(values, Key::LoopLimitScope) == "invocation";
   const std::string& checks = value(values, Key::Checks);
@@ -193,6 +195,10 @@ bool Settings::may_check_descriptors() const {
 bool Settings::may_sanitize() const { return sanitizer_of(join(possible(Key::Checks), ",")).reports(); }
 
 bool Settings::may_check_hangs() const { return includes_check(join(possible(Key::Checks), ","), "hangs"); }
+
+bool Settings::may_require_subgroup_size() const { return !is_always(Key::SubgroupSize, "driver"); }
+
+bool Settings::may_fix(std::string_view fix) const { return std::ranges::count(possible_fixes(), fix) != 0; }
 
 std::chrono::milliseconds Settings::hang_time() const { return duration_of(value(values_, Key::HangSeconds)); }
 

@@ -27,6 +27,7 @@ struct ShaderSettings {
   std::array<bool, kMemoryClassNames.size()> has_own_policy{};  // By memory class: bounds_* is set, and not `inherit`.
   bool report = false;                                          // Whether this shader counts its findings.
   bool checks_addresses = false, checks_descriptors = false, checks_ranges = false, checks_hangs = false;
+  uint32_t subgroup_size = 0;  // Zero leaves it to the driver.
   bool strict = false;
   std::string dump_dir, replace_dir;
   AllowedFolders allowed_dump_dirs;
@@ -60,6 +61,8 @@ class Settings {
   bool may_check_descriptors() const;  // Or their ranges.
   bool may_sanitize() const;
   bool may_check_hangs() const;
+  bool may_require_subgroup_size() const;
+  bool may_fix(std::string_view fix) const;
   // Whether its code could hold addresses of the layer's own buffers, which are valid on one VkDevice only.
   bool may_embed_addresses() const {
     return !report().empty() || may_check_addresses() || may_check_descriptors() || may_check_hangs();

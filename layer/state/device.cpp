@@ -6,6 +6,7 @@
 
 #include "layer/digest.h"
 #include "layer/findings/status.h"
+#include "layer/fixes/fixed_programs.h"
 #include "layer/hooks.h"
 #include "layer/loader_chain.h"
 #include "layer/os/text.h"
@@ -132,6 +133,7 @@ VkResult create_device(VkPhysicalDevice physical_handle, const VkDeviceCreateInf
   // loader passes data of its own.
   const auto attempt = [&, initial = *handle](const DeviceRequest& request) {
     device = std::make_shared<Device>(instance, physical, features_of(request, asked, physical));
+    device->fixed = FixedPrograms::create_if_needed(device->settings);
     auto entry = devices().entry_for(device);
     loader_info(request.info(), VK_LAYER_LINK_INFO)->u.pLayerInfo = link.pNext;
     *handle = initial;
@@ -141,6 +143,10 @@ VkResult create_device(VkPhysicalDevice physical_handle, const VkDeviceCreateInf
     device->ignore_out_of_memory([&] { start_reporting(*device, *info); });
     device->ignore_out_of_memory([&] { start_checking(*device, *info); });
     device->ignore_out_of_memory([&] { start_watching_for_hangs(*device); });
+    if (device->fixed) {
+      device->fixed->next = device->next;
+      device->next.interpose([](const char* name) { return find_hook(name, {barrier_hooks()}); });
+    }
     devices().insert(dispatch_key(*handle), std::move(entry));
     return result;
   };

@@ -19,6 +19,7 @@
 namespace spvguard::layer {
 
 struct DeferredPipelines;
+struct FixedPrograms;
 struct PipelineLayout;
 struct SetLayout;
 class HangWatch;
@@ -63,6 +64,8 @@ struct Device {
   // so must be destroyed first.
   std::unique_ptr<Reporter> reporter;
   std::unique_ptr<AddressTable> addresses;  // Null unless addresses are checked.
+
+  std::unique_ptr<FixedPrograms> fixed;  // Null unless a shader may have a fix that changes no code.
 
   HandleMap<VkDescriptorSetLayout, const SetLayout> set_layouts;
   HandleMap<VkPipelineLayout, const PipelineLayout> pipeline_layouts;

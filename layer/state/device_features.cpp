@@ -79,6 +79,9 @@ void request_features(DeviceRequest& request, const PhysicalDevice& physical) {
     if (wanted.has(static_cast<Feature>(i))) request.enable(kFeatureNames[i]);
   }
 
+  if (settings.may_require_subgroup_size() && physical.api_version >= VK_API_VERSION_1_1)
+    request.enable("subgroupSizeControl");
+
   // In a module with the GLSL450 memory model, the atomics that the layer adds have Device scope. Once an application
   // turns on vulkanMemoryModel, that scope is invalid in every module without this feature.
   const bool reports = !settings.report().empty(), writes = reports || settings.may_check_hangs();
@@ -111,8 +114,8 @@ DeviceFeatures features_of(const DeviceRequest& created, const DeviceRequest& as
   // This is lavapipe's fault. SwiftShader, the other CPU driver, crashes on a NonUniform OpArrayLength, so it needs the
   // same workaround.
   features.array_length_ignores_non_uniform = physical.properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU;
-  // Version 25 has no such limit. It is the first with Vulkan 1.4, and does not give its own number.
   features.compiles_in_commands = physical.properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU;
+  // Version 25 has no such limit. It is the first with Vulkan 1.4, and does not give its own number.
   features.loops_share_a_limit =
       is_lavapipe(physical) && physical.properties.apiVersion < VK_MAKE_API_VERSION(0, 1, 4, 0);
   features.vertex_stores = created.has("vertexPipelineStoresAndAtomics");
@@ -123,6 +126,10 @@ DeviceFeatures features_of(const DeviceRequest& created, const DeviceRequest& as
   if (asked.has_extension(VK_EXT_MESH_SHADER_EXTENSION_NAME)) features.max_mesh_grid = mesh_grid_limits(physical);
   if (physical.settings.may_sanitize() && physical.api_version >= VK_API_VERSION_1_1)
     read_subgroup_support(physical, features);
+  if (physical.settings.may_require_subgroup_size() && created.has("subgroupSizeControl")) {
+    features.subgroup_sizes = {VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_SIZE_CONTROL_PROPERTIES};
+    physical.query_properties(&*features.subgroup_sizes);
+  }
   features.has_buffer_markers = created.has_extension(VK_AMD_BUFFER_MARKER_EXTENSION_NAME);
   features.has_device_fault = created.has("deviceFault");
   features.why_no_reports = why_no_device_addresses(created, physical);
@@ -156,6 +163,9 @@ DeviceFeatures features_of(const DeviceRequest& created, const DeviceRequest& as
   if (general.options.sanitizer.reports() && !general.report)
     features.warnings.emplace_back(
         "checks: races, uninitialized, nan, arithmetic and divergence do nothing with report=none");
+  if (general.options.tess_factor_limit != Options().tess_factor_limit &&
+      !physical.settings.may_fix("tess_factor_clamp"))
+    features.warnings.emplace_back("tess_factor_limit does nothing without fixes=tess_factor_clamp");
   return features;
 }
 

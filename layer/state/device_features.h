@@ -36,6 +36,8 @@ struct DeviceFeatures {
   std::optional<MeshGridLimits> max_mesh_grid;  // Set if the application enabled VK_EXT_mesh_shader.
   VkShaderStageFlags ballot_stages = 0;
   bool subgroup_arithmetic = false;
+  // Set if `subgroup_size` needs it, and subgroupSizeControl is on.
+  std::optional<VkPhysicalDeviceSubgroupSizeControlProperties> subgroup_sizes;
   bool has_buffer_markers = false, has_device_fault = false;
   std::string why_no_reports;         // Empty if shaders can write findings to the layer's buffers.
   std::vector<std::string> warnings;  // What the settings ask for and the device does not give.

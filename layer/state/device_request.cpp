@@ -74,6 +74,8 @@ constexpr FeatureGroup kPipelineRobustness{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PIP
                                            "VK_EXT_pipeline_robustness", kVulkan14, kFeatures14};
 constexpr FeatureGroup kIdentifiers{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_MODULE_IDENTIFIER_FEATURES_EXT,
                                     "VK_EXT_shader_module_identifier"};
+constexpr FeatureGroup kSubgroupSize{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_SIZE_CONTROL_FEATURES,
+                                     "VK_EXT_subgroup_size_control", VK_API_VERSION_1_3, kFeatures13};
 constexpr FeatureGroup kFault{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FAULT_FEATURES_EXT, "VK_EXT_device_fault"};
 
 // clang-format off
@@ -96,6 +98,7 @@ constexpr FeatureRow kFeatures[] = {
     {"pipelineRobustness", kPipelineRobustness,
      offsetof(VkPhysicalDevicePipelineRobustnessFeaturesEXT, pipelineRobustness), kPipelineRobustnessIn14},
     EXTENSION(shaderModuleIdentifier, kIdentifiers, ShaderModuleIdentifierFeaturesEXT),
+    PROMOTED(subgroupSizeControl, kSubgroupSize, SubgroupSizeControlFeatures, 13),
     EXTENSION(deviceFault, kFault, FaultFeaturesEXT),
     PROMOTED(bufferDeviceAddress, kAddress, BufferDeviceAddressFeatures, 12),
     PROMOTED(vulkanMemoryModel, kMemoryModel, VulkanMemoryModelFeatures, 12),

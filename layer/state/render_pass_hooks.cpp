@@ -4,14 +4,11 @@
 namespace spvguard::layer {
 namespace {
 
-VkRenderingFlags flags_of(const VkRenderPassBeginInfo* /*info*/) { return 0; }
-VkRenderingFlags flags_of(const VkRenderingInfo* info) { return info->flags; }
-
 template <auto Next>
 constexpr auto kBeginPass = [](VkCommandBuffer handle, const auto* info, auto... arguments) {
   const auto mark = [&](CommandBuffer& buffer) {
     buffer.record([&](Recording& recording) {
-      if (buffer.markers) buffer.markers->before_pass(recording, flags_of(info));
+      if (buffer.markers) buffer.markers->before_pass(recording, rendering_flags(info));
     });
   };
   (with_commands(handle, mark).*Next)(handle, info, arguments...);
@@ -35,6 +32,8 @@ Hooks render_pass_hooks() {
       SPVGUARD_HOOK(CmdEndRenderPass, kEndPass<&DeviceDispatch::CmdEndRenderPass>),
       SPVGUARD_HOOK_WITH_KHR(CmdEndRenderPass2, kEndPass),
       SPVGUARD_HOOK_WITH_KHR(CmdEndRendering, kEndPass),
+      SPVGUARD_HOOK(CmdEndRendering2EXT, kEndPass<&DeviceDispatch::CmdEndRendering2EXT>),
+      SPVGUARD_HOOK(CmdEndRendering2KHR, kEndPass<&DeviceDispatch::CmdEndRendering2KHR>),
   };
   return kHooks;
 }

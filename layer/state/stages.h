@@ -1,4 +1,4 @@
-// Sets of shader stages, as Vulkan's flags.
+// Sets of shader stages, and the kinds of render pass, as Vulkan's flags.
 #pragma once
 
 #include <spvguard/stage.h>
@@ -24,6 +24,9 @@ constexpr VkShaderStageFlags stages_of(VkPipelineBindPoint point) {
     default: return 0;
   }
 }
+
+constexpr VkRenderingFlags rendering_flags(const VkRenderPassBeginInfo* /*info*/) { return 0; }
+constexpr VkRenderingFlags rendering_flags(const VkRenderingInfo* info) { return info->flags; }
 
 // Any stage of ray tracing gives the flags of them all.
 constexpr VkShaderStageFlags flag_of(Stage stage) {

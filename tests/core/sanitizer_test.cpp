@@ -36,7 +36,7 @@ TEST(Sanitizer, CountsArrivalsOnlyWhereControlMayDiffer) {
   EXPECT_FALSE(is_watched("if (i < n) result[i] = 1; barrier();"));
   EXPECT_TRUE(is_watched("for (uint k = i; k < n; k++) barrier();"));
   EXPECT_TRUE(is_watched("uint count = n; if (i == 0) count++; if (count > 3) barrier();"));
-  EXPECT_TRUE(is_watched("if (result[0] != 0) return; barrier();"));
+  EXPECT_TRUE(is_watched("if (result[0] != 0) return; barrier(); result[i] = 1;"));
 }
 
 TEST(Sanitizer, FollowsNoVariableThatIsAlwaysWrittenFirst) {

@@ -43,7 +43,7 @@ TEST(IntegerDivision, GuardsEveryWidthAndShape) {
 }
 
 TEST(IntegerDivision, LeavesHarmlessConstantsButNotMinusOneOrAVectorWithZero) {
-  EXPECT_TRUE(needs_nothing("integer_division", for_types(kSigned, "c = a / T(3); c = a % T(-2);")));
+  EXPECT_TRUE(needs_nothing("integer_division", for_types(kSigned, "c = a / T(3); c = a / T(-2);")));
   EXPECT_TRUE(needs_nothing("integer_division", for_types(kUnsigned, "c = a / T(-1);")));
   EXPECT_EQ(fixed("integer_division", for_types(kSigned, "c = a / T(-1);")).changes(), 8);
   EXPECT_EQ(fixed("integer_division", for_types({"uvec2"}, "c = a / T(1, 0);")).changes(), 1);

@@ -221,7 +221,8 @@ TEST(DiscardToDemote, NamesTheFeatureThatTheDeviceLacks) {
 
 TEST(AllFixes, LeaveAnEmptyShaderAsItIs) {
   const Words empty = Assembly{.body = "OpReturn"};
-  for (const Fix& fix : all_fixes()) EXPECT_TRUE(needs_nothing(std::string(fix.name), empty)) << fix.name;
+  for (const Fix& fix : all_fixes())
+    EXPECT_EQ(needs_nothing(std::string(fix.name), empty), fix.apply != nullptr) << fix.name;
 }
 
 TEST(AllFixes, KeepAnUnknownInstructionAndWhatItMayName) {

@@ -105,6 +105,7 @@ Number core_operation(Word op, const Number& type, const Numbers& in) {
     case spv::OpLogicalAnd:
     case spv::OpBitwiseAnd: return type.with_bits(a.bits & b.bits);
     case spv::OpLogicalOr:
+    case spv::OpBitwiseXor: return type.with_bits(a.bits ^ b.bits);
     case spv::OpBitwiseOr: return type.with_bits(a.bits | b.bits);
     case spv::OpLogicalNotEqual: return type.with_bits(a.bits != b.bits);
     case spv::OpIEqual: return type.with_bits(a.bits == b.bits);

@@ -121,6 +121,13 @@ TEST(Results, OfSignedDivision) {
     const FixedFunction modulus = type.binary("integer_division", "OpSMod");
     EXPECT_EQ(modulus(7, 0), 0);
     EXPECT_EQ(modulus(7, 4), 3);
+    EXPECT_EQ(modulus(-7, 3), 2);
+    EXPECT_EQ(modulus(7, -3), -2);
+    EXPECT_EQ(modulus(-7, -3), -1);
+    EXPECT_EQ(modulus(-6, 3), 0);
+    EXPECT_EQ(modulus(type.lowest(), -1), 0);
+    EXPECT_EQ(modulus(type.lowest(), type.highest()), type.highest() - 1);
+    EXPECT_EQ(modulus(1, type.lowest()), type.lowest() + 1);
   }
 }
 

@@ -30,12 +30,12 @@ uint32_t count_of(const Items& items) {
 std::mutex volk_mutex;
 int live_instances = 0;
 
+}  // namespace
+
 bool wants_validation() {
   const char* value = std::getenv("SPVGUARD_TEST_VALIDATION");
   return value != nullptr && std::string_view{value} == "1";
 }
-
-}  // namespace
 
 VkShaderModuleCreateInfo module_info(WordSpan words) {
   return {VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO, nullptr, 0, words.size_bytes(), words.data()};
@@ -85,10 +85,13 @@ void Gpu::create_instance(const GpuOptions& options) {
   std::vector<const char*> layers;
   if (options.layer) layers.push_back("VK_LAYER_SPVGUARD_rewrite");
   if (options.validate && wants_validation()) layers.push_back("VK_LAYER_KHRONOS_validation");
+  const VkValidationFeatureEnableEXT synchronization = VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT;
+  const VkValidationFeaturesEXT features{VK_STRUCTURE_TYPE_VALIDATION_FEATURES_EXT, options.instance_chain, 1,
+                                         &synchronization};
   CHECK(runner::create_instance({.application = options.application,
                                  .layers = layers,
                                  .extensions = {VK_EXT_DEBUG_UTILS_EXTENSION_NAME},
-                                 .next = options.instance_chain,
+                                 .next = options.finds_hazards ? &features : options.instance_chain,
                                  .load_functions = false},
                                 instance));
   if (const std::lock_guard lock(volk_mutex); live_instances++ == 0) volkLoadInstance(instance);
@@ -105,12 +108,15 @@ void Gpu::create_instance(const GpuOptions& options) {
 
 VkBool32 Gpu::on_message(VkDebugUtilsMessageSeverityFlagBitsEXT severity, VkDebugUtilsMessageTypeFlagsEXT /*types*/,
                          const VkDebugUtilsMessengerCallbackDataEXT* data, void* self) {
-  if (severity == VK_DEBUG_UTILS_MESSAGE_SEVERITY_ERROR_BIT_EXT) ADD_FAILURE() << data->pMessage;
   auto& gpu = *static_cast<Gpu*>(self);
-  const std::lock_guard lock(gpu.mutex_);
-  if (data->pMessageIdName != nullptr && std::string_view{data->pMessageIdName}.starts_with("spvguard")) {
-    gpu.messages_.emplace_back(data->pMessage);
+  const std::string_view id = data->pMessageIdName != nullptr ? data->pMessageIdName : "";
+  if (id.starts_with("SYNC-HAZARD")) {
+    ++gpu.hazards_;
+  } else if (severity == VK_DEBUG_UTILS_MESSAGE_SEVERITY_ERROR_BIT_EXT) {
+    ADD_FAILURE() << data->pMessage;
   }
+  const std::lock_guard lock(gpu.mutex_);
+  if (id.starts_with("spvguard")) gpu.messages_.emplace_back(data->pMessage);
   return VK_FALSE;
 }
 

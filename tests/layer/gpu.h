@@ -5,6 +5,7 @@
 #include <volk.h>
 #include <vulkan_compat.h>
 
+#include <atomic>
 #include <functional>
 #include <mutex>
 #include <string>
@@ -14,6 +15,9 @@ namespace spvguard::test {
 
 void check_result(VkResult result, const char* what);
 
+// Whether SPVGUARD_TEST_VALIDATION asks for Khronos's validation layer beneath ours.
+bool wants_validation();
+
 struct GpuOptions {
   bool layer = true;
   bool validate = true;  // Under SPVGUARD_TEST_VALIDATION. False if a test breaks the rules.
@@ -22,6 +26,7 @@ struct GpuOptions {
   const void* device_chain = nullptr;
   const VkPhysicalDeviceFeatures* features = nullptr;
   std::vector<const char*> extensions;
+  bool finds_hazards = false;  // Turns on synchronization validation. What it finds is counted, and fails no test.
 };
 
 inline const GpuOptions kNoLayer{.layer = false};
@@ -50,6 +55,7 @@ class Gpu {
 
   bool supports(const std::string& extension) const;
   std::vector<std::string> debug_messages() const;
+  int hazards() const { return hazards_; }
 
   VkShaderModule module(WordSpan words);
   VkDescriptorSetLayout set_layout(const Bindings& bindings, const void* chain = nullptr);
@@ -121,6 +127,7 @@ class Gpu {
   std::mutex queue_mutex_;
   std::vector<std::function<void()>> cleanup_;
   std::vector<std::string> messages_;
+  std::atomic<int> hazards_ = 0;
 };
 
 // For functions that volk's version may not know.

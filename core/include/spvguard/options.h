@@ -201,6 +201,12 @@ struct Options {
   Sanitizer sanitizer;
   // `loop_limit` counts the iterations of all of an invocation's loops together.
   bool loop_limit_per_invocation = false;
+  // For `tess_factor_clamp`. The default is the least that maxTessellationGenerationLevel may be.
+  uint32_t tess_factor_limit = 64;
+  // The driver runs a subgroup in lockstep, and takes its control barrier for the workgroup's. lavapipe does.
+  bool subgroup_barriers_wait_for_workgroup = false;
+  // A fragment shader paints magenta, so that one can see what it draws.
+  bool highlight = false;
 };
 
 }  // namespace spvguard

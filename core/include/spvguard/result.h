@@ -47,8 +47,9 @@ struct Rewritten {
   // With Options::check_descriptors or check_ranges: it has an access for them, which needs Options::bound_state.
   bool uses_descriptors = false;
 
-  Places places;            // Empty unless the sanitizer has slots.
-  std::vector<Site> loops;  // Those that write a Heartbeat.
+  Places places;             // Empty unless the sanitizer has slots.
+  std::vector<Site> loops;   // Those that write a Heartbeat.
+  bool highlighted = false;  // With Options::highlight: it is a fragment shader, and has a colour of floats.
 
   bool ok() const { return error.empty(); }
   bool changed() const { return !words.empty(); }

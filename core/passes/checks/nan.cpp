@@ -7,12 +7,12 @@
 // harmless. Integers keep the tag of a float whose bits they hold, since translators store everything as integers.
 #include <algorithm>
 
+#include "core/analysis/image_operands.h"
 #include "core/analysis/type_contains.h"
 #include "core/ir/operands.h"
 #include "core/passes/bounds/site_names.h"
 #include "core/passes/checks/shadow/float_bits.h"
 #include "core/passes/checks/shadow/float_operations.h"
-#include "core/passes/checks/shadow/image_operands.h"
 #include "core/passes/checks/shadow/tag_flow.h"
 
 namespace spvguard::checks {
@@ -203,6 +203,7 @@ class NanCheck : public TagFlow {
     const Place details{.kind = FindingKind::Nan,
                         .cause = Cause::Operation,
                         .subject = operation.name,
+                        .fix = fix_for(operation),
                         .operands = static_cast<uint8_t>(shown)};
     const Word place = operation.can_make_nan ? add_place(instruction, details) : 0;
     if (reduces_over_subgroup(instruction)) return reduce(b, instruction, place);

@@ -120,13 +120,20 @@ class RaceDetector {
       const RacingAccess& access = memory.accesses[i];
       const bool is_promoted = context_.pass.options.atomics ? access.instruction->kind() == Kind::Atomic
                                                              : atomic_members.contains(names[i].member);
+      const Id uniform_block = context_.uniformity().last_uniform_block(access.block);
       const Place place{.kind = FindingKind::Race,
                         .operation = access.kind == kPlainRead    ? Operation::Read
                                      : access.kind == kPlainWrite ? Operation::Write
                                                                   : Operation::Atomic,
                         .memory = memory.scalars ? MemoryClass::Local : MemoryClass::Storage,
                         .subject = memory.scalars ? "workgroup" : "buffer",
-                        .is_promoted = is_promoted};
+                        .fix = is_coherent_access(module_, *access.instruction, *access.path)
+                                   ? "insert_barriers"
+                                   : "coherent_buffers,insert_barriers",
+                        .is_promoted = is_promoted,
+                        .divergent_region = uniform_block == access.block ? 0
+                                            : uniform_block               ? uniform_block
+                                                                          : access.function};
       last = context_.pending.add_place(access.function, *access.instruction, place, names[i]);
     }
     return last ? last + 1 - static_cast<Word>(names.size()) : 0;

@@ -6,14 +6,15 @@
 // So copying such a value is no finding, and neither is computing with it and dropping the result.
 #include <algorithm>
 
+#include "core/analysis/image_operands.h"
 #include "core/ir/operands.h"
 #include "core/passes/bounds/site_names.h"
 #include "core/passes/checks/arithmetic.h"
 #include "core/passes/checks/shadow/float_bits.h"
 #include "core/passes/checks/shadow/float_operations.h"
-#include "core/passes/checks/shadow/image_operands.h"
 #include "core/passes/checks/shadow/tag_flow.h"
 #include "core/passes/checks/shadow/unwritten_reads.h"
+#include "core/passes/fixes/support/zeroing.h"
 
 namespace spvguard::checks {
 namespace {
@@ -245,7 +246,7 @@ class UndefinedValues : public TagFlow {
                                    : storage == spv::StorageClassPrivate ? "private"
                                                                          : "function",
                         .fix = is_shared   ? "zero_workgroup"
-                               : is_output ? ""
+                               : is_output ? "zero_outputs"
                                            : "zero_locals",
                         .may_be_a_copy = !is_shared && access.operand(0) == variable};
     const Word place = undefined_tag() ? add_place(access, details,
@@ -316,7 +317,8 @@ class UndefinedValues : public TagFlow {
       const Place details{.kind = FindingKind::Uninitialized,
                           .cause = Cause::UnwrittenOutput,
                           .operation = Operation::Write,
-                          .subject = "output"};
+                          .subject = "output",
+                          .fix = fixes::is_zeroed_output(module_, variable, part.member) ? "zero_outputs" : ""};
       const Word place = add_place(part.store ? *part.store : sender, details, part.names);
       if (place && !tags.empty()) note(b, any_of(b, tags), place);
     }

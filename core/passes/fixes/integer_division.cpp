@@ -33,12 +33,17 @@ Id safe_divisor(Builder& b, Op op, Id dividend, Id divisor) {
   return b.select(is_undefined, b.splat(divisor, 1), divisor);
 }
 
-// Vulkan also leaves OpSRem, which is WGSL's %, undefined for a negative operand. The quotient is defined, so this uses
-// x - x / y * y.
+// Vulkan also leaves both signed remainders undefined for a negative operand. The quotient is defined, so this uses
+// x - x / y * y. That has the dividend's sign, as OpSRem and WGSL's % do. OpSMod and GLSL's % have the divisor's.
 void take_remainder_from_quotient(Builder& b, Instruction& remainder) {
   const Id dividend = remainder.operand(0), divisor = remainder.operand(1);
   const Id quotient = b.emit(spv::OpSDiv, remainder.type(), {dividend, divisor});
-  b.module().replace(remainder, spv::OpISub, {dividend, b.binary(spv::OpIMul, quotient, divisor)});
+  const Id multiple = b.binary(spv::OpIMul, quotient, divisor);
+  if (remainder.is(spv::OpSRem)) return b.module().replace(remainder, spv::OpISub, {dividend, multiple});
+  const Id rest = b.emit(spv::OpISub, remainder.type(), {dividend, multiple}), zero = b.splat(rest, 0);
+  const Id signs_differ = b.compare(spv::OpSLessThan, b.binary(spv::OpBitwiseXor, rest, divisor), zero);
+  const Id must_wrap = b.logical_and(signs_differ, b.compare(spv::OpINotEqual, rest, zero));
+  b.replace_without_copy(remainder, b.select(must_wrap, b.binary(spv::OpIAdd, rest, divisor), rest));
 }
 
 }  // namespace
@@ -48,10 +53,10 @@ void fix_integer_division(PassContext& context) {
   for (Instruction& division : only_scalars_and_vectors(context, module.find(WordSpan(kDivisions)))) {
     const Id dividend = division.operand(0), divisor = division.operand(1);
     const bool is_unsafe = may_be_undefined(module, division.op(), dividend, divisor);
-    if (!is_unsafe && !division.is(spv::OpSRem)) continue;
+    if (!is_unsafe && !division.is(spv::OpSRem, spv::OpSMod)) continue;
     Builder b{module, before(division)};
     if (is_unsafe) division.set_operand(1, safe_divisor(b, division.op(), dividend, divisor));
-    if (division.is(spv::OpSRem)) take_remainder_from_quotient(b, division);
+    if (division.is(spv::OpSRem, spv::OpSMod)) take_remainder_from_quotient(b, division);
     context.count_changes();
   }
   for (Instruction& division :

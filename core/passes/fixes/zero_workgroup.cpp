@@ -58,40 +58,18 @@ class WorkgroupZeroer {
       const auto zero_view = [&] { zeroer_.zero(b, view, share, store_operands(b)); };
       sizes.size() == 1 ? zero_view() : b.emit_if(b.compare(spv::OpULessThan, share.index, count), zero_view);
       // Blocks alias each other, and even zeros must not be written to one place by two invocations at once.
-      if (&view == &views.back() || view.type().is_block()) barrier(b);
+      if (&view == &views.back() || view.type().is_block())
+        emit_barrier(b, spv::ScopeWorkgroup, spv::MemorySemanticsWorkgroupMemoryMask);
     }
     context_.count_changes(views.size());
   }
 
  private:
-  static Id invocation_count(Builder& b, const WorkgroupSize& workgroup) {
-    if (!workgroup.vector() && !workgroup.id(0)) {
-      uint64_t product = 1;
-      for (Word axis = 0; axis < 3; ++axis) product *= workgroup.fixed(axis).value_or(0);
-      return b.u32(static_cast<Word>(product));
-    }
-    Id count = 0;
-    for (Word axis = 0; axis < 3; ++axis) {
-      const Id size =
-          b.convert(b.uint_type(), workgroup.vector() ? b.extract(workgroup.vector(), axis) : workgroup.id(axis));
-      count = count ? b.binary(spv::OpIMul, count, size) : size;
-    }
-    return count;
-  }
-
   // Under the Vulkan memory model, a barrier orders only the stores that are marked NonPrivatePointer.
   Words store_operands(Builder& b) const {
     if (!module_.uses_vulkan_memory_model()) return {};
     return {Word{spv::MemoryAccessNonPrivatePointerMask} | spv::MemoryAccessMakePointerAvailableMask,
             b.u32(spv::ScopeWorkgroup)};
-  }
-
-  void barrier(Builder& b) const {
-    Word semantics = Word{spv::MemorySemanticsAcquireReleaseMask} | spv::MemorySemanticsWorkgroupMemoryMask;
-    if (module_.uses_vulkan_memory_model()) {
-      semantics |= Word{spv::MemorySemanticsMakeAvailableMask} | spv::MemorySemanticsMakeVisibleMask;
-    }
-    b.emit_void(spv::OpControlBarrier, {b.u32(spv::ScopeWorkgroup), b.u32(spv::ScopeWorkgroup), b.u32(semantics)});
   }
 
   PassContext& context_;

@@ -428,4 +428,12 @@ struct VkLayerSettingsCreateInfoEXT {
 };
 #endif
 
+// The layer only passes their second argument on.
+#ifndef VK_KHR_maintenance10
+using PFN_vkCmdEndRendering2KHR = void(VKAPI_PTR*)(VkCommandBuffer, const void*);
+#endif
+#ifndef VK_EXT_fragment_density_map_offset
+using PFN_vkCmdEndRendering2EXT = void(VKAPI_PTR*)(VkCommandBuffer, const void*);
+#endif
+
 #undef SPVGUARD_STRUCTURE_TYPE

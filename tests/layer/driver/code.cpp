@@ -97,6 +97,7 @@ Stages stages_of(const VkGraphicsPipelineCreateInfo& info) {
 template <typename Info>
 VkResult create_pipeline(Owner owner, const Info& info, VkPipeline& pipeline) {
   const std::lock_guard lock(driver_mutex);
+  if (driver.on_pipeline) driver.on_pipeline(info.flags);
   if (const auto* binaries =
           find_struct<VkPipelineBinaryInfoKHR>(info.pNext, VK_STRUCTURE_TYPE_PIPELINE_BINARY_INFO_KHR)) {
     return make(owner, driver.code_of(binaries->pPipelineBinaries[0]), pipeline);

@@ -74,6 +74,7 @@ void get_features2(VkPhysicalDevice physical, VkPhysicalDeviceFeatures2* all) {
   found->shaderBufferFloat32Atomics = VK_TRUE;
   WITH_STRUCT(BufferDeviceAddressFeatures, BUFFER_DEVICE_ADDRESS_FEATURES)
   found->bufferDeviceAddress = driver.has_addresses;
+  WITH_STRUCT(SubgroupSizeControlFeatures, SUBGROUP_SIZE_CONTROL_FEATURES) found->subgroupSizeControl = VK_TRUE;
   WITH_STRUCT(FaultFeaturesEXT, FAULT_FEATURES_EXT) found->deviceFault = driver.explains_faults;
   WITH_STRUCT(ImageRobustnessFeatures, IMAGE_ROBUSTNESS_FEATURES) found->robustImageAccess = VK_TRUE;
   WITH_STRUCT(ShaderDemoteToHelperInvocationFeatures, SHADER_DEMOTE_TO_HELPER_INVOCATION_FEATURES) {
@@ -100,6 +101,9 @@ void get_properties2(VkPhysicalDevice physical, VkPhysicalDeviceProperties2* all
     std::ranges::fill(found->shaderModuleIdentifierAlgorithmUUID, 1);
   }
   WITH_STRUCT(ShaderObjectPropertiesEXT, SHADER_OBJECT_PROPERTIES_EXT) std::ranges::fill(found->shaderBinaryUUID, 2);
+  WITH_STRUCT(SubgroupSizeControlProperties, SUBGROUP_SIZE_CONTROL_PROPERTIES) {
+    *found = {found->sType, found->pNext, 32, 64, /*maxComputeWorkgroupSubgroups*/ 16, VK_SHADER_STAGE_COMPUTE_BIT};
+  }
   WITH_STRUCT(DriverProperties, DRIVER_PROPERTIES) found->driverID = driver.id;
   WITH_STRUCT(Robustness2PropertiesEXT, ROBUSTNESS_2_PROPERTIES_EXT) {
     found->robustStorageBufferAccessSizeAlignment = driver.storage_rounding;

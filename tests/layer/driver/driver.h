@@ -47,6 +47,7 @@ struct Driver {
   std::function<VkResult(const VkDeviceCreateInfo&)> on_device;
   std::function<VkResult(WordSpan)> on_module, on_compile;
   std::function<void(const VkPipelineShaderStageCreateInfo&)> on_stage;
+  std::function<void(VkPipelineCreateFlags)> on_pipeline;
 
   // What it saw. The compile cache outlasts instances, as one on disk does.
   std::vector<std::string> instance_extensions;

@@ -94,6 +94,16 @@ std::optional<FloatOperation> float_operation(const Module& module, const Instru
   return FloatOperation{found->name, !has_harmless_constant(module, instruction)};
 }
 
+std::string_view fix_for(FloatOperation operation) {
+  const auto is_one_of = [&](std::initializer_list<std::string_view> names) {
+    return std::ranges::count(names, operation.name) != 0;
+  };
+  if (is_one_of({"multiply", "matrix_product", "outerProduct", "dot", "cross", "mix", "fma"})) return "legacy_multiply";
+  const bool has_domain =
+      is_one_of({"sqrt", "inversesqrt", "log", "log2", "asin", "acos", "acosh", "atanh", "atan", "pow", "normalize"});
+  return has_domain ? "math_domain" : "";
+}
+
 bool mixes_components(const Module& module, const Instruction& instruction) {
   const Word number = module.extended_number(instruction, InstructionSet::Glsl).value_or(GLSLstd450Bad);
   return (number >= GLSLstd450Length && number <= GLSLstd450Refract) || number == GLSLstd450Determinant ||

@@ -16,6 +16,9 @@ struct FloatOperation {
 // Nothing unless the instruction computes floats from floats.
 std::optional<FloatOperation> float_operation(const Module& module, const Instruction& instruction);
 
+// The fix that keeps the operation from making a NaN. Empty if there is none.
+std::string_view fix_for(FloatOperation operation);
+
 // Whether a scalar of the result depends on more of an operand than the scalar in the same place.
 bool mixes_components(const Module& module, const Instruction& instruction);
 

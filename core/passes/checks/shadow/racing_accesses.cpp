@@ -55,24 +55,6 @@ class AccessFinder {
   }
 
  private:
-  bool is_shared(Id id) {
-    const Instruction* pointer = module_.try_definition(id);
-    if (!pointer || !pointer->type() || !module_.type(pointer->type()).is_pointer()) return false;
-    const Word storage = module_.type(pointer->type()).storage_class();
-    if (storage != spv::StorageClassUniform) {
-      return storage == spv::StorageClassWorkgroup || storage == spv::StorageClassStorageBuffer ||
-             storage == spv::StorageClassPhysicalStorageBuffer;
-    }
-    const Type root = module_.type(paths_.of(id).root->type());
-    return root.is(spv::OpTypePointer) && root.pointee().innermost().is_storage_buffer_in(storage);
-  }
-
-  AccessKind kind_of(const Instruction& access) const {
-    const bool is_read = access.is(spv::OpLoad, spv::OpAtomicLoad);
-    const bool was_atomic = access.kind() == Kind::Atomic && module_.original_op(access) == access.op();
-    return was_atomic ? (is_read ? kAtomicRead : kAtomicWrite) : (is_read ? kPlainRead : kPlainWrite);
-  }
-
   void list_accesses(const Function& function) {
     std::optional<OwnElements> own;
     const std::vector<EntryPoint> entry_points = module_.entry_points();
@@ -82,11 +64,12 @@ class AccessFinder {
         entry != entry_points.end() ? workgroup_shape(module_, context_.constants, *entry) : std::nullopt;
     if (shape) own.emplace(module_, context_.uniformity(), function, *shape);
 
+    Id block = 0;
     for (Instruction& instruction : function.body()) {
+      if (instruction.is(spv::OpLabel)) block = instruction.id();
       if (accesses_cooperatively(instruction) || instruction.is(spv::OpCopyMemorySized, spv::OpCopyMemory))
         context_.pass.remarks.add(Remark::UnfollowedRace);
-      if (!instruction.is(spv::OpLoad, spv::OpStore) && instruction.kind() != Kind::Atomic) continue;
-      if (!is_shared(instruction.operand(0))) continue;
+      if (!is_shared_access(module_, paths_, instruction)) continue;
       const Path& path = paths_.of(instruction.operand(0));
       const bool is_address = path.storage_class == spv::StorageClassPhysicalStorageBuffer;
       if (path.is_untyped() || (!is_address && !path.root->is(spv::OpVariable))) {
@@ -95,8 +78,8 @@ class AccessFinder {
       }
       // Addresses of one type count as one memory, since any two may be equal.
       const Id memory = is_address ? path.root->type() : path.root->id();
-      const AccessKind kind = kind_of(instruction);
-      accesses_.push_back({&instruction, function.id(), &path, kind});
+      const AccessKind kind = access_kind(module_, instruction);
+      accesses_.push_back({&instruction, function.id(), &path, kind, block});
       intervals_.push_back(
           {&instruction, memory, kind | bit_of(memory, own && !is_address ? own->key_of(path) : Words{})});
     }

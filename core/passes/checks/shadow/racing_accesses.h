@@ -1,19 +1,18 @@
 // Finds the accesses of workgroup memory and storage buffers that may be part of a race, grouped by their memory.
 #pragma once
 
+#include "core/analysis/shared_accesses.h"
 #include "core/passes/checks/shadow/sanitizer_context.h"
 #include "core/passes/checks/shadow/scalar_offsets.h"
 
 namespace spvguard::checks {
-
-// As the application wrote it, before atomic promotion.
-enum AccessKind : uint8_t { kAtomicRead = 1, kPlainRead = 2, kAtomicWrite = 4, kPlainWrite = 8 };
 
 struct RacingAccess {
   Instruction* instruction;
   Id function;
   const Path* path;
   AccessKind kind;
+  Id block;
   ScalarOffset offset;
   uint32_t scalars;
   Id descriptor = 0;     // Its index in an array of buffers.

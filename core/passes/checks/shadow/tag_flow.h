@@ -71,6 +71,7 @@ class TagFlow {
     uint32_t first, count;
     const Instruction* store;
     Site names;
+    std::optional<Word> member;
   };
   std::vector<OutputPart> parts_of_output(Id variable);
 

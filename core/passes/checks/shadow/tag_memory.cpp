@@ -73,6 +73,7 @@ std::vector<TagFlow::OutputPart> TagFlow::parts_of_output(Id variable) {
     OutputPart& part =
         parts.emplace_back(OutputPart{context_.sizes.scalars_before(type, member).value_or(0),
                                       context_.sizes.scalars(type.member(member)).value_or(0), store, names});
+    part.member = member;
     part.names.member = annotations.member_name(type, member);
   }
   return parts;

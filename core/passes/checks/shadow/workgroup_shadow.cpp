@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "core/analysis/call_graph.h"
+#include "core/analysis/barrier_intervals.h"
 #include "core/analysis/workgroup_size.h"
 #include "core/passes/built_ins.h"
 
@@ -17,12 +17,6 @@ constexpr uint32_t kCooperativeBytes = 8192;
 constexpr uint32_t kMostInvocations = 2048, kLargestAlignment = 32;
 
 }  // namespace
-
-bool has_workgroups(const EntryPoint& entry_point) {
-  const Word model = entry_point.execution_model();
-  return model == spv::ExecutionModelGLCompute || model == spv::ExecutionModelTaskEXT ||
-         model == spv::ExecutionModelMeshEXT;
-}
 
 std::optional<std::array<uint32_t, 3>> workgroup_shape(const Module& module, SpecializedValues& constants,
                                                        const EntryPoint& entry_point) {
@@ -43,21 +37,8 @@ std::optional<uint32_t> WorkgroupShadow::invocations_of(const EntryPoint& entry_
 }
 
 const std::unordered_set<Id>& WorkgroupShadow::functions() {
-  if (functions_) return *functions_;
-  std::unordered_set<Id>& found = functions_.emplace();
-  const std::vector<EntryPoint> entry_points = module_.entry_points();
-  if (std::ranges::none_of(entry_points, has_workgroups)) return found;
-  const CallGraph graph(module_);
-  for (const bool adds : {true, false}) {
-    for (const EntryPoint& entry_point : entry_points) {
-      if (has_workgroups(entry_point) != adds) continue;
-      for (const Id function : graph.reached_from(entry_point.function())) {
-        if (adds) found.insert(function);
-        if (!adds) found.erase(function);
-      }
-    }
-  }
-  return found;
+  if (!functions_) functions_ = functions_of_workgroups(module_);
+  return *functions_;
 }
 
 const WorkgroupShadow::Room& WorkgroupShadow::room() {

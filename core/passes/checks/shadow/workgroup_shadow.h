@@ -61,8 +61,6 @@ class WorkgroupShadow {
   std::map<Word, Id> built_ins_;
 };
 
-bool has_workgroups(const EntryPoint& entry_point);
-
 // The size of the entry point's workgroup along each axis, if it is known.
 std::optional<std::array<uint32_t, 3>> workgroup_shape(const Module& module, SpecializedValues& constants,
                                                        const EntryPoint& entry_point);

@@ -21,6 +21,13 @@ Id MemoryView::pointer(Builder& b) const {
   return chain;
 }
 
+void emit_barrier(Builder& b, Word scope, Word semantics) {
+  semantics |= spv::MemorySemanticsAcquireReleaseMask;
+  if (b.module().uses_vulkan_memory_model())
+    semantics |= Word{spv::MemorySemanticsMakeAvailableMask} | spv::MemorySemanticsMakeVisibleMask;
+  b.emit_void(spv::OpControlBarrier, {b.u32(scope), b.u32(spv::ScopeWorkgroup), b.u32(semantics)});
+}
+
 Id length_of(Builder& b, Type array) {
   if (const auto length = array.length()) return b.u32(static_cast<Word>(*length));
   return b.convert(b.uint_type(), array.declaration().operand(1));

@@ -27,6 +27,10 @@ inline bool is_device_address(Type type) {
   return type.is_pointer() && type.storage_class() == spv::StorageClassPhysicalStorageBuffer;
 }
 
+// Makes the invocations of `scope` wait for each other, and orders the kinds of memory in `semantics` within the
+// workgroup.
+void emit_barrier(Builder& b, Word scope, Word semantics);
+
 // An array's length as a 32-bit unsigned value, whatever specialization makes of it.
 Id length_of(Builder& b, Type array);
 

@@ -14,6 +14,37 @@ Id multiply(Builder& b, Id left, Id right) {
 
 }  // namespace
 
+Id invocation_count(Builder& b, const WorkgroupSize& workgroup) {
+  if (!workgroup.vector() && !workgroup.id(0)) {
+    uint64_t product = 1;
+    for (Word axis = 0; axis < 3; ++axis) product *= workgroup.fixed(axis).value_or(0);
+    return b.u32(static_cast<Word>(product));
+  }
+  Id count = 0;
+  for (Word axis = 0; axis < 3; ++axis) {
+    const Id size =
+        b.convert(b.uint_type(), workgroup.vector() ? b.extract(workgroup.vector(), axis) : workgroup.id(axis));
+    count = count ? b.binary(spv::OpIMul, count, size) : size;
+  }
+  return count;
+}
+
+bool is_zeroed_output(const Module& module, Id variable, std::optional<Word> member) {
+  const Annotations& annotations = module.annotations();
+  const std::optional<Word> built_in =
+      member ? annotations.member_value(module.type_of(variable).pointee().innermost(), *member, spv::DecorationBuiltIn)
+             : annotations.value(variable, spv::DecorationBuiltIn);
+  switch (built_in.value_or(spv::BuiltInPosition)) {
+    case spv::BuiltInPosition:
+    case spv::BuiltInLayer:
+    case spv::BuiltInViewportIndex: return true;
+    // gl_PerVertex declares these even if the shader, and the device, do not have them.
+    case spv::BuiltInClipDistance: return module.has_capability(spv::CapabilityClipDistance);
+    case spv::BuiltInCullDistance: return module.has_capability(spv::CapabilityCullDistance);
+    default: return false;
+  }
+}
+
 bool Zeroer::is_data(Type type) { return type.is_scalar() || is_device_address(type); }
 
 bool Zeroer::cannot_be_null(Type type) {

@@ -1,6 +1,7 @@
 // Builds code that writes zeros to memory of any type.
 #pragma once
 
+#include "core/analysis/workgroup_size.h"
 #include "core/passes/context.h"
 #include "core/passes/fixes/support/memory.h"
 #include "core/passes/fixes/support/zero_values.h"
@@ -11,6 +12,12 @@ namespace spvguard::fixes {
 struct WorkShare {
   Id index, count;
 };
+
+Id invocation_count(Builder& b, const WorkgroupSize& workgroup);
+
+// Whether `zero_outputs` covers an output, or that member of its block. It leaves out the built-ins for which zero is
+// no harmless value, such as the sample mask and the point size.
+bool is_zeroed_output(const Module& module, Id variable, std::optional<Word> member);
 
 class Zeroer {
  public:

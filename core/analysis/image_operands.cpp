@@ -1,7 +1,7 @@
 // Reads an image type's dimension and format.
-#include "core/passes/checks/shadow/image_operands.h"
+#include "core/analysis/image_operands.h"
 
-namespace spvguard::checks {
+namespace spvguard {
 namespace {
 
 constexpr size_t kDim = 1, kArrayed = 3, kFormat = 6;
@@ -15,6 +15,12 @@ const Instruction* image_type(const Module& module, Id image) {
 
 }  // namespace
 
+uint32_t axes_of(const Module& module, Id image) {
+  const Instruction* type = image_type(module, image);
+  const Word dim = type ? type->operand(kDim) : Word{spv::Dim2D};
+  return dim == spv::Dim1D || dim == spv::DimBuffer ? 1 : dim == spv::Dim3D || dim == spv::DimCube ? 3 : 2;
+}
+
 std::optional<uint32_t> used_coordinates(const Module& module, const Instruction& instruction) {
   const auto is_between = [&](Op first, Op last) { return instruction.op() >= first && instruction.op() <= last; };
   const bool is_query = instruction.is(spv::OpImageQueryLod);
@@ -24,13 +30,10 @@ std::optional<uint32_t> used_coordinates(const Module& module, const Instruction
   const Instruction* type = has_coordinate ? image_type(module, instruction.operand(0)) : nullptr;
   if (!type) return std::nullopt;
   const Word dim = type->operand(kDim);
-  const uint32_t axes = dim == spv::Dim1D || dim == spv::DimBuffer ? 1
-                        : dim == spv::Dim3D || dim == spv::DimCube ? 3
-                                                                   : 2;
   // A cube's texel has its face and layer in one number.
   const bool has_layer = type->operand(kArrayed) != 0 && !is_query &&
                          (dim != spv::DimCube || !module.type_of(instruction.operand(1)).scalar().is_int());
-  return axes +
+  return axes_of(module, instruction.operand(0)) +
          (has_layer || is_between(spv::OpImageSampleProjImplicitLod, spv::OpImageSampleProjDrefExplicitLod) ? 1 : 0);
 }
 
@@ -69,4 +72,4 @@ std::optional<uint32_t> texel_components(const Module& module, Id image) {
   }
 }
 
-}  // namespace spvguard::checks
+}  // namespace spvguard

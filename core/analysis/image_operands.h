@@ -6,12 +6,15 @@
 
 #include "core/ir/module.h"
 
-namespace spvguard::checks {
+namespace spvguard {
 
 // For an instruction whose operands 0 and 1 are an image and a coordinate. Nothing for any other.
 std::optional<uint32_t> used_coordinates(const Module& module, const Instruction& instruction);
 
+// The components of a coordinate that are a direction in the image, and so have derivatives.
+uint32_t axes_of(const Module& module, Id image);
+
 // The components of the image's format. Nothing if the shader does not say.
 std::optional<uint32_t> texel_components(const Module& module, Id image);
 
-}  // namespace spvguard::checks
+}  // namespace spvguard
