@@ -35,6 +35,8 @@ struct Command {
 
 // Lets a subcommand end in `-- PROGRAM ARGUMENT...`, and requires the program. The words after `--` go into `command`
 // without passing through CLI11, which would split an argument such as [a,b] into two.
-void add_program_operand(CLI::App& app, std::vector<std::string>& command);
+//
+// With `has_dashes`, the program may be left out, and words that do not follow `--` may be the subcommand's own.
+void add_program_operand(CLI::App& app, std::vector<std::string>& command, bool* has_dashes = nullptr);
 
 }  // namespace spvguard::cli

@@ -18,7 +18,7 @@ std::vector<const Command*>& commands() {
 }
 
 // Where each subcommand that runs a program keeps that program's command line.
-std::map<std::string, std::vector<std::string>*> program_operands;
+std::map<std::string, std::pair<std::vector<std::string>*, bool*>> program_operands;
 
 void require_known_command(const std::string& word) {
   if (word.starts_with('-') || std::ranges::count(commands(), word, &Command::name) > 0) return;
@@ -35,14 +35,17 @@ void parse(CLI::App& app, const std::vector<std::string>& words) {
 
   const auto dashes = std::ranges::find(words, "--");
   app.parse(std::vector(std::make_reverse_iterator(dashes), words.rend()));
-  std::vector<std::string>& command = *operand->second;
+  std::vector<std::string>& command = *operand->second.first;
+  bool* const has_dashes = operand->second.second;
   // Without `--`, CLI11 has parsed the program's words too. That is accepted only if it left them as they were.
   const bool intact = std::ranges::all_of(command, [&](auto& word) { return std::ranges::count(words, word) > 0; });
   if (!command.empty() && (dashes != words.end() || !intact)) {
     throw Error("put -- in front of the program to run; '" + printable(command[0]) + "' is not after it");
   }
   if (dashes != words.end()) command.assign(dashes + 1, words.end());
-  if (command.empty()) throw Error("no program to run; the form is spvguard " + words[0] + " [OPTIONS] -- COMMAND...");
+  if (has_dashes != nullptr) *has_dashes = dashes != words.end();
+  if (command.empty() && (has_dashes == nullptr || *has_dashes))
+    throw Error("no program to run; the form is spvguard " + words[0] + " [OPTIONS] -- COMMAND...");
 }
 
 int run(int argc, char** argv) {
@@ -79,9 +82,9 @@ Command::Command(int rank_in_help, std::string_view word, std::string_view line,
   commands().push_back(this);
 }
 
-void add_program_operand(CLI::App& app, std::vector<std::string>& command) {
+void add_program_operand(CLI::App& app, std::vector<std::string>& command, bool* has_dashes) {
   app.add_option("COMMAND", command, "The program and its arguments, after --")->type_name("");
-  program_operands[app.get_name()] = &command;
+  program_operands[app.get_name()] = {&command, has_dashes};
 }
 
 }  // namespace spvguard::cli

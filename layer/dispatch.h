@@ -93,6 +93,9 @@ namespace spvguard::layer {
   X(CreatePipelineLayout)                        \
   X(CreateRayTracingPipelinesKHR)                \
   X(CreateRayTracingPipelinesNV)                 \
+  X(CreateRenderPass)                            \
+  X(CreateRenderPass2)                           \
+  X(CreateRenderPass2KHR)                        \
   X(CreateSampler)                               \
   X(CreateShaderModule)                          \
   X(CreateShadersEXT)                            \
@@ -110,6 +113,7 @@ namespace spvguard::layer {
   X(DestroyImageView)                            \
   X(DestroyPipeline)                             \
   X(DestroyPipelineLayout)                       \
+  X(DestroyRenderPass)                           \
   X(DestroySampler)                              \
   X(DestroyShaderEXT)                            \
   X(DestroyShaderModule)                         \
@@ -134,6 +138,7 @@ namespace spvguard::layer {
   X(GetShaderBinaryDataEXT)                      \
   X(GetShaderModuleCreateInfoIdentifierEXT)      \
   X(GetShaderModuleIdentifierEXT)                \
+  X(GetSwapchainImagesKHR)                       \
   X(MapMemory)                                   \
   X(QueueBeginDebugUtilsLabelEXT)                \
   X(QueueBindSparse)                             \

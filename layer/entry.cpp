@@ -17,23 +17,10 @@ PFN_vkVoidFunction find_device_hook(std::string_view name) {
 VKAPI_ATTR PFN_vkVoidFunction VKAPI_CALL get_device_proc_addr(VkDevice handle, const char* name) noexcept {
   if (std::string_view{name} == "vkGetDeviceProcAddr")
     return reinterpret_cast<PFN_vkVoidFunction>(get_device_proc_addr);
-  const auto device = handle == VK_NULL_HANDLE ? nullptr : devices().find(dispatch_key(handle));
-  if (!device) return nullptr;
-
-  // A function that the device lacks must stay absent: applications probe for extensions this way.
-  const PFN_vkVoidFunction next = device->next.get_proc_addr(handle, name);
-  if (next == nullptr) return nullptr;
-  PFN_vkVoidFunction hook = find_device_hook(name);
-  if (hook == nullptr && device->reporter) hook = find_hook(name, {report_hooks()});
-  if (hook == nullptr && (device->addresses || device->tracker)) hook = find_hook(name, {buffer_hooks()});
-  if (hook == nullptr && device->hangs) hook = find_hook(name, {render_pass_hooks()});
-  if (hook == nullptr && device->tracker) {
-    hook = find_hook(name, {resource_hooks(), descriptor_set_hooks(), command_buffer_hooks(), binding_hooks(),
-                            descriptor_buffer_hooks(), action_hooks(), debug_name_hooks()});
-    if (hook == nullptr) device->tracker->note_unhooked_function(name);
-  }
-  if (hook == nullptr && device->fixed) hook = find_hook(name, {barrier_hooks()});
-  return hook != nullptr ? hook : next;
+  const PFN_vkVoidFunction beneath = find_beneath_live(handle, name);
+  if (beneath == nullptr || !device_of(handle).live) return beneath;
+  const PFN_vkVoidFunction hook = find_hook(name, {live_object_hooks(), live_command_hooks()});
+  return hook != nullptr ? hook : beneath;
 }
 
 VKAPI_ATTR PFN_vkVoidFunction VKAPI_CALL get_instance_proc_addr(VkInstance handle, const char* name) noexcept {
@@ -55,6 +42,27 @@ VKAPI_ATTR PFN_vkVoidFunction VKAPI_CALL get_instance_proc_addr(VkInstance handl
 }
 
 }  // namespace
+
+VKAPI_ATTR PFN_vkVoidFunction VKAPI_CALL find_beneath_live(VkDevice handle, const char* name) noexcept {
+  const auto device = handle == VK_NULL_HANDLE ? nullptr : devices().find(dispatch_key(handle));
+  if (!device) return nullptr;
+
+  // A function that the device lacks must stay absent: applications probe for extensions this way.
+  const PFN_vkVoidFunction next = device->next.get_proc_addr(handle, name);
+  if (next == nullptr) return nullptr;
+  PFN_vkVoidFunction hook = find_device_hook(name);
+  if (hook == nullptr && device->reporter) hook = find_hook(name, {report_hooks()});
+  if (hook == nullptr && (device->addresses || device->tracker)) hook = find_hook(name, {buffer_hooks()});
+  if (hook == nullptr && device->hangs) hook = find_hook(name, {render_pass_hooks()});
+  if (hook == nullptr && device->tracker) {
+    hook = find_hook(name, {resource_hooks(), descriptor_set_hooks(), command_buffer_hooks(), binding_hooks(),
+                            descriptor_buffer_hooks(), action_hooks(), debug_name_hooks()});
+    if (hook == nullptr) device->tracker->note_unhooked_function(name);
+  }
+  if (hook == nullptr && device->fixed) hook = find_hook(name, {barrier_hooks()});
+  return hook != nullptr ? hook : next;
+}
+
 }  // namespace spvguard::layer
 
 extern "C" __attribute__((visibility("default"))) VKAPI_ATTR VkResult VKAPI_CALL

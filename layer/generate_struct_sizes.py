@@ -22,15 +22,16 @@ class Registry:
         root = ElementTree.parse(path).getroot()
         self.types = {t.get("name") or t.findtext("name", ""): t for t in root.findall("types/type") if for_vulkan(t)}
         self.wide_enums = {e.get("name") for e in root.findall("enums") if e.get("bitwidth") == "64"}
-        self.values = {e.get("name", ""): int(e.get("value", ""))
-                       for e in root.findall("enums[@name='VkStructureType']/enum[@value]")}
+        self.values = {e.get("name", ""): int(e.get("value", ""), 0)
+                       for e in root.findall("enums[@type='enum']/enum[@value]")}
+        self.version = (self.types["VK_HEADER_VERSION"].findall("name")[0].tail or "").strip()
         self.portable: set[str] = set()
         for part in root.findall("feature") + root.findall("extensions/extension"):
-            for enum in part.findall("require/enum[@extends='VkStructureType'][@offset]"):
+            for enum in part.findall("require/enum[@extends][@offset]"):
                 extension = int(enum.get("extnumber") or part.get("number", ""))
                 self.values[enum.get("name", "")] = 1000000000 + (extension - 1) * 1000 + int(enum.get("offset", ""))
-            for enum in part.findall("require/enum[@extends='VkStructureType'][@value]"):
-                self.values[enum.get("name", "")] = int(enum.get("value", ""))
+            for enum in part.findall("require/enum[@extends][@value]"):
+                self.values[enum.get("name", "")] = int(enum.get("value", ""), 0)
             if for_vulkan(part) and for_vulkan(part, "supported") and not part.get("platform"):
                 for require in filter(for_vulkan, part.findall("require")):
                     self.portable.update(t.get("name", "") for t in require.findall("type"))
@@ -85,8 +86,7 @@ def main() -> None:
         if name in registry.portable and EDITED & set(struct.get("structextends", "").split(",")):
             value = registry.values[struct.findall("member")[0].get("values", "")]
             rows.append((value, name, ", ".join(runs(registry.members(struct)[2:]))))
-    version = (registry.types["VK_HEADER_VERSION"].findall("name")[0].tail or "").strip()
-    print(f"// Made by generate_struct_sizes.py from vk.xml with header version {version}. Do not edit.")
+    print(f"// Made by generate_struct_sizes.py from vk.xml with header version {registry.version}. Do not edit.")
     print("// Each row has a struct's sType, its name, and the storage of its members after pNext.")
     for value, name, members in sorted(rows):
         print(f"SPVGUARD_STRUCT({value}, {name}, {members})")

@@ -101,4 +101,11 @@ Hooks render_pass_hooks();
 // these too.
 Hooks barrier_hooks();
 
+// Installed only with `live=on`. They lie above all the others, and call them as an application would.
+Hooks live_object_hooks();
+Hooks live_command_hooks();
+
+// vkGetDeviceProcAddr without those two.
+VKAPI_ATTR PFN_vkVoidFunction VKAPI_CALL find_beneath_live(VkDevice handle, const char* name) noexcept;
+
 }  // namespace spvguard::layer

@@ -1,34 +1,32 @@
-// `spvguard bisect` finds the fewest settings, and then the fewest shaders, with which a faulty program works.
-//
-// Each run of the program is a trial. A trial is "cured" if the fault was gone, as the exit status or the user says.
+// `spvguard bisect` narrows a cure down, in one of three ways: by starting the program itself, in a program that keeps
+// running, or over the user's own launches.
 #include <spvguard/fixes.h>
 
 #include <memory>
 
-#include "cli/bisect/search.h"
-#include "cli/bisect/trials.h"
+#include "cli/bisect/bisection.h"
 #include "cli/common/console.h"
-#include "cli/common/files.h"
 #include "cli/common/profiles.h"
 #include "cli/common/set_option.h"
 #include "layer/os/text.h"
-#include "layer/settings/profile.h"
-#include "layer/settings/settings.h"
 
 namespace spvguard::cli::bisect_command {
 namespace {
 
 namespace fs = std::filesystem;
-using settings::Assignment;
-using settings::Key;
-using settings::Rule;
-using Assignments = std::vector<Assignment>;
 
 constexpr const char* kExamples =
-    R"(With --set, give settings under which the program works. bisect runs it repeatedly, to find first the fewest of
-those fixes and settings, and then the fewest shaders, that still make it work. A run counts as cured if the program
-exits with status 0; with --ask, you decide. Your own profiles are ignored during the runs. To resume after Ctrl-C,
-give the same command in the same folder.
+    R"(With --set, give settings under which the program works. bisect tries fewer and fewer of those fixes and settings,
+and then fewer and fewer shaders.
+
+  spvguard bisect [--set ...] -- COMMAND...
+      Starts the program for each trial. It counts as cured if it exits with status 0; with --ask, you decide. Your own
+      profiles are ignored. To resume after Ctrl-C, give the same command in the same folder.
+  spvguard bisect --live [--set ...]
+      Changes a program that runs with live=on, and asks. Without --set, it tries every fix but flip_y.
+  spvguard bisect start --set ...
+      Sets a trial up for your next launch with SPVGUARD=1. After each launch, say `spvguard bisect good` if the fault
+      was gone, or `spvguard bisect bad`. `undo` takes the last answer back, and `stop` ends it.
 
 Examples:
   spvguard bisect --ask --set fixes=zero_locals,nan_output,invariant_position -- ./game
@@ -38,245 +36,142 @@ Examples:
 
 )";
 
+// It sorts last, so it wins over the user's other profiles.
+constexpr const char* kTrialProfile = "zz-bisect.toml";
+
 struct Arguments {
   std::vector<std::string> command, sets;
-  std::string state, output;
-  bool ask = false, restart = false, undo = false;
+  std::string state, output, program;
+  bool has_dashes = false, ask = false, restart = false, undo = false, live = false, flatpak = false;
 };
 
-// What bisection does with a setting.
-enum class Role : uint8_t {
-  Candidate,      // The search finds out whether it is needed.
-  AlwaysApplied,  // It goes into every trial, and into the final profile.
-  Forwarded,      // The program gets it as a variable. It is not part of the profile.
-  Reserved,       // bisect sets it itself, so the user may not.
-};
-
-Role role_of(Key key) {
-  switch (key) {
-    case Key::LoopLimit:
-    case Key::LoopLimitScope:
-    case Key::TessFactorLimit:
-    case Key::Only:
-    case Key::Skip: return Role::AlwaysApplied;
-    case Key::Report:
-    case Key::HangSeconds:
-    case Key::VerifyProofs:
-    case Key::Strict: return Role::Forwarded;
-    case Key::DumpDir:
-    case Key::Profile:
-    case Key::Log:
-    case Key::LogFile: return Role::Reserved;
-    default: return Role::Candidate;
-  }
+Request request_of(const Arguments& arguments, const Plan& plan) {
+  return {plan.sets(), arguments.output.empty() ? "" : fs::absolute(arguments.output).string()};
 }
 
-struct Plan {
-  Assignments candidates;  // A list of fixes is split up, so that each can be tried alone.
-  Assignments always_applied;
-  Environment environment;
-};
-
-void add_to_plan(Plan& plan, Assignment assignment) {
-  const std::string name{settings::setting(assignment.key).name};
-  if (settings::names_a_path(assignment)) assignment.value = fs::absolute(assignment.value);
-  switch (role_of(assignment.key)) {
-    case Role::Reserved: throw Error("bisect sets " + name + " itself");
-    case Role::Forwarded: return export_setting(plan.environment, assignment.key, assignment.value);
-    case Role::AlwaysApplied: return plan.always_applied.push_back(assignment);
-    case Role::Candidate:
-      if (assignment.key != Key::Fixes) return plan.candidates.push_back(assignment);
-      for (const std::string& fix : settings::expand_fixes(assignment.value))
-        plan.candidates.push_back({Key::Fixes, fix});
-  }
+// Throws BisectionPaused.
+int finish(const Plan& plan, Trials& trials) {
+  const Cure cure = find_cure(plan, trials);
+  if (!cure.profile.empty()) print_and_save_profile(cure.profile, trials.journal().request.output, cure.executable);
+  trials.journal().remove();
+  return cure.is_exact ? kExitSuccess : kExitFindings;
 }
 
-// Each trial passes its settings as a profile, so the profile printed at the end has really been tried. A variable or
-// a settings file would override that profile, and make every answer wrong.
-void refuse_overrides() {
-  settings::Sources sources = settings::current_sources();
-  sources.command_line = {"profile=none"};
-  for (const Assignment& assignment : settings::gather(sources).assignments) {
-    if (role_of(assignment.key) != Role::Candidate && role_of(assignment.key) != Role::AlwaysApplied) continue;
-    throw Error(assignment.origin + " sets " + std::string(settings::setting(assignment.key).name) +
-                ", which would override every trial; remove it, and use --set");
-  }
-}
-
-Plan make_plan(const std::vector<std::string>& sets) {
-  const settings::Settings given{gather_or_throw({.command_line = sets})};
-  Plan plan{.environment = current_environment()};
-  for (const settings::Setting& described : settings::all_settings()) {
-    if (given[described.key].source == settings::Source::CommandLine) add_to_plan(plan, given[described.key]);
-  }
-  refuse_overrides();
-  enable_layer(plan.environment);
-  return plan;
-}
-
-template <typename Item>
-std::vector<Item> pick(const std::vector<Item>& items, const Subset& subset) {
-  std::vector<Item> picked;
-  picked.reserve(subset.size());
-  for (const size_t index : subset) picked.push_back(items[index]);
-  return picked;
-}
-
-// Joins the single fixes into one `fixes` setting again.
-Assignments with_fixes_joined(const Assignments& candidates) {
-  Assignments assignments;
-  for (const Assignment& candidate : candidates) {
-    if (!assignments.empty() && assignments.back().key == candidate.key) {
-      assignments.back().value += "," + candidate.value;
-    } else {
-      assignments.push_back(candidate);
-    }
-  }
-  return assignments;
-}
-
-std::string describe_settings(const Assignments& candidates) {
-  std::vector<std::string> items;
-  for (const Assignment& assignment : with_fixes_joined(candidates)) {
-    items.push_back(std::string(settings::setting(assignment.key).name) + "=" + assignment.value);
-  }
-  return items.empty() ? "the default checks" : join(items, " ");
-}
-
-class Bisection {
- public:
-  Bisection(const Plan& plan, Trials& trials) : plan_(plan), trials_(trials) {}
-
-  // Returns the exit status.
-  int run() {
-    if (!cures_all_shaders(plan_.candidates)) {
-      return give_up("it is not cured by " + describe_settings(plan_.candidates) +
-                     ", so there is nothing to narrow down. `spvguard fixes` lists the fixes to try with --set.");
-    }
-    const auto cures = [&](const Subset& subset) { return cures_all_shaders(pick(plan_.candidates, subset)); };
-    const std::optional<Subset> needed = find_minimal_subset(plan_.candidates.size(), cures, true);
-    if (!needed) return give_up("the answers contradict each other. Does the fault come and go?");
-    needed_settings_ = pick(plan_.candidates, *needed);
-    if (needed_settings_.empty() && trials_.is_cured_by(rules_for({}), "no shader rewritten")) {
-      return give_up("the fault does not show even with no shader rewritten, so there is nothing to find");
-    }
-    return narrow_shaders();
-  }
-
-  // Empty if there is no cure.
-  const std::string& profile() const { return profile_; }
-
- private:
-  static int give_up(const std::string& why) {
-    print_message(why);
-    return kExitFindings;
-  }
-
-  std::vector<Rule> rules_for_all(const Assignments& candidates) const {
-    Rule rule{.assignments = with_fixes_joined(candidates)};
-    rule.assignments.insert(rule.assignments.end(), plan_.always_applied.begin(), plan_.always_applied.end());
-    return rule.assignments.empty() ? std::vector<Rule>{} : std::vector{rule};
-  }
-
-  // A profile that applies the needed settings to these shaders alone. If no setting is needed, the default checks are
-  // what cures the program, so the profile has only these shaders rewritten.
-  std::vector<Rule> rules_for(const std::vector<SeenShader>& shaders) const {
-    std::vector<std::string> hashes(shaders.size());
-    std::ranges::transform(shaders, hashes.begin(), &SeenShader::hash);
-    if (needed_settings_.empty()) return {{.assignments = {{Key::Only, hashes.empty() ? "none" : join(hashes, ",")}}}};
-    std::vector<Rule> rules = rules_for_all({});
-    rules.push_back({.conditions = {condition(settings::Subject::Shader, hashes)},
-                     .assignments = with_fixes_joined(needed_settings_)});
-    return rules;
-  }
-
-  bool cures_all_shaders(const Assignments& candidates) {
-    return trials_.is_cured_by(rules_for_all(candidates), describe_settings(candidates) + " on every shader");
-  }
-
-  // Most fixes can help only a shader that they changed. But barriers change none, and a setting such as bounds=off may
-  // help by leaving one unchanged. Then every shader is a suspect.
-  std::vector<SeenShader> suspect_shaders() const {
-    const auto changes_no_code = [](const Assignment& one) {
-      const auto fix = std::ranges::find(all_fixes(), one.value, &Fix::name);
-      return fix != all_fixes().end() && fix->apply == nullptr;
-    };
-    const bool only_fixes =
-        std::ranges::all_of(plan_.candidates, [](const auto& one) { return one.key == Key::Fixes; }) &&
-        std::ranges::none_of(needed_settings_, changes_no_code);
-    std::vector<SeenShader> shaders = trials_.journal().shaders;
-    if (only_fixes) std::erase_if(shaders, [](const SeenShader& shader) { return !shader.changed; });
-    return shaders;
-  }
-
-  int narrow_shaders() {
-    const std::vector<SeenShader> shaders = suspect_shaders();
-    const auto cures = [&](const Subset& subset) {
-      return trials_.is_cured_by(rules_for(pick(shaders, subset)), describe_settings(needed_settings_) + " on " +
-                                                                       std::to_string(subset.size()) + " of " +
-                                                                       pluralize(shaders.size(), "shader"));
-    };
-    const std::optional<Subset> needed = find_minimal_subset(shaders.size(), cures, false);
-    if (!needed) {
-      if (!needed_settings_.empty()) make_profile(rules_for_all(needed_settings_), {});
-      return give_up(
-          "it was cured by " + describe_settings(needed_settings_) +
-          " on every shader, but not on the shaders of the first run alone. Either the fault comes and goes, "
-          "or the shaders differ from run to run.");
-    }
-    make_profile(rules_for(pick(shaders, *needed)), pick(shaders, *needed));
-    print_message("found in " + pluralize(trials_.journal().answers.size(), "run") + ": " +
-                  describe_settings(needed_settings_) + " on " + pluralize(needed->size(), "shader"));
-    if (needed_settings_.empty())
-      print_message("the layer cures it with no profile; this one leaves every other shader as it is");
-    return kExitSuccess;
-  }
-
-  void make_profile(std::vector<Rule> rules, const std::vector<SeenShader>& shaders) {
-    const auto executable = condition(settings::Subject::Executable, trials_.journal().executables);
-    for (Rule& rule : rules) rule.conditions.insert(rule.conditions.begin(), executable);
-    profile_ = settings::profile_text(rules);
-    for (const SeenShader& shader : shaders) profile_ += "# " + shader.hash + ": " + printable(shader.label) + '\n';
-  }
-
-  const Plan& plan_;
-  Trials& trials_;
-  Assignments needed_settings_;  // The candidates that the first search kept.
-  std::string profile_;
-};
-
-int bisect(const Arguments& arguments) {
+int bisect_by_launching(const Arguments& arguments) {
   const Plan plan = make_plan(arguments.sets);
+  refuse_overrides();
+  Environment environment = current_environment();
+  for (const settings::Assignment& one : plan.forwarded) export_setting(environment, one.key, one.value);
+  enable_layer(environment);
   require_program(arguments.command[0]);
   std::vector<std::string> invocation{fs::current_path(), describe_settings(plan.candidates),
                                       describe_settings(plan.always_applied), arguments.ask ? "ask" : "status"};
   invocation.insert(invocation.end(), arguments.command.begin(), arguments.command.end());
-  const fs::path state = arguments.state.empty() ? journal_path(invocation) : fs::path(arguments.state);
 
-  Journal journal = load_journal(state, invocation);
-  if (arguments.restart) journal = {.invocation = invocation};
+  Journal journal = load_journal(arguments.state, invocation);
+  if (arguments.restart) journal = {journal.file, journal.question};
   if (arguments.undo && !journal.answers.empty()) journal.answers.pop_back();
+  journal.request = request_of(arguments, plan);
   if (!journal.answers.empty())
     print_message("resuming after " + pluralize(journal.answers.size(), "run") + "; --restart starts again");
-  Trials trials{arguments.command, plan.environment, arguments.ask, std::move(journal), state};
-  Bisection bisection{plan, trials};
   try {
-    const int status = bisection.run();
-    if (!bisection.profile().empty())
-      print_and_save_profile(bisection.profile(), arguments.output, trials.journal().executables.at(0));
-    fs::remove(state);
-    return status;
+    LaunchedTrials trials{journal, arguments.command, environment, arguments.ask};
+    return finish(plan, trials);
   } catch (const BisectionPaused&) {
-    print_message("stopped; the same command resumes from " + state.string());
+    print_message("stopped; the same command resumes from " + journal.file.string());
+    if (!journal.pending.empty())
+      print_message("`spvguard bisect good` or `spvguard bisect bad` answers for the last run");
     return kExitFindings;
   }
 }
 
+int bisect_live(Arguments arguments) {
+  if (arguments.sets.empty()) {
+    std::vector<std::string_view> fixes;
+    for (const Fix& fix : all_fixes()) fixes.push_back(fix.name);
+    std::erase(fixes, "flip_y");
+    arguments.sets = {"fixes=" + join(fixes, ",")};
+  }
+  const Plan plan = make_plan(arguments.sets);
+  for (const Assignments& some : {plan.candidates, plan.forwarded}) {
+    for (const settings::Assignment& one : some) {
+      if (!can_change_live(one.key))
+        throw Error(describe_settings({one}) + " needs a new launch, so --live cannot try it");
+    }
+  }
+  const RunningProgram program = RunningProgram::find(arguments.program);
+  Journal journal{.request = request_of(arguments, plan)};
+  LiveTrials trials{journal, program};
+  int status = kExitFindings;
+  try {
+    status = finish(plan, trials);
+  } catch (const BisectionPaused&) {
+    print_message("stopped");
+  }
+  program.change("try");
+  return status;
+}
+
+int set_up_next_launch(Journal& journal) {
+  const bool is_launched_by_bisect = journal.request.trial_file.empty();
+  try {
+    DeferredTrials trials{journal};
+    const int status = finish(make_plan(journal.request.sets), trials);
+    if (is_launched_by_bisect) print_message("now start the game without bisect");
+    return status;
+  } catch (const BisectionPaused&) {
+    print_message(
+        std::string(is_launched_by_bisect ? "start the game in the same way" : "start the game with SPVGUARD=1") +
+        ", look, quit it, and then say `spvguard bisect good` if the fault was gone, or `spvguard bisect bad`");
+    return kExitSuccess;
+  }
+}
+
+int start(const Arguments& arguments) {
+  const Plan plan = make_plan(arguments.sets);
+  if (!plan.forwarded.empty())
+    throw Error("bisect cannot give " + describe_settings(plan.forwarded) + " to a launch of yours; set its variable");
+  const fs::path trial_file = own_profile_folder(arguments.flatpak) / kTrialProfile;
+  Journal journal = load_journal(arguments.state, {trial_file});
+  if (!journal.answers.empty() && !arguments.restart)
+    throw Error("a bisection is under way; go on with good or bad, or start again with --restart");
+  journal = {.file = journal.file, .question = journal.question, .request = request_of(arguments, plan)};
+  journal.request.program = arguments.program;
+  journal.request.trial_file = trial_file;
+  return set_up_next_launch(journal);
+}
+
+int go_on(const std::string& verb) {
+  std::optional<Journal> journal = load_last_journal();
+  if (!journal) throw Error("no bisection is under way; `spvguard bisect start --set ...` starts one");
+  if (verb == "stop") {
+    journal->remove();
+    return kExitSuccess;
+  }
+  if (verb != "undo") DeferredTrials{*journal}.answer(verb == "good");
+  if (verb == "undo" && !journal->answers.empty()) journal->answers.pop_back();
+  return set_up_next_launch(*journal);
+}
+
+int bisect(const Arguments& arguments) {
+  const std::string verb = arguments.command.size() == 1 && !arguments.has_dashes ? arguments.command[0] : "";
+  if (arguments.live && !arguments.command.empty())
+    throw Error("--live takes no command; first start the program with: spvguard run --set live=on -- COMMAND");
+  if (arguments.live) return bisect_live(arguments);
+  if (verb == "good" || verb == "bad" || verb == "undo" || verb == "stop") return go_on(verb);
+  if (verb == "start" || (arguments.command.empty() && !arguments.sets.empty())) return start(arguments);
+  if (arguments.command.empty()) throw Error("no program to run; the form is spvguard bisect [OPTIONS] -- COMMAND...");
+  return bisect_by_launching(arguments);
+}
+
 Action define(CLI::App& app) {
   const auto arguments = std::make_shared<Arguments>();
-  add_program_operand(app, arguments->command);
+  add_program_operand(app, arguments->command, &arguments->has_dashes);
   add_set_option(app, arguments->sets);
   app.add_flag("--ask", arguments->ask, "Ask after each run whether the fault was gone");
+  app.add_flag("--live", arguments->live, "Try each trial in a program that is running with live=on");
+  app.add_option("--program", arguments->program, "With --live or start: only this program")->type_name("NAME");
+  app.add_flag("--flatpak", arguments->flatpak, "With start: the game runs in Flatpak's Steam");
   app.add_option("-o,--output", arguments->output, "Also add the profile to this file")->type_name("FILE");
   app.add_option("--state", arguments->state, "Keep the answers here, not in ~/.local/state/spvguard")
       ->type_name("FILE");

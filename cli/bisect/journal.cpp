@@ -3,22 +3,57 @@
 
 #include <spvguard/identity.h>
 
+#include <algorithm>
 #include <cstring>
+#include <map>
 
 #include "cli/common/error.h"
 #include "cli/common/files.h"
 #include "cli/common/json.h"
+#include "layer/os/file.h"
+#include "layer/os/file_system.h"
 #include "layer/os/folders.h"
+#include "layer/os/read_file.h"
+#include "layer/os/save_file.h"
 #include "layer/os/text.h"
-#include "layer/settings/files.h"
 
 namespace spvguard::cli {
 namespace {
 
+namespace fs = std::filesystem;
+
 constexpr int kJournalVersion = 1;
 
-// The file holds a hash and not the invocation itself, because arguments may be any bytes and JSON must be UTF-8.
-std::string fingerprint(const std::vector<std::string>& invocation) { return hash_of_text(join(invocation, "\n")); }
+// Empty without a home.
+fs::path state_file(const std::string& name) {
+  const fs::path folder = user_folder(current_environment(), UserFolder::State);
+  return folder.empty() ? folder : folder / "spvguard" / name;
+}
+
+fs::path pointer_to_last() { return state_file("bisect-last"); }
+
+Journal read_journal(const fs::path& file) {
+  try {
+    const Json json = Json::parse(read_file(file));
+    if (json.at("version") != kJournalVersion) throw Error(file.string() + " is from a later version of spvguard");
+    Journal journal{file, json.at("question"), json.at("executables")};
+    for (const Json& stored : json.at("shaders")) {
+      SeenShader& shader = journal.shaders.emplace_back(
+          SeenShader{stored.at("hash"), stored.at("label"), stored.at("changed"), stored.value("name", "")});
+      if (stored.contains("changed_by")) shader.changed_by = stored.at("changed_by").get<std::set<std::string>>();
+      shader.executables = stored.value("executables", shader.executables);
+    }
+    for (const Json& answer : json.at("answers")) journal.answers.push_back({answer.at("trial"), answer.at("cured")});
+    journal.request = {json.value("sets", journal.request.sets), json.value("output", ""), json.value("program", ""),
+                       json.value("trial_file", "")};
+    journal.pending = json.value("pending", "");
+    journal.pending_lists_shaders = json.value("pending_lists_shaders", false);
+    journal.unfinished_runs = json.value("unfinished_runs", 0U);
+    return journal;
+  } catch (const Json::exception&) {
+    throw Error(file.string() + " is not the state of a bisection; remove it, or name another file with --state");
+  }
+}
 
 }  // namespace
 
@@ -28,43 +63,84 @@ std::string hash_of_text(std::string_view text) {
   return hash_text(hash_words(words));
 }
 
-std::filesystem::path journal_path(const std::vector<std::string>& invocation) {
-  const auto folder = user_folder(current_environment(), UserFolder::State);
-  if (folder.empty()) throw Error("HOME is not set, so name a file for the answers with --state");
-  return folder / "spvguard" / ("bisect-" + fingerprint(invocation) + ".json");
+// A journal without the details has answers that depend on its list as it is.
+void Journal::add_census(const std::vector<SeenModule>& census) {
+  if (!shaders.empty() && !shaders.front().changed_by) return;
+  std::map<std::string, SeenShader> by_hash;
+  for (SeenShader& shader : shaders) by_hash.emplace(shader.hash, std::move(shader));
+  for (const SeenModule& module : census) {
+    if (std::ranges::count(executables, module.executable) == 0) executables.push_back(module.executable);
+    if (module.hash == 0) continue;
+    const std::string hash = hash_text(module.hash), name = printable(module.name);
+    const SeenShader fresh{hash, name.empty() ? module.stage : module.stage + ", " + name, false,
+                           name == module.name ? name : "", std::set<std::string>{}};
+    SeenShader& shader = by_hash.try_emplace(hash, fresh).first->second;
+    shader.changed |= module.changed;
+    if (shader.changed_by) shader.changed_by->insert(module.changed_by.begin(), module.changed_by.end());
+    shader.executables.insert(module.executable);
+  }
+  shaders.clear();
+  for (auto& [hash, shader] : by_hash) shaders.push_back(std::move(shader));
 }
 
-Journal load_journal(const std::filesystem::path& path, const std::vector<std::string>& invocation) {
-  Journal journal{.invocation = invocation};
-  if (!std::filesystem::exists(path)) return journal;
-  try {
-    const Json json = Json::parse(read_file(path));
-    if (json.at("version") != kJournalVersion) throw Error(path.string() + " is from a later version of spvguard");
-    if (json.at("question") != fingerprint(invocation)) {
-      throw Error(path.string() + " has the answers for another command, folder or settings");
-    }
-    json.at("executables").get_to(journal.executables);
-    for (const Json& shader : json.at("shaders")) {
-      journal.shaders.push_back({shader.at("hash"), shader.at("label"), shader.at("changed")});
-    }
-    for (const Json& answer : json.at("answers")) journal.answers.push_back({answer.at("trial"), answer.at("cured")});
-  } catch (const Json::exception&) {
-    throw Error(path.string() + " is not the state of a bisection; remove it, or name another file with --state");
+void Journal::answer(std::string trial, bool cured) {
+  answers.push_back({std::move(trial), cured});
+  pending.clear();
+  unfinished_runs = 0;
+  save();
+}
+
+void Journal::save() const {
+  if (file.empty()) return;
+  Json json{{"version", kJournalVersion},
+            {"question", question},
+            {"executables", executables},
+            {"shaders", Json::array()},
+            {"answers", Json::array()},
+            {"sets", request.sets},
+            {"output", request.output},
+            {"program", request.program},
+            {"trial_file", request.trial_file},
+            {"pending", pending},
+            {"pending_lists_shaders", pending_lists_shaders},
+            {"unfinished_runs", unfinished_runs}};
+  for (const SeenShader& shader : shaders) {
+    Json& stored = json["shaders"].emplace_back(Json{{"hash", shader.hash},
+                                                     {"label", shader.label},
+                                                     {"changed", shader.changed},
+                                                     {"name", shader.name},
+                                                     {"executables", shader.executables}});
+    if (shader.changed_by) stored["changed_by"] = *shader.changed_by;
   }
+  for (const auto& [trial, cured] : answers) json["answers"].push_back({{"trial", trial}, {"cured", cured}});
+  write_file(file, json_text(json) + '\n');
+  File(file.c_str(), OpenMode::Read).sync();  // The trial may freeze the machine.
+  if (const fs::path pointer = pointer_to_last(); !pointer.empty()) save_file(pointer, fs::absolute(file).string());
+}
+
+void Journal::remove() const {
+  if (file.empty()) return;
+  remove_file(file);
+  if (read_bytes(pointer_to_last()).contents == fs::absolute(file)) remove_file(pointer_to_last());
+  if (request.trial_file.empty()) return;
+  remove_file(request.trial_file);
+  remove_file(census_file_of(request.trial_file));
+}
+
+// The file holds a hash and not the invocation itself, because arguments may be any bytes and JSON must be UTF-8.
+Journal load_journal(fs::path file, const std::vector<std::string>& invocation) {
+  const std::string question = hash_of_text(join(invocation, "\n"));
+  if (file.empty()) file = state_file("bisect-" + question + ".json");
+  if (file.empty()) throw Error("HOME is not set, so name a file for the answers with --state");
+  Journal journal = fs::exists(file) ? read_journal(file) : Journal{file, question};
+  if (journal.question != question)
+    throw Error(file.string() + " has the answers for another command, folder or settings");
   return journal;
 }
 
-void save_journal(const std::filesystem::path& path, const Journal& journal) {
-  Json json{{"version", kJournalVersion},
-            {"question", fingerprint(journal.invocation)},
-            {"executables", journal.executables},
-            {"shaders", Json::array()},
-            {"answers", Json::array()}};
-  for (const auto& [hash, label, changed] : journal.shaders) {
-    json["shaders"].push_back({{"hash", hash}, {"label", label}, {"changed", changed}});
-  }
-  for (const auto& [trial, cured] : journal.answers) json["answers"].push_back({{"trial", trial}, {"cured", cured}});
-  write_file(path, json_text(json) + '\n');
+std::optional<Journal> load_last_journal() {
+  const fs::path file = read_bytes(pointer_to_last()).contents;
+  return !file.empty() && fs::exists(file) ? std::optional{read_journal(file)} : std::nullopt;
 }
 
 }  // namespace spvguard::cli

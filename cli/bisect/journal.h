@@ -2,8 +2,12 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
+#include <set>
 #include <string>
 #include <vector>
+
+#include "layer/findings/census.h"
 
 namespace spvguard::cli {
 
@@ -11,27 +15,51 @@ struct SeenShader {
   std::string hash;
   std::string label;     // Its stage and name, for people.
   bool changed = false;  // Whether the settings under trial rewrite it.
+
+  // A stored journal may lack these.
+  std::string name;
+  std::optional<std::set<std::string>> changed_by;
+  std::set<std::string> executables;
 };
 
 struct Answer {
-  std::string trial;  // A hash of the text of the trial's profile. If that text changes, stored answers are lost.
+  // A hash of the text of the trial's profile, with its shaders given by hash. If that text changes, stored answers are
+  // lost.
+  std::string trial;
   bool cured = false;
+};
+
+// What `bisect good` needs in order to go on without the first command line.
+struct Request {
+  std::vector<std::string> sets;
+  std::string output, program;
+  std::string trial_file;  // The profile that ordinary launches read. Empty if bisect starts the program itself.
 };
 
 // The search is deterministic. So to resume, it starts over and looks each trial up here before running the program.
 struct Journal {
-  std::vector<std::string> invocation;   // The working folder, the settings and the command.
+  std::filesystem::path file;            // Empty for one that is not kept.
+  std::string question;                  // A hash of the working folder, the settings and the command.
   std::vector<std::string> executables;  // The names that the layer saw, which a profile must match.
   std::vector<SeenShader> shaders;       // In the order of their hashes.
   std::vector<Answer> answers;
+  Request request;
+  std::string pending;                 // The trial that was run last, if it has no answer.
+  bool pending_lists_shaders = false;  // As in Trial.
+  uint32_t unfinished_runs = 0;        // How often that was started and not seen to end.
+
+  void add_census(const std::vector<SeenModule>& census);
+  void answer(std::string trial, bool cured);
+
+  // Also makes it the one that `load_last_journal` gives.
+  void save() const;
+  void remove() const;
 };
 
-// A file in the user's state folder that belongs to this invocation alone.
-std::filesystem::path journal_path(const std::vector<std::string>& invocation);
-
-// Gives an empty journal if there is no file. Throws Error if the file is not a journal of this invocation.
-Journal load_journal(const std::filesystem::path& path, const std::vector<std::string>& invocation);
-void save_journal(const std::filesystem::path& path, const Journal& journal);
+// Gives an empty journal if there is no file. Without `file`, it is one in the user's state folder that belongs to this
+// invocation alone. Throws Error if the file is not a journal of this invocation.
+Journal load_journal(std::filesystem::path file, const std::vector<std::string>& invocation);
+std::optional<Journal> load_last_journal();
 
 std::string hash_of_text(std::string_view text);
 

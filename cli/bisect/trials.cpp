@@ -1,139 +1,149 @@
-// Runs one trial of a bisection, and learns the program's name and shaders from the layer's log and dumps.
+// Hands a trial's profile to the layer, and learns the program's name and shaders from the layer's census.
 #include "cli/bisect/trials.h"
 
 #include <algorithm>
-#include <iomanip>
-#include <iostream>
-#include <sstream>
+#include <utility>
 
 #include "cli/common/console.h"
 #include "cli/common/error.h"
 #include "cli/common/files.h"
-#include "cli/modules/module_file.h"
-#include "layer/os/text.h"
-#include "layer/settings/profile.h"
-#include "layer/settings/settings.h"
+#include "cli/common/profiles.h"
+#include "layer/os/locked_file.h"
 
 namespace spvguard::cli {
 namespace {
 
-namespace fs = std::filesystem;
 using settings::Key;
 
-std::string label_of(const fs::path& module) {
-  try {
-    const Identity identity = identify(decode_module(read_file(module)).words);
-    const std::string stage{identity.entry_points.empty() ? "no stage" : name(identity.entry_points[0].stage)};
-    return identity.name.empty() ? stage : stage + ", " + printable(identity.name);
-  } catch (const Error&) {
-    return "not SPIR-V";
-  }
-}
+constexpr const char* kQuestion = "Was the fault gone? [y]es, [n]o, run it [a]gain, [q]uit: ";
 
-std::vector<SeenShader> shaders_dumped_in(const fs::path& folder) {
-  std::vector<SeenShader> shaders;
-  std::error_code none_dumped;
-  for (const fs::directory_entry& entry : fs::directory_iterator(folder, none_dumped)) {
-    if (!entry.path().string().ends_with(".in.spv")) continue;
-    const std::string hash = entry.path().stem().stem();
-    shaders.push_back({hash, label_of(entry.path()), fs::exists(folder / (hash + ".out.spv"))});
-  }
-  std::ranges::sort(shaders, {}, &SeenShader::hash);
-  return shaders;
-}
-
-// The command may be a script or a launcher, so only the layer knows the name that a profile must match.
-std::optional<std::string> executable_with_device(const std::string& log_line) {
-  const std::string lead = std::string(settings::Settings::kContextLead) + "executable = ";
-  const size_t start = log_line.find(lead);
-  if (start == std::string::npos || log_line.find(", vendor = ", start) == std::string::npos) return std::nullopt;
-  std::string executable;
-  std::istringstream{log_line.substr(start + lead.size())} >> std::quoted(executable);
-  return executable;
-}
-
-std::optional<bool> ask_user() {
-  for (std::string line;
-       std::cerr << "Was the fault gone? [y]es, [n]o, run it [a]gain, [q]uit: " && std::getline(std::cin, line);) {
-    const std::string word = lower_case(trim(line));
-    if (word == "y" || word == "yes") return true;
-    if (word == "n" || word == "no") return false;
-    if (word == "a" || word == "again") return std::nullopt;
-    if (word == "q" || word == "quit") throw BisectionPaused{};
-  }
-  std::cerr << '\n';
+std::optional<bool> as_answer(char letter) {
+  if (letter == 'y' || letter == 'n') return letter == 'y';
+  if (letter == 'a') return std::nullopt;
   throw BisectionPaused{};
+}
+
+char ask_user() { return ask(kQuestion, {"yes", "no", "again", "quit"}); }
+
+void set_up(const std::string& file, const std::string& profile) {
+  write_file(census_file_of(file), "");
+  write_file(file, profile);
+}
+
+std::vector<SeenModule> read_census(const std::string& profile) {
+  const LockedFile file(census_file_of(profile), OpenMode::Read);
+  if (file.has_flag()) throw Error("the shaders cannot be listed in " + census_file_of(profile) + ": the disk is full");
+  return decode_modules(file.read().value_or(""));
 }
 
 }  // namespace
 
-Trials::Trials(std::vector<std::string> command, Environment environment, bool ask, Journal journal,
-               fs::path journal_file)
-    : command_(std::move(command)),
-      environment_(std::move(environment)),
-      ask_(ask),
-      journal_(std::move(journal)),
-      journal_file_(std::move(journal_file)) {
-  // Better to learn now that answers cannot be kept than after the first run.
-  save_journal(journal_file_, journal_);
-}
-
-bool Trials::is_cured_by(const std::vector<settings::Rule>& rules, const std::string& description) {
-  const std::string profile = settings::profile_text(rules), trial = hash_of_text(profile);
-  const auto known = std::ranges::find(journal_.answers, trial, &Answer::trial);
+bool Trials::is_cured_by(const Trial& trial) {
+  const auto known = std::ranges::find(journal_.answers, trial.key, &Answer::trial);
   if (known != journal_.answers.end()) return known->cured;
-
   std::optional<bool> cured;
-  while (!cured) {
-    print_message("run " + std::to_string(journal_.answers.size() + 1) + ": " + description);
-    cured = run(profile);
-  }
-  journal_.answers.push_back({trial, *cured});
-  save_journal(journal_file_, journal_);
+  while (!cured) cured = run(trial);
+  journal_.answer(trial.key, *cured);
   return *cured;
 }
 
-std::optional<bool> Trials::run(const std::string& profile) {
-  const bool is_first = journal_.answers.empty();
+void Trials::announce(const Trial& trial) const {
+  print_message("run " + std::to_string(journal_.answers.size() + 1) + ": " + trial.description);
+}
+
+LaunchedTrials::LaunchedTrials(Journal& journal, std::vector<std::string> command, Environment environment, bool ask)
+    : Trials(journal), command_(std::move(command)), environment_(std::move(environment)), ask_(ask) {
+  journal_.save();  // Better to learn now that answers cannot be kept than after the first run.
+}
+
+// With nobody to ask, a run that was cut short gets one more try.
+std::optional<bool> LaunchedTrials::ask_about_unfinished(const Trial& trial) const {
+  if (has_launched_ || journal_.pending != trial.key || journal_.unfinished_runs == 0) return std::nullopt;
+  print_message("the last run did not end: " + trial.description + ". If it hung or froze the machine, answer no.");
+  const char letter = ask_user();
+  return letter == 0 && journal_.unfinished_runs == 1 ? std::nullopt : as_answer(letter);
+}
+
+std::optional<bool> LaunchedTrials::run(const Trial& trial) {
+  if (const std::optional<bool> cured = ask_about_unfinished(trial)) {
+    const bool can_go_on = !*cured || !trial.lists_shaders || !journal_.shaders.empty();
+    if (can_go_on) return cured;
+    print_message("it must run once to its end, so that its shaders are known");
+  }
+  announce(trial);
   const TemporaryFolder scratch;
   scratch.require_room();
-  write_file(scratch / "trial.toml", profile);
-  write_file(scratch / "log", "");
+  const std::string file = scratch / "trial.toml";
+  set_up(file, trial.profile);
   Environment environment = environment_;
-  export_setting(environment, Key::Profile, scratch / "trial.toml");
-  export_setting(environment, Key::Log, "info");
-  export_setting(environment, Key::LogFile, scratch / "log");
-  if (is_first) export_setting(environment, Key::DumpDir, scratch / "shaders");
+  export_setting(environment, Key::Profile, file);
+  export_setting(environment, Key::Log, "warning");
+  export_setting(environment, Key::LogFile, "stderr");
 
-  const ProgramExit ended = run_program(command_, environment);
+  journal_.unfinished_runs = journal_.pending == trial.key ? journal_.unfinished_runs + 1 : 1;
+  journal_.pending = trial.key;
+  journal_.save();
+  has_launched_ = true;
+  const ProgramExit ended = run_program(command_, environment, [&] { return read_census(file).size(); });
+  const std::vector<SeenModule> census = read_census(file);
+  if (trial.lists_shaders) journal_.add_census(census);
+  if (!ended.interrupted) journal_.unfinished_runs = 0;
+  if (census.empty()) journal_.pending.clear();
+  journal_.save();
   if (ended.interrupted) throw BisectionPaused{};
-  scratch.require_room();  // Or the log may have lost lines.
-  read_log(read_file(scratch / "log"), ended);
-  if (is_first) journal_.shaders = shaders_dumped_in(scratch / "shaders");
-  if (ask_) return ask_user();
+  if (census.empty()) {
+    throw Error(
+        command_[0] + " " + describe(ended) +
+        " without making a Vulkan device under the layer, so the run cannot be judged. If it hands the game to a "
+        "launcher that is already running, use `spvguard bisect start`.");
+  }
+  if (ask_) return as_answer(ask_user());
   print_message(ended.status == 0 ? "  cured" : "  not cured: it " + describe(ended));
   return ended.status == 0;
 }
 
-void Trials::read_log(const std::string& log, const ProgramExit& ended) {
-  constexpr std::string_view kDumpFailure = "spvguard: warning: dump_dir: ";
-  bool had_device = false;
-  for (const std::string& line : split(log, "\n")) {
-    if (line.starts_with(kDumpFailure)) {
-      throw Error("the shaders cannot be listed in the temporary folder: " + line.substr(kDumpFailure.size()));
-    }
-    if (!line.starts_with("spvguard: info: ")) {
-      if (shown_log_lines_.insert(line).second) std::cerr << printable(line) << '\n';
-    } else if (const std::optional<std::string> executable = executable_with_device(line)) {
-      had_device = true;
-      if (std::ranges::count(journal_.executables, *executable) == 0) journal_.executables.push_back(*executable);
-    }
+std::optional<bool> LiveTrials::run(const Trial& trial) {
+  const bool is_in_force = program_.change("trial", {trial.profile});
+  announce(trial);
+  if (!is_in_force)
+    print_message("a part of this trial is not in force; if the fault stays, bisect with launches instead");
+  if (trial.lists_shaders) {
+    std::vector<SeenModule> modules = program_.modules();
+    std::erase_if(modules, [](const SeenModule& module) { return module.uses == 0; });
+    if (modules.empty()) throw Error("the program has not used a shader yet");
+    for (SeenModule& module : modules) module.changed = true;
+    journal_.add_census(modules);
   }
-  if (had_device) return;
-  throw Error(
-      command_[0] + " " + describe(ended) +
-      " without making a Vulkan device under the layer, so the run cannot be judged. The command must start the "
-      "program itself, and wait for it.");
+  return as_answer(ask("Is the fault gone? [y]es, [n]o, [q]uit: ", {"yes", "no", "quit"}));
+}
+
+std::optional<bool> DeferredTrials::run(const Trial& trial) {
+  announce(trial);
+  const std::string& file = journal_.request.trial_file;
+  if (file.empty()) {
+    journal_.pending.clear();
+  } else if (std::exchange(journal_.pending, trial.key) != trial.key || !std::filesystem::exists(file)) {
+    set_up(file, "# A trial of spvguard bisect. `spvguard bisect stop` removes it.\n" + trial.profile);
+  }
+  journal_.pending_lists_shaders = trial.lists_shaders;
+  journal_.save();
+  throw BisectionPaused{};
+}
+
+void DeferredTrials::answer(bool cured) {
+  const std::string& file = journal_.request.trial_file;
+  std::vector<SeenModule> census = file.empty() ? std::vector<SeenModule>{} : read_census(file);
+  const std::string& program = journal_.request.program;
+  std::erase_if(census, [&](const SeenModule& module) {
+    return !program.empty() &&
+           !condition(settings::Subject::Executable, {program}).holds(settings::Context{{module.executable}});
+  });
+  if (journal_.pending.empty() || (!file.empty() && census.empty())) {
+    throw Error("the game has not run under the layer since the last answer" +
+                std::string(file.empty() ? "" : "; start it with SPVGUARD=1, or see spvguard doctor"));
+  }
+  if (journal_.pending_lists_shaders) journal_.add_census(census);
+  journal_.answer(journal_.pending, cured);
 }
 
 }  // namespace spvguard::cli

@@ -46,6 +46,22 @@ void clear_progress() {
   progress_width = 0;
 }
 
+char ask(std::string_view question, std::initializer_list<std::string_view> answers) {
+  for (std::string line; std::cerr << question && std::getline(std::cin, line);) {
+    const std::string word = lower_case(trim(line));
+    for (const std::string_view answer : answers) {
+      if (word == answer || word == answer.substr(0, 1)) return answer.front();
+    }
+  }
+  std::cerr << '\n';
+  return 0;
+}
+
+std::string padded(std::string text, size_t width) {
+  text.resize(std::max(width, text.size() + 1), ' ');
+  return text;
+}
+
 std::string pluralize(uint64_t count, std::string_view noun) {
   return std::to_string(count) + ' ' + std::string(noun) + (count == 1 ? "" : "s");
 }

@@ -16,10 +16,14 @@
 #include <cstdio>
 #include <cstring>
 #include <iostream>
+#include <set>
 #include <sstream>
 #include <system_error>
+#include <utility>
 
 #include "cli/common/error.h"
+#include "layer/os/process.h"
+#include "layer/os/text.h"
 
 namespace spvguard::cli {
 namespace {
@@ -49,7 +53,7 @@ std::vector<char*> null_terminated(std::vector<std::string>& strings) {
   return pointers;
 }
 
-// Blocks SIGCHLD and the signals that would end this process, so that `wait` can receive them one at a time.
+// Blocks SIGCHLD and the signals that would end this process, so that they can be received one at a time.
 class HeldSignals {
  public:
   // Resets SIGCHLD, because if our parent left it ignored, the system would discard the child's exit status.
@@ -67,10 +71,18 @@ class HeldSignals {
 
   const sigset_t& mask_before() const { return before_; }
 
-  // Gives up after a second, in case another thread took the SIGCHLD.
-  bool wait(siginfo_t& received) const {
-    const timespec limit{.tv_sec = 1};
-    return sigtimedwait(&held_, &received, &limit) > 0;
+  // Waits for a signal, but not for ever, in case another thread took the SIGCHLD. Returns true for one that asks us to
+  // stop, which the processes then get too.
+  bool pass_on_to(const std::vector<pid_t>& processes, std::chrono::milliseconds patience) const {
+    const timespec limit{patience.count() / 1000, patience.count() % 1000 * 1'000'000};
+    siginfo_t received{};
+    if (sigtimedwait(&held_, &received, &limit) <= 0 || received.si_signo == SIGCHLD) return false;
+    // The terminal sends Ctrl-C to the whole process group, so they already have that signal.
+    const bool from_keyboard = received.si_code == SI_KERNEL && received.si_signo != SIGHUP;
+    for (const pid_t process : processes) {
+      if (!from_keyboard) kill(process, received.si_signo);
+    }
+    return true;
   }
 
  private:
@@ -91,6 +103,38 @@ pid_t spawn(std::vector<std::string> command, const Environment& environment, co
   posix_spawnattr_destroy(&attributes);
   if (error != 0) throw Error("cannot run " + command[0] + ": " + std::strerror(error));
   return child;
+}
+
+// As the subreaper, we are the parent of whatever the command left behind. That may be a server which never ends, so we
+// wait only while a process has the layer, and a short time for one to come.
+ProgramExit follow(const std::string& launcher, ProgramExit ended, const HeldSignals& signals,
+                   const std::function<size_t()>& count_loads) {
+  using namespace std::chrono_literals;
+  size_t loads = count_loads();
+  std::set<pid_t> games;  // Our children that have the layer, or have a descendant that does.
+  auto deadline = Clock::now() + (loads == 0 && ended.status == 0 ? 30s : 3s);
+  const auto announcement = Clock::now() + 4s;
+  for (bool has_announced = false;;) {
+    int status = 0;
+    const pid_t reaped = waitpid(-1, &status, WNOHANG);
+    if (reaped < 0) return ended;
+    const size_t loads_before = std::exchange(loads, count_loads());
+    if (reaped > 0 && ended.status == 0 && (games.contains(reaped) || loads != loads_before))
+      ended = decode_wait_status(status, false);
+    if (reaped > 0) continue;
+
+    std::vector<pid_t> users;
+    for (const Descendant& user : descendants_with_layer()) {
+      users.push_back(static_cast<pid_t>(user.id));
+      games.insert(static_cast<pid_t>(user.child));
+    }
+    if (!users.empty() || loads != loads_before) deadline = Clock::now() + 3s;
+    if (Clock::now() > deadline) return ended;
+    if (Clock::now() > announcement && !std::exchange(has_announced, true))
+      std::cerr << "spvguard: " << printable(launcher) << " has ended; waiting for the program that it started\n";
+    ended.interrupted = signals.pass_on_to(users, users.empty() ? 20ms : 250ms);
+    if (ended.interrupted) return ended;
+  }
 }
 
 [[noreturn]] void run_as_child(const std::function<std::string()>& work, const Environment& environment,
@@ -161,25 +205,21 @@ void require_program(const std::string& program) {
               (is_executable(program) ? "; did you mean ./" + program + "?" : ""));
 }
 
-ProgramExit run_program(const std::vector<std::string>& command, const Environment& environment) {
+ProgramExit run_program(const std::vector<std::string>& command, const Environment& environment,
+                        const std::function<size_t()>& count_loads) {
   std::cout.flush();
   const HeldSignals signals;
+  prctl(PR_SET_CHILD_SUBREAPER, count_loads ? 1 : 0);
   const pid_t child = spawn(command, environment, signals.mask_before());
   bool interrupted = false;
   int status = 0;
-  pid_t reaped = 0;
-  while (reaped == 0) {
-    siginfo_t received{};
-    if (signals.wait(received) && received.si_signo != SIGCHLD) {
-      interrupted = true;
-      // The terminal sends Ctrl-C to the whole process group, so the child already has that signal.
-      const bool from_keyboard = received.si_code == SI_KERNEL && received.si_signo != SIGHUP;
-      if (!from_keyboard) kill(child, received.si_signo);
-    }
-    reaped = waitpid(child, &status, WNOHANG);
+  for (pid_t reaped = 0; reaped != child;) {
+    if (reaped == 0) interrupted |= signals.pass_on_to({child}, std::chrono::seconds(1));
+    reaped = waitpid(count_loads ? -1 : child, &status, WNOHANG);
+    if (reaped < 0) throw Error("cannot wait for " + command[0] + ": " + std::strerror(errno));
   }
-  if (reaped < 0) throw Error("cannot wait for " + command[0] + ": " + std::strerror(errno));
-  return decode_wait_status(status, interrupted);
+  const ProgramExit ended = decode_wait_status(status, interrupted);
+  return count_loads && !interrupted && ended.signal == 0 ? follow(command[0], ended, signals, count_loads) : ended;
 }
 
 std::string describe(const ProgramExit& ended) {

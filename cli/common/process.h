@@ -25,7 +25,11 @@ struct ProgramExit {
 
 // Runs `command`, found on PATH, with our standard streams, and waits for it. A signal such as SIGTERM is passed on to
 // the program, and does not end this process. Throws Error if it cannot be started.
-ProgramExit run_program(const std::vector<std::string>& command, const Environment& environment);
+//
+// `count_loads` says how often the layer has been loaded so far. With it, this also waits for a game that the command
+// started and left running, and a failure of that game counts as the command's.
+ProgramExit run_program(const std::vector<std::string>& command, const Environment& environment,
+                        const std::function<size_t()>& count_loads = {});
 
 // "exited with status 3", "was killed by signal 11 (Segmentation fault)".
 std::string describe(const ProgramExit& ended);

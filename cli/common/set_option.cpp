@@ -17,6 +17,12 @@ void add_set_option(CLI::App& app, std::vector<std::string>& sets) {
   add_repeated_option(app, "--set", sets, "Change a setting; may be repeated")->type_name("KEY=VALUE");
 }
 
+Environment without_settings(Environment environment) {
+  std::erase_if(environment,
+                [](const auto& variable) { return upper_case(variable.first).starts_with("VK_SPVGUARD_"); });
+  return environment;
+}
+
 settings::Configuration gather_or_throw(const settings::Sources& sources) {
   settings::Configuration configuration = settings::gather(sources);
   if (!configuration.problems.empty()) throw Error(join(configuration.problems, "\nspvguard: "));

@@ -15,6 +15,9 @@ CLI::Option* add_repeated_option(CLI::App& app, const std::string& name, std::ve
 
 void add_set_option(CLI::App& app, std::vector<std::string>& sets);
 
+// Without the VK_SPVGUARD_ variables. Others, such as HOME, are needed to find files.
+Environment without_settings(Environment environment);
+
 // Reads the settings, and throws Error for any mistake in them. The layer would only warn, but here the user can fix
 // it.
 settings::Configuration gather_or_throw(const settings::Sources& sources);

@@ -1,14 +1,19 @@
 // `spvguard doctor` checks the install, and shows which settings a program would get and where each comes from.
 #include <memory>
+#include <set>
 
 #include "cli/common/console.h"
 #include "cli/common/files.h"
 #include "cli/common/set_option.h"
 #include "cli/doctor/loader.h"
+#include "cli/doctor/replacements.h"
+#include "cli/doctor/steam.h"
 #include "cli/launch/launch.h"
 #include "cli/launch/manifests.h"
+#include "layer/findings/census.h"
 #include "layer/os/text.h"
 #include "layer/settings/files.h"
+#include "layer/settings/rule_records.h"
 #include "layer/settings/settings.h"
 
 namespace spvguard::cli::doctor_command {
@@ -35,11 +40,6 @@ struct Arguments {
 };
 
 void print_line(const std::string& text) { print(printable(text) + '\n'); }
-
-std::string padded(std::string text, size_t width) {
-  text.resize(std::max(width, text.size() + 1), ' ');
-  return text;
-}
 
 std::string describe_assignment(const settings::Assignment& assignment) {
   return std::string(settings::setting(assignment.key).name) + " = " + assignment.value;
@@ -97,8 +97,8 @@ class Doctor {
   explicit Doctor(const Arguments& arguments) : sources_(settings::current_sources()) {
     gather_or_throw({.command_line = arguments.sets});
     sources_.command_line = arguments.sets;
+    context_ = context_of_launch(arguments.command, sources_.environment);
     configuration_ = settings::gather(sources_);
-    context_ = settings::program_context(arguments.command, sources_.environment);
     context_.application = settings::Application{arguments.application, arguments.engine};
     if (arguments.steam_app_id) context_.steam_app_id = std::to_string(arguments.steam_app_id);
   }
@@ -109,13 +109,17 @@ class Doctor {
     const LoaderReport loader = ask_loader();
     show_layer(loader);
     show_devices(loader);
+    show_steams();
     show_files();
     show_outputs();
     check_temporary_folder();
+    check_replacements();
+    check_rules();
     for (const ListedDevice& device : loader.devices) show_settings(device.ids, " on " + device.name);
     if (loader.devices.empty()) show_settings(std::nullopt, "");
 
     problems_.insert(problems_.end(), configuration_.problems.begin(), configuration_.problems.end());
+    problems_.insert(problems_.end(), configuration_.doubts.begin(), configuration_.doubts.end());
     print(problems_.empty() ? "\nNo problems found.\n" : "\nProblems\n");
     for (const std::string& problem : problems_) print_line("  " + problem);
     return problems_.empty() ? kExitSuccess : kExitFindings;
@@ -139,6 +143,9 @@ class Doctor {
     print_line(padded("  SPVGUARD=1", 20) + (manifests.implicit.empty() ? "does nothing: there is no implicit manifest"
                                              : disabled                 ? "does nothing: DISABLE_SPVGUARD is set"
                                                         : "turns it on, through " + manifests.implicit.string()));
+    const std::string value = variable(sources_.environment, "SPVGUARD");
+    if (!value.empty() && value != "1" && value != "0")
+      problems_.push_back("SPVGUARD=" + value + " does nothing: the Vulkan loader takes only SPVGUARD=1");
     if (loader.version.empty()) {
       problems_.emplace_back("there is no Vulkan loader; on Debian it is in the package libvulkan1");
     } else if (!loader.lists_layer) {
@@ -179,6 +186,51 @@ class Doctor {
     if (!loader.devices.empty()) return;
     print_line("  none");
     problems_.emplace_back("there is no Vulkan device; on Debian, drivers are in the package mesa-vulkan-drivers");
+  }
+
+  // Not a problem, since the user may not want the layer there.
+  void show_steams() const {
+    for (const Steam& steam : find_steams(sources_.environment)) {
+      const fs::path manifest = find_manifests(steam.environment).implicit;
+      print("\n");
+      print_line(steam.kind + " in " + steam.folder.string());
+      print_line(padded("  SPVGUARD=1", 20) + (manifest.empty() ? "does nothing; run: " + steam.remedy
+                                                                : "turns it on, through " + manifest.string()));
+      print_line(padded("  Profiles", 20) + settings::profile_folders(steam.environment).at(0).string());
+    }
+  }
+
+  bool may_apply(const Rule& rule) const {
+    return std::ranges::all_of(rule.conditions, [&](const settings::Condition& one) {
+      return one.subject() != Subject::Executable || context_.executables.empty() || one.holds(context_);
+    });
+  }
+
+  void check_replacements() {
+    std::vector<settings::Assignment> assignments = configuration_.assignments;
+    for (const Rule& rule : configuration_.rules) {
+      if (may_apply(rule)) assignments.insert(assignments.end(), rule.assignments.begin(), rule.assignments.end());
+    }
+    for (std::set<std::string> seen; const settings::Assignment& one : assignments) {
+      if (one.key != settings::Key::ReplaceDir || !names_a_path(one) || !seen.insert(one.value).second) continue;
+      for (const std::string& problem : problems_in_replace_dir(one.value))
+        problems_.push_back(one.origin + ": " + problem);
+    }
+  }
+
+  void check_rules() {
+    for (const Rule& rule : configuration_.rules) {
+      const std::string shaders = settings::named_shaders(rule);
+      if (shaders.empty() || !may_apply(rule)) continue;
+      const std::vector<std::string> programs = settings::programs_that_missed(sources_.environment, rule);
+      if (programs.empty()) continue;
+      problems_.push_back(rule.origin + ": " + shaders + " matched no shader in the last run of " +
+                          join(programs, " or ") + "; an update may have changed the shader");
+    }
+    for (const std::string& file : configuration_.files) {
+      if (fs::exists(census_file_of(file)))
+        problems_.push_back(file + " is a trial of an unfinished bisection; `spvguard bisect stop` removes it");
+    }
   }
 
   void show_files() const {

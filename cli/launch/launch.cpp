@@ -63,11 +63,8 @@ void export_setting(Environment& environment, settings::Key key, const std::stri
 }
 
 void export_settings(Environment& environment, const std::vector<std::string>& sets) {
-  // Only --set is checked here. The layer itself warns about a bad VK_SPVGUARD_ variable, so those are left out. Other
-  // variables, such as HOME, are needed to find files.
-  settings::Sources sources{.command_line = sets, .environment = environment};
-  std::erase_if(sources.environment,
-                [](const auto& variable) { return upper_case(variable.first).starts_with("VK_SPVGUARD_"); });
+  // Only --set is checked here. The layer itself warns about a bad variable.
+  const settings::Sources sources{.command_line = sets, .environment = without_settings(environment)};
   for (const settings::Assignment& assignment : gather_or_throw(sources).assignments) {
     if (assignment.source == settings::Source::CommandLine)
       export_setting(environment, assignment.key, assignment.value);

@@ -1,7 +1,6 @@
 // Decodes Fossilize's "StreamArchive" format, which its fossilize_db.cpp describes.
 #include "cli/modules/fossilize.h"
 
-#include <b64/decode.h>
 #include <zlib.h>
 
 #include <algorithm>
@@ -11,6 +10,8 @@
 #include <optional>
 #include <stdexcept>
 #include <unordered_set>
+
+#include "cli/common/base64.h"
 
 namespace spvguard::cli {
 namespace {
@@ -107,13 +108,9 @@ Words decode_varints(std::string_view bytes, size_t word_count) {
 }
 
 Words decode_base64(std::string_view text, size_t word_count) {
-  text = text.substr(0, text.find('='));
-  // libb64 would skip any other character.
-  if (std::ranges::any_of(text, [](char letter) { return base64::base64_decode_value(letter) < 0; })) {
-    throw DamagedEntry("the entry's code is not base64");
-  }
-  std::string bytes(text.size() / 4 * 3 + 3, '\0');  // With room for the unfinished byte that libb64 writes last.
-  bytes.resize(base64::decoder().decode(text.data(), static_cast<int>(text.size()), bytes.data()));
+  const std::optional<std::string> decoded = from_base64(text.substr(0, text.find('=')));
+  if (!decoded) throw DamagedEntry("the entry's code is not base64");
+  const std::string& bytes = *decoded;
   if (bytes.size() != word_count * sizeof(Word)) throw DamagedEntry("the entry's code does not have its stated size");
   Words words(word_count);
   for (size_t word = 0; word < word_count; ++word) {

@@ -8,6 +8,7 @@
 #include "cli/common/set_option.h"
 #include "layer/os/read_file.h"
 #include "layer/os/text.h"
+#include "layer/settings/replacements.h"
 
 namespace spvguard::cli {
 namespace {
@@ -130,9 +131,8 @@ Words read_replacement(const fs::path& path, const Identity& original) {
 
 // If replace_dir has a usable replacement for the module, rewrites that into `outcome` and returns true.
 bool rewrite_replacement(const settings::ShaderSettings& shader, ProcessedModule& outcome) {
-  const fs::path path = fs::path(shader.replace_dir) / (hash_text(outcome.identity.hash) + ".spv");
-  std::error_code ignored;
-  if (shader.replace_dir.empty() || !fs::exists(fs::symlink_status(path, ignored))) return false;
+  const fs::path path = settings::find_replacement(shader.replace_dir, outcome.identity);
+  if (path.empty()) return false;
   try {
     Words words = read_replacement(path, outcome.identity);
     Rewritten rewritten = rewrite(words, shader.options);
@@ -190,6 +190,8 @@ Rewriter::Rewriter(const RewriterArguments& arguments)
   const std::string& replacements = settings_.general().replace_dir;
   if (std::error_code ignored; !replacements.empty() && !fs::is_directory(replacements, ignored)) {
     print_message("replace_dir is " + replacements + ", which is not a folder");
+  } else if (!replacements.empty()) {
+    for (const std::string& mistake : settings::mistakes_in_replace_dir(replacements)) print_message(mistake);
   }
 }
 

@@ -52,11 +52,11 @@ std::string label_of(const Finding& finding) {
                    ": " + describe_access(finding) + line);
 }
 
-settings::Rule rule_for(const Needs& needs, const std::vector<std::string>& hashes) {
+settings::Rule rule_for(const Needs& needs, const std::vector<std::string>& names) {
   settings::Rule rule{.assignments = {{Key::Fixes, join(settings::expand_fixes(join(needs.fixes, ",")), ",")}}};
   if (!needs.executables.empty())
     rule.conditions.push_back(condition(Subject::Executable, {needs.executables.begin(), needs.executables.end()}));
-  rule.conditions.push_back(condition(Subject::Shader, hashes));
+  rule.conditions.push_back(condition(Subject::Shader, names));
   if (needs.fixes.contains("loop_limit")) {
     rule.assignments.push_back({Key::LoopLimit, kAdvisedLoopLimit});
     rule.assignments.push_back({Key::LoopLimitScope, "invocation"});
@@ -68,13 +68,13 @@ settings::Rule rule_for(const Needs& needs, const std::vector<std::string>& hash
 
 Cures cures_for(std::span<const Finding> findings) {
   Cures cures;
-  std::map<uint64_t, Needs> by_shader;
+  std::map<std::string, Needs> by_shader;
   std::set<std::string> comments;
   size_t cured_by_default = 0, without_fix = 0;
   for (const Finding& finding : findings) {
     const FindingDetails& details = finding.details;
     if (are_known_fixes(details.fix)) {
-      Needs& needs = by_shader[finding.shader];
+      Needs& needs = by_shader[settings::lasting_name({finding.shader, finding.shader_name})];
       needs.fixes.insert(details.fix);
       if (!details.executable.empty()) needs.executables.insert(details.executable);
       if (cures.executable.empty()) cures.executable = details.executable;
@@ -94,12 +94,12 @@ Cures cures_for(std::span<const Finding> findings) {
                           ", with no profile");
   if (by_shader.empty()) return cures;
 
-  std::map<Needs, std::vector<std::string>> hashes;
-  for (const auto& [hash, needs] : by_shader) hashes[needs].push_back(hash_text(hash));
+  std::map<Needs, std::vector<std::string>> names;
+  for (const auto& [shader, needs] : by_shader) names[needs].push_back(shader);
   std::vector<settings::Rule> rules;
-  rules.reserve(hashes.size());
-  for (const auto& [needs, shaders] : hashes) rules.push_back(rule_for(needs, shaders));
-  if (std::ranges::any_of(hashes, [](const auto& group) { return group.first.fixes.contains("loop_limit"); }))
+  rules.reserve(names.size());
+  for (const auto& [needs, shaders] : names) rules.push_back(rule_for(needs, shaders));
+  if (std::ranges::any_of(names, [](const auto& group) { return group.first.fixes.contains("loop_limit"); }))
     cures.notes.push_back(std::string("loop_limit is ") + kAdvisedLoopLimit +
                           "; raise it if the shader needs more iterations when all is well");
   cures.profile = settings::profile_text(rules) + join(comments, "");

@@ -74,7 +74,9 @@ int run_without_report(const Arguments& arguments, Environment environment) {
   } catch (const std::runtime_error& error) {
     print_message(kCannotTell + error.what());
   }
-  const ProgramExit ended = run_program(arguments.command, environment);
+  const ProgramExit ended = channel
+                                ? run_program(arguments.command, environment, [&] { return channel->read().instances; })
+                                : run_program(arguments.command, environment);
   if (const std::optional status = channel ? std::optional{channel->read()} : std::nullopt; status && !status->loaded) {
     print_message(status->error.empty() ? never_loaded_message(arguments.command[0]) : kCannotTell + status->error);
   }
@@ -144,7 +146,7 @@ int run_with_report(const Arguments& arguments, Environment environment) {
   write_file(report, "");
   export_setting(environment, settings::Key::Report, report);
 
-  const ProgramExit ended = run_program(arguments.command, environment);
+  const ProgramExit ended = run_program(arguments.command, environment, [&] { return channel.read().instances; });
 
   RunStatus status = channel.read();
   std::ranges::move(add_recovered(recovery.read(), report), std::back_inserter(status.gaps));

@@ -50,6 +50,7 @@ RunStatus read_status(const std::string& path) {
   }
   std::set<std::string_view> seen;
   for (const std::string_view line : split_lines(text)) {
+    status.instances += line.starts_with(prefix(StatusEvent::Loaded)) ? 1 : 0;
     if (!seen.insert(line).second) continue;
     const auto collect = [&](StatusEvent event, std::vector<std::string>& details) {
       if (line.starts_with(prefix(event))) details.push_back(printable(line.substr(prefix(event).size())));

@@ -33,6 +33,7 @@ void post_status(StatusEvent event, std::string_view detail = {}) noexcept;
 // The events of all processes. Each text is printable and is listed once.
 struct RunStatus {
   bool loaded = false, bounds_off = false, all_left_out = false;
+  size_t instances = 0;
   std::vector<std::string> reporting_devices;
   std::vector<std::string> reports;     // The details of the Report events.
   std::vector<std::string> gaps;        // The details of the Incomplete events.

@@ -1,9 +1,8 @@
 // The fixes `barrier_before` and `barrier_after` record a full memory barrier around the commands that use a shader.
+// The setting `hide` leaves those commands out.
 //
 // No such barrier may stand inside a render pass, and what a pass will use is not known when it begins. So once a
 // shader of a draw has `barrier_before`, every pass gets that barrier.
-#include <bit>
-
 #include "layer/fixes/fixed_programs.h"
 #include "layer/state/stages.h"
 
@@ -21,18 +20,19 @@ struct FixedCommands {
                             &everything, 0, nullptr, 0, nullptr);
   }
 
-  void bind(VkShaderStageFlags stages, const FixedPrograms::Map& map, auto object) {
+  static LayerFixes fixes_of(const FixedPrograms::Map& map, auto object) {
     const auto found = map.find(number_of(object));
-    for (; stages != 0; stages &= stages - 1) state.bound.at(std::countr_zero(stages)) = found ? *found : LayerFixes{};
+    return found ? *found : LayerFixes{};
   }
 
   LayerFixes bound(VkShaderStageFlags stages) const {
     LayerFixes all;
-    for (; stages != 0; stages &= stages - 1) all.add(state.bound.at(std::countr_zero(stages)));
+    state.bound.for_each(stages, [&](const LayerFixes& one) { all.add(one); });
     return all;
   }
 
   void run(VkShaderStageFlags stages, const LayerFixes& fixes, auto command) {
+    if (fixes.hidden) return;
     const bool is_in_pass = state.is_in_pass || (stages & kGraphicsStages) != 0;
     if (fixes.barrier_before && !is_in_pass) barrier();
     command();
@@ -81,16 +81,18 @@ void execute_fixed_commands(VkCommandBuffer handle, uint32_t count, const VkComm
 
 template <auto Next>
 constexpr auto kBindFixed = [](VkCommandBuffer handle, VkPipelineBindPoint point, VkPipeline pipeline, auto... group) {
-  FixedCommands commands(handle);
-  commands.bind(stages_of(point), commands.programs.pipelines, pipeline);
+  const FixedCommands commands(handle);
+  commands.state.bound.bind_pipeline(stages_of(point), FixedCommands::fixes_of(commands.programs.pipelines, pipeline));
   (commands.next.*Next)(handle, point, pipeline, group...);
 };
 
 void bind_fixed_shaders(VkCommandBuffer handle, uint32_t count, const VkShaderStageFlagBits* stages,
                         const VkShaderEXT* shaders) {
-  FixedCommands commands(handle);
-  for (uint32_t i = 0; i < count; ++i)
-    commands.bind(stages[i], commands.programs.shader_objects, shaders != nullptr ? shaders[i] : VkShaderEXT{});
+  const FixedCommands commands(handle);
+  for (uint32_t i = 0; i < count; ++i) {
+    const VkShaderEXT shader = shaders != nullptr ? shaders[i] : VkShaderEXT{};
+    commands.state.bound.bind_shader(stages[i], FixedCommands::fixes_of(commands.programs.shader_objects, shader));
+  }
   commands.next.CmdBindShadersEXT(handle, count, stages, shaders);
 }
 

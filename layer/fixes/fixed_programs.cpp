@@ -13,7 +13,7 @@ LayerFixes LayerFixes::take_from(std::vector<std::string>& fixes) {
 std::unique_ptr<FixedPrograms> FixedPrograms::create_if_needed(const settings::Settings& settings) {
   std::vector<std::string> names = settings.possible_fixes();
   const LayerFixes possible = LayerFixes::take_from(names);
-  if (!possible.any()) return nullptr;
+  if (!possible.any() && !settings.may_hide() && !settings.is_live()) return nullptr;
   auto programs = std::make_unique<FixedPrograms>();
   programs->possible = possible;
   return programs;

@@ -1,10 +1,10 @@
 // Remembers which pipelines and shader objects have LayerFixes, and which of them each command buffer has bound.
 #pragma once
 
-#include <array>
 #include <bit>
 
 #include "layer/fixes/layer_fixes.h"
+#include "layer/state/bound_stages.h"
 
 namespace spvguard::layer {
 
@@ -16,8 +16,7 @@ struct FixedPrograms {
 
   // The application synchronizes its calls on a command buffer, so this has no lock.
   struct Commands {
-    std::array<LayerFixes, 32>
-        bound{};  // By the number of a stage's bit. A pipeline fills all those of its bind point.
+    BoundStages<LayerFixes> bound;
     bool is_in_pass = false, is_suspending = false, wants_barrier_after_pass = false;
     bool has_barrier_before_pass = false;
   };

@@ -10,15 +10,19 @@ namespace spvguard::layer {
 
 struct LayerFixes {
   bool barrier_before = false, barrier_after = false, no_optimization = false;
+  bool hidden = false;  // The setting `hide` picks it.
+
+  bool operator==(const LayerFixes&) const = default;
 
   // Removes their names from `fixes`, and leaves those that the core applies.
   static LayerFixes take_from(std::vector<std::string>& fixes);
 
-  bool any() const { return barrier_before || barrier_after || no_optimization; }
+  bool any() const { return barrier_before || barrier_after || no_optimization || hidden; }
   void add(const LayerFixes& other) {
     barrier_before |= other.barrier_before;
     barrier_after |= other.barrier_after;
     no_optimization |= other.no_optimization;
+    hidden |= other.hidden;
   }
 };
 

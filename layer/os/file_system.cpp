@@ -2,6 +2,7 @@
 #include "layer/os/file_system.h"
 
 #include <dirent.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -23,6 +24,13 @@ std::set<std::string> names_in(const std::filesystem::path& folder, std::error_c
   }
   error.assign(errno, std::generic_category());
   return names;
+}
+
+std::string stamp_of(const std::filesystem::path& file) {
+  struct stat facts {};
+  stat(file.c_str(), &facts);
+  return file.string() + ' ' + std::to_string(facts.st_ino) + ' ' + std::to_string(facts.st_size) + ' ' +
+         std::to_string(facts.st_mtim.tv_sec) + '.' + std::to_string(facts.st_mtim.tv_nsec) + '\n';
 }
 
 void remove_file(const std::string& path) noexcept {

@@ -12,6 +12,9 @@ namespace spvguard {
 // Includes `.` and `..`. Use this in the layer: libstdc++'s directory_iterator ends the program if memory runs out.
 std::set<std::string> names_in(const std::filesystem::path& folder, std::error_code& error);
 
+// Text that changes when the file is written, replaced or removed.
+std::string stamp_of(const std::filesystem::path& file);
+
 // Ignores a failure, leaves last_error() as it was, and allocates no memory.
 void remove_file(const std::string& path) noexcept;
 

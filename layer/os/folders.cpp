@@ -44,6 +44,24 @@ std::vector<fs::path> base_folders(const Environment& environment) {
   return folders;
 }
 
+std::vector<fs::path> host_base_folders(const Environment& environment) {
+  const fs::path host = "/run/host";
+  if (std::error_code ignored; !fs::is_directory(host, ignored)) return {};
+  std::vector<fs::path> folders = base_folders({{"HOME", variable(environment, "HOME")}});
+  for (fs::path& folder : folders) {
+    const bool is_the_systems = folder.string().starts_with("/usr/") || folder.string().starts_with("/etc/");
+    if (is_the_systems) folder = host / folder.relative_path();
+  }
+  return folders;
+}
+
+fs::path flatpak_steam_home(const Environment& environment) {
+  const fs::path home = user_folder(environment, UserFolder::Home);
+  return home.empty() ? home : home / ".var/app/com.valvesoftware.Steam";
+}
+
+fs::path live_folder(const fs::path& home) { return home.empty() ? home : home / ".local/state/spvguard/live"; }
+
 fs::path vkconfig_folder(const Environment& environment) {
   const fs::path data = user_folder(environment, UserFolder::Data);
   return data.empty() ? data : data / "vulkan/settings.d";

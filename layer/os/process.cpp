@@ -7,13 +7,18 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <map>
 #include <span>
 #include <string_view>
 
+#include "layer/os/file_system.h"
 #include "layer/os/read_file.h"
+#include "layer/os/text.h"
 
 namespace spvguard {
 namespace {
+
+constexpr std::string_view kLayerLibrary = "/libVkLayer_spvguard.so";
 
 struct LoadedObject {
   uintptr_t base = 0;
@@ -48,6 +53,30 @@ std::string executable_path() {
   return std::filesystem::read_symlink("/proc/self/exe", ignored).string();
 }
 
+std::vector<Descendant> descendants_with_layer() {
+  std::multimap<uint32_t, uint32_t> children;
+  std::error_code ignored;
+  for (const std::string& name : names_in("/proc", ignored)) {
+    const std::optional<uint64_t> id = parse_number(name);
+    // The state and the parent follow the program's name, which is in parentheses and may hold anything.
+    const std::string line = id ? read_bytes("/proc/" + name + "/stat").contents : "";
+    const std::vector<std::string> fields = split(line.substr(line.rfind(')') + 1), " ");
+    if (id && fields.size() > 1) children.emplace(parse_number(fields[1]).value_or(0), *id);
+  }
+  std::vector<Descendant> found, left{{process_id(), 0}};
+  while (!left.empty()) {
+    const Descendant parent = left.back();
+    left.pop_back();
+    while (const auto entry = children.extract(parent.id)) {
+      const Descendant& one =
+          left.emplace_back(Descendant{entry.mapped(), parent.child ? parent.child : entry.mapped()});
+      if (read_bytes("/proc/" + std::to_string(one.id) + "/maps").contents.find(kLayerLibrary) != std::string::npos)
+        found.push_back(one);
+    }
+  }
+  return found;
+}
+
 // The linker's build id is one of the object's notes. Taking them all saves parsing them.
 std::string build_id() {
   LoadedObject own;
@@ -63,7 +92,7 @@ std::string build_id() {
 bool is_in_layer_library(const void* address) {
   Dl_info found{};
   return dladdr(address, &found) != 0 && found.dli_fname != nullptr &&
-         std::string_view{found.dli_fname}.ends_with("/libVkLayer_spvguard.so");
+         std::string_view{found.dli_fname}.ends_with(kLayerLibrary);
 }
 
 }  // namespace spvguard

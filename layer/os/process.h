@@ -14,6 +14,13 @@ uint32_t process_id() noexcept;
 std::vector<std::string> command_line();
 std::string executable_path();
 
+struct Descendant {
+  uint32_t id = 0;
+  uint32_t child = 0;  // The child of this process that it is, or descends from.
+};
+
+std::vector<Descendant> descendants_with_layer();
+
 // Bytes that differ between any two builds of the library or program that this code is linked into.
 std::string build_id();
 

@@ -3,6 +3,7 @@
 
 namespace spvguard {
 
+bool stdin_is_terminal();
 bool stdout_is_terminal();
 bool stderr_is_terminal();
 

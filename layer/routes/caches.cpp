@@ -32,11 +32,12 @@ void get_properties(VkPhysicalDevice handle, VkPhysicalDeviceProperties2* proper
 // Some shaders must not be found in the driver's cache by identifier, because the cached code could be wrong:
 // - it lacks the checks that need a pipeline layout,
 // - it writes findings to slots that another shader may have been given since,
-// - the layer must know that a pipeline has it, to add a flag or a barrier, or
+// - the layer must know that a pipeline has it, to add a flag or a barrier or to change it live, or
 // - it could not be rewritten at all.
 // These get an identifier that the driver has never seen, so the application must supply their SPIR-V.
 void tie_identifier_to_settings(const Device& device, const Shader& shader, VkShaderModuleIdentifierEXT& identifier) {
-  if (shader.wants_bound_state() || shader.unguarded || shader.fixes.any() || shader.subgroup_size.size != 0) {
+  if (shader.wants_bound_state() || shader.unguarded || shader.fixes.any() || shader.subgroup_size.size != 0 ||
+      device.live) {
     const uint64_t unknown[] = {shader.identity.hash, mix(device.digest, shader.identity.hash)};
     identifier.identifierSize = std::min(identifier.identifierSize, VK_MAX_SHADER_MODULE_IDENTIFIER_SIZE_EXT);
     std::ranges::fill(identifier.identifier, 0);

@@ -8,26 +8,11 @@
 #include "layer/report/coverage.h"
 #include "layer/results.h"
 #include "layer/routes/modules.h"
+#include "layer/routes/shader_watch.h"
 #include "layer/state/tracker.h"
 
 namespace spvguard::layer {
 namespace {
-
-const VkPipelineLibraryCreateInfoKHR* libraries_in(const void* chain) {
-  return find_struct<VkPipelineLibraryCreateInfoKHR>(chain, VK_STRUCTURE_TYPE_PIPELINE_LIBRARY_CREATE_INFO_KHR);
-}
-
-// Where a pipeline has no shader state of its own, pStages is ignored and may point anywhere.
-bool has_shader_state(const VkGraphicsPipelineCreateInfo& info) {
-  if (const auto* part = find_struct<VkGraphicsPipelineLibraryCreateInfoEXT>(
-          info.pNext, VK_STRUCTURE_TYPE_GRAPHICS_PIPELINE_LIBRARY_CREATE_INFO_EXT)) {
-    return (part->flags & (VK_GRAPHICS_PIPELINE_LIBRARY_PRE_RASTERIZATION_SHADERS_BIT_EXT |
-                           VK_GRAPHICS_PIPELINE_LIBRARY_FRAGMENT_SHADER_BIT_EXT)) != 0;
-  }
-  const auto* libraries = libraries_in(info.pNext);
-  return (pipeline_flags(info) & VK_PIPELINE_CREATE_LIBRARY_BIT_KHR) == 0 &&
-         (libraries == nullptr || libraries->libraryCount == 0);
-}
 
 // An identifier stands for a module as it was rewritten before any pipeline was known. It does not say which module, or
 // what that one relies on. So if any module could need other code in this context, the identifier is spoilt on purpose.
@@ -52,6 +37,21 @@ void log_variable_counts(const Device& device, const Shader& shader, const Shade
 }
 
 }  // namespace
+
+const VkPipelineLibraryCreateInfoKHR* libraries_in(const void* chain) {
+  return find_struct<VkPipelineLibraryCreateInfoKHR>(chain, VK_STRUCTURE_TYPE_PIPELINE_LIBRARY_CREATE_INFO_KHR);
+}
+
+bool has_shader_state(const VkGraphicsPipelineCreateInfo& info) {
+  if (const auto* part = find_struct<VkGraphicsPipelineLibraryCreateInfoEXT>(
+          info.pNext, VK_STRUCTURE_TYPE_GRAPHICS_PIPELINE_LIBRARY_CREATE_INFO_EXT)) {
+    return (part->flags & (VK_GRAPHICS_PIPELINE_LIBRARY_PRE_RASTERIZATION_SHADERS_BIT_EXT |
+                           VK_GRAPHICS_PIPELINE_LIBRARY_FRAGMENT_SHADER_BIT_EXT)) != 0;
+  }
+  const auto* libraries = libraries_in(info.pNext);
+  return (pipeline_flags(info) & VK_PIPELINE_CREATE_LIBRARY_BIT_KHR) == 0 &&
+         (libraries == nullptr || libraries->libraryCount == 0);
+}
 
 PipelineEdit::~PipelineEdit() {
   for (const VkShaderModule module : temporary_modules_)
@@ -246,6 +246,7 @@ void PipelineEdit::add_shader(Stage& stage, const ShaderContext& context, std::s
 // Adds what the rewritten code needs from its stage. `shader` is null if the stage came without code.
 // The driver finds a stage in its cache only if this does the same for its module, its chained code and its identifier.
 void PipelineEdit::complete_stage(Stage& stage, const ShaderContext& context, const Shader* shader) {
+  if (shader == nullptr && device_.watch) device_.watch->saw_stored_code();
   if (context.counts_as_constants) {
     stage.pSpecializationInfo = with_counts(stage.pSpecializationInfo, context.descriptor_counts, copies_);
   }

@@ -75,6 +75,11 @@ class PipelineEdit {
   bool requires_subgroup_size_ = false;
 };
 
+const VkPipelineLibraryCreateInfoKHR* libraries_in(const void* chain);
+
+// Where a pipeline has no shader state of its own, pStages is ignored and may point anywhere.
+bool has_shader_state(const VkGraphicsPipelineCreateInfo& info);
+
 // VkPipelineCreateFlags2CreateInfo, if it is chained, overrides the create info's own flags.
 template <typename Info>
 VkFlags64 pipeline_flags(const Info& info) {

@@ -3,18 +3,24 @@
 
 #include <algorithm>
 #include <cstddef>
-#include <filesystem>
 #include <new>
 
 #include "layer/digest.h"
 #include "layer/results.h"
 #include "layer/routes/module_files.h"
+#include "layer/routes/shader_watch.h"
+#include "layer/settings/replacements.h"
 #include "layer/state/stages.h"
 
 namespace spvguard::layer {
 namespace {
 
 using settings::Level;
+
+thread_local Rebuild* current_rebuild = nullptr;
+
+// A thread's first use of its variable allocates memory, and ends the program if there is none.
+Rebuild* rebuild_on(const Device& device) { return device.live ? current_rebuild : nullptr; }
 
 // Rewrites with the same key have the same checks, so they can share slots. The slots' address is in the code, so they
 // then also get identical code, which the driver's cache can reuse.
@@ -43,16 +49,18 @@ class ShaderPreparer {
         shader_(shader),
         context_(context),
         occasion_(occasion),
-        settings_(device.settings.for_shader(shader.identity)) {
+        rebuild_(rebuild_on(device)),
+        settings_((rebuild_ != nullptr ? rebuild_->settings : device.settings).for_shader(shader.identity)) {
     shader_.strict = settings_.strict;
     shader_.selected = settings_.selected;
+    shader_.fixes.hidden = settings_.hidden;
   }
 
   void run(WordSpan original) {
     if (occasion_ != Occasion::Variant) dump(".in.spv", original);
     if (!settings_.selected) return log_outcome(Level::Debug, "not selected");
-    shader_.fixes = LayerFixes::take_from(settings_.options.fixes);
-    if (!use_replacement()) {
+    shader_.fixes.add(LayerFixes::take_from(settings_.options.fixes));
+    if (!use_replacement(original)) {
       if (const std::string error = rewrite_from(original); !error.empty()) return fail_to_rewrite(error);
     }
     if (shader_.changed) dump(".out.spv", *shader_.words);
@@ -63,7 +71,9 @@ class ShaderPreparer {
     set_words({});
     shader_.slots.reset();
     shader_.unguarded = true;
-    if (shader_.refused()) {
+    if (rebuild_ != nullptr) {
+      rebuild_->failures[shader_.identity.hash] = shader_.label() + " cannot be rewritten: " + why;
+    } else if (shader_.refused()) {
       device_.log.once(Level::Error, shader_.label() + " is refused, since strict is on: " + why);
     } else {
       device_.warn_incomplete(shader_.label() + " goes to the driver as it came: " + why);
@@ -77,23 +87,27 @@ class ShaderPreparer {
     shader_.code_hash = shader_.changed ? hash_words(*shader_.words) : 0;
   }
 
-  bool use_replacement() {
-    if (settings_.replace_dir.empty()) return false;
-    const std::string path = settings_.replace_dir + "/" + hash_text(shader_.identity.hash) + ".spv";
+  void warn(const std::string& text) const {
+    device_.log.once(Level::Warning, text);
+    if (rebuild_ != nullptr) rebuild_->notes.insert(text);
+  }
+
+  bool use_replacement(WordSpan original) {
+    const std::string& path = shader_.replacement = settings::find_replacement(settings_.replace_dir, shader_.identity);
+    if (path.empty()) return false;
     auto [words, error] = read_replacement(path);
-    if (words.empty() && error.empty()) {
-      if (std::error_code ignored; !std::filesystem::is_directory(settings_.replace_dir, ignored)) {
-        device_.log.once(Level::Warning, "replace_dir: " + settings_.replace_dir + " is not a folder");
-      }
-      return false;
-    }
     if (error.empty()) error = check_entry_points(identify(words));
     if (error.empty()) error = rewrite_from(words);
     if (!error.empty()) {
-      device_.log.once(Level::Warning, "cannot use the replacement " + path + ", so the original is used: " + error);
+      const std::string problem = "cannot use the replacement " + path;
+      if (rebuild_ != nullptr) rebuild_->failures[shader_.identity.hash] = problem + ": " + error;
+      if (rebuild_ == nullptr) warn(problem + ", so the original is used: " + error);
       return false;
     }
+    if (const std::string doubt = version_doubt(words, original, device_.physical.api_version); !doubt.empty())
+      warn("the replacement " + path + " " + doubt);
     device_.log.once(Level::Info, shader_.label() + " is replaced by " + path);
+    shader_.is_replaced = true;
     if (!shader_.changed) set_words(std::move(words));
     return true;
   }
@@ -190,6 +204,8 @@ class ShaderPreparer {
       result = rewrite(source, options);
     }
     if (!result.ok()) return result.error;
+    if (options.highlight && !result.highlighted)
+      warn("highlight does nothing to a shader that is no fragment shader with a colour of floats; hide works on any");
 
     if (shader_.slots)
       shader_.slots->set_sites(shader_.identity, std::move(result.sites), std::move(result.calls),
@@ -233,8 +249,7 @@ class ShaderPreparer {
 
   void log_summary(const Summary& summary) const {
     for (const FixOutcome& fix : summary.fixes) {
-      if (!fix.skipped_why.empty())
-        device_.log.once(Level::Warning, "fix " + fix.fix + " was skipped: " + fix.skipped_why);
+      if (!fix.skipped_why.empty()) warn("fix " + fix.fix + " was skipped: " + fix.skipped_why);
     }
     if (!device_.log.enabled(Level::Info)) return;
     const bool has_constants = context_.specialization && !shader_.specialization_ids.empty();
@@ -261,10 +276,14 @@ class ShaderPreparer {
   Shader& shader_;
   const ShaderContext& context_;
   const Occasion occasion_;
+  Rebuild* const rebuild_;
   settings::ShaderSettings settings_;
 };
 
 }  // namespace
+
+Rebuild::Rebuild(const settings::Settings& current) : settings(current) { current_rebuild = this; }
+Rebuild::~Rebuild() { current_rebuild = nullptr; }
 
 std::string Shader::label() const {
   return "shader " + hash_text(identity.hash) + (identity.name.empty() ? "" : " (" + identity.name + ")");
@@ -286,6 +305,8 @@ std::shared_ptr<Shader> prepare_shader(Device& device, const void* code, size_t 
   } catch (const std::exception& fault) {
     preparer.fail_to_rewrite(std::string("a fault in spvguard: ") + fault.what());
   }
+  if (rebuild_on(device) != nullptr) return shader;
+  if (device.watch) device.ignore_out_of_memory([&] { device.watch->saw(*shader); });
   if (occasion == Occasion::Variant) return shader;
   ++device.shaders_seen;
   if (shader->changed) ++device.shaders_changed;
@@ -312,8 +333,13 @@ void warn_of_unchecked_descriptors(const Device& device, const Shader& shader) n
 
 void warn_of_rejection(const Device& device, const Shader& shader, VkResult result) noexcept {
   device.ignore_out_of_memory([&] {
-    device.warn_incomplete(shader.label() + " goes to the driver as it came: the driver gave " + result_name(result) +
-                           " for the rewritten code");
+    const std::string why = "the driver gave " + result_name(result) + " for " +
+                            (shader.is_replaced ? "the replacement " + shader.replacement : "the rewritten code");
+    if (Rebuild* rebuild = rebuild_on(device)) {
+      rebuild->failures[shader.identity.hash] = shader.label() + ": " + why;
+    } else {
+      device.warn_incomplete(shader.label() + " goes to the driver as it came: " + why);
+    }
   });
 }
 

@@ -6,7 +6,9 @@
 
 #include <spvguard/rewrite.h>
 
+#include <map>
 #include <memory>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -38,6 +40,8 @@ struct Shader {
   std::vector<EntryPointBindings> bindings;
   std::shared_ptr<SlotLease> slots;  // Where it counts findings. Any object made from the code must keep this.
   std::shared_ptr<const std::vector<Site>> loops;  // As in Rewritten. Null if there are none.
+  std::string replacement;                         // Its file in `replace_dir`, if it has one.
+  bool is_replaced = false;
   LayerFixes fixes;
   SubgroupSizeRequest subgroup_size;
 
@@ -57,6 +61,18 @@ enum class Occasion : uint8_t {
   Module,   // No pipeline is known yet.
   Variant,  // A module's code again, for a pipeline. It does not count as another shader, and gets no `bindings`.
   Stage,    // Chained code, or a shader object.
+};
+
+// While one lives, its thread prepares shaders with other settings than the device's, and notes what goes wrong.
+struct Rebuild {
+  explicit Rebuild(const settings::Settings& current);
+  ~Rebuild();
+  Rebuild(const Rebuild&) = delete;
+  Rebuild& operator=(const Rebuild&) = delete;
+
+  const settings::Settings& settings;
+  std::map<uint64_t, std::string> failures;  // By hash: why the shader is not as the settings say.
+  std::set<std::string> notes;
 };
 
 std::shared_ptr<Shader> prepare_shader(Device& device, const void* code, size_t size, const ShaderContext& context,

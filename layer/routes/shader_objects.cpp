@@ -7,6 +7,7 @@
 #include "layer/report/coverage.h"
 #include "layer/results.h"
 #include "layer/routes/shader.h"
+#include "layer/routes/shader_watch.h"
 #include "layer/state/tracker.h"
 
 namespace spvguard::layer {
@@ -82,6 +83,7 @@ class ShaderBatch {
     if (device_.tracker) (item.program = std::make_shared<Program>(info.stage))->add_layout(layout);
     if (info.codeType == VK_SHADER_CODE_TYPE_BINARY_EXT) {
       if (!strip_tag(item.ours, device_.digest)) item.failure = VK_INCOMPATIBLE_SHADER_BINARY_EXT;
+      if (item.failure == VK_SUCCESS && device_.watch) device_.watch->saw_stored_code();
       item.original = item.ours;
     } else if (info.codeType == VK_SHADER_CODE_TYPE_SPIRV_EXT) {
       ShaderContext context{shader_object_robustness(device_.features.robustness)};

@@ -13,7 +13,7 @@
 namespace spvguard::settings {
 
 // In order of precedence: a later source overrides an earlier one.
-enum class Source : uint8_t { Default, Profile, Application, SettingsFile, Variable, CommandLine };
+enum class Source : uint8_t { Default, Profile, Application, SettingsFile, Variable, CommandLine, Live };
 
 struct Assignment {
   Key key = Key::Bounds;

@@ -8,6 +8,7 @@
 #include "layer/settings/files.h"
 #include "layer/settings/limits.h"
 #include "layer/settings/profile.h"
+#include "layer/settings/toml_value.h"
 
 namespace spvguard::settings {
 namespace {
@@ -24,6 +25,28 @@ void read_variables(Configuration& configuration, const Environment& environment
       // Scripts unset a variable by making it empty.
       if (!trim(text).empty()) configuration.assign(name.substr(prefix.size()), text, Source::Variable, variable);
     }
+  }
+}
+
+void doubt_variables(Configuration& configuration, const Environment& environment) {
+  constexpr std::string_view kPrefix = "SPVGUARD_";
+  for (const auto& [variable, text] : environment) {
+    const std::optional<Key> key =
+        upper_case(variable).starts_with(kPrefix) ? key_named(variable.substr(kPrefix.size())) : std::nullopt;
+    if (key && !trim(text).empty())
+      configuration.doubts.push_back(printable(variable) + " does nothing; the variable is " + variable_name(*key));
+  }
+}
+
+// A program's name may have a comma, so it cannot separate two.
+void doubt_executables(Configuration& configuration, const Rule& rule) {
+  for (const Condition& condition : rule.conditions) {
+    if (condition.subject() != Subject::Executable || condition.values().size() != 1) continue;
+    const std::vector<std::string> names = split(condition.values()[0], ",");
+    if (names.size() < 2) continue;
+    configuration.doubts.push_back(
+        printable(rule.origin + ": " + condition.text() +
+                  " names one program; for several, write executable = " + toml_value(names)));
   }
 }
 
@@ -119,6 +142,7 @@ void read_profiles(Configuration& configuration, const Sources& sources) {
       for (Assignment& assignment : rule.assignments) {
         if (output_kind(assignment)) assignment.allowed = allowed;
       }
+      doubt_executables(configuration, rule);
       expand_home(rule.assignments, sources.environment);
       configuration.rules.push_back(std::move(rule));
     }
@@ -154,6 +178,7 @@ Configuration gather(const Sources& sources) {
   }
   if (sources.search_folders) read_settings_file(configuration, sources.environment);
   read_variables(configuration, sources.environment);
+  doubt_variables(configuration, sources.environment);
   read_command_line(configuration, sources.command_line);
   expand_home(configuration.assignments, sources.environment);
   read_profiles(configuration, sources);

@@ -32,6 +32,7 @@ struct Configuration {
   std::vector<Rule> rules;              // From profiles, in the same order.
   std::vector<std::string> files;       // The settings file and the profiles that were read.
   std::vector<std::string> problems;    // One printable line for each mistake, which is then ignored.
+  std::vector<std::string> doubts;      // The same for what is allowed, but probably does not do what was meant.
 
   // Adds an assignment or a problem. A list with some bad items adds both.
   void assign(std::string_view name, std::string_view text, Source source, const std::string& origin);

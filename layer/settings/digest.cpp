@@ -39,6 +39,7 @@ std::string effect_on_code(const Assignment& assignment) {
   switch (assignment.key) {
     case Key::HangSeconds:
     case Key::DumpDir:
+    case Key::Live:
     case Key::Profile:
     case Key::Log:
     case Key::LogFile:

@@ -35,6 +35,9 @@ size_t count_words(std::string_view text) {
 
 std::vector<fs::path> profile_folders(const Environment& environment) {
   std::vector<fs::path> folders = base_folders(environment);
+  for (const fs::path& folder : host_base_folders(environment)) {
+    if (std::ranges::count(folders, folder) == 0) folders.push_back(folder);
+  }
   for (fs::path& folder : folders) folder /= "spvguard/profiles";
   return folders;
 }

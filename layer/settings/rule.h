@@ -42,6 +42,7 @@ class Condition {
                                         std::vector<std::string>& problems);
 
   Subject subject() const { return subject_; }
+  const std::vector<std::string>& values() const { return values_; }
   bool picks_shaders() const { return subject_ == Subject::Shader || subject_ == Subject::Stage; }
 
   // A condition is about either the context or the shader. Each overload returns true for the other kind.

@@ -94,10 +94,15 @@ constexpr auto kSettings = std::to_array<Setting>({
     {Key::DumpDir, "dump_dir", "Dump folder", Kind::Folder, kNone,
      "Gets HASH.in.spv for every module, and HASH.out.spv for each that changed."},
     {Key::ReplaceDir, "replace_dir", "Replacement folder", Kind::Folder, kNone,
-     "HASH.spv there stands in for the application's module."},
+     "HASH.spv or NAME.spv there stands in for the application's module."},
     {Key::Only, "only", "Only these shaders", Kind::Shaders, "all",
      "Rewrite only these shaders: hashes, hash ranges and names."},
     {Key::Skip, "skip", "Skip these shaders", Kind::Shaders, kNone, "Leave these shaders as they are."},
+    {Key::Hide, "hide", "Hide these shaders", Kind::Shaders, kNone,
+     "Leave out each draw, dispatch and trace that uses one of these shaders."},
+    {Key::Highlight, "highlight", "Highlight these shaders", Kind::Shaders, kNone,
+     "Make these fragment shaders paint magenta."},
+    {Key::Live, "live", "Live", Kind::Switch, "off", "Take commands from spvguard live while the program runs."},
     {Key::Profile, "profile", "Profile", Kind::Profile, "auto",
      "A profile's file, folder or name, to use in place of those in the usual folders."},
     {Key::Log, "log", "Log level", Kind::Choice, "warning", "How much the layer says.", kLevels},
@@ -227,6 +232,8 @@ std::string wrapped(std::string_view text) {
 std::span<const Setting> all_settings() { return kSettings; }
 
 const Setting& setting(Key key) { return kSettings[static_cast<size_t>(key)]; }
+
+bool can_change_live(Key key) { return key <= Key::SubgroupSize || (key >= Key::ReplaceDir && key <= Key::Highlight); }
 
 std::optional<Key> key_named(std::string_view name) {
   const auto* found = std::ranges::find(kSettings, as_identifier(name), &Setting::name);

@@ -35,6 +35,9 @@ enum class Key : uint8_t {
   ReplaceDir,
   Only,
   Skip,
+  Hide,
+  Highlight,
+  Live,
   Profile,
   Log,
   LogFile,
@@ -66,6 +69,9 @@ inline constexpr std::string_view kInherit = "inherit";
 
 std::span<const Setting> all_settings();
 const Setting& setting(Key key);
+
+// Whether `live=on` lets the setting change in a running program.
+bool can_change_live(Key key);
 
 // Takes any letter case, and `-` for `_`.
 std::optional<Key> key_named(std::string_view name);

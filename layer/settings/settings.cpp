@@ -89,8 +89,18 @@ void apply(Values& values, const Assignment& assignment) {
   }
 }
 
-// There is one log and one clock, whichever shaders the rule that sets them picks.
-bool is_for_whole_program(Key key) { return key == Key::Log || key == Key::LogFile || key == Key::HangSeconds; }
+// There is one of each of these, whichever shaders the rule that sets them picks.
+bool is_for_whole_program(Key key) {
+  return key == Key::Log || key == Key::LogFile || key == Key::HangSeconds || key == Key::Live;
+}
+
+// For a shader that `only` or `skip` leaves out, and that is rewritten just to be highlighted.
+ShaderSettings with_nothing_on(const ShaderSettings& usual) {
+  ShaderSettings bare{.dump_dir = usual.dump_dir, .allowed_dump_dirs = usual.allowed_dump_dirs};
+  bare.options.bounds = Policies{Policy::Off};
+  bare.options.atomics = false;
+  return bare;
+}
 
 }  // namespace
 
@@ -120,6 +130,8 @@ Settings::Settings(const Configuration& configuration, const Context& context) :
   general_ = interpret(values_);
   only_ = ShaderList{value(values_, Key::Only)};
   skip_ = ShaderList{value(values_, Key::Skip)};
+  hide_ = ShaderList{value(values_, Key::Hide)};
+  highlight_ = ShaderList{value(values_, Key::Highlight)};
 }
 
 void Settings::add(const Rule& rule) {
@@ -149,6 +161,11 @@ ShaderSettings Settings::for_shader(const Identity& shader) const {
   };
   ShaderSettings result = own ? interpret(*own) : general_;
   result.selected = is_in(Key::Only, only_) && !is_in(Key::Skip, skip_);
+  if (is_in(Key::Highlight, highlight_)) {
+    if (!result.selected) result = with_nothing_on(result);
+    result.options.highlight = true;
+  }
+  result.hidden = is_in(Key::Hide, hide_);
   return result;
 }
 
@@ -196,9 +213,21 @@ bool Settings::may_sanitize() const { return sanitizer_of(join(possible(Key::Che
 
 bool Settings::may_check_hangs() const { return includes_check(join(possible(Key::Checks), ","), "hangs"); }
 
-bool Settings::may_require_subgroup_size() const { return !is_always(Key::SubgroupSize, "driver"); }
+bool Settings::may_require_subgroup_size() const { return is_live() || !is_always(Key::SubgroupSize, "driver"); }
 
 bool Settings::may_fix(std::string_view fix) const { return std::ranges::count(possible_fixes(), fix) != 0; }
+
+bool Settings::may_hide() const { return !is_always(Key::Hide, kNone); }
+
+bool Settings::is_live() const { return value(values_, Key::Live) == "on"; }
+
+std::vector<std::string> Settings::replace_dirs() const {
+  std::vector<std::string> folders = possible(Key::ReplaceDir);
+  std::erase(folders, kNone);
+  std::ranges::sort(folders);
+  folders.erase(std::ranges::unique(folders).begin(), folders.end());
+  return folders;
+}
 
 std::chrono::milliseconds Settings::hang_time() const { return duration_of(value(values_, Key::HangSeconds)); }
 

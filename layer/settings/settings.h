@@ -29,6 +29,7 @@ struct ShaderSettings {
   bool checks_addresses = false, checks_descriptors = false, checks_ranges = false, checks_hangs = false;
   uint32_t subgroup_size = 0;  // Zero leaves it to the driver.
   bool strict = false;
+  bool hidden = false;
   std::string dump_dir, replace_dir;
   AllowedFolders allowed_dump_dirs;
 
@@ -63,6 +64,9 @@ class Settings {
   bool may_check_hangs() const;
   bool may_require_subgroup_size() const;
   bool may_fix(std::string_view fix) const;
+  bool may_hide() const;
+  bool is_live() const;
+  std::vector<std::string> replace_dirs() const;
   // Whether its code could hold addresses of the layer's own buffers, which are valid on one VkDevice only.
   bool may_embed_addresses() const {
     return !report().empty() || may_check_addresses() || may_check_descriptors() || may_check_hangs();
@@ -102,7 +106,7 @@ class Settings {
   Values values_;
   std::vector<Rule> shader_rules_;
   ShaderSettings general_;
-  ShaderList only_, skip_;
+  ShaderList only_, skip_, hide_, highlight_;
   Assignment report_for_sanitizer_{Key::Report, "stderr"};
 };
 

@@ -2,7 +2,9 @@
 #include "layer/settings/shader_list.h"
 
 #include <algorithm>
+#include <map>
 #include <optional>
+#include <set>
 
 #include "layer/os/text.h"
 #include "layer/settings/limits.h"
@@ -59,7 +61,43 @@ std::vector<std::string> items_of(std::string_view text) {
   return items;
 }
 
+std::string_view without_ending(std::string_view file) { return file.substr(0, file.rfind('.')); }
+
+// Whether a list reads the name as itself, and a file can have it.
+bool can_stand_in_list(const std::string& name) {
+  constexpr size_t kLongestName = 200;
+  return name.size() <= kLongestName && printable(name) == name && name.find_first_of("*,") == std::string::npos &&
+         !name.starts_with('.') && name != "all" && name != "none" && !parse_hash(name.substr(0, name.find('-'))) &&
+         ShaderList{name}.text() == name;
+}
+
 }  // namespace
+
+bool is_translators_name(std::string_view name) {
+  const auto is_long_number = [](const std::string& part) {
+    return part.size() >= kHashDigits && is_hexadecimal(part);
+  };
+  return base_name(name) == name && std::ranges::any_of(split(name, "._"), is_long_number);
+}
+
+std::string lasting_name(const Identity& shader) {
+  return is_translators_name(shader.name) && can_stand_in_list(shader.name) ? shader.name : hash_text(shader.hash);
+}
+
+std::vector<std::string> lasting_names(std::span<const Identity> shaders) {
+  std::map<std::string, std::set<uint64_t>> picked_by;
+  for (const Identity& shader : shaders) {
+    const std::string file = lower_case(base_name(shader.name));
+    picked_by[file].insert(shader.hash);
+    picked_by[std::string(without_ending(file))].insert(shader.hash);
+  }
+  std::vector<std::string> names;
+  for (const Identity& shader : shaders) {
+    const std::string file{base_name(shader.name)};
+    names.push_back(picked_by[lower_case(file)].size() == 1 && can_stand_in_list(file) ? file : lasting_name(shader));
+  }
+  return names;
+}
 
 ShaderList::ShaderList(std::string_view text, std::vector<std::string>* problems) {
   for (const std::string& item : items_of(text)) {
@@ -89,7 +127,7 @@ std::string ShaderList::add(const std::string& item) {
 
 bool ShaderList::contains(const Identity& shader) const {
   const std::string_view file = base_name(shader.name);
-  const std::string_view stem = file.substr(0, file.rfind('.'));
+  const std::string_view stem = without_ending(file);
 
   // vkd3d-proton names a shader by a hash of its own, as in 0123456789abcdef.dxil, and people quote just the digits.
   const std::optional<uint64_t> named_hash = stem.size() == kHashDigits ? parse_hash(stem) : std::nullopt;

@@ -8,10 +8,12 @@
 #include "layer/findings/status.h"
 #include "layer/fixes/fixed_programs.h"
 #include "layer/hooks.h"
+#include "layer/live/live.h"
 #include "layer/loader_chain.h"
 #include "layer/os/text.h"
 #include "layer/report/coverage.h"
 #include "layer/results.h"
+#include "layer/routes/shader_watch.h"
 #include "layer/state/tracker.h"
 
 namespace spvguard::layer {
@@ -147,7 +149,9 @@ VkResult create_device(VkPhysicalDevice physical_handle, const VkDeviceCreateInf
       device->fixed->next = device->next;
       device->next.interpose([](const char* name) { return find_hook(name, {barrier_hooks()}); });
     }
+    device->ignore_out_of_memory([&] { device->watch = ShaderWatch::create_if_needed(physical, device->log); });
     devices().insert(dispatch_key(*handle), std::move(entry));
+    if (device->settings.is_live()) device->ignore_out_of_memory([&] { Live::start(*device); });
     return result;
   };
   const VkResult first = attempt(extended);
@@ -158,6 +162,7 @@ VkResult create_device(VkPhysicalDevice physical_handle, const VkDeviceCreateInf
 
 void destroy_device(VkDevice handle, const VkAllocationCallbacks* allocator) {
   if (handle == VK_NULL_HANDLE) return;
+  if (Live* live = device_of(handle).live.get()) live->close();
   auto device = devices().erase(dispatch_key(handle));
   if (device->reporter) device->reporter->destroy_objects();
   if (device->hangs) device->hangs->destroy_objects();
@@ -211,6 +216,7 @@ HandleMap<void*, Device>& devices() {
 
 void forget_leaked_devices(const Instance& instance) noexcept {
   while (const auto device = devices().find_if([&](const Device& one) { return one.instance.get() == &instance; })) {
+    if (device->live) device->live->close();
     if (device->reporter) device->reporter->close();
     devices().erase(dispatch_key(device->next.handle));
   }

@@ -23,7 +23,9 @@ struct FixedPrograms;
 struct PipelineLayout;
 struct SetLayout;
 class HangWatch;
+class Live;
 class ShaderModule;
+class ShaderWatch;
 struct Tracker;
 
 struct Device {
@@ -66,11 +68,14 @@ struct Device {
   std::unique_ptr<AddressTable> addresses;  // Null unless addresses are checked.
 
   std::unique_ptr<FixedPrograms> fixed;  // Null unless a shader may have a fix that changes no code.
+  std::unique_ptr<ShaderWatch> watch;    // Null unless a rule or a file names shaders, or a bisection is under way.
 
   HandleMap<VkDescriptorSetLayout, const SetLayout> set_layouts;
   HandleMap<VkPipelineLayout, const PipelineLayout> pipeline_layouts;
   HandleMap<VkShaderModule, ShaderModule> modules;
   HandleMap<VkDeferredOperationKHR, DeferredPipelines> deferred;
+
+  std::unique_ptr<Live> live;  // Null without `live=on`.
 
  private:
   const bool wants_reports_;

@@ -1,6 +1,8 @@
 // Turns the settings into requests for atomics, buffer addresses and the fixes' features.
 #include "layer/state/device_features.h"
 
+#include <spvguard/fixes.h>
+
 #include "layer/findings/recovery.h"
 #include "layer/state/stages.h"
 
@@ -66,7 +68,10 @@ void request_features(DeviceRequest& request, const PhysicalDevice& physical) {
   request_robustness(request, physical);
 
   FeatureSet wanted = settings.fix_features();
-  if (settings.may_promote()) wanted.add(kAtomicFeatures);
+  for (const Fix& fix : all_fixes()) {
+    if (settings.is_live()) wanted.add(fix.features);
+  }
+  if (settings.may_promote() || settings.is_live()) wanted.add(kAtomicFeatures);
   // With 64-bit indexing, a bounds check may need a runtime array's length as a 64-bit integer.
   if (request.has_extension(VK_EXT_SHADER_64BIT_INDEXING_EXTENSION_NAME)) wanted.add(Feature::Int64);
   if (settings.may_check_addresses() && request.has("bufferDeviceAddress")) wanted.add(Feature::Int64);
@@ -85,7 +90,7 @@ void request_features(DeviceRequest& request, const PhysicalDevice& physical) {
   // In a module with the GLSL450 memory model, the atomics that the layer adds have Device scope. Once an application
   // turns on vulkanMemoryModel, that scope is invalid in every module without this feature.
   const bool reports = !settings.report().empty(), writes = reports || settings.may_check_hangs();
-  if (request.has("vulkanMemoryModel") && (settings.may_promote() || writes))
+  if (request.has("vulkanMemoryModel") && (settings.may_promote() || settings.is_live() || writes))
     request.enable("vulkanMemoryModelDeviceScope");
 
   if ((writes || settings.may_check_descriptors()) && why_no_device_addresses(request, physical).empty())

@@ -41,6 +41,12 @@ class HandleMap {
     lock.unlock();  // A record that was replaced is destroyed outside the lock.
   }
 
+  // Changes the record of an object that exists, which may have had none.
+  void assign(Handle handle, std::shared_ptr<Record> record) {
+    const std::unique_lock lock(mutex_);
+    entries_.try_emplace(handle, Entry{nullptr, 1}).first->second.record.swap(record);
+  }
+
   std::shared_ptr<Record> find(Handle handle) const {
     const std::shared_lock lock(mutex_);
     const auto found = entries_.find(handle);
@@ -63,6 +69,12 @@ class HandleMap {
     std::shared_ptr<Record> record = found->second.record;
     if (--found->second.references == 0) entries_.erase(found);
     return record;
+  }
+
+  template <typename Test>
+  void erase_if(Test test) {
+    const std::unique_lock lock(mutex_);
+    std::erase_if(entries_, [&](const auto& entry) { return test(*entry.second.record); });
   }
 
   // Only for when no other thread can reach the map.

@@ -62,10 +62,10 @@ class InstanceRequest {
 };
 
 std::shared_ptr<Instance> configure(const VkInstanceCreateInfo& info) {
-  settings::Sources sources = settings::current_sources();
-  sources.application = application_settings(info.pNext);
   auto instance = std::make_shared<Instance>();
-  instance->configuration = settings::gather(sources);
+  instance->sources = settings::current_sources();
+  instance->sources.application = application_settings(info.pNext);
+  instance->configuration = settings::gather(instance->sources);
   instance->context = settings::current_context();
   instance->context.application = application_of(info);
   return instance;
@@ -87,6 +87,7 @@ VkResult create_instance(const VkInstanceCreateInfo* asked, const VkAllocationCa
   const settings::Settings resolved{instance->configuration, instance->context};
   const settings::Logger log = resolved.open_log();
   for (const std::string& problem : instance->configuration.problems) log.once(settings::Level::Warning, problem);
+  for (const std::string& doubt : instance->configuration.doubts) log.once(settings::Level::Warning, doubt);
 
   // Two things must be reset for each attempt: the link, which the layers below advance, and `*handle`, in which the
   // loader passes data of its own.

@@ -26,6 +26,7 @@ struct Messenger {
 
 struct Instance {
   InstanceDispatch next;
+  settings::Sources sources;
   settings::Configuration configuration;
   settings::Context context;  // What profiles are matched against, except for the device.
   uint32_t api_version = 0;   // As passed to the driver. The layer may have raised it.

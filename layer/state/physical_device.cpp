@@ -48,13 +48,15 @@ PhysicalDevice::PhysicalDevice(const Instance& owner, VkPhysicalDevice physical)
   instance.next.GetPhysicalDeviceProperties(handle, &properties);
   api_version = std::min(instance.api_version, properties.apiVersion);
 
-  settings::Context context = instance.context;
+  context = instance.context;
   context.device = facts_for_profiles(*this);
   driver_id = context.device->driver_id;
   settings = settings::Settings{instance.configuration, context};
 
   // Code that has buffer addresses built in must never be reused from a cache by a later instance.
-  digest = mix(mix(settings.digest(), build_digest()), settings.may_embed_addresses() ? make_nonce() : 0);
+  // And a shader can be changed live only if the layer has seen its SPIR-V.
+  const bool is_for_this_run = settings.may_embed_addresses() || settings.is_live();
+  digest = mix(mix(settings.digest(), build_digest()), is_for_this_run ? make_nonce() : 0);
 }
 
 bool PhysicalDevice::supports(std::string_view extension) const {

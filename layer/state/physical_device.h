@@ -27,6 +27,7 @@ struct PhysicalDevice {
   uint32_t driver_id = 0;    // A VkDriverId; zero if the device does not say.
   uint32_t api_version = 0;  // The lower of the device's and the instance's.
   std::vector<VkExtensionProperties> extensions;
+  settings::Context context;
   settings::Settings settings;
 
   // Covers everything that affects how a shader is rewritten and is known before a VkDevice exists.

@@ -17,7 +17,8 @@ find_program(DPKG_SHLIBDEPS dpkg-shlibdeps)
 if(DPKG_SHLIBDEPS)
   list(APPEND CPACK_GENERATOR DEB)
 endif()
-set(CPACK_PACKAGE_CONTACT unspecified CACHE STRING "The Maintainer field of the .deb")
+# The field needs an address. The project has none, and this domain is reserved for that case.
+set(CPACK_PACKAGE_CONTACT "The spvguard project <packages@spvguard.invalid>" CACHE STRING "The Maintainer field of the .deb")
 set(CPACK_PACKAGE_DESCRIPTION
     "It bounds-checks indexed accesses, reports overruns and applies workarounds,
 with no change to the program. It is not a security sandbox.")

@@ -108,6 +108,7 @@ Number core_operation(Word op, const Number& type, const Numbers& in) {
     case spv::OpBitwiseXor: return type.with_bits(a.bits ^ b.bits);
     case spv::OpBitwiseOr: return type.with_bits(a.bits | b.bits);
     case spv::OpLogicalNotEqual: return type.with_bits(a.bits != b.bits);
+    case spv::OpINotEqual: return type.with_bits(a.bits != b.bits);
     case spv::OpIEqual: return type.with_bits(a.bits == b.bits);
     case spv::OpULessThan: return type.with_bits(a.bits < b.bits);
     case spv::OpSLessThan: return type.with_bits(a.as_signed() < b.as_signed());

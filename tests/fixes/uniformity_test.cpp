@@ -2,6 +2,8 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include <spirv/unified1/spirv.hpp>
+
 #include "tests/fixes/fixing.h"
 
 namespace spvguard::test {
@@ -18,6 +20,10 @@ Words workgroup(const std::string& body, const std::string& functions = "") {
       #define i gl_LocalInvocationIndex
       )" + functions +
               "void main() {" + body + "}");
+}
+
+bool has_barrier(const Fixed& result, Word scope) {
+  return result.text.find("OpControlBarrier %uint_" + std::to_string(scope)) != std::string::npos;
 }
 
 TEST(InsertBarriers, LeavesCorrectShadersAlone) {
@@ -54,17 +60,26 @@ TEST(InsertBarriers, SeesThroughCalls) {
 TEST(InsertBarriers, UsesTheWorkgroupsInAUniformLoopAndTheSubgroupsInADivergentOne) {
   const std::string step = "{ if (i < s) cells[i] += cells[(i + s) & 63]; }";
   const Fixed uniform = fixed("insert_barriers", workgroup("for (uint s = n; s > 0; s /= 2)" + step));
-  EXPECT_GT(uniform.count("OpControlBarrier %uint_2"), 0);
+  EXPECT_TRUE(has_barrier(uniform, spv::ScopeWorkgroup));
   const Fixed divergent = fixed("insert_barriers", workgroup("for (uint s = i; s > 0; s /= 2)" + step));
-  EXPECT_EQ(divergent.count("OpControlBarrier %uint_2"), 0);
-  EXPECT_GT(divergent.count("OpControlBarrier %uint_3"), 0);
+  EXPECT_FALSE(has_barrier(divergent, spv::ScopeWorkgroup));
+  EXPECT_TRUE(has_barrier(divergent, spv::ScopeSubgroup));
   EXPECT_THAT(divergent.skipped_why(), HasSubstr("subgroup barrier"));
 }
 
 TEST(InsertBarriers, PutsNoWorkgroupBarrierAfterSomeInvocationsHaveReturned) {
   const Fixed result = fixed("insert_barriers", workgroup("if (i >= n) return; cells[i] = i; results[i] = cells[0];"));
-  EXPECT_EQ(result.count("OpControlBarrier %uint_2"), 0);
-  EXPECT_EQ(result.count("OpControlBarrier %uint_3"), 1);
+  EXPECT_FALSE(has_barrier(result, spv::ScopeWorkgroup));
+  EXPECT_TRUE(has_barrier(result, spv::ScopeSubgroup));
+}
+
+TEST(InsertBarriers, UsesAMemoryBarrierWhereTheDriverTakesTheSubgroupsForTheWorkgroups) {
+  Options options = only({});
+  options.subgroup_barriers_wait_for_workgroup = true;
+  const Fixed result =
+      fixed("insert_barriers", workgroup("if (i >= n) return; cells[i] = i; results[i] = cells[0];"), options);
+  EXPECT_EQ(result.count("OpControlBarrier"), 0);
+  EXPECT_EQ(result.count("OpMemoryBarrier"), 1);
 }
 
 Words painter(const std::string& body) {

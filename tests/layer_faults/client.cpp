@@ -103,10 +103,26 @@ VkDeviceAddress Client::buffer_address() {
   return vkGetBufferDeviceAddress(device, &query);
 }
 
-void Client::submit() const {
+VkCommandBuffer Client::dispatches(const std::vector<VkPipeline>& pipelines) {
+  const VkCommandPoolCreateInfo pool_info{VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO};
+  VkCommandPool pool = VK_NULL_HANDLE;
+  check(vkCreateCommandPool(device, &pool_info, allocator, &pool));
+  const VkCommandBufferAllocateInfo info{VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO, nullptr,
+                                         own(pool, vkDestroyCommandPool), VK_COMMAND_BUFFER_LEVEL_PRIMARY, 1};
+  VkCommandBuffer commands = VK_NULL_HANDLE;
+  check(vkAllocateCommandBuffers(device, &info, &commands));
+  record_again(commands, [&](VkCommandBuffer) {
+    for (const VkPipeline pipeline : pipelines) {
+      vkCmdBindPipeline(commands, VK_PIPELINE_BIND_POINT_COMPUTE, pipeline);
+      vkCmdDispatch(commands, 1, 1, 1);
+    }
+  });
+  return commands;
+}
+
+void Client::submit(VkCommandBuffer commands) const {
   VkQueue queue = VK_NULL_HANDLE;
   vkGetDeviceQueue(device, 0, 0, &queue);
-  const VkCommandBuffer commands = VK_NULL_HANDLE;
   const VkSubmitInfo info{
       .sType = VK_STRUCTURE_TYPE_SUBMIT_INFO, .commandBufferCount = 1, .pCommandBuffers = &commands};
   check(vkQueueSubmit(queue, 1, &info, VK_NULL_HANDLE));

@@ -49,7 +49,9 @@ class Client : public Connection {
   // A buffer with memory of its own.
   VkDeviceAddress buffer_address();
   // Submits one command buffer, which the test driver does not look into. The caller keeps other threads off the queue.
-  void submit() const;
+  void submit(VkCommandBuffer commands = VK_NULL_HANDLE) const;
+  // Records a command buffer that dispatches each of them.
+  VkCommandBuffer dispatches(const std::vector<VkPipeline>& pipelines);
 
   // `create` makes one call that fills in the handles.
   std::vector<VkPipeline> pipelines(size_t count, const std::function<VkResult(VkPipeline*)>& create);

@@ -2,6 +2,7 @@
 #include <future>
 #include <latch>
 
+#include "tests/layer/live_client.h"
 #include "tests/layer_faults/fixture.h"
 
 namespace spvguard::test {
@@ -74,6 +75,39 @@ TEST_P(Threads, WithOneDeviceAndOneModule) {
     client.compute_pipelines({compute_info(stage_info(shared), client.pipeline_layout(turn + 1))});
     run_workload(client, variant, turn);
   });
+}
+
+TEST_P(Threads, WithSettingsThatChangeLive) {
+  set_variable("HOME", folder.path());
+  set("live", "on");
+  Client host;
+  host.create_instance();
+  host.create_device();
+  const VkShaderModule shared = host.module(shaders.needs_layout);
+  const VkPipeline drawn = host.compute_pipelines({compute_info(stage_info(shared), host.pipeline_layout())})[0];
+  std::atomic<bool> is_over = false;
+  std::mutex queue;
+  std::vector<std::future<void>> threads(kThreads / 2);
+  for (auto& thread : threads) {
+    thread = std::async(std::launch::async, [&] {
+      for (Word round = 0; !is_over; ++round) {
+        Client client{host.connection()};
+        const VkPipeline own =
+            client.compute_pipelines({compute_info(stage_info(shared), client.pipeline_layout(round % 5 + 1))})[0];
+        const VkCommandBuffer commands = client.dispatches({drawn, own});
+        const std::lock_guard lock(queue);
+        client.submit(commands);
+      }
+    });
+  }
+  const LiveClient live(folder.path());
+  for (const char* setting :
+       {"bounds=clamp", "hide=all", "fixes=webgpu,barrier_after", "hide=none", "skip=all", "skip=none"}) {
+    EXPECT_THAT(live.send({"set", setting}), testing::Contains(kDone)) << setting;
+    EXPECT_GT(live.send({"list"}).size(), 1U);
+  }
+  is_over = true;
+  for (auto& thread : threads) thread.get();
 }
 
 TEST_P(Threads, WithBuffersThatComeAndGo) {

@@ -14,6 +14,7 @@ from collections import Counter
 
 import compute
 import graphics
+import live
 import piglit
 import video
 import windows
@@ -21,7 +22,8 @@ from machine import BUILD, display, set_up
 from program import Program, Skipped, judge
 from running import Failure, Layer
 
-PROGRAMS = [*graphics.PROGRAMS, *piglit.PROGRAMS, *video.PROGRAMS, *compute.PROGRAMS, *windows.PROGRAMS]
+PROGRAMS = [*graphics.PROGRAMS, *piglit.PROGRAMS, *video.PROGRAMS, *compute.PROGRAMS, *windows.PROGRAMS,
+            *live.PROGRAMS]
 RESULTS = BUILD / "programs"
 
 

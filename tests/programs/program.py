@@ -39,10 +39,16 @@ class Program:
     cured: Callable[[Run], str] | None = None
     # Other settings, by name. Under each, the result must be the same as without the layer.
     controls: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    # `run` starts the layer itself, and says what it has shown.
+    judges_itself: bool = False
+    # As `faults`, for what the sanitizer finds under `checks=all`.
+    sanitizer_faults: Sequence[Fault] = ()
 
 
 def judge(program: Program, folder: Path, display: str, layer: Layer) -> str:
     """Says what was shown, or raises Failure or Skipped."""
+    if program.judges_itself:
+        return program.run(Run(folder, program.stack, display))
     try:
         bare = program.run(Run(folder / "bare", program.stack, display))
         expected = program.cured(Run(folder / "cured", program.stack, display)) if program.cured else bare
@@ -74,7 +80,8 @@ def judge_run(program: Program, guarded: Run, expected: str) -> str:
     if program.stage and program.stage not in evidence.rewritten_stages:
         problems.append(f"no rewritten {program.stage} shader reached the driver")
     if guarded.layer and guarded.layer.report:
-        problems += judge_findings(evidence.findings, program.faults)
+        more = program.sanitizer_faults if "checks=all" in guarded.layer.settings else ()
+        problems += judge_findings(evidence.findings, [*program.faults, *more])
     if problems:
         raise Failure("\n      ".join(problems))
     return evidence.describe(program.route)

@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <nlohmann/json.hpp>
 #include <set>
 
 #include "cli/bisect/search.h"
@@ -92,7 +93,7 @@ TEST_F(Bisect, FindsOneShaderAmong200InTwelveRunsAndItsProfileCures) {
   EXPECT_LE(runs(), 12U);
   EXPECT_THAT(finished.err, HasSubstr(" of 200 shaders"));
   EXPECT_THAT(finished.out, testing::MatchesRegex("version = 1\n\n..rule..\nexecutable = \"many_shaders\"\n"
-                                                  "shader = \"[0-9a-f]{16}\"\nfixes = \"integer_division\"\n"
+                                                  "shader = \"shader137\"\nfixes = \"integer_division\"\n"
                                                   "# [0-9a-f]{16}: compute, shader137\n"));
   test::write_file(user / ".config/spvguard/profiles/found.toml", finished.out);
   EXPECT_EQ(status_under_layer(program), 0);
@@ -174,6 +175,77 @@ TEST_F(Bisect, AnInterruptedRunIsNotAnAnswer) {
   const Finished finished = bisect("--set fixes=integer_division", program);
   EXPECT_THAT(finished.err, HasSubstr("resuming after 2 runs"));
   EXPECT_THAT(finished.out, HasSubstr("shader1\n"));
+}
+
+TEST_F(Bisect, AsksAboutARunThatNeverEnded) {
+  // The third run freezes the machine, each time that it is tried.
+  const std::string program = "4 1:divide; status=$?; [ $status = 0 ] || kill -9 $PPID; exit $status";
+  bisect("--set fixes=integer_division", program);
+  const size_t before = runs();
+  bisect("--set fixes=integer_division", program, "true |");
+  EXPECT_EQ(runs(), before + 1);
+  EXPECT_THAT(bisect("--set fixes=integer_division", program, "true |").err,
+              AllOf(HasSubstr("did not end"), HasSubstr("bisect bad")));
+  EXPECT_EQ(runs(), before + 1);
+  bisect("--set fixes=integer_division", program, "echo n |");
+  EXPECT_GT(runs(), before + 1);
+}
+
+TEST_F(Bisect, FollowsALauncherThatExitsFirst) {
+  const std::string launcher = " -- sh -c '(sleep 0.3; many_shaders 4 3:divide) &'";
+  const Finished run = user.run("spvguard run" + launcher);
+  EXPECT_EQ(run.status, 1);
+  EXPECT_EQ(run.err, "");
+  EXPECT_THAT(user.run("spvguard bisect --set fixes=integer_division" + launcher).out,
+              HasSubstr("shader = \"shader3\""));
+}
+
+TEST_F(Bisect, LeavesAHelperOutOfTheRuleEvenIfItHasTheShader) {
+  const Finished finished = user.run(
+      "cp $(command -v many_shaders) helper; spvguard bisect --set fixes=integer_division -- sh -c './helper 6; "
+      "many_shaders 4 1:divide'");
+  EXPECT_THAT(finished.out, HasSubstr("executable = \"many_shaders\"\nshader = \"shader1\"\n"));
+}
+
+TEST_F(Bisect, SearchesOnlyTheShadersThatTheFixChanges) {
+  const Finished finished = bisect("--ask --set fixes=zero_workgroup", "4", "{ echo y; yes n; } |");
+  EXPECT_EQ(runs(), 2U) << finished.err;
+}
+
+TEST_F(Bisect, TakesAnswersForOrdinaryLaunches) {
+  user.install();
+  ASSERT_EQ(user.run("spvguard bisect start --set fixes=integer_division,nan_output -o found.toml").status, 0);
+  EXPECT_THAT(user.run("spvguard bisect good").err, HasSubstr("has not run under the layer"));
+  EXPECT_THAT(user.run("spvguard doctor").out, HasSubstr("unfinished bisection"));
+  user.run(
+      "SPVGUARD=1 many_shaders 9 6:divide; spvguard bisect good; SPVGUARD=1 many_shaders 1; spvguard bisect good; "
+      "spvguard bisect undo");
+  const Finished finished = user.run(R"(until [ -e found.toml ]; do
+      if SPVGUARD=1 many_shaders 9 6:divide; then spvguard bisect good; else spvguard bisect bad; fi || exit; done)");
+  ASSERT_EQ(finished.status, 0) << finished.err;
+  EXPECT_THAT(test::read_file(user / "found.toml"), HasSubstr("shader = \"shader6\"\nfixes = \"integer_division\"\n"));
+  EXPECT_TRUE(std::filesystem::is_empty(user / ".config/spvguard/profiles"));
+  EXPECT_EQ(user.run("spvguard bisect bad").status, 2);
+}
+
+TEST_F(Bisect, TakesAnswersForItsOwnLaunchesWithoutATerminal) {
+  const Finished finished = user.run(R"(until [ -e found.toml ]; do
+      spvguard bisect --ask -o found.toml --set fixes=integer_division -- sh -c 'many_shaders 4 2:divide; echo $? > status' < /dev/null
+      if grep -q 0 status; then spvguard bisect good; else spvguard bisect bad; fi || exit; done)");
+  EXPECT_THAT(finished.out, HasSubstr("shader = \"shader2\""));
+}
+
+TEST_F(Bisect, ResumesAJournalThatHasOnlyTheFirstFields) {
+  bisect("--ask --state state.json --set fixes=integer_division", "2", "printf '%s\\n' y y q |");
+  const auto whole = nlohmann::json::parse(test::read_file(user / "state.json"));
+  nlohmann::json old;
+  for (const char* field : {"version", "question", "executables", "answers"}) old[field] = whole[field];
+  for (const auto& shader : whole["shaders"])
+    old["shaders"].push_back({{"hash", shader["hash"]}, {"label", shader["label"]}, {"changed", shader["changed"]}});
+  test::write_file(user / "state.json", old.dump());
+  const Finished finished = bisect("--ask --state state.json --set fixes=integer_division", "2", "yes |");
+  EXPECT_THAT(finished.err, AllOf(HasSubstr("resuming after 2 runs"), HasSubstr("found in ")));
+  EXPECT_THAT(finished.out, HasSubstr("executable = \"many_shaders\""));
 }
 
 TEST_F(Bisect, RefusesWhatWouldMakeItsAnswerWrong) {

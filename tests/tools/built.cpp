@@ -27,7 +27,7 @@ User::User() {
 }
 
 Finished User::run(const std::string& command) const {
-  std::string script = "unset XDG_CONFIG_HOME XDG_DATA_HOME XDG_STATE_HOME";
+  std::string script = "unset XDG_CONFIG_HOME XDG_DATA_HOME XDG_STATE_HOME XDG_CACHE_HOME VISUAL";
   for (const auto& [name, value] : current_environment()) {
     if (matches_pattern("VK_*LAYER*", name) || name.starts_with("VK_SPVGUARD_") || name == "SPVGUARD") {
       script += " " + name;

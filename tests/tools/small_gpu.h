@@ -4,6 +4,7 @@
 
 #include <array>
 #include <stdexcept>
+#include <vector>
 
 #include "cli/vulkan/device_choice.h"
 #include "cli/vulkan/instance.h"
@@ -39,6 +40,7 @@ class SmallGpu {
   SmallGpu(const SmallGpu&) = delete;
   SmallGpu& operator=(const SmallGpu&) = delete;
   ~SmallGpu() {
+    for (VkPipeline pipeline : kept_) vkDestroyPipeline(device_, pipeline, nullptr);
     vkDestroyPipelineLayout(device_, layout_, nullptr);
     vkDestroyDescriptorPool(device_, descriptor_pool_, nullptr);
     vkDestroyDescriptorSetLayout(device_, set_layout_, nullptr);
@@ -59,6 +61,21 @@ class SmallGpu {
       vkDestroyPipeline(device_, pipeline, nullptr);
     }
     vkDestroyShaderModule(device_, module, nullptr);
+    return *mapped_;
+  }
+
+  // For a program that runs a shader again and again. The caller destroys nothing.
+  VkPipeline keep(const std::vector<uint32_t>& code) {
+    VkShaderModule module = create_module(code);
+    kept_.push_back(create_pipeline(module));
+    vkDestroyShaderModule(device_, module, nullptr);
+    return kept_.back();
+  }
+
+  Data run(VkPipeline pipeline, const Data& input) {
+    check(vkResetCommandPool(device_, command_pool_, 0));
+    submit(pipeline, input);
+    check(vkQueueWaitIdle(queue_));
     return *mapped_;
   }
 
@@ -183,6 +200,7 @@ class SmallGpu {
   VkCommandPool command_pool_ = VK_NULL_HANDLE;
   VkBuffer buffer_ = VK_NULL_HANDLE;
   VkDeviceMemory memory_ = VK_NULL_HANDLE;
+  std::vector<VkPipeline> kept_;
   Data* mapped_ = nullptr;
   VkDescriptorSetLayout set_layout_ = VK_NULL_HANDLE;
   VkPipelineLayout layout_ = VK_NULL_HANDLE;

@@ -1,10 +1,6 @@
 // Compiles GLSL with glslang and assembly with SPIRV-Tools, so that errors name lines of the test file.
 #include "cli/test/format/shader.h"
 
-#include <glslang/Public/ResourceLimits.h>
-#include <glslang/Public/ShaderLang.h>
-#include <glslang/SPIRV/GlslangToSpv.h>
-
 #include <algorithm>
 #include <array>
 #include <filesystem>
@@ -15,20 +11,6 @@
 
 namespace spvguard::runner {
 namespace {
-
-constexpr auto kTargets = std::to_array<Target>({
-    {"vulkan1.0", VK_API_VERSION_1_0, 0, SPV_ENV_VULKAN_1_0},
-    {"vulkan1.1", VK_API_VERSION_1_1, 3, SPV_ENV_VULKAN_1_1},
-    {"vulkan1.1spv1.4", VK_API_VERSION_1_1, 4, SPV_ENV_VULKAN_1_1_SPIRV_1_4},
-    {"vulkan1.2", VK_API_VERSION_1_2, 5, SPV_ENV_VULKAN_1_2},
-    {"vulkan1.3", VK_API_VERSION_1_3, 6, SPV_ENV_VULKAN_1_3},
-});
-
-// In the order of Stage.
-constexpr std::array kGlslangStages{EShLangVertex,   EShLangTessControl, EShLangTessEvaluation, EShLangGeometry,
-                                    EShLangFragment, EShLangCompute,     EShLangTask,           EShLangMesh,
-                                    EShLangRayGen,   EShLangIntersect,   EShLangAnyHit,         EShLangClosestHit,
-                                    EShLangMiss,     EShLangCallable};
 
 constexpr const char* kCoveringTriangle =
     "void main() { gl_Position = vec4(gl_VertexIndex == 1 ? 3 : -1, gl_VertexIndex == 2 ? 3 : -1, 0, 1); }\n";
@@ -61,47 +43,17 @@ std::string numbered_source(const Section& section, std::string& version) {
   return "#line " + std::to_string(section.header.line() + 1) + source;
 }
 
-// glslang writes "ERROR: name:line: what".
-[[noreturn]] void fail_to_compile(const Section& section, const std::string& file, const std::string& name,
-                                  const std::string& log) {
-  const std::string mark = "ERROR: " + name;
-  for (const std::string& line : split(log, "\n")) {
-    if (line.starts_with(mark)) throw BadTest(file + line.substr(mark.size()));
-  }
-  section.header.fail(log.substr(0, log.find_last_not_of('\n') + 1));
-}
-
 Words compile_glsl(const std::string& file, const Section* common, const Section& section, Stage stage,
                    const Target& target, bool debug) {
-  [[maybe_unused]] static const bool initialized = glslang::InitializeProcess();
   std::string version = "#version 460";
-  std::string source = common != nullptr ? numbered_source(*common, version) : "";
-  source += numbered_source(section, version);
-  source.insert(0, version + "\n");
-
-  const EShLanguage language = kGlslangStages[static_cast<size_t>(stage)];
+  std::string text = common != nullptr ? numbered_source(*common, version) : "";
+  text += numbered_source(section, version);
   const std::string name = std::filesystem::path(file).filename();
-  const char *text = source.c_str(), *text_name = name.c_str();
-  glslang::TShader shader(language);
-  shader.setStringsWithLengthsAndNames(&text, nullptr, &text_name, 1);
-  shader.setEnvInput(glslang::EShSourceGlsl, language, glslang::EShClientVulkan, 100);
-  shader.setEnvClient(glslang::EShClientVulkan, static_cast<glslang::EShTargetClientVersion>(target.vulkan));
-  shader.setEnvTarget(glslang::EShTargetSpv,
-                      static_cast<glslang::EShTargetLanguageVersion>(1U << 16 | target.spirv_minor << 8));
-  const auto rules =
-      static_cast<EShMessages>(EShMsgSpvRules | EShMsgVulkanRules | (debug ? EShMsgDebugInfo : EShMsgDefault));
-  if (!shader.parse(GetDefaultResources(), 460, false, rules)) {
-    fail_to_compile(section, file, name, shader.getInfoLog());
-  }
-  glslang::TProgram program;
-  program.addShader(&shader);
-  if (!program.link(rules)) fail_to_compile(section, file, name, program.getInfoLog());
-
-  glslang::SpvOptions options;
-  options.generateDebugInfo = debug;
-  Words code;
-  glslang::GlslangToSpv(*program.getIntermediate(language), code, &options);
-  return code;
+  const Compiled compiled =
+      compile({.text = version + "\n" + text, .name = name, .stage = stage, .has_lines = debug}, target);
+  if (compiled.error.starts_with(name)) throw BadTest(file + compiled.error.substr(name.size()));
+  if (compiled.code.empty()) section.header.fail(compiled.log);
+  return compiled.code;
 }
 
 Words assemble(const std::string& file, const Section& section, const Target& target) {
@@ -132,7 +84,7 @@ Flags read_flags(Directive& header) {
 }
 
 Stage read_stage(const Directive& header) {
-  std::vector<std::string_view> names(kGlslangStages.size());
+  std::vector<std::string_view> names(static_cast<size_t>(Stage::Other));
   for (size_t i = 0; i < names.size(); ++i) names[i] = name(static_cast<Stage>(i));
   names.emplace_back("common");
   return static_cast<Stage>(header.choose("section", header.keyword(), names));
@@ -160,9 +112,9 @@ Shader compile_shader(const std::string& file, const Section* common, Section& s
 }  // namespace
 
 Target read_target(Directive& directive) {
-  std::vector<std::string_view> names(kTargets.size());
-  std::ranges::transform(kTargets, names.begin(), &Target::name);
-  return kTargets[directive.choose("target", directive.take_word("a name such as vulkan1.1"), names)];
+  std::vector<std::string_view> names(all_targets().size());
+  std::ranges::transform(all_targets(), names.begin(), &Target::name);
+  return all_targets()[directive.choose("target", directive.take_word("a name such as vulkan1.1"), names)];
 }
 
 std::vector<Shader> compile_shaders(const std::string& file, std::vector<Section> sections, const Target& target) {

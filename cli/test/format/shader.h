@@ -1,25 +1,14 @@
 // Compiles a test's shader sections to SPIR-V.
 #pragma once
 
-#include <spirv-tools/libspirv.h>
-#include <spvguard/identity.h>
-#include <volk.h>
-
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "cli/test/format/compiler.h"
 #include "cli/test/format/directive.h"
 
 namespace spvguard::runner {
-
-// The Vulkan that the test's application asks for, and the SPIR-V that its shaders are compiled to.
-struct Target {
-  std::string_view name = "vulkan1.2";
-  uint32_t vulkan = VK_API_VERSION_1_2;
-  uint32_t spirv_minor = 5;
-  spv_target_env environment = SPV_ENV_VULKAN_1_2;
-};
 
 Target read_target(Directive& directive);
 
