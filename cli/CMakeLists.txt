@@ -10,18 +10,22 @@ function(spvguard_static_library name header)
   target_link_libraries(${name}_library INTERFACE ${${name}_LIBRARY})
 endfunction()
 spvguard_static_library(pugixml pugixml.hpp)
+spvguard_static_library(png png.h)
 spvguard_static_library(b64 b64/decode.h)
 
-# These two are libraries because the shader-test runner and the tests use them too.
+# These are libraries because the shader-test runner and the tests use them too.
 add_library(spvguard_junit STATIC common/junit.cpp)
 target_link_libraries(spvguard_junit PUBLIC spvguard_os PRIVATE pugixml_library)
 add_library(spvguard_process STATIC common/process.cpp)
 target_link_libraries(spvguard_process PUBLIC spvguard_os)
+set(module_sources modules/module_file.cpp modules/newer_spirv.cpp modules/spirv_tools.cpp)
+add_library(spvguard_modules STATIC ${module_sources})
+target_link_libraries(spvguard_modules PUBLIC spvguard_os spirv_tools PRIVATE spirv_headers)
 add_subdirectory(vulkan)
 add_subdirectory(test)
 
 spvguard_sources(sources test vulkan)
-list(REMOVE_ITEM sources common/junit.cpp common/process.cpp)
+list(REMOVE_ITEM sources common/junit.cpp common/process.cpp ${module_sources})
 add_executable(spvguard ${sources} test/command.cpp)
 target_compile_definitions(spvguard PRIVATE SPVGUARD_VERSION="${PROJECT_VERSION}")
 target_link_libraries(spvguard PRIVATE

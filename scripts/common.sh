@@ -46,7 +46,7 @@ install_packages() {
 install_build_packages() {
   install_packages g++ cmake ninja-build libvulkan-dev libvulkan-volk-dev spirv-headers spirv-tools glslang-tools \
     glslang-dev libxxhash-dev libtomlplusplus-dev libcli11-dev nlohmann-json3-dev zlib1g-dev libutfcpp-dev \
-    libpugixml-dev libb64-dev libgtest-dev libgmock-dev python3 mesa-vulkan-drivers spirv-cross bubblewrap
+    libpugixml-dev libb64-dev libpng-dev libgtest-dev libgmock-dev python3 mesa-vulkan-drivers spirv-cross bubblewrap
 }
 
 # conda_environment NAME PACKAGE... makes $cache/NAME, unless it holds every PACKAGE (or PACKAGE=VERSION) already.

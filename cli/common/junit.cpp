@@ -40,37 +40,52 @@ void add_case(pugi::xml_node suite, const JUnitCase& test) {
     std::to_chars(digits.data(), &digits.back(), *test.seconds, std::chars_format::fixed, 3);
     add_attribute(element, "time", digits.data());
   }
-  if (test.result == Result::Passed && test.detail.empty()) return;
-
-  constexpr std::array kTags{"system-out", "failure", "error", "skipped"};  // In the order of Result.
-  const pugi::xml_node outcome = element.append_child(kTags[static_cast<size_t>(test.result)]);
-  if (test.result != Result::Passed) add_attribute(outcome, "message", test.message);
-  std::string detail;
+  std::string detail, output;
   for (const std::string_view line : split_lines(test.detail)) detail += xml_characters(line) + '\n';
-  outcome.text() = detail.c_str();
+  if (test.result == Result::Passed) {
+    output = detail;
+  } else {
+    constexpr std::array kTags{"", "failure", "error", "skipped"};  // In the order of Result.
+    const pugi::xml_node outcome = element.append_child(kTags[static_cast<size_t>(test.result)]);
+    add_attribute(outcome, "message", test.message);
+    outcome.text() = detail.c_str();
+  }
+  for (const std::string& file : test.attachments) output += "[[ATTACHMENT|" + xml_characters(file) + "]]\n";
+  if (!output.empty()) element.append_child("system-out").text() = output.c_str();
+}
+
+void add_counts(pugi::xml_node element, std::string_view name, std::span<const JUnitSuite> suites, bool with_skipped) {
+  std::array<size_t, 4> counts{};
+  size_t total = 0;
+  for (const JUnitSuite& suite : suites) {
+    for (const JUnitCase& test : suite.cases) ++counts.at(static_cast<size_t>(test.result)), ++total;
+  }
+  const auto count = [&](Result result) { return std::to_string(counts.at(static_cast<size_t>(result))); };
+  add_attribute(element, "name", name);
+  add_attribute(element, "tests", std::to_string(total));
+  add_attribute(element, "failures", count(Result::Failed));
+  add_attribute(element, "errors", count(Result::Error));
+  if (with_skipped) add_attribute(element, "skipped", count(Result::Skipped));
 }
 
 }  // namespace
 
 std::string junit_xml(std::string_view suite_name, std::span<const JUnitCase> cases) {
+  return junit_xml(suite_name, std::array{JUnitSuite{std::string(suite_name), {cases.begin(), cases.end()}}});
+}
+
+std::string junit_xml(std::string_view name, std::span<const JUnitSuite> suites) {
   pugi::xml_document document;
   const pugi::xml_node declaration = document.append_child(pugi::node_declaration);
   add_attribute(declaration, "version", "1.0");
   add_attribute(declaration, "encoding", "UTF-8");
-
-  const auto count = [&](Result result) {
-    return std::to_string(std::ranges::count(cases, result, &JUnitCase::result));
-  };
   pugi::xml_node root = document.append_child("testsuites");
-  const pugi::xml_node suite = root.append_child("testsuite");
-  for (const pugi::xml_node element : {root, suite}) {
-    add_attribute(element, "name", suite_name);
-    add_attribute(element, "tests", std::to_string(cases.size()));
-    add_attribute(element, "failures", count(Result::Failed));
-    add_attribute(element, "errors", count(Result::Error));
+  add_counts(root, name, suites, false);
+  for (const JUnitSuite& suite : suites) {
+    const pugi::xml_node element = root.append_child("testsuite");
+    add_counts(element, suite.name, {&suite, 1}, true);
+    for (const JUnitCase& test : suite.cases) add_case(element, test);
   }
-  add_attribute(suite, "skipped", count(Result::Skipped));
-  for (const JUnitCase& test : cases) add_case(suite, test);
 
   std::ostringstream xml;
   document.save(xml, "  ");

@@ -5,6 +5,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace spvguard {
 
@@ -16,8 +17,16 @@ struct JUnitCase {
   Result result = Result::Passed;
   std::string message, detail;
   std::optional<double> seconds;
+  std::vector<std::string> attachments;  // Files, as Jenkins and GitLab find them.
 };
 
+struct JUnitSuite {
+  std::string name;
+  std::vector<JUnitCase> cases;
+};
+
+std::string junit_xml(std::string_view name, std::span<const JUnitSuite> suites);
+// With one suite of that name.
 std::string junit_xml(std::string_view suite_name, std::span<const JUnitCase> cases);
 
 }  // namespace spvguard

@@ -17,7 +17,7 @@ std::vector<std::string> problems_in_replace_dir(const std::string& folder) {
       const std::string bytes = read_file(file);
       const Words module = decode_module(bytes).words;
       if (decode_text(bytes)) throw Error("it is assembly text, and the layer needs a binary module");
-      if (const std::string error = validation_error(module); !error.empty())
+      if (const std::string error = validation_error(module); !error.empty() && why_not_validated(module).empty())
         throw Error(tools_version() + " finds it invalid: " + error);
     } catch (const Error& error) {
       problems.push_back("replace_dir: " + file + ": " + error.what());

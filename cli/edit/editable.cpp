@@ -70,12 +70,30 @@ void check_round_trip(WordSpan original, WordSpan rebuilt) {
   require_within(interface_of(rebuilt), interface_of(original), "GLSL would add ");
   Facts modes = operands_of(rebuilt, "OpExecutionMode", 2);
   modes.insert("LocalSize");
-  require_within(operands_of(original, "OpExecutionMode", 2), modes, "GLSL would lose the execution mode ");
+  // DXVK gives these to nearly every shader, and few depend on them.
+  Facts own_modes = operands_of(original, "OpExecutionMode", 2);
+  const size_t float_controls = std::erase_if(own_modes, [](const std::string& mode) {
+    return mode.starts_with("Denorm") || mode.starts_with("RoundingMode") || mode.starts_with("SignedZero");
+  });
+  require_within(own_modes, modes, "GLSL would lose the execution mode ");
   // These need no feature of the device.
   Facts allowed{"Shader",        "Matrix",      "InputAttachment", "Sampled1D",        "Image1D",
                 "SampledBuffer", "ImageBuffer", "ImageQuery",      "DerivativeControl"};
   allowed.merge(operands_of(original, "OpCapability", 1));
   require_within(operands_of(rebuilt, "OpCapability", 1), allowed, "GLSL would need the capability ");
+  if (float_controls != 0 || !why_not_validated(original).empty())
+    print_message("the GLSL may lack the shader's rules for denormals, rounding and NaN; --assembly keeps them");
+}
+
+// Some games ship modules that are not valid, and drivers take them.
+void validate(WordSpan module, WordSpan original) {
+  const std::string error = validation_error(module);
+  if (error.empty()) return;
+  if (const std::string why = why_not_validated(module); !why.empty())
+    return print_message("the replacement is not validated: " + why);
+  if (validation_error(original).empty() || !why_not_validated(original).empty())
+    throw Error("it is not valid: " + error);
+  print_message("neither the original nor the replacement passes the validator: " + error);
 }
 
 Editable as_glsl(WordSpan module) {
@@ -120,10 +138,7 @@ Words build_replacement(const Editable& edited, const std::string& file, WordSpa
   try {
     if (!edited.is_glsl) module = assemble(edited.text);
     module[1] = original[1];  // The version.
-    // Some games ship modules that are not valid, and drivers take them.
-    const std::string error = validation_error(module);
-    if (!error.empty() && validation_error(original).empty()) throw Error("it is not valid: " + error);
-    if (!error.empty()) print_message("neither the original nor the replacement passes the validator: " + error);
+    validate(module, original);
     const std::vector<EntryPointName> offered = identify(module).entry_points;
     for (const EntryPointName& entry : identify(original).entry_points) {
       if (std::ranges::count(offered, entry) == 0)

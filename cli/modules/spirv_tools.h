@@ -11,8 +11,14 @@ namespace spvguard::cli {
 // Error with the line and the column.
 Words assemble(const std::string& text);
 
-// Throws Error.
+// An instruction that is newer than SPIRV-Tools becomes a line of numbers, which `assemble` takes. Throws Error.
 std::string disassemble(WordSpan module);
+
+// Empty unless the module has such an instruction, and `validation_error` therefore says nothing of its validity.
+std::string why_not_validated(WordSpan module);
+
+// Adds a sentence to the assembler's complaint about a name that it does not know.
+std::string with_hint_of_age(const std::string& complaint);
 
 // The validator's first error, or an empty string. It assumes the newest Vulkan that it knows, and allows scalar
 // layout.

@@ -42,6 +42,13 @@ std::set<std::string> show_rules(const Bundle& bundle) {
   return folders;
 }
 
+void show_doubts(WordSpan module) {
+  const std::string error = validation_error(module), why = error.empty() ? "" : why_not_validated(module);
+  if (!error.empty())
+    print(why.empty() ? "    It is invalid, and may crash a driver: " + error + '\n'
+                      : "    Not validated: " + why + '\n');
+}
+
 // A link in the folder could lead anywhere.
 void refuse_links(const fs::path& folder, const fs::path& relative) {
   for (fs::path path = folder; const fs::path& part : relative) {
@@ -64,9 +71,7 @@ bool install(const Bundle& bundle, const InstallOptions& options) {
     const bool differs = fs::exists(folder / path) && read_file(folder / path) != bytes;
     loses_any |= differs;
     print(std::string(differs ? "  overwrite " : "  write ") + printable(path) + '\n');
-    const std::string error = path.ends_with(".spv") ? validation_error(decode_module(bytes).words) : "";
-    if (!error.empty())
-      print("    " + tools_version() + " finds it invalid, so it may crash a driver: " + error + '\n');
+    if (path.ends_with(".spv")) show_doubts(decode_module(bytes).words);
   }
   for (const std::string& subfolder : subfolders) {
     refuse_links(folder, subfolder);

@@ -1,11 +1,11 @@
 // `spvguard run` starts a program under the layer, and can collect its findings for CI.
 #include <memory>
 
+#include "cli/baseline/baseline.h"
 #include "cli/common/console.h"
 #include "cli/common/files.h"
 #include "cli/common/junit.h"
 #include "cli/common/set_option.h"
-#include "cli/run/baseline.h"
 #include "cli/run/layer_channel.h"
 #include "cli/run/result.h"
 #include "layer/findings/report.h"

@@ -1,6 +1,9 @@
 // Words the summary and the JUnit cases of a run, and chooses its exit status.
 #include "cli/run/result.h"
 
+#include <map>
+
+#include "cli/baseline/entries.h"
 #include "cli/command.h"
 #include "cli/common/console.h"
 #include "cli/common/junit.h"
@@ -30,15 +33,35 @@ std::string headline(const RunResult& outcome) {
   return outcome.unchecked.total.empty() ? text : text + ", but " + outcome.unchecked.total + " went unchecked";
 }
 
+// A CI service follows a case by its name, so that has nothing in it which recompiling changes.
 JUnitCase finding_case(const Finding& finding, Result result) {
-  const Site& site = finding.site;
-  const std::string name =
-      describe_access(finding) + " at word " + std::to_string(site.offset) + ", check " + std::to_string(site.ordinal);
+  const Json entry = lasting_entry(finding);
+  std::string name = describe_access(finding);
+  if (checks_an_index(finding.site.kind) && entry.value("axis", "index") != "index")
+    name += ", " + entry.value("axis", "");
+  if (finding.site.kind == FindingKind::NullDescriptor) name += ", null descriptor";
+  if (entry.contains("statement")) name += " in: " + entry.value("statement", "");
   std::vector<std::string> details = describe_context(finding);
   details.push_back(to_json_line(finding));
-  return {"shader." + hash_text(finding.shader),
-          name + (site.kind == FindingKind::NullDescriptor ? ", null descriptor" : ""), result,
+  return {"shader." + entry.value("shader_name", entry.value("stage", "unnamed")), name, result,
           (result == Result::Skipped ? "in the baseline: " : "") + describe(finding), join(details, "\n")};
+}
+
+// Those with one name are numbered in the order of the source.
+void add_finding_cases(const RunResult& outcome, std::vector<JUnitCase>& cases) {
+  std::vector<std::pair<const Finding*, Result>> all;
+  all.reserve(outcome.findings.size() + outcome.accepted.size());
+  for (const Finding& finding : outcome.findings) all.emplace_back(&finding, Result::Failed);
+  for (const Finding& finding : outcome.accepted) all.emplace_back(&finding, Result::Skipped);
+  std::ranges::stable_sort(all, {}, [](const auto& one) {
+    return std::tuple(one.first->site.line, one.first->site.offset, one.first->site.ordinal);
+  });
+  std::map<std::pair<std::string, std::string>, int> counts;
+  for (const auto& [finding, result] : all) {
+    JUnitCase& added = cases.emplace_back(finding_case(*finding, result));
+    if (const int count = ++counts[{added.group, added.name}]; count > 1)
+      added.name += " (" + std::to_string(count) + ")";
+  }
 }
 
 }  // namespace
@@ -81,8 +104,7 @@ std::string junit_xml(const RunResult& outcome) {
   for (const Unchecked::Reason& reason : outcome.unchecked.reasons) {
     cases.push_back({"spvguard.unchecked", reason.id, Result::Skipped, "unchecked: " + reason.text});
   }
-  for (const Finding& finding : outcome.findings) cases.push_back(finding_case(finding, Result::Failed));
-  for (const Finding& finding : outcome.accepted) cases.push_back(finding_case(finding, Result::Skipped));
+  add_finding_cases(outcome, cases);
   return spvguard::junit_xml("spvguard run " + outcome.program, cases);
 }
 

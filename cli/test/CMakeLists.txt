@@ -4,9 +4,9 @@ spvguard_sources(sources)
 list(REMOVE_ITEM sources command.cpp)
 add_library(spvguard_runner STATIC ${sources})
 target_link_libraries(spvguard_runner
-  PUBLIC spvguard_core spvguard_settings spvguard_findings spvguard_junit spvguard_process volk spirv_tools
+  PUBLIC spvguard_core spvguard_settings spvguard_findings spvguard_junit spvguard_modules spvguard_process volk spirv_tools
   PRIVATE $<TARGET_NAME_IF_EXISTS:glslang::SPIRV> glslang::glslang glslang::glslang-default-resource-limits
-          SPIRV-Tools-opt nlohmann_json::nlohmann_json)
+          SPIRV-Tools-opt png_library ZLIB::ZLIB nlohmann_json::nlohmann_json)
 # Its time goes to the compiler and the driver, so optimising it would only slow the build.
 target_compile_options(spvguard_runner PRIVATE -O0)
 

@@ -1,6 +1,6 @@
 // `spvguard test` runs shader tests on a device, without the layer and with it.
 //
-// format/ parses a .spvtest file into cases. Each case has a job: the shaders, the resources and one dispatch or draw.
+// format/ parses a .spvtest file into cases. Each case has a job: the shaders, the resources and the commands.
 // gpu/ executes a job, run.cpp does that in a child process, and judge.cpp decides whether the case passed. A "bare"
 // run is one without the layer.
 #include "cli/command.h"
@@ -17,6 +17,7 @@
 #include "cli/vulkan/device_choice.h"
 #include "layer/findings/recovery.h"
 #include "layer/findings/status.h"
+#include "layer/os/save_file.h"
 #include "layer/os/text.h"
 
 namespace spvguard::cli::test_command {
@@ -26,10 +27,12 @@ namespace fs = std::filesystem;
 using runner::CaseResult;
 using runner::Verdict;
 
+constexpr const char* kNoDevice = "the Vulkan loader found no device; is a driver installed?";
+
 struct Arguments {
   std::vector<std::string> paths, filters, sets;
-  std::string junit, route;
-  bool list = false, list_devices = false, verbose = false, no_bare = false;
+  std::string junit, route, pictures;
+  bool list = false, list_devices = false, verbose = false, no_bare = false, all_devices = false;
   runner::RunOptions options{.device = runner::device_from_environment()};
 };
 
@@ -103,6 +106,7 @@ std::vector<LoadedTest> load_all(const Arguments& arguments) {
   std::vector<LoadedTest> all;
   for (const runner::FoundTest& found : find_all(arguments.paths)) {
     LoadedTest test{found.name};
+    show_progress("compiling " + printable(found.name));
     try {
       test.file = runner::load_test(found.file, route);
     } catch (const runner::BadTest& error) {
@@ -110,10 +114,12 @@ std::vector<LoadedTest> load_all(const Arguments& arguments) {
     } catch (const std::bad_alloc&) {
       test.error = found.file.string() + ": " + kNoMemoryForInput;
     }
+    clear_progress();
     for (size_t i = 0; i < test.file.cases.size(); ++i) {
       if (is_chosen(full_name(test.name, test.file.cases[i]), arguments.filters)) test.chosen.push_back(i);
     }
     // A bad file's cases have no names, so no filter can rule them out.
+    if (!test.chosen.empty()) std::ranges::for_each(test.file.notes, print_message);
     if (!test.chosen.empty() || !test.error.empty()) all.push_back(std::move(test));
   }
   if (all.empty())
@@ -136,7 +142,7 @@ std::string describe(const runner::DeviceDescription& device) { return printable
 
 int print_devices(const runner::RunOptions& options) {
   const std::vector<runner::DeviceDescription> devices = runner::list_devices(options);
-  if (devices.empty()) throw Error("the Vulkan loader found no device; is a driver installed?");
+  if (devices.empty()) throw Error(kNoDevice);
   for (size_t i = 0; i < devices.size(); ++i) print(std::to_string(i) + "  " + describe(devices[i]) + '\n');
   return kExitSuccess;
 }
@@ -157,19 +163,25 @@ size_t longest_name(const std::vector<LoadedTest>& tests) {
   return width;
 }
 
-std::vector<CaseResult> run_all(const std::vector<LoadedTest>& tests, const Arguments& arguments) {
+std::vector<CaseResult> run_all(const std::vector<LoadedTest>& tests, const Arguments& arguments,
+                                const runner::DeviceDescription& device) {
   const size_t width = longest_name(tests);
-  print(runner::table_heading(width));
+  print("Device: " + describe(device) + "\n\n" + runner::table_heading(width));
+  size_t total = 0;
+  for (const LoadedTest& test : tests) total += test.error.empty() ? test.chosen.size() : 1;
   std::vector<CaseResult> results;
   const auto add = [&](CaseResult result) {
+    clear_progress();
     print(table_row(result, width, arguments.verbose));
     results.push_back(std::move(result));
   };
+  std::set<fs::path> settled;
   for (const LoadedTest& test : tests) {
     if (!test.error.empty()) add({.name = test.name, .verdict = Verdict::BadFile, .problems = {test.error}});
-    runner::FileRunner file_runner(test.file, arguments.options);
+    runner::FileRunner file_runner(test.file, arguments.options, settled);
     for (const size_t i : test.chosen) {
       const std::string name = full_name(test.name, test.file.cases[i]);
+      show_progress(std::to_string(results.size() + 1) + " of " + std::to_string(total) + ": " + printable(name));
       try {
         add(file_runner.run(name, test.file.cases[i]));
       } catch (const std::bad_alloc&) {
@@ -177,7 +189,35 @@ std::vector<CaseResult> run_all(const std::vector<LoadedTest>& tests, const Argu
       }
     }
   }
+  print('\n' + table_summary(results));
   return results;
+}
+
+int status_of(const std::vector<CaseResult>& results) {
+  const auto any = [&](Verdict verdict) { return std::ranges::count(results, verdict, &CaseResult::verdict) != 0; };
+  if (any(Verdict::BadFile)) return kExitBadInput;
+  return any(Verdict::Failed) ? kExitFindings : kExitSuccess;
+}
+
+int test_every_device(Arguments arguments) {
+  const std::vector<runner::DeviceDescription> devices = runner::list_devices(arguments.options);
+  if (devices.empty()) throw Error(kNoDevice);
+  const std::vector<LoadedTest> tests = load_all(arguments);
+  const fs::path pictures = arguments.options.pictures;
+  std::vector<runner::DeviceResults> all;
+  int status = kExitSuccess;
+  for (const runner::DeviceDescription& device : devices) {
+    arguments.options.device = std::to_string(all.size());
+    arguments.options.pictures = pictures / ("device" + arguments.options.device);
+    all.push_back({device, run_all(tests, arguments, device)});
+    status = std::max(status, status_of(all.back().results));
+    print("\n");
+    // The next device may freeze the machine.
+    if (!arguments.junit.empty() && (all.size() == devices.size() || !is_stream(arguments.junit)))
+      write_file(arguments.junit, to_junit(all, SPVGUARD_VERSION));
+  }
+  print(table_of_devices(all, longest_name(tests)));
+  return status;
 }
 
 int test(Arguments& arguments) {
@@ -186,21 +226,18 @@ int test(Arguments& arguments) {
   options.scratch = fs::absolute(folder / "run");
   options.run_bare = !arguments.no_bare;
   options.bare = bare_environment();
+  const fs::path beside_results = is_stream(arguments.junit) ? "" : fs::path(arguments.junit).parent_path();
+  options.pictures = arguments.pictures.empty() ? beside_results / "spvguard-pictures" : fs::path(arguments.pictures);
   if (arguments.list_devices) return print_devices(options);
   if (arguments.list) return list_tests(load_all(arguments));
 
   folder.require_room();
   options.guarded = guarded_environment(options.bare, arguments.sets);
+  if (arguments.all_devices) return test_every_device(arguments);
   const runner::DeviceDescription device = chosen_device(options);
-  const std::vector<LoadedTest> tests = load_all(arguments);
-  print("Device: " + describe(device) + "\n\n");
-  const std::vector<CaseResult> results = run_all(tests, arguments);
-  print('\n' + table_summary(results));
+  const std::vector<CaseResult> results = run_all(load_all(arguments), arguments, device);
   if (!arguments.junit.empty()) write_file(arguments.junit, to_junit(results, device.name));
-
-  const auto any = [&](Verdict verdict) { return std::ranges::count(results, verdict, &CaseResult::verdict) != 0; };
-  if (any(Verdict::BadFile)) return kExitBadInput;
-  return any(Verdict::Failed) ? kExitFindings : kExitSuccess;
+  return status_of(results);
 }
 
 Action define(CLI::App& app) {
@@ -210,6 +247,14 @@ Action define(CLI::App& app) {
       ->type_name("PATH");
   app.add_option("--device", options.device, "An index or part of a name; the default is $SPVGUARD_TEST_DEVICE, or 0")
       ->type_name("DEVICE");
+  CLI::Option* all_devices =
+      app.add_flag("--all-devices", arguments->all_devices, "Run on every device, and compare them")
+          ->excludes("--device");
+  app.add_flag("--update", options.update, "Write the reference files that differ, and say how they did")
+      ->excludes(all_devices);
+  app.add_option("--pictures", arguments->pictures,
+                 "Where the pictures of failed tests go, in place of spvguard-pictures")
+      ->type_name("FOLDER");
   app.add_flag("--list-devices", arguments->list_devices, "List the devices, and run nothing");
   app.add_flag("--list", arguments->list, "List the tests, and run nothing");
   add_repeated_option(app, "--filter", arguments->filters, "Only tests with this in their name; * stands for any text")

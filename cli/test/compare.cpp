@@ -5,6 +5,7 @@
 #include <limits>
 #include <nlohmann/json.hpp>
 
+#include "cli/test/references.h"
 #include "layer/os/text.h"
 
 namespace spvguard::runner {
@@ -12,26 +13,35 @@ namespace {
 
 constexpr size_t kValuesShown = 16;
 
-struct ActualValue {
-  size_t offset;
-  std::string text;
-  bool allowed;
-};
-
-std::vector<ActualValue> actual_values(const ExpectedValues& expected, std::string_view bytes) {
-  std::vector<ActualValue> found;
-  size_t offset = expected.offset;
-  for (const Value& value : expected.values) {
-    const uint64_t bits = bits_at(bytes.substr(offset), value.type);
-    found.push_back({offset, to_text(value.type, bits), allows(value, bits, expected.tolerance)});
-    offset += size_of(value.type);
+// An expectation's values beside the bytes of one run.
+class Comparison {
+ public:
+  Comparison(const ExpectedValues& expected, std::string_view bytes)
+      : expected_(expected), bytes_(bytes), offsets_(expected.offsets) {
+    for (size_t offset = expected.offset; offsets_.size() < expected.values.size();) {
+      offsets_.push_back(offset);
+      offset += size_of(expected.values[offsets_.size() - 1].type);
+    }
   }
-  return found;
-}
 
-size_t first_wrong(const std::vector<ActualValue>& found) {
-  return static_cast<size_t>(std::ranges::find(found, false, &ActualValue::allowed) - found.begin());
-}
+  size_t offset(size_t i) const { return offsets_[i]; }
+  std::string text(size_t i) const { return to_text(expected_.values[i].type, bits(i)); }
+  bool is_right(size_t i) const { return allows(expected_.values[i], bits(i), expected_.tolerance); }
+
+  std::optional<size_t> first_wrong() const {
+    for (size_t i = 0; i < offsets_.size(); ++i) {
+      if (!is_right(i)) return i;
+    }
+    return std::nullopt;
+  }
+
+ private:
+  uint64_t bits(size_t i) const { return bits_at(bytes_.substr(offsets_[i]), expected_.values[i].type); }
+
+  const ExpectedValues& expected_;
+  std::string_view bytes_;
+  std::vector<size_t> offsets_;
+};
 
 std::string at_line(int line) { return "line " + std::to_string(line) + ": "; }
 
@@ -74,28 +84,29 @@ void append_aligned(const std::vector<Row>& rows, std::vector<std::string>& line
 void tabulate(const Resource& resource, const ExpectedValues& expected, const std::vector<LabelledRun>& runs,
               std::vector<std::string>& lines) {
   const size_t count = expected.values.size();
-  const std::vector<ActualValue> before = actual_values(expected, resource.initial_bytes());
-  std::vector<std::vector<ActualValue>> results;
+  const Bytes initial = resource.initial_bytes();
+  const Comparison before(expected, initial);
+  std::vector<Comparison> results;
   size_t focus = 0;
-  for (const LabelledRun& run : runs) {
-    results.push_back(actual_values(expected, (*run.contents)[expected.resource]));
-    if (const size_t wrong = first_wrong(results.back()); wrong < count) focus = wrong;
-  }
+  for (const LabelledRun& run : runs)
+    focus = results.emplace_back(expected, (*run.contents)[expected.result]).first_wrong().value_or(focus);
   const size_t start = focus / kValuesShown * kValuesShown, end = std::min(start + kValuesShown, count);
 
   std::vector<Row> rows{{"before"}, {"expected"}};
   for (const LabelledRun& run : runs) rows.push_back({run.label});
   for (size_t i = start; i < end; ++i) {
-    rows[0].push_back(" " + before[i].text + " ");
+    rows[0].push_back(" " + before.text(i) + " ");
     rows[1].push_back(" " + to_text(expected.values[i]) + " ");
     for (size_t run = 0; run < runs.size(); ++run) {
-      const ActualValue& found = results[run][i];
-      rows[2 + run].push_back(found.allowed ? " " + found.text + " " : "[" + found.text + "]");
+      const std::string text = results[run].text(i);
+      rows[2 + run].push_back(results[run].is_right(i) ? " " + text + " " : "[" + text + "]");
     }
   }
-  const size_t offset = before[start].offset;
-  lines.push_back(resource.name + (offset != 0 ? ", from byte " + std::to_string(offset) : "") +
-                  (end < count ? ", in part:" : ":"));
+  const size_t offset = before.offset(start);
+  const std::string from = expected.name_of ? ", from " + expected.name_of(start)
+                           : offset != 0    ? ", from byte " + std::to_string(offset)
+                                            : "";
+  lines.push_back(resource.name + from + (end < count ? ", in part:" : ":"));
   append_aligned(rows, lines);
 }
 
@@ -104,12 +115,18 @@ void tabulate(const Resource& resource, const ExpectedValues& expected, const st
 Problems compare_values(const Case& test, const std::vector<Bytes>& contents) {
   Problems problems;
   for (const ExpectedValues& expected : test.values) {
-    const std::vector<ActualValue> found = actual_values(expected, contents[expected.resource]);
-    const size_t wrong = first_wrong(found);
-    if (wrong == found.size()) continue;
-    problems.push_back(at_line(expected.line) + "'" + test.job.resources[expected.resource].name + "' has " +
-                       found[wrong].text + " at byte " + std::to_string(found[wrong].offset) + ", expected " +
-                       to_text(expected.values[wrong]));
+    const Comparison found(expected, contents[expected.result]);
+    const std::optional<size_t> wrong = found.first_wrong();
+    if (!wrong) continue;
+    const std::string what = expected.name_of
+                                 ? expected.name_of(*wrong) + " is " + found.text(*wrong)
+                                 : "'" + test.job.resources[expected.resource].name + "' has " + found.text(*wrong) +
+                                       " at byte " + std::to_string(found.offset(*wrong));
+    problems.push_back(at_line(expected.line) + what + ", expected " + to_text(expected.values[*wrong]));
+  }
+  for (const ExpectedFile& expected : test.files) {
+    const std::string difference = difference_from(expected, test.job, contents);
+    if (!difference.empty()) problems.push_back(at_line(expected.line) + difference);
   }
   return problems;
 }

@@ -11,7 +11,7 @@ namespace spvguard::runner {
 
 using Problems = std::vector<std::string>;
 
-// `contents` has the bytes of each of the job's resources.
+// `contents` is as Job::result_count says. This covers the reference files too.
 Problems compare_values(const Case& test, const std::vector<Bytes>& contents);
 
 // `modules` has the code that the driver got for each of the job's shaders.

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <chrono>
 
+#include "cli/test/references.h"
 #include "layer/os/text.h"
 
 namespace spvguard::runner {
@@ -63,17 +64,27 @@ CaseResult FileRunner::run(const std::string& name, const Case& test) {
   CaseResult result{name};
   const Run guarded = run_once(test, Mode::Guarded, options_);
   if (guarded.ending == Ending::Unsupported) return {name, Verdict::Skipped, BareResult::NotRun, "", {guarded.reason}};
-  result.problems = problems_of(test, guarded, Mode::Guarded);
-
   std::vector<NamedRun> runs{{"with the layer", &guarded}};
   Run reporting;
-  if (test.findings && guarded.finished()) {
+  const bool reports = test.findings && guarded.finished();
+  if (reports) {
     reporting = run_once(test, Mode::Reporting, options_);
-    Problems more = problems_of(test, reporting, Mode::Reporting);
-    std::erase_if(more, [&](const std::string& problem) { return std::ranges::count(result.problems, problem) != 0; });
-    append(result.problems, more, "with report on, ");
     runs.push_back({"with report on", &reporting});
   }
+  const auto all_problems = [&](const Case& judged) {
+    Problems problems = problems_of(judged, guarded, Mode::Guarded);
+    Problems more = reports ? problems_of(judged, reporting, Mode::Reporting) : Problems{};
+    std::erase_if(more, [&](const std::string& problem) { return std::ranges::count(problems, problem) != 0; });
+    append(problems, more, "with report on, ");
+    return problems;
+  };
+  if (guarded.finished() && !test.files.empty()) {
+    // A run that fails in another way must not become the reference.
+    Case without_files = test;
+    without_files.files.clear();
+    look_at_references(test, guarded, options_.update && all_problems(without_files).empty(), result);
+  }
+  result.problems = all_problems(test);
   if (options_.run_bare) {
     judge_bare(test, result);
     runs.insert(runs.begin(), {"without the layer", &run_bare(test)});
@@ -83,10 +94,30 @@ CaseResult FileRunner::run(const std::string& name, const Case& test) {
   }
 
   if (!result.problems.empty()) result.verdict = Verdict::Failed;
+  append(result.details, result.pictures, "picture: ");
   if (!file_.about.empty()) result.details.push_back(file_.about);
   append(result.details, details_of(test, runs));
   result.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
   return result;
+}
+
+void FileRunner::look_at_references(const Case& test, const Run& run, bool may_update, CaseResult& result) {
+  std::string stem = result.name;
+  std::ranges::replace_if(
+      stem, [](char c) { return c == '/' || c == ':' || c == '.'; }, '_');
+  for (const ExpectedFile& expected : test.files) {
+    const std::string difference = difference_from(expected, test.job, run.contents);
+    const bool is_first = may_update && settled_.insert(std::filesystem::weakly_canonical(expected.file)).second;
+    if (difference.empty()) continue;
+    try {
+      append(result.pictures, save_pictures(expected, test.job, run.contents,
+                                            options_.pictures / (stem + "." + std::to_string(expected.line))));
+      if (is_first) update_reference(expected, test.job, run.contents);
+      if (is_first) result.updates.push_back("updated " + difference.substr(0, difference.find("; --update")));
+    } catch (const std::runtime_error& error) {
+      result.details.emplace_back(error.what());
+    }
+  }
 }
 
 const Run& FileRunner::run_bare(const Case& test) {
@@ -101,13 +132,13 @@ void FileRunner::judge_bare(const Case& test, CaseResult& result) {
     // Another case counts only if it has the same job. One marked same_without_layer may expect the overrun itself, so
     // matching it does not show that the driver was safe.
     if (&other != &test && (other.same_without_layer || other.job_key != test.job_key)) return false;
-    return !other.values.empty() && compare_values(other, run.contents).empty();
+    return other.expects_contents() && compare_values(other, run.contents).empty();
   };
   if (!run.finished()) {
     result.bare = run.ending == Ending::TimedOut  ? BareResult::TimedOut
                   : run.ending == Ending::Crashed ? BareResult::Crashed
                                                   : BareResult::Failed;
-  } else if (test.values.empty()) {
+  } else if (!test.expects_contents()) {
     result.bare = BareResult::NoValues;
   } else if (fits(test)) {
     result.bare = BareResult::Right;

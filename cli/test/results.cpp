@@ -50,6 +50,23 @@ std::string indented(const std::vector<std::string>& texts) {
   return block;
 }
 
+JUnitCase junit_case(const CaseResult& result) {
+  using Result = JUnitCase::Result;
+  constexpr std::array kResults{Result::Passed, Result::Failed, Result::Skipped, Result::Error};
+  const std::string first = result.problems.empty() ? "" : result.problems.front();
+  return {.group = result.name.substr(0, result.name.find(':')),
+          .name = result.name,
+          .result = kResults[static_cast<size_t>(result.verdict)],
+          .message = result.verdict == Verdict::Skipped ? "needs " + first : first,
+          .detail = indented(result.problems) + indented(result.details),
+          .seconds = result.seconds,
+          .attachments = result.pictures};
+}
+
+std::string cell_text(const CaseResult& result) {
+  return result.verdict == Verdict::Skipped ? "skipped" : verdict_text(result);
+}
+
 }  // namespace
 
 std::string table_heading(size_t width) {
@@ -59,6 +76,8 @@ std::string table_heading(size_t width) {
 std::string table_row(const CaseResult& result, size_t width, bool verbose) {
   std::string row = padded(printable(result.name), width) + padded(printable(bare_text(result)), kBareWidth) +
                     printable(verdict_text(result)) + "\n";
+  row += indented(result.updates);
+  if (!result.updates.empty() && result.verdict == Verdict::Passed && !verbose) return row + indented(result.pictures);
   if (result.verdict == Verdict::Skipped || (result.verdict == Verdict::Passed && !verbose)) return row;
   return row + indented(result.problems) + indented(result.details);
 }
@@ -81,19 +100,46 @@ std::string table_summary(const std::vector<CaseResult>& results) {
 }
 
 std::string to_junit(const std::vector<CaseResult>& results, const std::string& device) {
-  using Result = JUnitCase::Result;
-  constexpr std::array kResults{Result::Passed, Result::Failed, Result::Skipped, Result::Error};
-  std::vector<JUnitCase> cases;
-  for (const CaseResult& result : results) {
-    const std::string first = result.problems.empty() ? "" : result.problems.front();
-    cases.push_back({.group = result.name.substr(0, result.name.find(':')),
-                     .name = result.name,
-                     .result = kResults[static_cast<size_t>(result.verdict)],
-                     .message = result.verdict == Verdict::Skipped ? "needs " + first : first,
-                     .detail = indented(result.problems) + indented(result.details),
-                     .seconds = result.seconds});
-  }
+  std::vector<JUnitCase> cases(results.size());
+  std::ranges::transform(results, cases.begin(), junit_case);
   return junit_xml("spvguard test on " + device, cases);
+}
+
+std::string table_of_devices(const std::vector<DeviceResults>& all, size_t width) {
+  std::string text, heading = padded("TEST", width);
+  for (size_t device = 0; device < all.size(); ++device) {
+    text += "Device " + std::to_string(device) + ": " +
+            printable(all[device].device.name + ", " + all[device].device.driver) + '\n';
+    heading += padded("DEVICE " + std::to_string(device), kBareWidth);
+  }
+  text.append("\n").append(trim(heading)) += '\n';
+  size_t differing = 0;
+  for (size_t row = 0; row < all.front().results.size(); ++row) {
+    std::string line = padded(printable(all.front().results[row].name), width);
+    std::set<std::string> outcomes;
+    for (const DeviceResults& one : all) {
+      line += padded(cell_text(one.results[row]), kBareWidth);
+      if (one.results[row].verdict != Verdict::Skipped) outcomes.insert(cell_text(one.results[row]));
+    }
+    differing += outcomes.size() > 1 ? 1 : 0;
+    text.append(outcomes.size() > 1 ? line + "<- differs" : std::string(trim(line))) += '\n';
+  }
+  return text + "\nThe devices differ in " + std::to_string(differing) + " of " +
+         std::to_string(all.front().results.size()) + ".\n";
+}
+
+std::string to_junit(const std::vector<DeviceResults>& all, const std::string& version) {
+  std::vector<JUnitSuite> suites;
+  for (const auto& [device, results] : all) {
+    const std::string number = "device " + std::to_string(suites.size());
+    JUnitSuite& suite = suites.emplace_back(JUnitSuite{number + ": " + device.name + ", " + device.driver});
+    for (const CaseResult& result : results) {
+      JUnitCase& test = suite.cases.emplace_back(junit_case(result));
+      test.group.insert(0, number + ".");
+      test.detail.insert(0, "    without the layer: " + bare_text(result) + '\n');
+    }
+  }
+  return junit_xml("spvguard " + version + " test", suites);
 }
 
 }  // namespace spvguard::runner

@@ -30,7 +30,7 @@ Environment environment_of(const Case& test, Mode mode, const RunOptions& option
   environment.try_emplace(variable_name(Key::Strict), "on");
   // Settings that the test leaves out get their defaults, not values from the user's profiles or vk_layer_settings.txt.
   environment.try_emplace(variable_name(Key::Profile), settings::kNone);
-  // The format is older than `checks`, so a test gets them only if it asks.
+  // Version 1 is older than `checks`, so such a test gets them only if it asks.
   environment.try_emplace(variable_name(Key::Checks), settings::kNone);
   for (const settings::Setting& each : settings::all_settings()) {
     if (!each.default_value.empty()) environment.try_emplace(variable_name(each.key), each.default_value);
@@ -52,7 +52,7 @@ void execute_into_fields(const Job& job, const std::string& device, std::vector<
   Executed executed;
   const auto keep = [&] {
     fields = std::move(executed.contents);
-    fields.resize(job.resources.size());
+    fields.resize(job.result_count());
     fields.insert(fields.end(), executed.validation_errors.begin(), executed.validation_errors.end());
   };
   try {
@@ -108,10 +108,10 @@ Run run_once(const Case& test, Mode mode, const RunOptions& options) {
                                    environment_of(test, mode, options), test.time_limit.value_or(options.time_limit),
                                    options.scratch / "output");
   Run run{child.ending, child.reason, child.output};
-  for (size_t i = job.resources.size(); i < child.fields.size(); ++i) {
+  for (size_t i = job.result_count(); i < child.fields.size(); ++i) {
     run.problems.push_back("validation error " + child.fields[i]);
   }
-  child.fields.resize(job.resources.size());
+  child.fields.resize(job.result_count());
   run.contents = std::move(child.fields);
   if (mode == Mode::Bare) return run;
   require_room(job, options.scratch);

@@ -17,7 +17,9 @@ struct RunOptions {
   std::string device;             // As `choose_device` takes it.
   double time_limit = 30;         // Seconds for each run of a case that sets none.
   bool run_bare = true;
-  bool require_control = false;  // Fail a case that would pass if the layer did nothing.
+  bool require_control = false;    // Fail a case that would pass if the layer did nothing.
+  bool update = false;             // Write the reference files that differ.
+  std::filesystem::path pictures;  // The folder for those of failed cases.
 };
 
 // Without the layer, with it, and with it reporting. Reporting adds code to the shaders, so it needs a run of its own.

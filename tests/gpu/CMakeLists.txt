@@ -18,5 +18,6 @@ set_property(DIRECTORY APPEND PROPERTY TEST_INCLUDE_FILES ${CMAKE_CURRENT_BINARY
 
 spvguard_test(gpu)
 target_link_libraries(gpu_tests PRIVATE test_command spvguard_runner)
-target_compile_definitions(gpu_tests PRIVATE SUITE="${suite}" SUITE_STEP="$<TARGET_FILE:suite_step>")
+target_compile_definitions(gpu_tests PRIVATE SUITE="${suite}" SUITE_STEP="$<TARGET_FILE:suite_step>"
+                                             SPVGUARD="$<TARGET_FILE:spvguard>" EXAMPLE="${PROJECT_SOURCE_DIR}/examples/engine")
 add_dependencies(gpu_tests spvguard spvguard_layer suite_step)

@@ -40,7 +40,7 @@ Bytes bytes_of(const std::string& values) {
 bool accepts(const std::string& expected, const std::string& found, double tolerance = 0) {
   Directive directive("t", 1, "expect: " + expected);
   const Value value = read_expected(directive).at(0);
-  return allows(value, bits_at(bytes_of(found), value.type), tolerance);
+  return allows(value, bits_at(bytes_of(found), value.type), {tolerance});
 }
 
 TEST(Values, HaveTheirTypesBits) {
@@ -171,7 +171,7 @@ TEST(Format, MistakesInFilesAndShadersNameTheLine) {
   const std::vector<std::pair<std::string, std::string>> mistakes{
       {"", "t:1: a shader test starts with"},
       {"#version 450\n" + empty, "t:2: a shader test starts with"},
-      {"spvtest 2\n", "t:1: version 2 of the format needs a newer spvguard"},
+      {"spvtest 3\n", "t:1: version 3 of the format needs a newer spvguard"},
       {start, "t:2: the test has no shader"},
       {start + "[pixel]\n", "t:3: unknown section 'pixel'"},
       {start + "[compute]\n#version 450\n\nvoid main() { x = 1; }\n", "t:6: 'x' : undeclared identifier"},

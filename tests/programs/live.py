@@ -58,8 +58,8 @@ class Session:
         shot = subprocess.check_output(["xwd", "-root", "-silent", "-nobdrs"], env=self.environment)
         (self.run.folder / f"{name}.xwd").write_bytes(shot)
         header = struct.unpack(">20I", shot[:80])
-        header_size, row_size, colour_map_size = header[0], header[12], header[19] * 12
-        start = header_size + colour_map_size + self.scene.pixel[1] * row_size + self.scene.pixel[0] * 4
+        header_size, pixel_size, row_size, colour_map_size = header[0], header[11] // 8, header[12], header[19] * 12
+        start = header_size + colour_map_size + self.scene.pixel[1] * row_size + self.scene.pixel[0] * pixel_size
         return shot[start + 2], shot[start + 1], shot[start]
 
     def shows_object(self, name: str = "last") -> bool:
@@ -116,7 +116,7 @@ class Session:
             raise Failure("the object did not come back")
         self.expect("edited", BLUE, "edit", shader)
         self.expect("fixed", CYAN, "live", "set", "fixes=math_domain")
-        return f"{len(shaders)} shaders in use, {answers} answers; hidden, highlighted, edited and fixed in one launch"
+        return f"{len(shaders)} shaders in use, a hunt of {answers} looks; hidden, highlighted, edited and fixed in one launch"
 
 
 @contextlib.contextmanager
@@ -153,13 +153,13 @@ def live_program(name: str, about: str, install: str, stack: str, scene: Scene, 
 
 
 def neverball(zink_debug: str) -> Scene:
-    return Scene(["/usr/games/neverball", "--level", "/usr/share/games/neverball/map-easy/easy.sol"], (512, 500),
+    return Scene(["/usr/games/neverball", "--level", "/usr/share/games/neverball/map-easy/easy.sol"], (352, 495),
                  variables=ZINK | {"SDL_AUDIODRIVER": "dummy", "ZINK_DEBUG": zink_debug})
 
 
 PROGRAMS = [
     live_program("live-vkcube", "spvguard live on a program that records once", "install_packages vulkan-tools",
-                 "system", Scene(["vkcube"], (250, 250), background=(51, 51, 51))),
+                 "system", Scene(["vkcube"], (350, 350), background=(51, 51, 51))),
     live_program("live-neverball", "the same on Zink 26, with pipeline libraries", "install_packages neverball",
                  "current", neverball("optimal_keys,noshobj,gpl")),
     live_program("live-neverball-objects", "the same with shader objects", "install_packages neverball", "current",

@@ -5,6 +5,8 @@ add_executable(frame_loop frame_loop.cpp)
 target_link_libraries(frame_loop PRIVATE volk spirv_tools)
 add_executable(ends_early ends_early.cpp)
 target_link_libraries(ends_early PRIVATE volk spirv_tools)
+add_executable(one_shader one_shader.cpp)
+target_link_libraries(one_shader PRIVATE volk)
 add_executable(every_extension every_extension.cpp)
 target_link_libraries(every_extension PRIVATE volk)
 
@@ -14,4 +16,4 @@ target_compile_definitions(test_user PRIVATE BUILD_FOLDER="${PROJECT_BINARY_DIR}
 
 spvguard_test(tools ${PROJECT_SOURCE_DIR}/cli/bisect/search.cpp ${PROJECT_SOURCE_DIR}/cli/live/hunt.cpp)
 target_link_libraries(tools_tests PRIVATE spvguard_findings test_user nlohmann_json::nlohmann_json)
-add_dependencies(tools_tests spvguard spvguard_layer many_shaders frame_loop ends_early every_extension)
+add_dependencies(tools_tests spvguard spvguard_layer many_shaders frame_loop one_shader ends_early every_extension)

@@ -243,7 +243,7 @@ TEST_F(Bisect, ResumesAJournalThatHasOnlyTheFirstFields) {
   for (const auto& shader : whole["shaders"])
     old["shaders"].push_back({{"hash", shader["hash"]}, {"label", shader["label"]}, {"changed", shader["changed"]}});
   test::write_file(user / "state.json", old.dump());
-  const Finished finished = bisect("--ask --state state.json --set fixes=integer_division", "2", "yes |");
+  const Finished finished = bisect("--ask --state state.json --set fixes=integer_division", "2", "{ echo n; yes; } |");
   EXPECT_THAT(finished.err, AllOf(HasSubstr("resuming after 2 runs"), HasSubstr("found in ")));
   EXPECT_THAT(finished.out, HasSubstr("executable = \"many_shaders\""));
 }

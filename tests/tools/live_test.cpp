@@ -145,7 +145,7 @@ TEST_F(Live, BisectsEveryFixInOneLaunch) {
 }
 
 TEST_F(Live, EditsAShaderAndKeepsItForTheNextLaunch) {
-  const Finished finished = beside_game(R"(EDITOR='sed -i s/84/20/' spvguard edit shader0 --assembly; look
+  const Finished finished = beside_game(R"(EDITOR='sed -i s/84/20/g' spvguard edit shader0 --assembly; look
       EDITOR='sed -i s/OpUDiv/OpFDiv/' spvguard edit shader0; echo $?; look
       echo nonsense > .config/spvguard/profiles/frame_loop.shaders/shader0.spv
       spvguard live set atomics=on; echo $?; look

@@ -13,14 +13,16 @@
 namespace spvguard::runner {
 namespace {
 
-// In the order of PipelineKind.
-constexpr auto kCommands = std::to_array<std::string_view>({"dispatch", "draw", "draw_mesh_tasks", "trace_rays"});
 constexpr auto kTopologies = std::to_array<std::string_view>(
     {"point_list", "line_list", "line_strip", "triangle_list", "triangle_strip", "triangle_fan"});
 
-struct CaseDraft : Case {
-  std::vector<Route> routes{Route::Module};
-};
+constexpr auto kOnlyWithSteps =
+    std::to_array<std::string_view>({"index_buffer", "indirect_buffer", "include", "define", "bind", "push", "write"});
+
+bool suits(const Job& job, Route route) {
+  const auto takes_it = [&](const Step& step) { return can_take(step.job.kind, route); };
+  return job.steps.empty() ? can_take(job.kind, route) : std::ranges::any_of(job.steps, takes_it);
+}
 
 void read_require(Directive& directive, CaseDraft& draft) {
   do {
@@ -38,7 +40,7 @@ void read_route(Directive& directive, CaseDraft& draft) {
   draft.routes.clear();
   do {
     const auto route = static_cast<Route>(directive.choose("route", directive.take_word("a route"), kRouteNames));
-    if (!can_take(draft.job.kind, route)) directive.fail("these stages have no route " + std::string(name(route)));
+    if (!suits(draft.job, route)) directive.fail("these stages have no route " + std::string(name(route)));
     draft.routes.push_back(route);
   } while (directive.has_words());
 }
@@ -49,6 +51,7 @@ void read_descriptors(Directive& directive, CaseDraft& draft) {
   Job& job = draft.job;
   job.descriptors =
       static_cast<Descriptors>(directive.choose("word", directive.take_word("sets or buffers"), kChoices));
+  if (job.uses_heap_mappings() && directive.version() > 1) directive.fail("steps are bound through sets or buffers");
   if (job.descriptors == Descriptors::RecordAddresses && job.kind != PipelineKind::Rays) {
     directive.fail("only ray tracing stages have a shader record");
   }
@@ -84,28 +87,11 @@ void read_specialization(Directive& directive, CaseDraft& draft) {
   draft.job.specialization[id] = to_bytes(values);
 }
 
-void read_command(Directive& directive, CaseDraft& draft) {
-  Job& job = draft.job;
-  const std::string_view fitting = kCommands[static_cast<size_t>(job.kind)];
-  if (directive.keyword() != fitting) directive.fail("these stages run with '" + std::string(fitting) + "'");
-  job.counts = {directive.number(directive.take_word("a count")), 1, 1};
-  if (job.kind != PipelineKind::Vertices) {
-    for (size_t i = 1; i < 3 && directive.has_words(); ++i) job.counts[i] = directive.number(directive.take_word(""));
-    return;
-  }
-  job.counts[1] = directive.take_number("instances").value_or(1);
-  if (job.has(Stage::TessellationControl)) {
-    job.patch_size = directive.take_number("patch_size", 1).value_or(3);
-  } else {
-    job.topology = directive.take_choice("topology", kTopologies, VK_PRIMITIVE_TOPOLOGY_TRIANGLE_LIST);
-  }
-}
+void read_command(Directive& directive, CaseDraft& draft) { read_counts(directive, draft.job, false); }
 
-// A resource takes the place of an earlier one of its name, so that a case can change it.
-void add_resource(Directive& directive, CaseDraft& draft) {
-  const auto kind = static_cast<ResourceKind>(directive.choose("resource", directive.keyword(), kResourceKindNames));
-  Resource resource = read_resource(kind, directive);
-  Job& job = draft.job;
+// With one pipeline, every resource is for that one.
+void check_use(const Directive& directive, const Job& job, const Resource& resource) {
+  const ResourceKind kind = resource.kind;
   if ((resource.is_target() && !job.draws()) ||
       (kind == ResourceKind::VertexBuffer && job.kind != PipelineKind::Vertices)) {
     directive.fail("these stages have no use for a " + directive.keyword());
@@ -121,6 +107,14 @@ void add_resource(Directive& directive, CaseDraft& draft) {
     }
     if (kind == ResourceKind::DepthTarget && other.kind == kind) directive.fail("there is only one depth target");
   }
+}
+
+// A resource takes the place of an earlier one of its name, so that a case can change it.
+void add_resource(Directive& directive, CaseDraft& draft) {
+  const auto kind = static_cast<ResourceKind>(directive.choose("resource", directive.keyword(), kResourceKindNames));
+  Resource resource = read_resource(kind, directive);
+  Job& job = draft.job;
+  if (directive.version() == 1) check_use(directive, job, resource);
   if (const std::optional<size_t> earlier = job.find(resource.name)) {
     job.resources[*earlier] = std::move(resource);
   } else {
@@ -129,34 +123,15 @@ void add_resource(Directive& directive, CaseDraft& draft) {
 }
 
 void read_expect(Directive& directive, CaseDraft& draft) {
-  const std::string name = directive.take_word("the name of a resource");
-  const std::optional<size_t> index = draft.job.find(name);
-  if (!index) directive.fail("there is no resource named '" + name + "'");
-  const Resource& resource = draft.job.resources[*index];
-  if (!resource.can_be_read_back()) directive.fail("'" + name + "' cannot be read back; have a shader copy from it");
-
-  ExpectedValues expected{directive.line(), *index, directive.take_number("offset").value_or(0)};
-  if (resource.is_image()) {
-    const uint32_t level = directive.take_number("level").value_or(0);
-    const uint32_t layer = directive.take_number("layer").value_or(0);
-    if (level >= resource.levels || layer >= resource.layers) directive.fail("the image has no such level or layer");
-    expected.offset += resource.offset_of(level, layer);
-  }
-  expected.tolerance = directive.real(directive.take_option("tolerance").value_or("0"));
-  expected.values = read_expected(directive, resource.format.component);
-  if (std::ranges::all_of(expected.values, [](const Value& value) { return value.choices.empty(); })) {
-    directive.fail("'expect' needs values after a colon");
-  }
-  if (const size_t end = expected.offset + size_of(expected.values); end > resource.size) {
-    directive.fail("the values end at byte " + std::to_string(end) + ", and '" + name + "' has " +
-                   std::to_string(resource.size));
-  }
-  draft.values.push_back(std::move(expected));
+  uint32_t level = 0;
+  const Subject subject = read_subject(directive, draft.job, directive.take_word("the name of a resource"), level);
+  draft.values.push_back(read_packed_values(directive, subject, draft.job.resources[subject.resource]));
 }
 
 // `finding none` drops the findings before it, so that a case can differ from its file.
 void read_finding(Directive& directive, CaseDraft& draft) {
   const std::string operation = directive.take_word("an operation, a kind, or 'none'");
+  if (operation == "any" && directive.version() > 1) return draft.findings.reset();
   if (operation == "none" || !draft.findings) draft.findings.emplace();
   if (operation == "none") return;
   std::vector<std::string_view> choices(kOperationNames.begin(), kOperationNames.end());
@@ -219,6 +194,9 @@ const Keyword& keyword_of(const Directive& directive) {
   std::vector<std::string_view> names(keywords.size());
   std::ranges::transform(keywords, names.begin(), &Keyword::name);
   names.insert(names.end(), {"about", "target", "case"});
+  if (directive.version() > 1) names.insert(names.end(), kOnlyWithSteps.begin() + 2, kOnlyWithSteps.end());
+  if (directive.version() == 1 && std::ranges::count(kOnlyWithSteps, directive.keyword()) != 0)
+    directive.fail("'" + directive.keyword() + "' needs 'spvtest 2' in the first line");
   const size_t index = directive.choose("directive", directive.keyword(), names);
   if (index >= keywords.size()) directive.fail("'" + directive.keyword() + "' comes before the first case");
   return keywords[index];
@@ -227,11 +205,12 @@ const Keyword& keyword_of(const Directive& directive) {
 // An address may name a buffer that comes later, so this waits until all are known.
 void check_addresses(Directive directive, const Job& job) {
   if (directive.text().find('@') == std::string::npos) return;
-  for (const Value& value : read_inputs(directive, Type::F64)) {
-    if (value.address_of.empty()) continue;
-    const std::optional<size_t> index = job.find(value.address_of);
+  for (const std::string& word : split(directive.take_values(), " \t()*")) {
+    if (!word.starts_with('@')) continue;
+    const std::string name = word.substr(1, word.find('+') - 1);
+    const std::optional<size_t> index = job.find(name);
     if (!index || !job.resources[*index].is_buffer() || job.resources[*index].null) {
-      directive.fail("there is no buffer named '" + value.address_of + "'");
+      directive.fail("there is no buffer named '" + name + "'");
     }
   }
 }
@@ -270,34 +249,86 @@ void check_descriptor(Directive directive, const Job& job) {
 
 }  // namespace
 
+bool builds_job(const Directive& directive) { return keyword_of(directive).changes_job; }
+
+void read_directive(Directive& directive, CaseDraft& draft) {
+  keyword_of(directive).read(directive, draft);
+  directive.finish();
+}
+
+void read_counts(Directive& directive, Job& job, bool is_indirect) {
+  const std::string_view fitting = kCommands[static_cast<size_t>(job.kind)];
+  if (directive.keyword() != fitting) directive.fail("these stages run with '" + std::string(fitting) + "'");
+  job.counts = {is_indirect ? 1 : directive.number(directive.take_word("a count")), 1, 1};
+  if (job.kind != PipelineKind::Vertices) {
+    for (size_t i = 1; i < 3 && !is_indirect && directive.has_words(); ++i)
+      job.counts[i] = directive.number(directive.take_word(""));
+    return;
+  }
+  if (!is_indirect) job.counts[1] = directive.take_number("instances").value_or(1);
+  if (job.has(Stage::TessellationControl)) {
+    job.patch_size = directive.take_number("patch_size", 1).value_or(3);
+  } else {
+    job.topology = directive.take_choice("topology", kTopologies, VK_PRIMITIVE_TOPOLOGY_TRIANGLE_LIST);
+  }
+}
+
+Subject read_subject(Directive& directive, const Job& job, const std::string& name, uint32_t& level) {
+  const std::optional<size_t> index = job.find(name);
+  if (!index) directive.fail("there is no resource named '" + name + "'");
+  const Resource& resource = job.resources[*index];
+  if (!resource.can_be_read_back()) directive.fail("'" + name + "' cannot be read back; have a shader copy from it");
+
+  Subject subject{directive.line(), *index, directive.take_number("offset").value_or(0), *index};
+  if (resource.is_image()) {
+    level = directive.take_number("level").value_or(0);
+    const uint32_t layer = directive.take_number("layer").value_or(0);
+    if (level >= resource.levels || layer >= resource.layers) directive.fail("the image has no such level or layer");
+    subject.offset += resource.offset_of(level, layer);
+  }
+  subject.tolerance = read_tolerance(directive);
+  return subject;
+}
+
+ExpectedValues read_packed_values(Directive& directive, const Subject& subject, const Resource& resource) {
+  ExpectedValues expected{subject, read_expected(directive, resource.format.component)};
+  if (std::ranges::all_of(expected.values, [](const Value& value) { return value.choices.empty(); })) {
+    directive.fail("'expect' needs values after a colon");
+  }
+  if (const size_t end = expected.offset + size_of(expected.values); end > resource.size) {
+    directive.fail("the values end at byte " + std::to_string(end) + ", and '" + resource.name + "' has " +
+                   std::to_string(resource.size));
+  }
+  return expected;
+}
+
 std::vector<Case> read_case(const std::string& name, const Job& job, const std::vector<Directive>& directives,
                             std::optional<Route> route) {
   CaseDraft draft{{name, job}};
-  if (job.kind == PipelineKind::Vertices) draft.job.counts[0] = 3;
-
-  // The directives that build the job go first, because an expectation may name a resource that is declared after it.
-  for (const bool changes_job : {true, false}) {
+  for (const bool for_job : {true, false}) {
     for (Directive directive : directives) {
-      const Keyword& keyword = keyword_of(directive);
-      if (keyword.changes_job != changes_job) continue;
-      keyword.read(directive, draft);
-      directive.finish();
-      if (changes_job) draft.job_key += directive.text() + "\n";
+      if (builds_job(directive) != for_job) continue;
+      read_directive(directive, draft);
+      if (for_job) draft.job_key += directive.text() + "\n";
     }
   }
+  return finish_case(std::move(draft), directives, route);
+}
+
+std::vector<Case> finish_case(CaseDraft draft, const std::vector<Directive>& directives, std::optional<Route> route) {
   for (const Directive& directive : directives) {
     check_addresses(directive, draft.job);
     check_max_count(directive, draft.job);
     check_descriptor(directive, draft.job);
   }
 
-  if (route) draft.routes.assign(can_take(job.kind, *route) ? 1 : 0, *route);
+  if (route) draft.routes.assign(suits(draft.job, *route) ? 1 : 0, *route);
   std::vector<Case> cases;
   for (const Route each : draft.routes) {
     Case& added = cases.emplace_back(draft);
     added.job.route = each;
     added.job_key += runner::name(each);
-    if (draft.routes.size() > 1) added.name.append(name.empty() ? "" : ":").append(runner::name(each));
+    if (draft.routes.size() > 1) added.name.append(draft.name.empty() ? "" : ":").append(runner::name(each));
   }
   return cases;
 }

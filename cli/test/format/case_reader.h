@@ -7,8 +7,33 @@
 
 namespace spvguard::runner {
 
-// `job` has the file's target, shaders and kind. The result is one case for each route that the directives name.
+// In the order of PipelineKind.
+inline constexpr auto kCommands =
+    std::to_array<std::string_view>({"dispatch", "draw", "draw_mesh_tasks", "trace_rays"});
+
+// A case of version 1. `job` has the file's target, shaders and kind. The result is one case for each route that the
+// directives name.
 std::vector<Case> read_case(const std::string& name, const Job& job, const std::vector<Directive>& directives,
                             std::optional<Route> route);
+
+// The rest is what version 2 shares with it.
+
+struct CaseDraft : Case {
+  std::vector<Route> routes{Route::Module};
+};
+
+// Those that build the job go first, because an expectation may name a resource that is declared after it. Throws
+// BadTest for a keyword that its version does not have.
+bool builds_job(const Directive& directive);
+void read_directive(Directive& directive, CaseDraft& draft);
+
+// The counts and the topology of a command.
+void read_counts(Directive& directive, Job& job, bool is_indirect);
+
+// The resource, the place in it and the tolerance of an `expect`.
+Subject read_subject(Directive& directive, const Job& job, const std::string& name, uint32_t& level);
+ExpectedValues read_packed_values(Directive& directive, const Subject& subject, const Resource& resource);
+
+std::vector<Case> finish_case(CaseDraft draft, const std::vector<Directive>& directives, std::optional<Route> route);
 
 }  // namespace spvguard::runner

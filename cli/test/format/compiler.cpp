@@ -118,8 +118,9 @@ Compiled compile(const Source& source, const Target& target) {
   shader.setEnvInput(source.is_hlsl ? glslang::EShSourceHlsl : glslang::EShSourceGlsl, language,
                      glslang::EShClientVulkan, 100);
   shader.setEnvClient(glslang::EShClientVulkan, static_cast<glslang::EShTargetClientVersion>(target.vulkan));
-  shader.setEnvTarget(glslang::EShTargetSpv,
-                      static_cast<glslang::EShTargetLanguageVersion>(1U << 16 | target.spirv_minor << 8));
+  // glslang's HLSL has BufferBlock, which SPIR-V 1.4 removed.
+  const Word minor = source.is_hlsl ? std::min<Word>(target.spirv_minor, 3) : target.spirv_minor;
+  shader.setEnvTarget(glslang::EShTargetSpv, static_cast<glslang::EShTargetLanguageVersion>(1U << 16 | minor << 8));
   const auto rules = static_cast<EShMessages>(EShMsgSpvRules | EShMsgVulkanRules |
                                               (source.has_lines ? EShMsgDebugInfo : EShMsgDefault) |
                                               (source.is_hlsl ? EShMsgReadHlsl | EShMsgHlslOffsets : EShMsgDefault));

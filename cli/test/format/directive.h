@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <filesystem>
 #include <optional>
 #include <span>
 #include <stdexcept>
@@ -23,11 +24,19 @@ using Pairs = std::vector<std::pair<std::string, std::string>>;
 // it knows, and then calls `finish`, which throws BadTest if any are left.
 class Directive {
  public:
-  Directive(const std::string& file, int line, std::string_view text);
+  Directive(const std::string& file, int line, std::string_view text, uint32_t version = 1);
 
   const std::string& keyword() const { return keyword_; }
   const std::string& text() const { return text_; }
   int line() const { return line_; }
+  uint32_t version() const { return version_; }  // Of its file's format.
+  std::string place() const { return file_ + ":" + std::to_string(line_); }
+  // A path in a test starts from the test's folder, and may have either kind of slash.
+  std::filesystem::path folder() const;
+  static std::string portable_path(std::string path);
+
+  // Another directive, whose mistakes are laid at this one's line.
+  Directive with_text(std::string_view text) const { return {file_, line_, text, version_}; }
 
   bool has_words() const { return !words_.empty(); }
   std::string take_word(std::string_view what);
@@ -35,6 +44,7 @@ class Directive {
   Pairs take_options() { return std::exchange(options_, {}); }
   std::optional<uint32_t> take_number(std::string_view key, uint32_t lowest = 0);
   std::string take_values() { return std::exchange(values_, {}); }
+  bool has_values() const { return !values_.empty(); }
   void finish() const;
 
   // The position in `names` of the option's value, or `fallback` if the option is absent.
@@ -50,8 +60,9 @@ class Directive {
   [[noreturn]] void fail(const std::string& why) const;
 
  private:
-  std::string place_, text_, keyword_, values_;
+  std::string file_, text_, keyword_, values_;
   int line_;
+  uint32_t version_;
   std::vector<std::string> words_, known_options_;
   Pairs options_;
 };
@@ -63,6 +74,7 @@ struct Section {
 };
 
 struct FileParts {
+  uint32_t version = 1;
   std::vector<Directive> directives;
   std::vector<Section> sections;
 };

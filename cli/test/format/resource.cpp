@@ -3,39 +3,17 @@
 
 #include <algorithm>
 #include <bit>
+#include <map>
 #include <vector>
 
+#include "cli/test/format/picture.h"
+#include "layer/os/read_file.h"
 #include "layer/os/text.h"
 
 namespace spvguard::runner {
 namespace {
 
-constexpr size_t kMostBytes = size_t{1} << 28;
 constexpr uint32_t kLongestSide = 1U << 14;
-
-// Named as GLSL's layout qualifiers name them.
-constexpr auto kFormats = std::to_array<Format>({
-    {"r32ui", VK_FORMAT_R32_UINT, Type::U32, 1},
-    {"rg32ui", VK_FORMAT_R32G32_UINT, Type::U32, 2},
-    {"rgba32ui", VK_FORMAT_R32G32B32A32_UINT, Type::U32, 4},
-    {"r32i", VK_FORMAT_R32_SINT, Type::I32, 1},
-    {"rg32i", VK_FORMAT_R32G32_SINT, Type::I32, 2},
-    {"rgba32i", VK_FORMAT_R32G32B32A32_SINT, Type::I32, 4},
-    {"r32f", VK_FORMAT_R32_SFLOAT, Type::F32, 1},
-    {"rg32f", VK_FORMAT_R32G32_SFLOAT, Type::F32, 2},
-    {"rgba32f", VK_FORMAT_R32G32B32A32_SFLOAT, Type::F32, 4},
-    {"r16ui", VK_FORMAT_R16_UINT, Type::U16, 1},
-    {"rgba16ui", VK_FORMAT_R16G16B16A16_UINT, Type::U16, 4},
-    {"r16f", VK_FORMAT_R16_SFLOAT, Type::F16, 1},
-    {"rgba16f", VK_FORMAT_R16G16B16A16_SFLOAT, Type::F16, 4},
-    {"r8ui", VK_FORMAT_R8_UINT, Type::U8, 1},
-    {"rgba8ui", VK_FORMAT_R8G8B8A8_UINT, Type::U8, 4},
-    {"r8", VK_FORMAT_R8_UNORM, Type::U8, 1, true},
-    {"rgba8", VK_FORMAT_R8G8B8A8_UNORM, Type::U8, 4, true},
-    {"r64ui", VK_FORMAT_R64_UINT, Type::U64, 1},
-    {"r64i", VK_FORMAT_R64_SINT, Type::I64, 1},
-    {"d32f", VK_FORMAT_D32_SFLOAT, Type::F32, 1},
-});
 
 // Each in the order of its Vulkan enumeration.
 constexpr auto kViewTypes =
@@ -47,27 +25,62 @@ constexpr auto kCompareOps = std::to_array<std::string_view>(
     {"never", "less", "equal", "less_or_equal", "greater", "not_equal", "greater_or_equal", "always"});
 constexpr auto kGeometries = std::to_array<std::string_view>({"triangles", "boxes"});
 
-Format format_named(const Directive& directive, std::string_view name) {
-  std::vector<std::string_view> names(kFormats.size());
-  std::ranges::transform(kFormats, names.begin(), &Format::name);
-  return kFormats[directive.choose("format", name, names)];
-}
-
-void read_format(Directive& directive, Resource& resource) {
+void read_format(Directive& directive, Resource& resource, bool is_picture) {
   if (resource.kind == ResourceKind::DepthTarget) {
     resource.format = format_named(directive, "d32f");
     return;
   }
-  const char* usual = resource.has_descriptor() ? "r32ui" : "rgba32f";
+  const bool holds_indices = resource.kind == ResourceKind::IndexBuffer;
+  const char* usual = is_picture ? "rgba8" : resource.has_descriptor() || holds_indices ? "r32ui" : "rgba32f";
   resource.format = format_named(directive, directive.take_option("format").value_or(usual));
+  if (resource.format.is_packed() && !resource.is_image()) directive.fail("only an image can have that format");
+  if (holds_indices && resource.format.name != "r32ui" && resource.format.name != "r16ui")
+    directive.fail("indices are r16ui or r32ui");
+}
+
+Bytes contents_for(const std::filesystem::path& file, Bytes bytes, Resource& resource) {
+  if (!resource.is_image()) return bytes;
+  if (!names_a_picture(file)) return unpack(resource.format, std::move(bytes));
+  const Picture picture = decode_png(bytes);
+  resource.extent = {picture.width, picture.height, 1};
+  return texels_of(picture, resource.format);
+}
+
+// Each case reads its file's shared directives again, and all cases are kept, so they share the bytes.
+void load_file(Directive& directive, const std::string& name, Resource& resource) {
+  struct Loaded {
+    std::weak_ptr<const Bytes> bytes;
+    VkExtent3D extent;
+  };
+  static std::map<std::string, Loaded> known;
+  if (directive.has_values()) directive.fail("give either file= or values; 'write' changes a part of a buffer");
+  const std::filesystem::path file = directive.folder() / Directive::portable_path(name);
+  Loaded& loaded = known[file.string() + '\n' + directive.text()];
+  resource.loaded = loaded.bytes.lock();
+  try {
+    if (!resource.loaded) {
+      ReadResult read = read_bytes(file, {.max_bytes = kMostResourceBytes, .regular_file_only = true});
+      if (!read || read.contents.empty()) throw std::runtime_error(read ? "it is empty" : read.error);
+      resource.loaded = std::make_shared<const Bytes>(contents_for(file, std::move(read.contents), resource));
+      loaded = {resource.loaded, resource.extent};
+    }
+  } catch (const std::runtime_error& error) {
+    directive.fail(file.string() + ": " + error.what());
+  }
+  resource.extent = loaded.extent;
+}
+
+size_t given_bytes(const Resource& resource) {
+  return resource.loaded ? resource.loaded->size() : size_of(resource.data);
 }
 
 void read_descriptor(Directive& directive, Resource& resource) {
   const std::optional<uint32_t> binding = directive.take_number("binding");
-  if (!binding) directive.fail("'" + directive.keyword() + "' needs binding=N");
-  resource.binding = *binding;
-  resource.set = directive.take_number("set").value_or(0);
-  if (resource.set >= 32) directive.fail("no device has set " + std::to_string(resource.set));
+  const std::optional<uint32_t> set = directive.take_number("set");
+  if (!binding && (set || directive.version() == 1)) directive.fail("'" + directive.keyword() + "' needs binding=N");
+  if (set >= 32U) directive.fail("no device has set " + std::to_string(set.value_or(0)));
+  resource.binding = binding.value_or(directive.line());
+  resource.set = binding ? set.value_or(0) : kNoSet;
   resource.max_count = directive.take_number("max_count", 1);
   if (directive.has_words() && resource.kind != ResourceKind::Sampler) {
     std::vector<std::string_view> words{"null"};
@@ -117,13 +130,14 @@ void read_image_shape(Directive& directive, Resource& image) {
     directive.fail("dim=" + std::string(dim) + " is not an array, and cannot have these layers");
   }
   if (!std::has_single_bit(image.samples) || image.samples > 64) directive.fail("samples is a power of two up to 64");
-  if (image.samples > 1 && (!dim.starts_with("2d") || image.levels > 1 || image.format.name == "d32f")) {
-    directive.fail("only a 2d or 2d_array colour image with one level can have samples");
+  if (image.samples > 1 &&
+      (!dim.starts_with("2d") || image.levels > 1 || image.format.name == "d32f" || image.format.is_packed())) {
+    directive.fail("only a 2d or 2d_array colour image with one level and no packed format can have samples");
   }
 }
 
 void size_image(const Directive& directive, Resource& image) {
-  const size_t given = size_of(image.data), texel = image.format.texel_size();
+  const size_t given = given_bytes(image), texel = image.format.texel_size();
   image.size = image.offset_of(image.levels);
   if (given == 0 || given == texel) return;
   if (image.samples > 1) directive.fail("a multisampled image takes one texel, which fills it");
@@ -134,13 +148,15 @@ void size_image(const Directive& directive, Resource& image) {
 }
 
 void size_buffer(Directive& directive, Resource& buffer) {
-  const size_t given = size_of(buffer.data);
+  const size_t given = given_bytes(buffer);
   buffer.size = directive.take_number("size", 1).value_or(given);
   if (buffer.size < given) directive.fail("the values take " + std::to_string(given) + " bytes, more than the size");
-  if (buffer.size == 0 && !buffer.null) directive.fail("a buffer needs values after a colon, or size=BYTES");
+  if (directive.version() > 1) buffer.count = directive.take_number("count", 1);
+  if (buffer.size == 0 && !buffer.null && directive.version() == 1)
+    directive.fail("a buffer needs values after a colon, or size=BYTES");
   if (!buffer.has_descriptor()) return;
   buffer.range = directive.take_number("range", 1);
-  if (buffer.range > buffer.size) directive.fail("the range is larger than the buffer");
+  if (buffer.size != 0 && buffer.range > buffer.size) directive.fail("the range is larger than the buffer");
   if (buffer.is_texel_buffer() && buffer.range.value_or(buffer.size) % buffer.format.texel_size() != 0) {
     directive.fail("a texel buffer holds whole texels");
   }
@@ -172,22 +188,39 @@ size_t Resource::offset_of(uint32_t level, uint32_t layer) const {
 }
 
 Bytes Resource::initial_bytes() const {
-  Bytes bytes = to_bytes(data);
+  Bytes bytes = loaded ? *loaded : to_bytes(data);
   while (is_image() && !bytes.empty() && bytes.size() < size) bytes += bytes;
   bytes.resize(size);
+  for (const Patch& patch : patches) bytes.replace(patch.offset, size_of(patch.values), to_bytes(patch.values));
   return bytes;
+}
+
+Resource Resource::without_contents() const {
+  Resource view = *this;
+  view.data = Values();
+  view.patches = std::vector<Patch>();
+  return view;
+}
+
+void read_sampler(Directive& directive, Resource& resource) {
+  resource.filter = directive.take_choice("filter", kFilters, resource.filter);
+  resource.address_mode = directive.take_choice("address_mode", kAddressModes, resource.address_mode);
 }
 
 Resource read_resource(ResourceKind kind, Directive& directive) {
   Resource resource{kind, directive.take_word("a name")};
+  const bool has_steps = directive.version() > 1;
+  const std::string file =
+      has_steps && (resource.is_image() || resource.is_buffer()) ? directive.take_option("file").value_or("") : "";
+  if (has_steps && resource.name.find_first_of(".[,") != std::string::npos)
+    directive.fail("a name has no '.', '[' or ','");
   if (resource.has_descriptor()) read_descriptor(directive, resource);
-  if (resource.has_sampler()) {
-    resource.filter = directive.take_choice("filter", kFilters, resource.filter);
-    resource.address_mode = directive.take_choice("address_mode", kAddressModes, resource.address_mode);
+  if (resource.has_sampler() || (has_steps && resource.is_image())) read_sampler(directive, resource);
+  if (resource.is_image() || resource.is_texel_buffer() || kind == ResourceKind::VertexBuffer ||
+      kind == ResourceKind::IndexBuffer) {
+    read_format(directive, resource, names_a_picture(file));
   }
-  if (resource.is_image() || resource.is_texel_buffer() || kind == ResourceKind::VertexBuffer) {
-    read_format(directive, resource);
-  }
+  if (!file.empty()) load_file(directive, file, resource);
   if (kind == ResourceKind::VertexBuffer) resource.location = directive.take_number("location").value_or(0);
   if (kind == ResourceKind::DepthTarget) {
     resource.depth_compare = directive.take_choice("compare", kCompareOps, resource.depth_compare);
@@ -203,7 +236,8 @@ Resource read_resource(ResourceKind kind, Directive& directive) {
     resource.data = read_inputs(directive, resource.format.component);
     size_buffer(directive, resource);
   }
-  if (resource.size > kMostBytes) directive.fail("a resource holds at most " + std::to_string(kMostBytes) + " bytes");
+  if (resource.size > kMostResourceBytes)
+    directive.fail("a resource holds at most " + std::to_string(kMostResourceBytes) + " bytes");
   return resource;
 }
 

@@ -4,11 +4,13 @@
 #include <volk.h>
 
 #include <array>
+#include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 
-#include "cli/test/format/values.h"
+#include "cli/test/format/texels.h"
 
 namespace spvguard::runner {
 
@@ -25,6 +27,8 @@ enum class ResourceKind : uint8_t {
   AccelerationStructure,
   Buffer,  // Reached by its address only.
   VertexBuffer,
+  IndexBuffer,
+  IndirectBuffer,
   ColorTarget,
   DepthTarget,
 };
@@ -32,16 +36,17 @@ enum class ResourceKind : uint8_t {
 inline constexpr auto kResourceKindNames = std::to_array<std::string_view>(
     {"sampler", "combined_image_sampler", "sampled_image", "storage_image", "uniform_texel_buffer",
      "storage_texel_buffer", "uniform_buffer", "storage_buffer", "acceleration_structure", "buffer", "vertex_buffer",
-     "color_target", "depth_target"});
+     "index_buffer", "indirect_buffer", "color_target", "depth_target"});
 
-struct Format {
-  std::string_view name;
-  VkFormat vulkan = VK_FORMAT_UNDEFINED;
-  Type component = Type::Inferred;
-  uint32_t components = 1;
-  bool normalized = false;
+inline constexpr size_t kMostResourceBytes = size_t{1} << 28;
 
-  size_t texel_size() const { return components * size_of(component); }
+// The set of a resource that has no `binding=`, and is bound by its name.
+inline constexpr uint32_t kNoSet = UINT32_MAX;
+
+// Values that go into a buffer.
+struct Patch {
+  size_t offset = 0;
+  Values values;
 };
 
 struct Resource {
@@ -50,6 +55,10 @@ struct Resource {
   Values data;
   size_t size = 0;  // In bytes. A buffer is zero after the end of `data`.
   Format format;
+  std::shared_ptr<const Bytes> loaded;  // From a file, in place of `data`.
+  std::vector<Patch> patches;           // They go on top of either.
+  std::optional<uint32_t> count;        // Of the elements of its block's runtime array.
+  std::set<ResourceKind> also_used_as;  // By the job's steps.
 
   uint32_t set = 0, binding = 0;
   bool null = false;
@@ -84,8 +93,10 @@ struct Resource {
 
   // What it holds before the shaders run. Buffer addresses are not known yet, so `add_addresses` fills them in later.
   Bytes initial_bytes() const;
+  Resource without_contents() const;
 };
 
+void read_sampler(Directive& directive, Resource& resource);
 Resource read_resource(ResourceKind kind, Directive& directive);
 
 }  // namespace spvguard::runner

@@ -6,60 +6,35 @@
 #include <spirv/unified1/spirv.hpp>
 
 #include "cli/test/format/case_reader.h"
+#include "cli/test/format/sections.h"
+#include "cli/test/format/steps.h"
 #include "layer/os/read_file.h"
 
 namespace spvguard::runner {
 namespace {
 
-constexpr uint32_t kFormatVersion = 1;
+constexpr uint32_t kFormatVersion = 2;
+constexpr size_t kMostCases = 1000;
 
 void check_version(const std::string& file, std::vector<Directive>& directives) {
   if (directives.empty() || directives.front().keyword() != "spvtest") {
     const int line = directives.empty() ? 1 : directives.front().line();
-    Directive(file, line, "").fail("a shader test starts with the line 'spvtest 1'");
+    Directive(file, line, "").fail("a shader test starts with the line 'spvtest 2', or 'spvtest 1'");
   }
   Directive& first = directives.front();
   if (const uint32_t version = first.number(first.take_word("a version"), 1); version > kFormatVersion) {
     first.fail("version " + std::to_string(version) + " of the format needs a newer spvguard");
   }
   first.finish();
-}
-
-PipelineKind kind_of(Stage stage) {
-  if (stage == Stage::Compute) return PipelineKind::Compute;
-  if (stage == Stage::Task || stage == Stage::Mesh) return PipelineKind::Meshes;
-  return stage >= Stage::RayGeneration ? PipelineKind::Rays : PipelineKind::Vertices;
-}
-
-void check_stages(const Directive& place, const Job& job) {
-  for (const Shader& shader : job.shaders) {
-    if (shader.stage == Stage::Fragment ? !job.draws() : kind_of(shader.stage) != job.kind) {
-      place.fail("one pipeline cannot have both a " + std::string(name(job.shaders.front().stage)) + " and a " +
-                 std::string(name(shader.stage)) + " shader");
-    }
-  }
-  const std::array first_stages{Stage::Compute, Stage::Vertex, Stage::Mesh, Stage::RayGeneration};
-  const Stage needed = first_stages[static_cast<size_t>(job.kind)];
-  if (!job.has(needed)) place.fail("these stages need a [" + std::string(name(needed)) + "] too");
-  if (job.has(Stage::TessellationControl) != job.has(Stage::TessellationEvaluation)) {
-    place.fail("tessellation needs both [tessellation_control] and [tessellation_evaluation]");
-  }
-}
-
-Job job_of_shaders(const std::string& file, const FileParts& parts, const Target& target) {
-  Job job{target, compile_shaders(file, parts.sections, target)};
-  if (job.shaders.empty())
-    parts.directives.back().fail("the test has no shader; one starts with a line like [compute]");
-  job.kind = kind_of(job.shaders.front().stage);
-  check_stages(parts.sections.front().header, job);
-  if (job.has(Stage::TessellationControl)) job.topology = VK_PRIMITIVE_TOPOLOGY_PATCH_LIST;
-  return job;
+  if (first.text().find_first_of("2") != std::string::npos && first.version() != 2)
+    first.fail("write it as 'spvtest 2'");
 }
 
 struct CaseLines {
   Directive start;
   std::string name;
   std::vector<Directive> directives;
+  size_t first_own = 0;  // Those before it come before the first case.
 };
 
 // Each case's directives, after those that come before the first case.
@@ -75,10 +50,40 @@ std::vector<CaseLines> split_into_cases(const CaseLines& whole) {
     const std::string name = directive.take_word("a name");
     directive.finish();
     if (!names.insert(name).second) directive.fail("there is already a case '" + name + "'");
-    cases.push_back({directive, name, shared.directives});
+    if (directive.version() > 1 && cases.size() == kMostCases)
+      directive.fail("a file has at most " + std::to_string(kMostCases) + " cases");
+    cases.push_back({directive, name, shared.directives, shared.directives.size()});
   }
   if (cases.empty()) cases.push_back(shared);
   return cases;
+}
+
+void note_replaced_commands(const CaseLines& block, std::set<std::string>& notes) {
+  const Directive* earlier = nullptr;
+  for (size_t i = 0; i < block.directives.size(); ++i) {
+    const Directive& directive = block.directives[i];
+    if (i == block.first_own) earlier = nullptr;
+    if (std::ranges::count(kCommands, directive.keyword()) == 0) continue;
+    if (earlier != nullptr) {
+      notes.insert(directive.place() + ": this replaces the '" + earlier->keyword() + "' of line " +
+                   std::to_string(earlier->line()) + "; to run both, start the file with 'spvtest 2'");
+    }
+    earlier = &directive;
+  }
+}
+
+void read_cases_of_version_1(const CaseLines& whole, ShaderSections& sections, std::optional<Route> route,
+                             TestFile& test) {
+  const Job job = sections.pipeline("", {});
+  for (const CaseLines& block : split_into_cases(whole)) {
+    note_replaced_commands(block, test.notes);
+    for (Case& each : read_case(block.name, job, block.directives, route)) {
+      if (each.values.empty() && each.counts.empty() && !each.findings) {
+        block.start.fail("nothing is expected; add 'expect', 'finding' or 'instructions'");
+      }
+      test.cases.push_back(std::move(each));
+    }
+  }
 }
 
 }  // namespace
@@ -99,18 +104,18 @@ bool Job::uses_addresses() const {
   const auto has_address = [](const Values& values) {
     return std::ranges::any_of(values, [](const Value& value) { return !value.address_of.empty(); });
   };
-  // A module's capabilities follow its five words of header, and take two words each.
   const auto follows_addresses = [](const Shader& shader) {
-    constexpr Word kCapability = 2 << spv::WordCountShift | spv::OpCapability;
-    for (size_t at = 5; at + 1 < shader.code.size() && shader.code[at] == kCapability; at += 2) {
-      if (shader.code[at + 1] == spv::CapabilityPhysicalStorageBufferAddresses) return true;
-    }
-    return false;
+    return std::ranges::count(declared_capabilities(shader.code), spv::CapabilityPhysicalStorageBufferAddresses) != 0;
+  };
+  const auto has_address_in_step = [&](const Step& step) {
+    return step.job.uses_addresses() ||
+           std::ranges::any_of(step.writes, [&](const auto& write) { return has_address(write.second.values); });
   };
   return descriptors != Descriptors::Sets || kind == PipelineKind::Rays || has_address(push_constants) ||
-         std::ranges::any_of(shaders, follows_addresses) ||
+         std::ranges::any_of(shaders, follows_addresses) || std::ranges::any_of(steps, has_address_in_step) ||
          std::ranges::any_of(resources, [&](const Resource& resource) {
-           return resource.kind == ResourceKind::AccelerationStructure || has_address(resource.data);
+           return resource.kind == ResourceKind::AccelerationStructure || has_address(resource.data) ||
+                  std::ranges::any_of(resource.patches, has_address, &Patch::values);
          });
 }
 
@@ -119,12 +124,34 @@ std::optional<size_t> Job::find(std::string_view resource) const {
   return found == resources.end() ? std::nullopt : std::optional<size_t>(found - resources.begin());
 }
 
+uint32_t Job::indirect_stride() const {
+  if (kind != PipelineKind::Vertices) return sizeof(VkDispatchIndirectCommand);
+  const bool is_indexed = std::ranges::count(resources, ResourceKind::IndexBuffer, &Resource::kind) != 0;
+  return is_indexed ? sizeof(VkDrawIndexedIndirectCommand) : sizeof(VkDrawIndirectCommand);
+}
+
+Job Job::job_of(const Step& step) const {
+  Job whole = step.job;
+  whole.target = target;
+  whole.route = can_take(whole.kind, route) ? route : Route::Module;
+  whole.descriptors = descriptors;
+  whole.requirements = requirements;
+  for (const size_t shader : step.shaders) whole.shaders.push_back(shaders[shader]);
+  return whole;
+}
+
+size_t Job::result_count() const {
+  size_t count = resources.size();
+  for (const Step& step : steps) count += step.saved.size();
+  return count;
+}
+
 TestFile parse_test(const std::string& file, std::string_view text, std::optional<Route> route) {
   FileParts parts = split_into_parts(file, text);
   check_version(file, parts.directives);
 
   TestFile test;
-  Target target;
+  std::optional<Target> target;
   CaseLines whole{parts.directives.front()};
   bool in_cases = false;
   for (Directive& directive : std::span(parts.directives).subspan(1)) {
@@ -139,15 +166,16 @@ TestFile parse_test(const std::string& file, std::string_view text, std::optiona
     }
   }
 
-  const Job job = job_of_shaders(file, parts, target);
-  for (const CaseLines& block : split_into_cases(whole)) {
-    for (Case& each : read_case(block.name, job, block.directives, route)) {
-      if (each.values.empty() && each.counts.empty() && !each.findings) {
-        block.start.fail("nothing is expected; add 'expect', 'finding' or 'instructions'");
-      }
-      test.cases.push_back(std::move(each));
-    }
+  if (parts.sections.empty())
+    parts.directives.back().fail("the test has no shader; one starts with a line like [compute]");
+  ShaderSections sections(file, std::move(parts.sections), target, test.notes);
+  if (parts.version == 1) {
+    read_cases_of_version_1(whole, sections, route, test);
+    return test;
   }
+  for (const CaseLines& block : split_into_cases(whole))
+    std::ranges::move(read_steps(block.name, sections, block.directives, block.first_own, route),
+                      std::back_inserter(test.cases));
   return test;
 }
 

@@ -17,6 +17,7 @@ static_assert(std::endian::native == std::endian::little, "values are packed by 
 
 constexpr auto kTypeNames =
     std::to_array<std::string_view>({"u8", "u16", "u32", "u64", "i8", "i16", "i32", "i64", "f16", "f32", "f64"});
+constexpr auto kRelations = std::to_array<std::string_view>({"", "<=", ">=", "<", ">"});
 constexpr size_t kMostValues = size_t{1} << 20;
 
 bool is_signed(Type type) { return type >= Type::I8 && type <= Type::I64; }
@@ -25,17 +26,6 @@ uint64_t mask_of(Type type) { return ~uint64_t{0} >> (64 - 8 * size_of(type)); }
 int64_t sign_extended(Type type, uint64_t bits) {
   const size_t unused = 64 - 8 * size_of(type);
   return static_cast<int64_t>(bits << unused) >> unused;
-}
-
-uint64_t half_bits(double number) {
-  const uint64_t sign = std::signbit(number) ? 0x8000 : 0;
-  const double size = std::fabs(number);
-  if (std::isnan(number)) return 0x7e00;
-  if (size >= 65520) return sign | 0x7c00;
-  // A significand that rounds up to 2048 carries into the exponent by itself.
-  const int exponent = size < 0x1p-14 ? -14 : std::ilogb(size);
-  const auto significand = static_cast<uint64_t>(std::nearbyint(std::ldexp(size, 10 - exponent)));
-  return sign | ((static_cast<uint64_t>(exponent + 14) << 10) + significand);
 }
 
 double half_number(uint64_t bits) {
@@ -60,22 +50,29 @@ Type inferred_type(std::string_view token) {
   return token.find('-') != std::string_view::npos ? Type::I32 : Type::U32;
 }
 
-class ValueReader {
- public:
-  ValueReader(const Directive& directive, Type type, bool expected)
-      : directive_(directive), type_(type), expected_(expected) {}
+// One value as it is written, once ranges and repeats are spelt out.
+struct Item {
+  Type type;
+  std::string text;
 
-  Values read(std::string_view text) {
+  bool operator==(const Item&) const = default;
+};
+
+class ListExpander {
+ public:
+  ListExpander(const Directive& directive, Type type) : directive_(directive), type_(type) {}
+
+  std::vector<Item> read(std::string_view text) {
     for (const std::string& token : split(text, " \t")) read_token(token);
     if (!groups_.empty()) directive_.fail("a '(' is never closed");
-    return std::move(values_);
+    return std::move(items_);
   }
 
  private:
   // A token is a value with any number of "(" before it, and of ")" and "*N" after it.
   void read_token(std::string_view token) {
-    for (; token.starts_with('('); token.remove_prefix(1)) groups_.push_back(values_.size());
-    size_t start = values_.size();
+    for (; token.starts_with('('); token.remove_prefix(1)) groups_.push_back(items_.size());
+    size_t start = items_.size();
     const std::string_view item = token.substr(0, token.find_first_of(")*"));
     if (!item.empty()) read_item(item);
     for (token.remove_prefix(item.size()); !token.empty();) {
@@ -97,47 +94,72 @@ class ValueReader {
       type_ = static_cast<Type>(name - kTypeNames.begin());
       return;
     }
-    if (item.front() == '@') return read_address(item.substr(1));
     const Type type = type_ == Type::Inferred ? inferred_type(item) : type_;
-    if (const size_t dots = item.find(".."); dots != std::string_view::npos) {
-      return read_range(type, item.substr(0, dots), item.substr(dots + 2));
+    const size_t dots = item.front() == '@' ? std::string_view::npos : item.find("..");
+    if (dots == std::string_view::npos) return add({type, std::string(item)});
+    int32_t first = 0, last = 0;
+    if (!parse_all(item.substr(0, dots), first) || !parse_all(item.substr(dots + 2), last) || last < first) {
+      directive_.fail("a range is two whole numbers in rising order, as in 1..4");
     }
-    Value value{type};
-    if (item != "_") {
-      for (const std::string& choice : split(item, "|")) value.choices.push_back(bits_of(type, choice));
-      if (value.choices.empty()) directive_.fail("'|' stands between two numbers");
-    }
-    if (!expected_ && value.choices.size() != 1) directive_.fail("'" + std::string(item) + "' is only for 'expect'");
-    add(std::move(value));
+    for (int64_t number = first; number <= last; ++number) add({type, std::to_string(number)});
   }
 
-  void read_address(std::string_view text) {
+  void repeat(size_t start, uint32_t times) {
+    const size_t end = items_.size();
+    if (start == end) directive_.fail("'*' has nothing before it to repeat");
+    for (uint32_t i = 1; i < times; ++i) {
+      for (size_t j = start; j < end; ++j) add(items_[j]);
+    }
+  }
+
+  void add(Item item) {
+    if (items_.size() == kMostValues) directive_.fail("more than " + std::to_string(kMostValues) + " values");
+    items_.push_back(std::move(item));
+  }
+
+  const Directive& directive_;
+  Type type_;
+  std::vector<Item> items_;
+  std::vector<size_t> groups_;  // Where each open parenthesis started.
+};
+
+class ValueReader {
+ public:
+  ValueReader(const Directive& directive, bool expected) : directive_(directive), expected_(expected) {}
+
+  Values read(const std::vector<Item>& items) const {
+    Values values;
+    values.reserve(items.size());
+    for (size_t i = 0; i < items.size(); ++i)
+      values.push_back(i != 0 && items[i] == items[i - 1] ? values.back() : read_item(items[i]));
+    return values;
+  }
+
+ private:
+  Value read_item(const Item& item) const {
+    std::string_view text = item.text;
+    if (text.front() == '@') return read_address(text.substr(1));
+    Value value{item.type};
+    const auto* sign = std::ranges::find_if(kRelations.begin() + 1, kRelations.end(),
+                                            [&](auto each) { return text.starts_with(each); });
+    if (sign != kRelations.end()) {
+      value.relation = static_cast<Relation>(sign - kRelations.begin());
+      value.choices = {bits_of(item.type, text.substr(sign->size()))};
+    } else if (text != "_") {
+      for (const std::string& choice : split(text, "|")) value.choices.push_back(bits_of(item.type, choice));
+      if (value.choices.empty()) directive_.fail("'|' stands between two numbers");
+    }
+    if (!expected_ && (value.choices.size() != 1 || value.relation != Relation::Equal))
+      directive_.fail("'" + item.text + "' is only for 'expect'");
+    return value;
+  }
+
+  Value read_address(std::string_view text) const {
     if (expected_) directive_.fail("an address cannot be expected; write 'u64 _' to pass over one");
     const size_t plus = text.find('+');
     if (plus == 0 || text.empty()) directive_.fail("'@' needs the name of a buffer");
     const uint32_t offset = plus == std::string_view::npos ? 0 : directive_.number(text.substr(plus + 1));
-    add({Type::U64, {offset}, std::string(text.substr(0, plus))});
-  }
-
-  void read_range(Type type, std::string_view from, std::string_view to) {
-    int32_t first = 0, last = 0;
-    if (!parse_all(from, first) || !parse_all(to, last) || last < first) {
-      directive_.fail("a range is two whole numbers in rising order, as in 1..4");
-    }
-    for (int64_t number = first; number <= last; ++number) add({type, {bits_of(type, std::to_string(number))}});
-  }
-
-  void repeat(size_t start, uint32_t times) {
-    const size_t end = values_.size();
-    if (start == end) directive_.fail("'*' has nothing before it to repeat");
-    for (uint32_t i = 1; i < times; ++i) {
-      for (size_t j = start; j < end; ++j) add(values_[j]);
-    }
-  }
-
-  void add(Value value) {
-    if (values_.size() == kMostValues) directive_.fail("more than " + std::to_string(kMostValues) + " values");
-    values_.push_back(std::move(value));
+    return {Type::U64, {offset}, std::string(text.substr(0, plus))};
   }
 
   uint64_t bits_of(Type type, std::string_view text) const {
@@ -161,11 +183,25 @@ class ValueReader {
   }
 
   const Directive& directive_;
-  Type type_;
   bool expected_;
-  Values values_;
-  std::vector<size_t> groups_;  // Where each open parenthesis started.
 };
+
+// Numbers the type's values in their order, with both zeros as one. The result is unsigned so that 64 bits fit.
+uint64_t rank_of(Type type, uint64_t bits) {
+  const uint64_t sign = mask_of(type) / 2 + 1;
+  if (is_float(type)) return (bits & sign) != 0 ? sign - (bits ^ sign) : sign + bits;
+  return is_signed(type) ? bits ^ sign : bits;
+}
+
+bool is_close(Type type, uint64_t wanted_bits, uint64_t found_bits, const Tolerance& tolerance) {
+  const double wanted = to_number(type, wanted_bits), found = to_number(type, found_bits);
+  if (std::isnan(wanted) || std::isnan(found)) return std::isnan(wanted) && std::isnan(found);
+  if (std::isinf(wanted) || std::isinf(found)) return wanted == found;
+  const uint64_t wanted_rank = rank_of(type, wanted_bits), found_rank = rank_of(type, found_bits);
+  const uint64_t steps = std::max(wanted_rank, found_rank) - std::min(wanted_rank, found_rank);
+  const double distance = is_float(type) ? std::fabs(wanted - found) : static_cast<double>(steps);
+  return steps <= tolerance.ulps || distance <= std::max(tolerance.absolute, tolerance.relative * std::fabs(wanted));
+}
 
 template <class Float>
 std::string float_text(Float number) {
@@ -182,12 +218,51 @@ size_t size_of(Type type) {
 
 bool is_float(Type type) { return type >= Type::F16 && type <= Type::F64; }
 
+uint64_t half_bits(double number) {
+  const uint64_t sign = std::signbit(number) ? 0x8000 : 0;
+  const double size = std::fabs(number);
+  if (std::isnan(number)) return 0x7e00;
+  if (size >= 65520) return sign | 0x7c00;
+  // A significand that rounds up to 2048 carries into the exponent by itself.
+  const int exponent = size < 0x1p-14 ? -14 : std::ilogb(size);
+  const auto significand = static_cast<uint64_t>(std::nearbyint(std::ldexp(size, 10 - exponent)));
+  return sign | ((static_cast<uint64_t>(exponent + 14) << 10) + significand);
+}
+
 Values read_inputs(Directive& directive, Type type) {
-  return ValueReader(directive, type, false).read(directive.take_values());
+  return ValueReader(directive, false).read(ListExpander(directive, type).read(directive.take_values()));
 }
 
 Values read_expected(Directive& directive, Type type) {
-  return ValueReader(directive, type, true).read(directive.take_values());
+  return ValueReader(directive, true).read(ListExpander(directive, type).read(directive.take_values()));
+}
+
+Values read_typed(Directive& directive, bool are_expected, const std::function<std::vector<Type>(size_t)>& types_for) {
+  std::vector<Item> items = ListExpander(directive, Type::Inferred).read(directive.take_values());
+  if (items.empty()) directive.fail("'" + directive.keyword() + "' needs values after a colon");
+  const std::vector<Type> types = types_for(items.size());
+  for (size_t i = 0; i < items.size(); ++i) {
+    items[i].type = types.at(i);
+    if (items[i].text == "true" || items[i].text == "false") items[i].text = items[i].text == "true" ? "1" : "0";
+    if (items[i].text.front() == '@' && size_of(types[i]) != sizeof(uint64_t))
+      directive.fail("an address needs a member of 64 bits");
+  }
+  return ValueReader(directive, are_expected).read(items);
+}
+
+Tolerance read_tolerance(Directive& directive) {
+  return {directive.real(directive.take_option("tolerance").value_or("0")),
+          directive.real(directive.take_option("relative").value_or("0")), directive.take_number("ulps").value_or(0)};
+}
+
+Type read_type(Directive& directive, Type fallback) { return directive.take_choice("type", kTypeNames, fallback); }
+
+std::optional<Type> type_named(std::string_view scalar) {
+  if (scalar == "bool") return Type::U32;
+  const size_t digits = scalar.find_first_of("0123456789");
+  if (digits == std::string_view::npos) return std::nullopt;
+  const auto* found = std::ranges::find(kTypeNames, scalar.front() + std::string(scalar.substr(digits)));
+  return found != kTypeNames.end() ? std::optional(static_cast<Type>(found - kTypeNames.begin())) : std::nullopt;
 }
 
 size_t size_of(const Values& values) {
@@ -219,15 +294,17 @@ double to_number(Type type, uint64_t bits) {
   }
 }
 
-bool allows(const Value& expected, uint64_t bits, double tolerance) {
-  const double found = to_number(expected.type, bits);
-  const auto is_close = [&](uint64_t choice) {
-    if (choice == bits) return true;
-    if (!is_float(expected.type) && tolerance == 0) return false;
-    const double wanted = to_number(expected.type, choice);
-    return (std::isnan(wanted) && std::isnan(found)) || std::fabs(wanted - found) <= tolerance;
-  };
-  return expected.choices.empty() || std::ranges::any_of(expected.choices, is_close);
+bool allows(const Value& expected, uint64_t bits, const Tolerance& tolerance) {
+  const Type type = expected.type;
+  const auto is_near = [&](uint64_t choice) { return is_close(type, choice, bits, tolerance); };
+  if (expected.relation == Relation::Equal)
+    return expected.choices.empty() || std::ranges::any_of(expected.choices, is_near);
+  const uint64_t limit = expected.choices.front();
+  if (std::isnan(to_number(type, bits)) || std::isnan(to_number(type, limit))) return false;
+  const bool wants_less = expected.relation == Relation::Less || expected.relation == Relation::AtMost;
+  const bool is_beyond =
+      wants_less ? rank_of(type, bits) < rank_of(type, limit) : rank_of(type, bits) > rank_of(type, limit);
+  return is_beyond || (expected.relation < Relation::Less && is_near(limit));
 }
 
 std::string to_text(Type type, uint64_t bits) {
@@ -239,7 +316,7 @@ std::string to_text(Type type, uint64_t bits) {
 std::string to_text(const Value& expected) {
   std::string text;
   for (const uint64_t choice : expected.choices) text += (text.empty() ? "" : "|") + to_text(expected.type, choice);
-  return text.empty() ? "_" : text;
+  return text.empty() ? "_" : std::string(kRelations[static_cast<size_t>(expected.relation)]) + text;
 }
 
 }  // namespace spvguard::runner

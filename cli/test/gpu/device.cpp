@@ -35,6 +35,13 @@ void add_resource_requirements(const Resource& resource, std::vector<std::string
 // What the job asks for, after what its route, stages and resources imply.
 std::vector<std::string> requirements_of(const Job& job) {
   std::vector<std::string> names;
+  if (!job.steps.empty()) {
+    std::set<std::string> all;
+    for (const Step& step : job.steps)
+      std::ranges::copy(requirements_of(job.job_of(step)), std::inserter(all, all.end()));
+    if (job.uses_addresses()) all.insert("bufferDeviceAddress");
+    return {all.begin(), all.end()};
+  }
   const auto add_if = [&](bool needed, const char* name) {
     if (needed) names.emplace_back(name);
   };
@@ -64,15 +71,20 @@ DeviceFeatures choose_features(VkPhysicalDevice physical, const Job& job) {
   VkPhysicalDeviceProperties properties;
   vkGetPhysicalDeviceProperties(physical, &properties);
   if (properties.apiVersion < version) throw Unsupported("Vulkan 1." + std::to_string(VK_API_VERSION_MINOR(version)));
-  if (const size_t size = size_of(job.push_constants); size > properties.limits.maxPushConstantsSize) {
+  size_t size = size_of(job.push_constants);
+  for (const Step& step : job.steps) size = std::max(size, size_of(step.job.push_constants));
+  if (size > properties.limits.maxPushConstantsSize)
     throw Unsupported(std::to_string(size) + " bytes of push constants");
-  }
 
   DeviceFeatures features(physical, version);
   std::vector<std::string> missing;
   for (const std::string& requirement : requirements_of(job)) {
-    const bool found =
-        std::ranges::any_of(split(requirement, "|"), [&](const auto& name) { return features.enable(name); });
+    const auto enable = [&](const std::string& name) { return features.enable(name); };
+    const bool found = std::ranges::any_of(split(requirement, "?|"),
+                                           [&](const std::string& choice) {
+                                             return std::ranges::count_if(split(choice, "+"), enable) != 0;
+                                           }) ||
+                       requirement.starts_with('?');
     if (!found && std::ranges::count(missing, requirement) == 0) missing.push_back(requirement);
   }
   if (!missing.empty()) throw Unsupported(join(missing, ", "));
@@ -84,11 +96,15 @@ uint32_t choose_queue_family(VkPhysicalDevice physical, const Job& job) {
   vkGetPhysicalDeviceQueueFamilyProperties(physical, &count, nullptr);
   std::vector<VkQueueFamilyProperties> families(count);
   vkGetPhysicalDeviceQueueFamilyProperties(physical, &count, families.data());
-  const VkQueueFlags needed = job.draws() ? VK_QUEUE_GRAPHICS_BIT : VK_QUEUE_COMPUTE_BIT;
+  const auto flag_of = [](const Job& one) {
+    return VkFlags{one.draws() ? VK_QUEUE_GRAPHICS_BIT : VK_QUEUE_COMPUTE_BIT};
+  };
+  VkQueueFlags needed = job.steps.empty() ? flag_of(job) : 0;
+  for (const Step& step : job.steps) needed |= flag_of(step.job);
   for (uint32_t i = 0; i < count; ++i) {
-    if ((families[i].queueFlags & needed) != 0) return i;
+    if ((families[i].queueFlags & needed) == needed) return i;
   }
-  throw Unsupported(job.draws() ? "a graphics queue" : "a compute queue");
+  throw Unsupported((needed & VK_QUEUE_GRAPHICS_BIT) != 0 ? "a graphics queue" : "a compute queue");
 }
 
 }  // namespace
@@ -138,7 +154,8 @@ Device::Device(VkPhysicalDevice physical, const Job& job) : physical_(physical),
   check(vkCreateDevice(physical, &info, nullptr, &handle_), "vkCreateDevice");
   volkLoadDevice(handle_);
   vkGetDeviceQueue(handle_, queue.queueFamilyIndex, 0, &queue_);
-  begin_commands(queue.queueFamilyIndex);
+  family_ = queue.queueFamilyIndex;
+  begin_commands();
 }
 
 Device::~Device() {
@@ -146,11 +163,17 @@ Device::~Device() {
   vkDestroyDevice(handle_, nullptr);
 }
 
-void Device::begin_commands(uint32_t family) {
+VkPipeline Device::pipeline_for(const Job& job, const std::function<VkPipeline()>& make) {
+  if (job.pipeline_key.empty()) return make();
+  VkPipeline& known = pipelines_[job.pipeline_key];
+  return known != VK_NULL_HANDLE ? known : known = make();
+}
+
+void Device::begin_commands() {
   const VkCommandBufferAllocateInfo info{
       .sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO,
       .commandPool = create("a command pool", vkCreateCommandPool, vkDestroyCommandPool,
-                            {.sType = VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO, .queueFamilyIndex = family}),
+                            {.sType = VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO, .queueFamilyIndex = family_}),
       .commandBufferCount = 1};
   check(vkAllocateCommandBuffers(handle_, &info, &commands_), "vkAllocateCommandBuffers");
   const VkCommandBufferBeginInfo begin{VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO};

@@ -103,14 +103,19 @@ class Device {
   // Makes everything recorded so far visible to all that follows, the host included.
   void barrier() const;
   void submit_and_wait();
+  // Starts another command buffer, after that.
+  void begin_commands();
+
+  // Calls `make` unless an earlier step has the same pipeline.
+  VkPipeline pipeline_for(const Job& job, const std::function<VkPipeline()>& make);
 
  private:
-  void begin_commands(uint32_t family);
-
   VkPhysicalDevice physical_;
   bool addresses_;
   VkDevice handle_ = VK_NULL_HANDLE;
+  uint32_t family_ = 0;
   VkQueue queue_ = VK_NULL_HANDLE;
+  std::map<std::string, VkPipeline> pipelines_;
   VkCommandBuffer commands_ = VK_NULL_HANDLE;
   std::vector<std::function<void()>> cleanups_;
 };

@@ -136,7 +136,7 @@ struct FixedState {
   VkPipelineColorBlendStateCreateInfo blend{VK_STRUCTURE_TYPE_PIPELINE_COLOR_BLEND_STATE_CREATE_INFO};
 };
 
-void bind_pipeline(Device& device, const Job& job, const Layout& layout, const Scene& scene, VkRenderPass pass) {
+VkPipeline make_pipeline(Device& device, const Job& job, const Layout& layout, const Scene& scene, VkRenderPass pass) {
   const PipelineStages stages(device, job, layout);
   const FixedState state(job, scene);
   const bool vertices = job.kind == PipelineKind::Vertices;
@@ -155,9 +155,7 @@ void bind_pipeline(Device& device, const Job& job, const Layout& layout, const S
       .pColorBlendState = &state.blend,
       .layout = layout.pipeline,
       .renderPass = pass};
-  vkCmdBindPipeline(
-      device.commands(), VK_PIPELINE_BIND_POINT_GRAPHICS,
-      job.route == Route::PipelineLibrary ? link_libraries(device, job, info) : create_pipeline(device, info));
+  return job.route == Route::PipelineLibrary ? link_libraries(device, job, info) : create_pipeline(device, info);
 }
 
 void begin_rendering(VkCommandBuffer commands, const Scene& scene) {
@@ -221,6 +219,29 @@ void set_state(VkCommandBuffer commands, const Job& job, const Scene& scene) {
   }
 }
 
+// Several indirect draws in one command would need a feature.
+void draw(VkCommandBuffer commands, const Job& job, const Objects& objects) {
+  const Object* indices = find_object(objects, ResourceKind::IndexBuffer);
+  const bool has_meshes = job.kind == PipelineKind::Meshes;
+  if (indices != nullptr) {
+    vkCmdBindIndexBuffer(commands, indices->buffer.handle, 0,
+                         indices->resource->format.texel_size() == 2 ? VK_INDEX_TYPE_UINT16 : VK_INDEX_TYPE_UINT32);
+  }
+  if (const Object* arguments = find_object(objects, ResourceKind::IndirectBuffer)) {
+    const auto command = has_meshes           ? vkCmdDrawMeshTasksIndirectEXT
+                         : indices != nullptr ? vkCmdDrawIndexedIndirect
+                                              : vkCmdDrawIndirect;
+    for (VkDeviceSize i = 0; i < job.counts[0]; ++i)
+      command(commands, arguments->buffer.handle, job.indirect_offset + i * job.indirect_stride(), 1, 0);
+  } else if (has_meshes) {
+    vkCmdDrawMeshTasksEXT(commands, job.counts[0], job.counts[1], job.counts[2]);
+  } else if (indices != nullptr) {
+    vkCmdDrawIndexed(commands, job.counts[0], job.counts[1], 0, 0, 0);
+  } else {
+    vkCmdDraw(commands, job.counts[0], job.counts[1], 0, 0);
+  }
+}
+
 }  // namespace
 
 void record_draw(Device& device, const Job& job, const Layout& layout, const Objects& objects) {
@@ -231,17 +252,15 @@ void record_draw(Device& device, const Job& job, const Layout& layout, const Obj
     bind_shader_objects(device, job, layout);
     set_state(commands, job, scene);
   } else {
-    bind_pipeline(device, job, layout, scene, begin_render_pass(device, scene));
+    VkRenderPass pass = begin_render_pass(device, scene);
+    vkCmdBindPipeline(commands, VK_PIPELINE_BIND_POINT_GRAPHICS,
+                      device.pipeline_for(job, [&] { return make_pipeline(device, job, layout, scene, pass); }));
   }
   for (uint32_t i = 0; i < scene.vertex_buffers.size(); ++i) {
     const VkDeviceSize start = 0;
     vkCmdBindVertexBuffers(commands, i, 1, &scene.vertex_buffers[i]->buffer.handle, &start);
   }
-  if (job.kind == PipelineKind::Meshes) {
-    vkCmdDrawMeshTasksEXT(commands, job.counts[0], job.counts[1], job.counts[2]);
-  } else {
-    vkCmdDraw(commands, job.counts[0], job.counts[1], 0, 0);
-  }
+  draw(commands, job, objects);
   (job.uses_shader_objects() ? vkCmdEndRendering : vkCmdEndRenderPass)(commands);
 }
 

@@ -9,7 +9,7 @@
 namespace spvguard::runner {
 
 struct Executed {
-  std::vector<Bytes> contents;  // Of each resource afterwards; empty for one that cannot be read back.
+  std::vector<Bytes> contents;  // As Job::result_count says. Empty for a resource that cannot be read back.
   std::vector<std::string> validation_errors;
 };
 

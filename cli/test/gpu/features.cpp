@@ -44,6 +44,16 @@ bool is_feature(std::string_view name) {
                              [&](const FeatureStruct& row) { return position(row, name).has_value(); });
 }
 
+std::string_view features_for_capability(uint32_t capability) {
+  const auto* row = std::ranges::find(kCapabilities, capability, [](const auto& each) { return each.first; });
+  return row != std::end(kCapabilities) ? row->second : "";
+}
+
+std::string_view extensions_for(std::string_view spirv_extension) {
+  const auto* row = std::ranges::find(kSpirvExtensions, spirv_extension, [](const auto& each) { return each.first; });
+  return row != std::end(kSpirvExtensions) ? row->second : "";
+}
+
 DeviceFeatures::DeviceFeatures(VkPhysicalDevice device, uint32_t api_version)
     : device_(device),
       minor_version_(VK_API_VERSION_MINOR(api_version)),

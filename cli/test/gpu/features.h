@@ -14,6 +14,10 @@ namespace spvguard::runner {
 // Whether a feature struct of Vulkan, or of a KHR or EXT extension, has a member of this name.
 bool is_feature(std::string_view name);
 
+// The requirement, as in Job, of a module that declares it. Empty if there is none, or if it is newer than the table.
+std::string_view features_for_capability(uint32_t capability);
+std::string_view extensions_for(std::string_view spirv_extension);
+
 class DeviceFeatures {
  public:
   // `api_version` is the application's. The device supports it.

@@ -1,5 +1,6 @@
 #!/usr/bin/env python3
-"""Writes feature_table.inc from Vulkan's registry: generate_features.py vk.xml > feature_table.inc"""
+"""Writes feature_table.inc from the registries: generate_features.py vk.xml spirv.core.grammar.json > feature_table.inc"""
+import json
 import re
 import sys
 from xml.etree import ElementTree
@@ -31,6 +32,26 @@ def structure_types(registry: Element) -> dict[str, int]:
 
 def members(struct: Element) -> str:
     return " ".join(m.findtext("name", "") for m in struct.findall("member") if m.findtext("type") == "VkBool32")
+
+
+def print_needs(registry: Element, grammar_path: str) -> None:
+    """What allows each of SPIR-V's capabilities and extensions, where that is something to turn on."""
+    with open(grammar_path, encoding="utf-8") as file:
+        kinds = {kind["kind"]: kind for kind in json.load(file)["operand_kinds"]}
+    numbers = {name: each["value"] for each in kinds["Capability"]["enumerants"]
+               for name in [each["enumerant"], *each.get("aliases", [])]}
+    print("constexpr std::pair<uint32_t, std::string_view> kCapabilities[] = {")
+    for capability in registry.findall("spirvcapabilities/spirvcapability"):
+        ways = [[e.attrib[key] for e in capability if key in e.attrib] for key in ("feature", "extension")]
+        is_optional = any("version" in e.attrib or "property" in e.attrib for e in capability)
+        if (names := ways[0] or ways[1]) and capability.attrib["name"] in numbers:
+            print(f'    {{{numbers[capability.attrib["name"]]}, "{"?" * is_optional}{"+".join(dict.fromkeys(names))}"}},')
+    print("};")
+    print("constexpr std::pair<std::string_view, std::string_view> kSpirvExtensions[] = {")
+    for extension in registry.findall("spirvextensions/spirvextension"):
+        if names := [e.attrib["extension"] for e in extension if "extension" in e.attrib]:
+            print(f'    {{"{extension.attrib["name"]}", "{"|".join(names)}"}},')
+    print("};")
 
 
 def main() -> None:
@@ -68,6 +89,7 @@ def main() -> None:
         if needs or minor != 99:
             print(f'    {{"{name}", {minor}, "{needs}"}},')
     print("};")
+    print_needs(registry, sys.argv[2])
 
 
 if __name__ == "__main__":

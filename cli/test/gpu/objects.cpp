@@ -1,6 +1,7 @@
 // Creates buffers, images and samplers, fills them, and copies images back afterwards.
 #include "cli/test/gpu/objects.h"
 
+#include <algorithm>
 #include <bit>
 #include <cstring>
 
@@ -21,6 +22,8 @@ VkBufferUsageFlags buffer_usage(ResourceKind kind) {
     case ResourceKind::StorageBuffer:
     case ResourceKind::Buffer: return VK_BUFFER_USAGE_STORAGE_BUFFER_BIT;
     case ResourceKind::VertexBuffer: return VK_BUFFER_USAGE_VERTEX_BUFFER_BIT;
+    case ResourceKind::IndexBuffer: return VK_BUFFER_USAGE_INDEX_BUFFER_BIT;
+    case ResourceKind::IndirectBuffer: return VK_BUFFER_USAGE_INDIRECT_BUFFER_BIT;
     case ResourceKind::AccelerationStructure:
       return VK_BUFFER_USAGE_ACCELERATION_STRUCTURE_BUILD_INPUT_READ_ONLY_BIT_KHR;
     default: return VK_BUFFER_USAGE_TRANSFER_SRC_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT;
@@ -39,6 +42,12 @@ VkImageUsageFlags image_usage(ResourceKind kind) {
 VkImageType image_type(VkImageViewType view) {
   if (view == VK_IMAGE_VIEW_TYPE_1D || view == VK_IMAGE_VIEW_TYPE_1D_ARRAY) return VK_IMAGE_TYPE_1D;
   return view == VK_IMAGE_VIEW_TYPE_3D ? VK_IMAGE_TYPE_3D : VK_IMAGE_TYPE_2D;
+}
+
+VkFlags usage_of(const Resource& resource, VkFlags (*of_kind)(ResourceKind)) {
+  VkFlags usage = of_kind(resource.kind);
+  for (const ResourceKind kind : resource.also_used_as) usage |= of_kind(kind);
+  return usage;
 }
 
 [[noreturn]] void unsupported(const Resource& resource) {
@@ -70,7 +79,7 @@ void make_image(Device& device, Object& object) {
       .mipLevels = image.levels,
       .arrayLayers = image.layers,
       .samples = static_cast<VkSampleCountFlagBits>(image.samples),
-      .usage = image_usage(image.kind) | VK_IMAGE_USAGE_TRANSFER_SRC_BIT | VK_IMAGE_USAGE_TRANSFER_DST_BIT};
+      .usage = usage_of(image, image_usage) | VK_IMAGE_USAGE_TRANSFER_SRC_BIT | VK_IMAGE_USAGE_TRANSFER_DST_BIT};
   require_support(device, image, info);
   object.image = device.create("an image", vkCreateImage, vkDestroyImage, info);
   VkMemoryRequirements requirements;
@@ -88,7 +97,7 @@ void make_image(Device& device, Object& object) {
 std::vector<VkBufferImageCopy> regions_of(const Resource& image) {
   std::vector<VkBufferImageCopy> regions(image.levels);
   for (uint32_t level = 0; level < image.levels; ++level) {
-    regions[level] = {.bufferOffset = image.offset_of(level),
+    regions[level] = {.bufferOffset = image.format.stored_size(image.offset_of(level)),
                       .imageSubresource = {aspect_of(image), level, 0, image.layers},
                       .imageExtent = image.extent_of(level)};
   }
@@ -101,7 +110,7 @@ VkClearColorValue first_texel(const Object& object) {
   VkClearColorValue color{};
   for (size_t i = 0; i < format.components; ++i) {
     const uint64_t bits = bits_at({object.buffer.bytes + i * size, size}, format.component);
-    const double number = to_number(format.component, bits) / (format.normalized ? 255 : 1);
+    const double number = to_number(format.component, bits) / (format.normalized ? format.largest(0) : 1);
     const bool floating = format.normalized || is_float(format.component);
     color.uint32[i] = floating ? std::bit_cast<uint32_t>(static_cast<float>(number)) : static_cast<uint32_t>(bits);
   }
@@ -150,23 +159,31 @@ VkSampler make_sampler(Device& device, const Resource& resource) {
                         .maxLod = VK_LOD_CLAMP_NONE});
 }
 
+// What depends on how it is bound.
+void add_views(Device& device, Object& object) {
+  const Resource& resource = *object.resource;
+  if (resource.has_sampler()) object.sampler = make_sampler(device, resource);
+  if (resource.null) return;
+  if (resource.is_texel_buffer() || resource.kind == ResourceKind::VertexBuffer)
+    require_buffer_format(device, resource);
+  if (!resource.is_texel_buffer()) return;
+  object.buffer_view = device.create("a buffer view", vkCreateBufferView, vkDestroyBufferView,
+                                     {.sType = VK_STRUCTURE_TYPE_BUFFER_VIEW_CREATE_INFO,
+                                      .buffer = object.buffer.handle,
+                                      .format = resource.format.vulkan,
+                                      .range = resource.range.value_or(resource.size)});
+}
+
 Object make_object(Device& device, const Resource& resource) {
   Object object{&resource};
-  if (resource.has_sampler()) object.sampler = make_sampler(device, resource);
-  if (resource.null || resource.kind == ResourceKind::Sampler) return object;
-
-  object.buffer = device.make_buffer(resource.size, buffer_usage(resource.kind));
-  resource.initial_bytes().copy(object.buffer.bytes, resource.size);
-  if (resource.is_texel_buffer() || resource.kind == ResourceKind::VertexBuffer) {
-    require_buffer_format(device, resource);
+  const bool has_memory = !resource.null && resource.kind != ResourceKind::Sampler;
+  if (has_memory) {
+    object.buffer = device.make_buffer(resource.size, usage_of(resource, buffer_usage));
+    pack(resource.format, resource.initial_bytes()).copy(object.buffer.bytes, resource.size);
   }
-  if (resource.is_texel_buffer()) {
-    object.buffer_view = device.create("a buffer view", vkCreateBufferView, vkDestroyBufferView,
-                                       {.sType = VK_STRUCTURE_TYPE_BUFFER_VIEW_CREATE_INFO,
-                                        .buffer = object.buffer.handle,
-                                        .format = resource.format.vulkan,
-                                        .range = resource.range.value_or(resource.size)});
-  } else if (resource.is_image()) {
+  add_views(device, object);
+  if (!has_memory) return object;
+  if (resource.is_image()) {
     make_image(device, object);
     fill_image(device, object);
   } else if (resource.kind == ResourceKind::AccelerationStructure) {
@@ -182,8 +199,33 @@ Objects make_objects(Device& device, const Job& job) {
   for (const Resource& resource : job.resources) objects.push_back(make_object(device, resource));
   for (const Object& object : objects) {
     if (object.buffer.bytes != nullptr) add_addresses(job, objects, object.resource->data, object.buffer.bytes);
+    for (const Patch& patch : object.resource->patches) write_patch(job, objects, object, patch);
   }
   return objects;
+}
+
+void write_patch(const Job& job, const Objects& objects, const Object& object, const Patch& patch) {
+  const Bytes bytes = to_bytes(patch.values);
+  bytes.copy(object.buffer.bytes + patch.offset, bytes.size());
+  add_addresses(job, objects, patch.values, object.buffer.bytes + patch.offset);
+}
+
+Object view_of(Device& device, const Object& whole, const Resource& view) {
+  Object object = whole;
+  object.resource = &view;
+  add_views(device, object);
+  return object;
+}
+
+const Object* find_object(const Objects& objects, ResourceKind kind) {
+  const auto found = std::ranges::find(objects, kind, [](const Object& object) { return object.resource->kind; });
+  return found != objects.end() ? &*found : nullptr;
+}
+
+Bytes contents_of(const Object& object) {
+  const Resource& resource = *object.resource;
+  if (!resource.can_be_read_back()) return {};
+  return unpack(resource.format, Bytes(object.buffer.bytes, resource.format.stored_size(resource.size)));
 }
 
 void add_addresses(const Job& job, const Objects& objects, const Values& values, char* bytes) {

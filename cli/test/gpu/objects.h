@@ -23,6 +23,17 @@ using Objects = std::vector<Object>;
 // One for each of the job's resources. Records the commands that fill them.
 Objects make_objects(Device& device, const Job& job);
 
+void write_patch(const Job& job, const Objects& objects, const Object& object, const Patch& patch);
+
+// The same buffer or image, as a step binds it.
+Object view_of(Device& device, const Object& whole, const Resource& view);
+
+// Null if there is none.
+const Object* find_object(const Objects& objects, ResourceKind kind);
+
+// What it holds, once an image has been read back. Empty if it cannot be read.
+Bytes contents_of(const Object& object);
+
 // Puts the buffers' addresses into `bytes`, which were packed from `values`.
 void add_addresses(const Job& job, const Objects& objects, const Values& values, char* bytes);
 

@@ -5,7 +5,7 @@
 
 namespace spvguard::runner {
 
-void record_dispatch(Device& device, const Job& job, const Layout& layout);
+void record_dispatch(Device& device, const Job& job, const Layout& layout, const Objects& objects = {});
 void record_draw(Device& device, const Job& job, const Layout& layout, const Objects& objects);
 void record_trace(Device& device, const Job& job, const Layout& layout);
 

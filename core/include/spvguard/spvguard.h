@@ -9,6 +9,7 @@
 // only exception is std::bad_alloc.
 #pragma once
 
+#include <spvguard/blocks.h>
 #include <spvguard/fixes.h>     // all_fixes(), all_presets(): the workarounds that Options::fixes may name.
 #include <spvguard/identity.h>  // identify(), hash_words(): a module's hash, name and entry points.
 #include <spvguard/options.h>   // Options: the policy for each class of memory, the fixes, the device's features.

@@ -1,10 +1,11 @@
 // Reads a baseline, and matches findings against its entries.
-#include "cli/run/baseline.h"
+#include "cli/baseline/baseline.h"
 
 #include <algorithm>
 #include <array>
 #include <sstream>
 
+#include "cli/baseline/entries.h"
 #include "cli/common/error.h"
 #include "cli/common/files.h"
 #include "layer/os/read_file.h"
@@ -16,8 +17,9 @@ namespace {
 using Names = std::vector<std::string_view>;
 
 const Names kSiteFields{"shader", "offset", "check", "operation"};
-const Names kTextFields{"shader", "name", "stage", "entry_point", "operation", "memory",  "variable",
-                        "member", "file", "axis",  "kind",        "cause",     "subject", "fix"};
+const Names kTextFields{"shader",   "name",   "stage",       "entry_point", "operation", "memory",
+                        "variable", "member", "file",        "axis",        "kind",      "cause",
+                        "subject",  "fix",    "shader_name", "file_name",   "statement"};
 const Names kNumberFields{"set", "binding", "byte_offset", "line", "offset", "check"};
 
 // Never compared: these differ from run to run or describe only the first hit, and `comment` is for the user's own
@@ -30,6 +32,7 @@ const Names kIgnoredFields{"version",
                            "length",
                            "hits",
                            "comment",
+                           "places",
                            "source",
                            "called_from",
                            "command",
@@ -72,6 +75,8 @@ Json checked_value(const std::string& key, const Json& value) {
   return hash_text(*hash);
 }
 
+std::string without_spaces(const std::string& text) { return join(split(text, " \t"), ""); }
+
 bool names_a_site(const Json& entry) {
   return std::ranges::all_of(kSiteFields, [&](auto key) { return entry.contains(std::string(key)); });
 }
@@ -98,6 +103,7 @@ Json fields_to_match(const Json& entry) {
   const Json version = entry.value("version", Json(kReportVersion));
   if (!version.is_number()) throw Error("\"version\" must be a number");
   if (version > Json(kReportVersion)) throw Error("this entry is of a version that needs a newer spvguard");
+  if (!entry.value("places", Json(1U)).is_number_unsigned()) throw Error("\"places\" must be a whole number");
   // If the entry names one check of one instruction, ignore its other fields. They only describe that check, and
   // another release may describe it differently.
   const bool exact = names_a_site(entry);
@@ -133,21 +139,39 @@ Baseline::Baseline(const std::filesystem::path& path) {
   }
 }
 
+bool Baseline::Entry::matches(const Finding& finding, const Json& actual) const {
+  const auto is_shared = [&](const auto& field) {
+    if (field.key() == "check" && !original.contains("emitted_as"))
+      return matches_older_check_number(original, actual, finding.site.kind);
+    // A formatter may have changed the spaces.
+    if (field.key() == "statement")
+      return without_spaces(actual.value("statement", "")) == without_spaces(field.value());
+    return actual.value(field.key(), Json()) == field.value();
+  };
+  const auto items = fields.items();
+  return std::all_of(items.begin(), items.end(), is_shared);
+}
+
+bool Baseline::Entry::is_tied_to_code() const {
+  return fields.contains("shader") || fields.contains("offset") || fields.contains("line");
+}
+
 bool Baseline::accepts(const Finding& finding) {
-  const Json actual = Json::parse(to_json_line(finding));
+  const Json actual = fields_of(finding);
+  const std::string place = place_of(finding);
   bool accepted = false;
   for (Entry& entry : entries_) {
-    const auto is_shared = [&](const auto& field) {
-      if (field.key() == "check" && !entry.original.contains("emitted_as"))
-        return matches_older_check_number(entry.original, actual, finding.site.kind);
-      return actual.value(field.key(), Json()) == field.value();
-    };
-    const auto fields = entry.fields.items();
-    if (std::all_of(fields.begin(), fields.end(), is_shared)) accepted = entry.used = true;
+    const bool has_room =
+        entry.places.contains(place) || entry.places.size() < entry.original.value("places", SIZE_MAX);
+    if (!has_room || !entry.matches(finding, actual)) continue;
+    entry.places.insert(place);
+    accepted = true;
   }
   return accepted;
 }
 
-size_t Baseline::unused() const { return std::ranges::count(entries_, false, &Entry::used); }
+size_t Baseline::unused() const {
+  return std::ranges::count_if(entries_, [](const Entry& entry) { return entry.places.empty(); });
+}
 
 }  // namespace spvguard::cli
