@@ -31,19 +31,24 @@ Id pointer_to(Builder& b, const BuiltIn& built_in) {
   return built_in.member ? b.access_chain(built_in.variable, {b.u32(*built_in.member)}) : built_in.variable;
 }
 
-Id BuiltInInput::pointer(Builder& b, const EntryFunction& entry, Id type) {
-  Module& module = b.module();
+const BuiltIn* BuiltInInput::listed_by(const Module& module, const EntryFunction& entry) const {
   const auto listed = std::ranges::find_if(declared_, [&](const BuiltIn& input) {
     return std::ranges::any_of(entry.entry_points, [&](const EntryPoint& entry_point) {
       module.budget().spend(entry_point.interface().size() + 1);
       return std::ranges::count(entry_point.interface(), input.variable) > 0;
     });
   });
-  if (listed == declared_.end() && !added_) {
+  return listed != declared_.end() ? &*listed : nullptr;
+}
+
+Id BuiltInInput::pointer(Builder& b, const EntryFunction& entry, Id type) {
+  Module& module = b.module();
+  const BuiltIn* listed = listed_by(module, entry);
+  if (!listed && !added_) {
     added_ = b.global_variable(spv::StorageClassInput, type);
     module.annotations().add(added_, spv::DecorationBuiltIn, {built_in_});
   }
-  const BuiltIn input = listed != declared_.end() ? *listed : BuiltIn{added_, std::nullopt};
+  const BuiltIn input = listed ? *listed : BuiltIn{added_, std::nullopt};
   for (const EntryPoint& entry_point : entry.entry_points) module.add_to_interface(entry_point, input.variable);
   return pointer_to(b, input);
 }

@@ -29,6 +29,8 @@ class BuiltInInput {
   // Uses the variable that the entry points list, since an interface may have each built-in only once. If they list
   // none, it adds one of `type`.
   Id pointer(Builder& b, const EntryFunction& entry, Id type);
+  // The shader's own, if the entry points list it.
+  const BuiltIn* listed_by(const Module& module, const EntryFunction& entry) const;
   // The variable that it added; zero if it has added none.
   Id added() const { return added_; }
 

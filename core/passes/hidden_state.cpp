@@ -30,7 +30,11 @@ class InvocationIds {
       case Stage::Vertex: return {scalar(spv::BuiltInVertexIndex), scalar(spv::BuiltInInstanceIndex), b.u32(0)};
       case Stage::TessellationControl:
       case Stage::Geometry: return {scalar(spv::BuiltInPrimitiveId), scalar(spv::BuiltInInvocationId), b.u32(0)};
-      case Stage::TessellationEvaluation: return {scalar(spv::BuiltInPrimitiveId), b.u32(0), b.u32(0)};
+      case Stage::TessellationEvaluation: {
+        // Once this stage reads the patch's number, lavapipe no longer gives it to the fragment shader.
+        const bool reads_it = BuiltInInput(module_, spv::BuiltInPrimitiveId).listed_by(module_, entry) != nullptr;
+        return {reads_it ? scalar(spv::BuiltInPrimitiveId) : b.u32(0), b.u32(0), b.u32(0)};
+      }
       case Stage::Fragment: {
         const Id position = read(spv::BuiltInFragCoord, b.vector_type(b.float_type(), 4));
         const auto pixel = [&](Word axis) { return b.emit(spv::OpConvertFToU, word, {b.extract(position, axis)}); };

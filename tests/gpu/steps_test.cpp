@@ -52,29 +52,29 @@ float float_at(const Bytes& bytes, size_t offset) {
   return static_cast<float>(to_number(Type::F32, bits_at(bytes.substr(offset), Type::F32)));
 }
 
-bool accepts(const std::string& expected, const std::string& found, Tolerance tolerance = {}) {
+bool is_close(const std::string& expected, const std::string& found, Tolerance tolerance = {}) {
   Directive wanted("t", 1, "expect: " + expected), given("t", 1, "data: " + found);
   const Value value = read_expected(wanted).at(0);
   return allows(value, read_inputs(given).at(0).choices.at(0), tolerance);
 }
 
 TEST(Tolerances, AreRelativeOrInUnitsOfTheLastPlace) {
-  EXPECT_TRUE(accepts("1000.0", "1000.9", {.relative = 0.001}));
-  EXPECT_FALSE(accepts("1.0", "1.002", {.relative = 0.001}));
-  EXPECT_TRUE(accepts("1.0", "0x3f7ffffe", {.ulps = 2}));
-  EXPECT_FALSE(accepts("1.0", "0x3f800003", {.ulps = 2}));
-  EXPECT_TRUE(accepts("f32 0x00000001", "0x80000001", {.ulps = 2}));
-  EXPECT_FALSE(accepts("inf", "3.4e38", {.relative = 1, .ulps = 1000000}));
+  EXPECT_TRUE(is_close("1000.0", "1000.9", {.relative = 0.001}));
+  EXPECT_FALSE(is_close("1.0", "1.002", {.relative = 0.001}));
+  EXPECT_TRUE(is_close("1.0", "0x3f7ffffe", {.ulps = 2}));
+  EXPECT_FALSE(is_close("1.0", "0x3f800003", {.ulps = 2}));
+  EXPECT_TRUE(is_close("f32 0x00000001", "0x80000001", {.ulps = 2}));
+  EXPECT_FALSE(is_close("inf", "3.4e38", {.relative = 1, .ulps = 1000000}));
 }
 
 TEST(Tolerances, OrderSignedNumbersAndNeverNan) {
-  EXPECT_TRUE(accepts("<-1", "-2"));
-  EXPECT_FALSE(accepts("<-1", "-1"));
-  EXPECT_TRUE(accepts("<=0.0", "-0.0"));
-  EXPECT_FALSE(accepts(">0.0", "-0.0"));
-  EXPECT_TRUE(accepts(">-1.5", "inf"));
-  EXPECT_FALSE(accepts(">=0.0", "nan"));
-  EXPECT_TRUE(accepts("u64 >0x8000000000000000", "u64 0x8000000000000001"));
+  EXPECT_TRUE(is_close("<-1", "-2"));
+  EXPECT_FALSE(is_close("<-1", "-1"));
+  EXPECT_TRUE(is_close("<=0.0", "-0.0"));
+  EXPECT_FALSE(is_close(">0.0", "-0.0"));
+  EXPECT_TRUE(is_close(">-1.5", "inf"));
+  EXPECT_FALSE(is_close(">=0.0", "nan"));
+  EXPECT_TRUE(is_close("u64 >0x8000000000000000", "u64 0x8000000000000001"));
 }
 
 TEST_F(Steps, MembersLieWhereTheBlockHasThem) {

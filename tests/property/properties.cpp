@@ -35,9 +35,8 @@ void expect_none(const std::string& complaint) {
 
 Words compile(const std::string& flags, const std::string& source, const std::string& target) {
   runner::Directive name("shader", 0, "target " + target);
-  return runner::compile_shaders("shader", {{{"shader", 0, "compute " + flags}, source}}, runner::read_target(name))
-      .front()
-      .code;
+  const runner::ShaderSource section({{"shader", 0, "compute " + flags}, source});
+  return runner::compile_shader("shader", nullptr, section, {}, runner::read_target(name)).code;
 }
 
 // By the first word of an OpLoopMerge with no parameters.

@@ -310,9 +310,7 @@ class NanCheck : public TagFlow {
 
   Word add_sink(const Instruction& at, std::string_view subject, MemoryClass memory, const Site& names) {
     const bool is_colour =
-        subject == "output" &&
-        std::ranges::all_of(module_.entry_points(),
-                            [](const EntryPoint& entry_point) { return entry_point.stage() == Stage::Fragment; }) &&
+        subject == "output" && has_only_fragment_shaders() &&
         !module_.annotations().has(variables_.path_of(at.operand(0)).root->id(), spv::DecorationBuiltIn);
     return add_place(at,
                      {.kind = FindingKind::Nan,
@@ -324,6 +322,22 @@ class NanCheck : public TagFlow {
                      names);
   }
 
+  // Zink declares varyings as floats whatever they hold.
+  bool is_varying(const Instruction& store) {
+    if (!is_store(store) || has_only_fragment_shaders()) return false;
+    const Path& path = variables_.path_of(store.operand(0));
+    return path.storage_class == spv::StorageClassOutput &&
+           module_.annotations().has(path.root->id(), spv::DecorationLocation);
+  }
+
+  // What may be an integer is a NaN only if it has been through arithmetic. Zero if it never is one.
+  static Id counts_as_nan(Builder& b, const Source& source, bool may_be_integer) {
+    if (!source.scalar.is_nan || (source.scalar.is_float && !may_be_integer)) return source.scalar.is_nan;
+    if (!source.tag) return 0;
+    const Id computed = b.binary(spv::OpBitwiseAnd, b.extract(source.tag, kTagWords - 1), b.u32(kComputed));
+    return b.logical_and(source.scalar.is_nan, b.compare(spv::OpINotEqual, computed, b.u32(0)));
+  }
+
   // An output may be written again, so it is checked only when it is sent on. Until then its tag is zero unless it is
   // NaN.
   Tags tags_for_output(Builder& b, const Instruction& store) {
@@ -331,9 +345,8 @@ class NanCheck : public TagFlow {
                                 bounds::site_at_end(module_, variables_.path_of(store.operand(0))));
     Tags tags;
     for (const Source& source : sources_of(stored_value(store))) {
-      const bool is_float = place && source.scalar.is_float;
-      tags.push_back(is_float ? b.select(source.scalar.is_nan, arriving_at(b, or_none(source.tag), place), or_none(0))
-                              : 0);
+      const Id is_nan = place && source.scalar.is_float ? counts_as_nan(b, source, is_varying(store)) : 0;
+      tags.push_back(is_nan ? b.select(is_nan, arriving_at(b, or_none(source.tag), place), or_none(0)) : 0);
     }
     return tags;
   }
@@ -359,19 +372,17 @@ class NanCheck : public TagFlow {
     if (!has_float_(module_.type_of(value)) && tags_of(value).empty()) return;
     std::vector<Source> sources = sources_of(value);
     sources.resize(std::min(sources.size(), most_scalars));
-    std::erase_if(sources, [](const Source& source) {
-      return !source.scalar.is_nan || (!source.scalar.is_float && !source.tag);
+    const bool may_be_integer = is_varying(at);
+    std::erase_if(sources, [&](const Source& source) {
+      return !source.scalar.is_nan || ((may_be_integer || !source.scalar.is_float) && !source.tag);
     });
     const Word place = sources.empty() ? 0 : add_sink(at, subject, memory, names);
     if (!place) return;
     Builder b{module_, before(at)};
     Id failed = 0;
-    for (auto& [scalar, tag] : sources) {
-      if (!scalar.is_float) {
-        const Id computed = b.binary(spv::OpBitwiseAnd, b.extract(tag, kTagWords - 1), b.u32(kComputed));
-        scalar.is_nan = b.logical_and(scalar.is_nan, b.compare(spv::OpINotEqual, computed, b.u32(0)));
-      }
-      failed = b.logical_or(failed, scalar.is_nan);
+    for (Source& source : sources) {
+      source.scalar.is_nan = counts_as_nan(b, source, may_be_integer);
+      failed = b.logical_or(failed, source.scalar.is_nan);
     }
     note(b, failed, arriving_at(b, first_nan(b, sources, 0), place));
   }

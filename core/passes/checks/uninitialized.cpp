@@ -310,10 +310,12 @@ class UndefinedValues : public TagFlow {
 
   void check_output(Instruction& sender, Id variable) {
     Builder b{module_, before(sender)};
+    const Word masked_out = has_only_fragment_shaders() ? 0 : variables_.masked_out_components(variable);
     for (const OutputPart& part : parts_of_output(variable)) {
       Tags tags;
-      for (uint32_t i = 0; i < part.count; ++i)
-        tags.push_back(b.load(cell_pointer(b, variable, b.u32(part.first + i))));
+      for (uint32_t i = 0; i < part.count; ++i) {
+        if (i >= 4 || !(masked_out >> i & 1)) tags.push_back(b.load(cell_pointer(b, variable, b.u32(part.first + i))));
+      }
       const Place details{.kind = FindingKind::Uninitialized,
                           .cause = Cause::UnwrittenOutput,
                           .operation = Operation::Write,

@@ -74,6 +74,7 @@ class TagFlow {
     std::optional<Word> member;
   };
   std::vector<OutputPart> parts_of_output(Id variable);
+  bool has_only_fragment_shaders() const;
 
   Word add_place(const Instruction& at, const Place& place, const Site& names = {}) {
     return context_.pending.add_place(function_->id(), at, place, names);

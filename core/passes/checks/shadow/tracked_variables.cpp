@@ -74,6 +74,7 @@ void TrackedVariables::follow_access(const Instruction& access) {
   }
   if (!is_store(access)) return;
   last_stores_[{root, std::nullopt}] = &access;
+  if (path.storage_class == spv::StorageClassOutput) write_masks_[root] |= write_mask_of(access);
   if (first && first->container.is_struct())
     last_stores_[{root, static_cast<Word>(module_.constant_value(first->index).value_or(0))}] = &access;
   // A large value has no tags to store, but one store can clear those of a whole local variable.
@@ -136,6 +137,23 @@ Words TrackedVariables::outputs_sent_by(Id function, const Instruction& instruct
   if (!instruction.is(spv::OpEmitVertex) || module_.may_have(spv::OpEmitStreamVertex)) return {};
   const std::vector<EntryPoint> entry_points = module_.entry_points();
   return entry_points.size() == 1 ? outputs_of(entry_points[0].function()) : outputs_of(function);
+}
+
+// Such a store takes a component from a vector that was put together for the whole output. Any other has all bits.
+Word TrackedVariables::write_mask_of(const Instruction& store) {
+  const Step* step = paths_.of(store.operand(0)).last;
+  const Instruction& value = module_.definition(stored_value(store));
+  if (!step || step->previous || !step->container.is_vector() || !value.is(spv::OpCompositeExtract)) return ~Word{0};
+  const Instruction& whole = module_.definition(value.operand(0));
+  const bool is_masked = whole.is(spv::OpCompositeConstruct, spv::OpConstantComposite, spv::OpBitcast) &&
+                         whole.type() == Id{step->container} && value.operand(1) < 4 &&
+                         module_.constant_value(step->index) == value.operand(1);
+  return is_masked ? Word{1} << value.operand(1) : ~Word{0};
+}
+
+Word TrackedVariables::masked_out_components(Id variable) const {
+  const auto found = write_masks_.find(variable);
+  return found != write_masks_.end() ? ~found->second : 0;
 }
 
 const Instruction* TrackedVariables::last_store(Id variable, std::optional<Word> member) const {

@@ -41,8 +41,12 @@ class TrackedVariables {
   Words outputs_sent_by(Id function, const Instruction& instruction);
   // The last store into the variable, or into that member of it. Null if there is none.
   const Instruction* last_store(Id variable, std::optional<Word> member = std::nullopt) const;
+  // One bit for each component of a vector output that is stored only through write masks, and that none of them has.
+  // A translator that links stages, as Zink does, masks out what the next stage does not read.
+  Word masked_out_components(Id variable) const;
 
  private:
+  Word write_mask_of(const Instruction& store);
   void follow(const Instruction& instruction);
   void follow_access(const Instruction& access);
   void follow_call(const Instruction& call);
@@ -56,6 +60,7 @@ class TrackedVariables {
   DisjointSets families_{bound_};
   std::unordered_set<Id> lost_, dynamic_;
   std::map<std::pair<Id, std::optional<Word>>, const Instruction*> last_stores_;
+  std::unordered_map<Id, Word> write_masks_;  // By output.
   bool has_own_outputs_ = true, emits_vertices_ = false;
 };
 
