@@ -30,9 +30,11 @@ void set_up(const std::string& file, const std::string& profile) {
   write_file(file, profile);
 }
 
-std::vector<SeenModule> read_census(const std::string& profile) {
+std::vector<SeenModule> read_census(const std::string& profile, const std::string& folder_kind) {
   const LockedFile file(census_file_of(profile), OpenMode::Read);
-  if (file.has_flag()) throw Error("the shaders cannot be listed in " + census_file_of(profile) + ": the disk is full");
+  if (file.has_flag())
+    throw Error("the shaders cannot be listed in " + census_file_of(profile) + ": the " + folder_kind +
+                " folder is full");
   return decode_modules(file.read().value_or(""));
 }
 
@@ -84,8 +86,8 @@ std::optional<bool> LaunchedTrials::run(const Trial& trial) {
   journal_.pending = trial.key;
   journal_.save();
   has_launched_ = true;
-  const ProgramExit ended = run_program(command_, environment, [&] { return read_census(file).size(); });
-  const std::vector<SeenModule> census = read_census(file);
+  const ProgramExit ended = run_program(command_, environment, [&] { return read_census(file, "temporary").size(); });
+  const std::vector<SeenModule> census = read_census(file, "temporary");
   if (trial.lists_shaders) journal_.add_census(census);
   if (!ended.interrupted) journal_.unfinished_runs = 0;
   if (census.empty()) journal_.pending.clear();
@@ -132,7 +134,7 @@ std::optional<bool> DeferredTrials::run(const Trial& trial) {
 
 void DeferredTrials::answer(bool cured) {
   const std::string& file = journal_.request.trial_file;
-  std::vector<SeenModule> census = file.empty() ? std::vector<SeenModule>{} : read_census(file);
+  std::vector<SeenModule> census = file.empty() ? std::vector<SeenModule>{} : read_census(file, "profiles");
   const std::string& program = journal_.request.program;
   std::erase_if(census, [&](const SeenModule& module) {
     return !program.empty() &&

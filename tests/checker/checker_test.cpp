@@ -341,7 +341,7 @@ TEST(CheckRewrites, CountsModulesAndNamesOneThatItCannotRead) {
     void main() { b[nonuniformEXT(gl_LocalInvocationIndex)].a[3] = 1; })")));
   const Finished good = run_shell(command);
   EXPECT_EQ(good.status, 0) << good.out;
-  EXPECT_THAT(good.out, HasSubstr("1 modules, 512 rewrites"));
+  EXPECT_THAT(good.out, HasSubstr("1 modules, 1024 rewrites"));
 
   write_file(folder / "bad.spv", "not a module, though long enough");
   const Finished bad = run_shell(command);

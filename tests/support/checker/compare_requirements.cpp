@@ -212,7 +212,9 @@ class RequirementComparer {
 
   bool stage_may_gain(Word stage, Group group) const {
     switch (group) {
-      case Group::Barriers: return has_workgroups(stage);
+      case Group::Barriers:
+        return has_workgroups(stage) ||
+               (stage == spv::ExecutionModelTessellationControl && comparison_.has_fix("zero_outputs"));
       case Group::Subgroups: return is_granted(spv::CapabilityGroupNonUniform);
       default: return stage == spv::ExecutionModelFragment;
     }
