@@ -15,6 +15,7 @@
 #include "core/passes/context.h"
 #include "core/passes/fixes/support/subgroup_barriers.h"
 #include "core/passes/highlight.h"
+#include "core/passes/partial_unrolling.h"
 #include "core/reflect/bindings.h"
 
 namespace spvguard {
@@ -34,6 +35,7 @@ void apply_fixes(PassContext& context) {
 std::optional<Rewritten> run_passes(WordSpan input, const Options& options, bool reporting, Reflection* bindings) {
   Rewritten result;
   Module module(input);
+  const Id first_new_id = module.id_bound();
   if (bindings) *bindings = reflect_bindings(module);
   HiddenState state(module, options);
   PassContext context{module, options, result, state, Reporter(module, options, state, reporting)};
@@ -58,6 +60,7 @@ std::optional<Rewritten> run_passes(WordSpan input, const Options& options, bool
   if (!context.reporter.finish(result)) return std::nullopt;
   result.lacks_command_constants = !state.finish();
   context.remarks.write_to(result.summary);
+  if (module.changed() && options.unrolls_at_first_branch) forbid_partial_unrolling(module, first_new_id);
   if (module.changed()) result.words = module.write();
   return result;
 }

@@ -168,6 +168,7 @@ class ShaderPreparer {
     options.check_ranges = settings_.checks_ranges;
     options.bound_state = context_.bound_state;
     options.loops_share_a_limit = device_.features.loops_share_a_limit;
+    options.unrolls_at_first_branch = device_.features.unrolls_at_first_branch;
     options.null_descriptors = device_.features.null_descriptors;
     if (device_.block) options.state_block = device_.block->address_of(0);
     complete(options.sanitizer);

@@ -9,6 +9,14 @@
 namespace spvguard::layer {
 namespace {
 
+// RADV, ANV, lavapipe, Turnip, V3DV, PanVK, Dozen, NVK, PowerVR and Honeykrisp. Old headers lack some of their names.
+constexpr uint32_t kMesaDriverIds[] = {3, 6, 13, 18, 19, 20, 23, 24, 25, 26};
+
+// A program for Vulkan 1.0 may not learn the driver's id.
+bool has_mesas_compiler(const PhysicalDevice& physical) {
+  return physical.driver_id == 0 || std::ranges::count(kMesaDriverIds, physical.driver_id) != 0;
+}
+
 bool is_lavapipe(const PhysicalDevice& physical) {
   return physical.properties.vendorID == VK_VENDOR_ID_MESA &&
          physical.properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU;
@@ -123,6 +131,8 @@ DeviceFeatures features_of(const DeviceRequest& created, const DeviceRequest& as
   // Version 25 has no such limit. It is the first with Vulkan 1.4, and does not give its own number.
   features.loops_share_a_limit =
       is_lavapipe(physical) && physical.properties.apiVersion < VK_MAKE_API_VERSION(0, 1, 4, 0);
+  features.unrolls_at_first_branch =
+      has_mesas_compiler(physical) && physical.properties.driverVersion < VK_MAKE_API_VERSION(0, 26, 0, 0);
   features.vertex_stores = created.has("vertexPipelineStoresAndAtomics");
   features.fragment_stores = created.has("fragmentStoresAndAtomics");
   features.has_identifiers = asked.has("shaderModuleIdentifier");

@@ -18,7 +18,7 @@ struct DeviceFeatures {
   FeatureSet for_shaders;  // The features that rewritten code may use.
   DeviceRobustness robustness;
   bool descriptor_indexing = false, array_length_ignores_non_uniform = false,
-       loops_share_a_limit = false;   // As in Options.
+       loops_share_a_limit = false, unrolls_at_first_branch = false;   // As in Options.
   bool compiles_in_commands = false;  // lavapipe compiles a shader when a command first needs it.
   bool vertex_stores = false, fragment_stores = false;
   bool has_identifiers = false;  // The application turned on shaderModuleIdentifier.

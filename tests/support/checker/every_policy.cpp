@@ -29,6 +29,7 @@ Options options_for(const Words& input, Policy policy, unsigned variant) {
   if (variant & kReport) options.allocate_slots = [](uint32_t) { return 0x700001000; };
   if (variant & kRobustness) options.left_to_driver = {.uniform_tails = true, .images = true, .texel_buffers = true};
   options.array_length_ignores_non_uniform = options.descriptor_indexing = (variant & kLavapipe) != 0;
+  options.unrolls_at_first_branch = (variant & kLavapipe) != 0;
   if (variant & kFixes) {
     for (const Fix& fix : all_fixes()) options.fixes.emplace_back(fix.name);
   }
