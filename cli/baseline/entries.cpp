@@ -29,7 +29,7 @@ Json lasting_entry(const Finding& finding) {
   Json entry = Json::object();
   for (const char* key : {"shader_name", "file_name", "statement", "stage", "kind", "cause", "operation", "memory",
                           "variable", "member", "axis"}) {
-    if (fields.contains(key) && fields[key] != "") entry[key] = fields[key];
+    if (!fields.value(key, std::string()).empty()) entry[key] = fields[key];
   }
   // A binding may be renumbered, so it is used only for want of a name.
   for (const char* key : {"set", "binding", "byte_offset"}) {

@@ -115,7 +115,9 @@ void Journal::save() const {
   for (const auto& [trial, cured] : answers) json["answers"].push_back({{"trial", trial}, {"cured", cured}});
   write_file(file, json_text(json) + '\n');
   File(file.c_str(), OpenMode::Read).sync();  // The trial may freeze the machine.
-  if (const fs::path pointer = pointer_to_last(); !pointer.empty()) save_file(pointer, fs::absolute(file).string());
+  // A search with a journal of its own must work in a read-only home too.
+  if (const fs::path pointer = pointer_to_last(); !pointer.empty())
+    std::ignore = save_file(pointer, fs::absolute(file).string());
 }
 
 void Journal::remove() const {

@@ -48,9 +48,15 @@ int from_report(const Arguments& arguments) {
 }
 
 int export_profile(const Arguments& arguments) {
-  const std::vector<std::string> found = gather_or_throw({.command_line = {"profile=" + arguments.profile},
-                                                          .environment = without_settings(current_environment())})
-                                             .files;
+  settings::Configuration named = settings::gather(
+      {.command_line = {"profile=" + arguments.profile}, .environment = without_settings(current_environment())});
+  // The user typed no --set.
+  const std::string source = "--set: profile: ";
+  for (std::string& problem : named.problems) {
+    if (problem.starts_with(source)) problem.erase(0, source.size());
+  }
+  if (!named.problems.empty()) throw Error(join(named.problems, "\nspvguard: "));
+  const std::vector<std::string>& found = named.files;
   if (found.size() != 1) throw Error("name one profile, by its file or as 'game' for game.toml among your profiles");
   const Bundle bundle = bundle_of(found[0], arguments.alone);
   const std::string output = arguments.output.empty() ? bundle.name + ".spvguard" : arguments.output;

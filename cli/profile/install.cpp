@@ -52,7 +52,8 @@ void show_doubts(WordSpan module) {
 // A link in the folder could lead anywhere.
 void refuse_links(const fs::path& folder, const fs::path& relative) {
   for (fs::path path = folder; const fs::path& part : relative) {
-    if (fs::is_symlink(path /= part)) throw Error(printable(path.string()) + " is a link, so nothing was installed");
+    path /= part;
+    if (fs::is_symlink(path)) throw Error(printable(path.string()) + " is a link, so nothing was installed");
   }
 }
 

@@ -165,10 +165,14 @@ Problems compare_findings(const Case& test, const std::vector<Finding>& reported
   return problems;
 }
 
-std::vector<std::string> tabulate_values(const Case& test, const std::vector<LabelledRun>& runs) {
+std::vector<std::string> tabulate_values(const Case& test, const std::vector<LabelledRun>& runs, bool only_wrong) {
   std::vector<std::string> lines;
   if (runs.empty()) return lines;
   for (const ExpectedValues& expected : test.values) {
+    const auto is_right = [&](const LabelledRun& run) {
+      return !Comparison(expected, (*run.contents)[expected.result]).first_wrong();
+    };
+    if (only_wrong && std::ranges::all_of(runs, is_right)) continue;
     tabulate(test.job.resources[expected.resource], expected, runs, lines);
   }
   return lines;

@@ -26,7 +26,8 @@ struct LabelledRun {
 };
 
 // For each `expect`, a table of the values before, the expected ones and those of each run, with the wrong ones in
-// brackets. Of a long list it shows the part around the first wrong value.
-std::vector<std::string> tabulate_values(const Case& test, const std::vector<LabelledRun>& runs);
+// brackets. Of a long list it shows the part around the first wrong value. `only_wrong` leaves out those that
+// every run met.
+std::vector<std::string> tabulate_values(const Case& test, const std::vector<LabelledRun>& runs, bool only_wrong);
 
 }  // namespace spvguard::runner

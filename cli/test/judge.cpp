@@ -32,7 +32,7 @@ struct NamedRun {
   const Run* run;
 };
 
-std::vector<std::string> details_of(const Case& test, const std::vector<NamedRun>& runs) {
+std::vector<std::string> details_of(const Case& test, const std::vector<NamedRun>& runs, bool has_failed) {
   std::vector<LabelledRun> finished;
   std::vector<std::string> notes;
   for (const auto& [label, run] : runs) {
@@ -48,7 +48,7 @@ std::vector<std::string> details_of(const Case& test, const std::vector<NamedRun
     output.erase(std::unique(output.begin(), output.end()), output.end());
     append(notes, output, "  ");
   }
-  std::vector<std::string> lines = tabulate_values(test, finished);
+  std::vector<std::string> lines = tabulate_values(test, finished, has_failed);
   append(lines, notes);
   return lines;
 }
@@ -96,7 +96,7 @@ CaseResult FileRunner::run(const std::string& name, const Case& test) {
   if (!result.problems.empty()) result.verdict = Verdict::Failed;
   append(result.details, result.pictures, "picture: ");
   if (!file_.about.empty()) result.details.push_back(file_.about);
-  append(result.details, details_of(test, runs));
+  append(result.details, details_of(test, runs, !result.problems.empty()));
   result.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
   return result;
 }

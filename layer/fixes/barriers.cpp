@@ -150,6 +150,7 @@ constexpr auto kDestroyFixed = [](VkDevice handle, auto object, const VkAllocati
 
 }  // namespace
 
+// NOLINTNEXTLINE(bugprone-macro-parentheses): a template's name cannot stand in parentheses.
 #define SPVGUARD_FIXED(name, hook) SPVGUARD_HOOK(name, hook<&DeviceDispatch::name>)
 #define SPVGUARD_RUN(name, stages) SPVGUARD_HOOK(name, kRunFixed<&DeviceDispatch::name, stages>),
 #define SPVGUARD_RUN_DRAW(name) SPVGUARD_RUN(name, kGraphicsStages)

@@ -104,6 +104,7 @@ VkResult create_live_shaders(VkDevice handle, uint32_t count, const VkShaderCrea
 
 #define SPVGUARD_CREATE_KEPT(name, destroy, map) \
   SPVGUARD_HOOK(name, kCreateKept<&DeviceDispatch::name, &DeviceDispatch::destroy, &LiveObjects::map>)
+// NOLINTNEXTLINE(bugprone-macro-parentheses): a template's name cannot stand in parentheses.
 #define SPVGUARD_DESTROY(name, hook, map) SPVGUARD_HOOK(name, hook<&DeviceDispatch::name, &LiveObjects::map>)
 #define SPVGUARD_PIPELINES(name) SPVGUARD_HOOK(name, kCreatePipelines<&DeviceDispatch::name>)
 

@@ -368,7 +368,7 @@ void Reporter::save(Collected collected) {
   }
 }
 
-void Reporter::save_hangs(std::vector<Finding> findings) {
+void Reporter::save_hangs(const std::vector<Finding>& findings) {
   if (findings.empty()) return;
   const std::lock_guard saving(saving_mutex_);
   save({findings});

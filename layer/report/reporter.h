@@ -136,7 +136,7 @@ class Reporter {
   void read_all(bool is_last);
   bool poll() noexcept;
   void save(Collected collected);
-  void save_hangs(std::vector<Finding> findings);
+  void save_hangs(const std::vector<Finding>& findings);
   void send_pending_messages();
 
   // The caller of these holds `mutex_`.

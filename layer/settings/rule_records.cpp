@@ -36,7 +36,8 @@ std::string named_shaders(const Rule& rule) {
 
 void record_rule(const Environment& environment, const Rule& rule, const std::string& executable, bool matched) {
   const fs::path folder = folder_of(environment, rule);
-  if (!folder.empty()) save_file(folder / file_name_for(executable), matched ? "" : executable);
+  // A cache that cannot be written costs only a remark of `doctor`.
+  if (!folder.empty()) std::ignore = save_file(folder / file_name_for(executable), matched ? "" : executable);
 }
 
 std::vector<std::string> programs_that_missed(const Environment& environment, const Rule& rule) {

@@ -154,7 +154,7 @@ double to_double(std::string_view text) {
 
 Parsed parse_seconds(std::string_view text) {
   const double seconds = std::round(to_double(text) * 1000) / 1000;
-  if (!(seconds >= 0.05 && seconds <= 86400))
+  if (std::isnan(seconds) || seconds < 0.05 || seconds > 86400)
     return {std::nullopt,
             {"'" + printable(text) + "' is not a number of seconds from 0.05 to 86400, such as 2 or 0.5"}};
   char digits[16];

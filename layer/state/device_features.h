@@ -17,9 +17,9 @@ void request_features(DeviceRequest& request, const PhysicalDevice& physical);
 struct DeviceFeatures {
   FeatureSet for_shaders;  // The features that rewritten code may use.
   DeviceRobustness robustness;
-  bool descriptor_indexing = false, array_length_ignores_non_uniform = false,
-       loops_share_a_limit = false, unrolls_at_first_branch = false;   // As in Options.
-  bool compiles_in_commands = false;  // lavapipe compiles a shader when a command first needs it.
+  bool descriptor_indexing = false, array_length_ignores_non_uniform = false, loops_share_a_limit = false,
+       unrolls_at_first_branch = false;  // As in Options.
+  bool compiles_in_commands = false;     // lavapipe compiles a shader when a command first needs it.
   bool vertex_stores = false, fragment_stores = false;
   bool has_identifiers = false;  // The application turned on shaderModuleIdentifier.
   // A layout's descriptor counts reach the code as specialization constants, so that a module's identifier can stand.

@@ -107,7 +107,7 @@ Number core_operation(Word op, const Number& type, const Numbers& in) {
     case spv::OpLogicalOr:
     case spv::OpBitwiseXor: return type.with_bits(a.bits ^ b.bits);
     case spv::OpBitwiseOr: return type.with_bits(a.bits | b.bits);
-    case spv::OpLogicalNotEqual: return type.with_bits(a.bits != b.bits);
+    case spv::OpLogicalNotEqual:
     case spv::OpINotEqual: return type.with_bits(a.bits != b.bits);
     case spv::OpIEqual: return type.with_bits(a.bits == b.bits);
     case spv::OpULessThan: return type.with_bits(a.bits < b.bits);

@@ -116,7 +116,7 @@ class Session:
             raise Failure("the object did not come back")
         self.expect("edited", BLUE, "edit", shader)
         self.expect("fixed", CYAN, "live", "set", "fixes=math_domain")
-        return f"{len(shaders)} shaders in use, a hunt of {answers} looks; hidden, highlighted, edited and fixed in one launch"
+        return f"{len(shaders)} shaders in use, a hunt of {answers} looks; hidden, highlighted, edited and fixed"
 
 
 @contextlib.contextmanager

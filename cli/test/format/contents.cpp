@@ -53,7 +53,8 @@ class ContentsReader {
       if (resource.range > resource.size) place.fail("the range is larger than the buffer");
       if (resource.size > kMostResourceBytes)
         place.fail("a resource holds at most " + std::to_string(kMostResourceBytes) + " bytes");
-      if ((total += resource.size) > kMostBytesInAll)
+      total += resource.size;
+      if (total > kMostBytesInAll)
         place.fail("a case's resources, with a copy for each 'expect' between steps, take at most " +
                    std::to_string(kMostBytesInAll) + " bytes");
     }

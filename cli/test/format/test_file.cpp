@@ -26,8 +26,7 @@ void check_version(const std::string& file, std::vector<Directive>& directives) 
     first.fail("version " + std::to_string(version) + " of the format needs a newer spvguard");
   }
   first.finish();
-  if (first.text().find_first_of("2") != std::string::npos && first.version() != 2)
-    first.fail("write it as 'spvtest 2'");
+  if (first.text().find('2') != std::string::npos && first.version() != 2) first.fail("write it as 'spvtest 2'");
 }
 
 struct CaseLines {

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Writes feature_table.inc from the registries: generate_features.py vk.xml spirv.core.grammar.json > feature_table.inc"""
+"""Usage: generate_features.py vk.xml spirv.core.grammar.json > feature_table.inc"""
 import json
 import re
 import sys
@@ -45,7 +45,8 @@ def print_needs(registry: Element, grammar_path: str) -> None:
         ways = [[e.attrib[key] for e in capability if key in e.attrib] for key in ("feature", "extension")]
         is_optional = any("version" in e.attrib or "property" in e.attrib for e in capability)
         if (names := ways[0] or ways[1]) and capability.attrib["name"] in numbers:
-            print(f'    {{{numbers[capability.attrib["name"]]}, "{"?" * is_optional}{"+".join(dict.fromkeys(names))}"}},')
+            needs = "?" * is_optional + "+".join(dict.fromkeys(names))
+            print(f'    {{{numbers[capability.attrib["name"]]}, "{needs}"}},')
     print("};")
     print("constexpr std::pair<std::string_view, std::string_view> kSpirvExtensions[] = {")
     for extension in registry.findall("spirvextensions/spirvextension"):

@@ -207,8 +207,8 @@ struct Options {
   bool subgroup_barriers_wait_for_workgroup = false;
   // A fragment shader paints magenta, so that one can see what it draws.
   bool highlight = false;
-  // The driver takes the first `if` of a loop that it partly unrolls for the loop's exit, as Mesa did before version 26.
-  // Loops in which a check comes first are then marked DontUnroll.
+  // The driver takes the first `if` of a loop that it partly unrolls for the loop's exit, as Mesa did before
+  // version 26. Loops in which a check comes first are then marked DontUnroll.
   bool unrolls_at_first_branch = false;
 };
 

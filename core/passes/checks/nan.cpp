@@ -99,6 +99,7 @@ class NanCheck : public TagFlow {
     Tags tags = tags_of(value);
     tags.resize(scalars.size());
     std::vector<Source> sources;
+    sources.reserve(scalars.size());
     for (size_t i = 0; i < scalars.size(); ++i) sources.push_back({scalars[i], tags[i]});
     return sources;
   }

@@ -31,6 +31,7 @@ class RaceDetector {
     if (memories.empty() || context_.shadow.invocations() == 1) return;
     const Instructions barriers = find_barriers();
     std::vector<Watched> watched;
+    watched.reserve(memories.size());
     for (RacingMemory& memory : memories) watched.push_back(plan(std::move(memory)));
     share_out(watched);
     bool has_any = false;
@@ -187,12 +188,12 @@ class RaceDetector {
 
   bool instrument(const Watched& watched) {
     const std::vector<RacingAccess>& accesses = watched.memory.accesses;
-    for (size_t i = 0; i < accesses.size(); ++i) {
+    for (const RacingAccess& access : accesses) {
       if (watched.given_cells == 0) {
         context_.pass.remarks.add(context_.shadow.why_no_room());
       } else if (watched.memory.scalars && watched.given_cells < watched.wanted_cells) {
         context_.pass.remarks.add(Remark::PartlyShadowed);
-      } else if (accesses[i].scalars / watched.unit > kMostCellsPerAccess) {
+      } else if (access.scalars / watched.unit > kMostCellsPerAccess) {
         context_.pass.remarks.add(Remark::UnfollowedRace);
       }
     }

@@ -327,7 +327,8 @@ Functions device_functions() {
       FUNCTION(CmdDispatch, [](auto...) { add_step(nullptr, 0); }),
       FUNCTION(CmdWriteBufferMarkerAMD,
                [](auto, auto, auto buffer, auto offset, auto value) {
-                 add_step(static_cast<Word*>(buffer_memory.at(number(buffer))) + offset / sizeof(Word), value);
+                 const size_t index = offset / sizeof(Word);
+                 add_step(static_cast<Word*>(buffer_memory.at(number(buffer))) + index, value);
                }),
       FUNCTION(GetDeviceFaultInfoEXT, get_fault),
       FUNCTION(QueueSubmit, submit),

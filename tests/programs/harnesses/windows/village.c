@@ -1,5 +1,5 @@
-// A Windows program that shows a still picture through Direct3D 11 until it is killed. Each object has a pixel shader of
-// its own.
+// A Windows program that shows a still picture through Direct3D 11 until it is killed. Each object has a pixel shader
+// of its own.
 #define COBJMACROS
 #include <d3d11.h>
 
@@ -27,13 +27,15 @@ static ID3D11Device* device;
 static ID3D11DeviceContext* context;
 
 static IDXGISwapChain* open_window(void) {
-  const HWND window = CreateWindowA("STATIC", "Village", WS_POPUP | WS_VISIBLE, 0, 0, kWindowWidth, kWindowHeight, NULL, NULL, NULL, NULL);
-  const DXGI_SWAP_CHAIN_DESC description = {.BufferDesc = {kWindowWidth, kWindowHeight, .Format = DXGI_FORMAT_B8G8R8A8_UNORM},
-                                            .SampleDesc = {1, 0},
-                                            .BufferUsage = DXGI_USAGE_RENDER_TARGET_OUTPUT,
-                                            .BufferCount = 1,
-                                            .OutputWindow = window,
-                                            .Windowed = TRUE};
+  const HWND window = CreateWindowA("STATIC", "Village", WS_POPUP | WS_VISIBLE, 0, 0, kWindowWidth, kWindowHeight, NULL,
+                                    NULL, NULL, NULL);
+  const DXGI_SWAP_CHAIN_DESC description = {
+      .BufferDesc = {kWindowWidth, kWindowHeight, .Format = DXGI_FORMAT_B8G8R8A8_UNORM},
+      .SampleDesc = {1, 0},
+      .BufferUsage = DXGI_USAGE_RENDER_TARGET_OUTPUT,
+      .BufferCount = 1,
+      .OutputWindow = window,
+      .Windowed = TRUE};
   IDXGISwapChain* swapchain;
   CHECK(D3D11CreateDeviceAndSwapChain(NULL, D3D_DRIVER_TYPE_HARDWARE, NULL, 0, NULL, 0, D3D11_SDK_VERSION, &description,
                                       &swapchain, &device, NULL, &context));
@@ -41,7 +43,8 @@ static IDXGISwapChain* open_window(void) {
 }
 
 static void bind_vertices(void) {
-  const struct Shader code = compile("float4 main(float4 corner : POSITION) : SV_Position { return corner; }", "vs_4_0");
+  const struct Shader code =
+      compile("float4 main(float4 corner : POSITION) : SV_Position { return corner; }", "vs_4_0");
   ID3D11VertexShader* shader;
   CHECK(ID3D11Device_CreateVertexShader(device, code.code, code.size, NULL, &shader));
   ID3D11DeviceContext_VSSetShader(context, shader, NULL, 0);
