@@ -43,7 +43,7 @@ class Writer:
         if member.findtext("name") == "pCode":
             return ""
         if "*" in (member.findall("type")[0].tail or ""):
-            length = member.get("altlen") or member.get("len", "1")
+            length = member.get("altlen") or member.get("len") or "1"
             if length == "null-terminated":
                 return f"copy.text({path});"
             if "," in length or (kind == "void" and length == "1"):

@@ -36,8 +36,8 @@ def sanitizer_variants(scratch: Path) -> dict[str, Environment]:
     """Each check but `hangs` needs a report, so `none` shows what counting the bounds checks costs by itself."""
     usual = variants(scratch)
     checks = ["none", "races", "uninitialized", "nan", "arithmetic", "divergence", "all"]
-    return ({"bare": {}, "hangs": usual["zero"] | {"VK_SPVGUARD_CHECKS": "hangs"}}
-            | {name: usual["report"] | {"VK_SPVGUARD_CHECKS": name} for name in checks})
+    return {"bare": {}, "hangs": usual["zero"] | {"VK_SPVGUARD_CHECKS": "hangs"},
+            **{name: usual["report"] | {"VK_SPVGUARD_CHECKS": name} for name in checks}}
 
 
 def output_of(command: list[Any], environment: Environment, given: str = "", seconds: int = 600) -> str:

@@ -35,6 +35,12 @@ GGML_FAULTS: list[Fault] = [{"memory": "storage", "operation": "read"} | fields 
     {"binding": 1, "length": 19 * 128 // 8},
     {"binding": 0, "length": 4 * 21 * 64 // 8},
     {"binding": 1, "length": 2 * 11 * 64 // 8})]
+# In argsort, the experts' product (twice) and attention. docs/reference/programs.md has their causes.
+GGML_SANITIZER_FAULTS: list[Fault] = [
+    {"kind": "race", "shader": "96b333d9a7e1f2f8", "subject": "workgroup", "fix": "insert_barriers"},
+    {"kind": "race", "shader": "9897c4c909b14cf6", "subject": "workgroup"},
+    {"kind": "uninitialized", "shader": "9897c4c909b14cf6", "subject": "workgroup"},
+    {"kind": "race", "shader": "a704d46b8986f146", "subject": "buffer", "binding": 5}]
 
 
 def ggml(run: Run) -> str:
@@ -45,7 +51,7 @@ def ggml(run: Run) -> str:
 
 PROGRAMS = [
     Program("ggml", "llama.cpp's operations, against its CPU backend", "conda_environment ggml llama.cpp=9222",
-            "current", ggml, faults=GGML_FAULTS),
+            "current", ggml, faults=GGML_FAULTS, sanitizer_faults=GGML_SANITIZER_FAULTS),
     Program("dawn", "a histogram in WGSL", DAWN, "current", partial(dawn, shader="histogram.wgsl"), quick=True),
     Program("wgpu", "the same", WGPU, "current", partial(wgpu, shader="histogram.wgsl")),
     Program("dawn-unguarded", "its guards off, and the webgpu preset in their place", DAWN, "current",
