@@ -267,7 +267,7 @@ class Reflector {
   const Annotations& annotations_ = module_.annotations();
   CallGraph calls_{module_};
   DefaultValues defaults_{module_};
-  TypeSizes sizes_{module_, defaults_};
+  LayoutSizes sizes_{module_, defaults_};
   std::vector<std::pair<Id, SpecializationConstant>> specializations_;
 };
 

@@ -27,7 +27,7 @@ Size scalar_size(Type type) {
 
 }  // namespace
 
-void TypeSizes::measure_all() {
+void LayoutSizes::measure_all() {
   for (const Section section : {Section::Globals, Section::Functions}) {
     for (const Instruction& type : module_.section(section)) {
       if (type.is(spv::OpTypeStruct)) of_block({module_, type});
@@ -38,12 +38,12 @@ void TypeSizes::measure_all() {
   }
 }
 
-Size TypeSizes::length(Type type) const {
+Size LayoutSizes::length(Type type) const {
   if (type.is(spv::OpTypeRuntimeArray)) return 0;
   return type.is(spv::OpTypeVector, spv::OpTypeMatrix) ? type.length() : defaults_[type.declaration().operand(1)];
 }
 
-Size TypeSizes::of_block(Type block) {
+Size LayoutSizes::of_block(Type block) {
   if (const auto known = blocks_.find(block); known != blocks_.end()) return known->second;
   Size end = block.is_struct() ? Size(0) : std::nullopt;
   for (Word member = 0; end && member < *block.length(); ++member) {
@@ -54,7 +54,7 @@ Size TypeSizes::of_block(Type block) {
   return blocks_[block] = end;
 }
 
-Size TypeSizes::of_member(Type structure, Word member) {
+Size LayoutSizes::of_member(Type structure, Word member) {
   const Annotations& annotations = module_.annotations();
   const Type type = structure.member(member);
   if (type.is_struct()) return of_block(type);
@@ -68,7 +68,7 @@ Size TypeSizes::of_member(Type structure, Word member) {
   return times(scalar_size(type.scalar()), type.components());
 }
 
-Size TypeSizes::of_workgroup(std::span<const Type> variables) {
+Size LayoutSizes::of_workgroup(std::span<const Type> variables) {
   uint64_t shared = 0;
   std::vector<Type> separate;
   for (const Type type : variables) {
@@ -84,13 +84,13 @@ Size TypeSizes::of_workgroup(std::span<const Type> variables) {
   return rest ? Size(shared + rest->size) : std::nullopt;
 }
 
-std::optional<TypeSizes::Extent> TypeSizes::default_extent(Type type) {
+std::optional<LayoutSizes::Extent> LayoutSizes::default_extent(Type type) {
   if (const auto known = default_extents_.find(type); known != default_extents_.end()) return known->second;
   const std::optional<Extent> extent = compute_default_extent(type);
   return default_extents_[type] = extent;
 }
 
-std::optional<TypeSizes::Extent> TypeSizes::compute_default_extent(Type type) {
+std::optional<LayoutSizes::Extent> LayoutSizes::compute_default_extent(Type type) {
   if (type.is_struct()) {
     std::vector<Type> members;
     for (const Id member : type.declaration().operands()) members.push_back(module_.type(member));
@@ -107,7 +107,7 @@ std::optional<TypeSizes::Extent> TypeSizes::compute_default_extent(Type type) {
   return Extent{*scalar * type.components(), *scalar * (type.components() == 3 ? 4 : type.components())};
 }
 
-std::optional<TypeSizes::Extent> TypeSizes::in_sequence(std::span<const Type> types) {
+std::optional<LayoutSizes::Extent> LayoutSizes::in_sequence(std::span<const Type> types) {
   Extent all;
   for (const Type type : types) {
     const std::optional<Extent> next = default_extent(type);

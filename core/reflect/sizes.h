@@ -10,9 +10,9 @@
 namespace spvguard {
 
 // A size is nothing if a length cannot be worked out, the type has no size, or the size overflows.
-class TypeSizes {
+class LayoutSizes {
  public:
-  TypeSizes(const Module& module, const DefaultValues& defaults) : module_(module), defaults_(defaults) {}
+  LayoutSizes(const Module& module, const DefaultValues& defaults) : module_(module), defaults_(defaults) {}
 
   // Call it first. It takes the types in order, parts before wholes, so that nothing has to recurse deeply.
   void measure_all();
