@@ -16,6 +16,10 @@ std::unique_ptr<FixedPrograms> FixedPrograms::create_if_needed(const settings::S
   if (!possible.any() && !settings.may_hide() && !settings.is_live()) return nullptr;
   auto programs = std::make_unique<FixedPrograms>();
   programs->possible = possible;
+  // Zink, for one, makes a pipeline after its pass has begun. If every shader will get the barrier, none need be
+  // missed.
+  names = settings.general().options.fixes;
+  programs->draws_need_barrier_before = LayerFixes::take_from(names).barrier_before && !settings.may_leave_out();
   return programs;
 }
 

@@ -250,7 +250,8 @@ class ShaderPreparer {
 
   void log_summary(const Summary& summary) const {
     for (const FixOutcome& fix : summary.fixes) {
-      if (!fix.skipped_why.empty()) warn("fix " + fix.fix + " was skipped: " + fix.skipped_why);
+      if (!fix.skipped_why.empty())
+        warn("fix " + fix.fix + " was skipped" + (fix.changes != 0 ? " in part: " : ": ") + fix.skipped_why);
     }
     if (!device_.log.enabled(Level::Info)) return;
     const bool has_constants = context_.specialization && !shader_.specialization_ids.empty();

@@ -142,6 +142,17 @@ TEST(LoopLimit, DropsAPromiseOfHowOftenTheLoopRuns) {
   EXPECT_EQ(capped(module, 1).count("DontUnroll"), 1);
 }
 
+TEST(LoopLimit, DoesNotAskToBeUnrolledUpToTheLimit) {
+  const Assembly module = with_condition(R"(
+      OpBranch %loop
+      %loop = OpLabel
+      OpLoopMerge %end %loop Unroll
+      OpBranchConditional %maybe %loop %end
+      %end = OpLabel
+      OpReturn)");
+  EXPECT_EQ(capped(module, 1).count("Unroll"), 0);
+}
+
 Words fragment(const std::string& source, const std::string& target = "vulkan1.0") {
   return glsl("layout(location = 0) in float x; layout(location = 0) out float colour;" + source, "frag", target);
 }

@@ -29,7 +29,7 @@ class Barriers : public BoundStateTest, public testing::WithParamInterface<Order
     return hazards();
   }
 
-  int hazards() {
+  int hazards(bool makes_pipelines_late = false) {
     const EngineFeatures features({.finds_hazards = true});
     Engine engine(features.options);
     const VkDescriptorSetLayout set_layout = engine.layout_with(kOneBuffer);
@@ -38,12 +38,14 @@ class Barriers : public BoundStateTest, public testing::WithParamInterface<Order
     engine.write(cell, 0, 0, kStorage, engine.buffer({0}).whole());
     const auto step = [&](const std::string& stage, const Words& module) -> std::function<void(VkCommandBuffer)> {
       const auto point = stage == "comp" ? kCompute : VK_PIPELINE_BIND_POINT_GRAPHICS;
-      const VkPipeline pipeline =
-          point == kCompute ? engine.pipeline(module, layout) : engine.graphics_pipeline(vertex, module, layout);
+      const auto make = [=, this, &engine] {
+        return point == kCompute ? engine.pipeline(module, layout) : engine.graphics_pipeline(vertex, module, layout);
+      };
+      const VkPipeline early = makes_pipelines_late ? VkPipeline{} : make();
       return [=, &engine](VkCommandBuffer commands) {
         vkCmdBindDescriptorSets(commands, point, layout, 0, 1, &cell, 0, nullptr);
         if (point != kCompute) engine.begin_render_pass(commands);
-        vkCmdBindPipeline(commands, point, pipeline);
+        vkCmdBindPipeline(commands, point, makes_pipelines_late ? make() : early);
         if (point == kCompute) return vkCmdDispatch(commands, 1, 1, 1);
         vkCmdDraw(commands, 3, 1, 0, 0);
         vkCmdEndRenderPass(commands);
@@ -68,6 +70,12 @@ TEST_P(Barriers, CureAHazardFromEitherSide) {
 TEST_P(Barriers, GoOnlyAroundTheChosenShader) {
   EXPECT_GT(hazards_with("barrier_before", writer), 0);
   EXPECT_GT(hazards_with("barrier_after", reader), 0);
+}
+
+TEST_P(Barriers, ForEveryShaderReachOneThatIsMadeDuringItsPass) {
+  EXPECT_GT(hazards(true), 0);
+  set("fixes", "barrier_before");
+  EXPECT_EQ(hazards(true), 0);
 }
 
 TEST_P(Barriers, WorkBeneathTheChecks) {

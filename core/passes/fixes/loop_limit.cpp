@@ -187,7 +187,7 @@ class LoopLimiter {
   void apply(const LimitPlan& plan) {
     const Block& header = *plan.loop->header;
     Instruction& merge = header.terminator->previous();
-    drop_guaranteed_counts(merge);
+    drop_harmful_controls(merge);
     const Id finished = shared_ ? count_with_other_loops(plan) : count_iterations(plan);
 
     Instruction& branch = *plan.at->terminator;
@@ -255,12 +255,16 @@ class LoopLimiter {
     return tests_before_body(plan) ? before_this : with_this;
   }
 
-  // MinIterations and IterationMultiple are guarantees to the driver, which a loop that is cut short would break.
-  void drop_guaranteed_counts(Instruction& merge) {
+  // MinIterations and IterationMultiple are guarantees to the driver, which a loop that is cut short would break. And
+  // Mesa obeys Unroll whenever it knows a loop's greatest count, so it would make a million copies of the body.
+  void drop_harmful_controls(Instruction& merge) {
     constexpr Word kGuarantees = Word{spv::LoopControlMinIterationsMask} | spv::LoopControlIterationMultipleMask;
-    constexpr Word kHints = Word{spv::LoopControlUnrollMask} | spv::LoopControlDontUnrollMask;
     const Word control = merge.operand(2);
-    if (control & kGuarantees) module_.replace(merge, spv::OpLoopMerge, merge.operands().first(2), {control & kHints});
+    if (control & kGuarantees) {
+      module_.replace(merge, spv::OpLoopMerge, merge.operands().first(2), {control & spv::LoopControlDontUnrollMask});
+    } else {
+      merge.set_operand(2, control & ~Word{spv::LoopControlUnrollMask});
+    }
   }
 
   PassContext& context_;
