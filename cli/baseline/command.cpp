@@ -112,8 +112,8 @@ int make_baseline(const Arguments& arguments) {
   for (const Finding& finding : findings) update.add(finding);
   if (std::ranges::any_of(findings, [](const Finding& one) { return one.site.source.empty(); }))
     print_message(
-        "some shaders hold no source, so their entries go by the variable alone; compile with -g to tell statements "
-        "apart");
+        "some shaders hold no source, so their entries go by the variable alone, and may fit another shader; "
+        "compile with -g to tell statements apart");
   const std::string text = update.finish();
   if (arguments.output.empty()) {
     print(text);

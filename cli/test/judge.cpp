@@ -110,10 +110,13 @@ void FileRunner::look_at_references(const Case& test, const Run& run, bool may_u
     const bool is_first = may_update && settled_.insert(std::filesystem::weakly_canonical(expected.file)).second;
     if (difference.empty()) continue;
     try {
-      append(result.pictures, save_pictures(expected, test.job, run.contents,
-                                            options_.pictures / (stem + "." + std::to_string(expected.line))));
+      const bool is_new = is_first && !std::filesystem::exists(expected.file);
+      const std::filesystem::path start = options_.pictures / (stem + "." + std::to_string(expected.line));
+      if (!is_new) append(result.pictures, save_pictures(expected, test.job, run.contents, start));
       if (is_first) update_reference(expected, test.job, run.contents);
-      if (is_first) result.updates.push_back("updated " + difference.substr(0, difference.find("; --update")));
+      if (is_first)
+        result.updates.push_back(is_new ? "made " + expected.file.lexically_normal().string()
+                                        : "updated " + difference);
     } catch (const std::runtime_error& error) {
       result.details.emplace_back(error.what());
     }
@@ -134,11 +137,15 @@ void FileRunner::judge_bare(const Case& test, CaseResult& result) {
     if (&other != &test && (other.same_without_layer || other.job_key != test.job_key)) return false;
     return other.expects_contents() && compare_values(other, run.contents).empty();
   };
+  const auto is_missing = [](const ExpectedFile& expected) {
+    std::error_code ignored;
+    return !std::filesystem::exists(expected.file, ignored);
+  };
   if (!run.finished()) {
     result.bare = run.ending == Ending::TimedOut  ? BareResult::TimedOut
                   : run.ending == Ending::Crashed ? BareResult::Crashed
                                                   : BareResult::Failed;
-  } else if (!test.expects_contents()) {
+  } else if (!test.expects_contents() || std::ranges::any_of(test.files, is_missing)) {
     result.bare = BareResult::NoValues;
   } else if (fits(test)) {
     result.bare = BareResult::Right;

@@ -24,7 +24,7 @@ std::string_view actual_bytes(const ExpectedFile& expected, const Job& job, cons
 Picture actual_picture(const ExpectedFile& expected, const Job& job, const std::vector<Bytes>& contents) {
   const Resource& image = job.resources[expected.resource];
   const VkExtent3D extent = image.extent_of(expected.level);
-  return picture_of(image.format, extent.width, extent.height, actual_bytes(expected, job, contents));
+  return picture_of(image.format, extent.width, extent.height * extent.depth, actual_bytes(expected, job, contents));
 }
 
 Bytes read_reference(const fs::path& file) {

@@ -32,6 +32,9 @@ Environment environment_of(const Case& test, Mode mode, const RunOptions& option
   environment.try_emplace(variable_name(Key::Profile), settings::kNone);
   // Version 1 is older than `checks`, so such a test gets them only if it asks.
   environment.try_emplace(variable_name(Key::Checks), settings::kNone);
+  // It is also older than the device's guards, which keep the half of an element that is in range.
+  if (test.has_half_element && environment.try_emplace(variable_name(Key::Bounds), "zero").first->second == "zero")
+    environment.try_emplace(variable_name(Key::BoundsStorage), "zero");
   for (const settings::Setting& each : settings::all_settings()) {
     if (!each.default_value.empty()) environment.try_emplace(variable_name(each.key), each.default_value);
   }

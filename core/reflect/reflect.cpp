@@ -159,12 +159,20 @@ class Reflector {
     }
   }
 
+  static uint32_t vectors_in(Type type) {
+    uint64_t count = 1;
+    for (; type.is_array() || type.is(spv::OpTypeMatrix); type = type.element())
+      count = std::min<uint64_t>(count * std::min<uint64_t>(type.length().value_or(0), UINT32_MAX), UINT32_MAX);
+    return static_cast<uint32_t>(count);
+  }
+
   void add_memory(ReflectedEntryPoint& reflected, std::span<const Variable> variables) {
     std::vector<Type> shared;
     for (const Variable& used : variables) {
       reflected.globals.push_back({used.id, name_of(used), storage_class_name(used.storage_class),
                                    annotations_.value(used.id, spv::DecorationLocation),
-                                   annotations_.value(used.id, spv::DecorationBuiltIn)});
+                                   annotations_.value(used.id, spv::DecorationBuiltIn),
+                                   used.type ? vectors_in(*used.type) : 1});
       if (used.type && used.storage_class == spv::StorageClassWorkgroup) shared.push_back(*used.type);
       if (used.type && used.storage_class == spv::StorageClassPushConstant) {
         reflected.push_constants = push_constant_range(*used.type, reflected.stage);

@@ -111,6 +111,81 @@ TEST_F(Steps, ACaseWithoutCommandsChangesTheInputsOfTheSharedOnes) {
   EXPECT_EQ(float_at(job.resources[0].initial_bytes(), 0), 1);
 }
 
+TEST_F(Steps, ACaseWinsOverSharedInputsBetweenTheSteps) {
+  const Job job =
+      parse(
+          "dispatch 1\npush count: 1\nwrite u.a: 1\nspecialization kGain: 1\ndispatch 1\nwrite u.b: 1\ndispatch 1\n"
+          "case other\npush count: 2\nwrite u.a: 2\nspecialization kGain: 2")
+          .job;
+  const Step& second = job.steps.at(1);
+  EXPECT_EQ(to_bytes(second.job.push_constants)[0], 2);
+  EXPECT_EQ(float_at(second.job.specialization.at(3), 0), 2);
+  EXPECT_EQ(float_at(to_bytes(second.writes.back().second.values), 0), 2);
+  EXPECT_EQ(job.steps.at(2).writes.size(), 1U);
+}
+
+TEST_F(Steps, APushReplacesOneThatDoesNotFitTheNextPipeline) {
+  const std::string other =
+      "\n[compute pipeline=b]\nlayout(push_constant) uniform P { int only; };\nvoid main() { int x = only; }";
+  const Job job = parse("push: 1 1.5\ndispatch 1\npush: -8\ndispatch 1 pipeline=b" + other).job;
+  EXPECT_EQ(to_bytes(job.steps.at(1).job.push_constants)[0], -8);
+  EXPECT_THAT([&] { parse("push: 1 1.5\ndispatch 1\ndispatch 1 pipeline=b" + other); },
+              ThrowsMessage<BadTest>(HasSubstr("in the step of line 6")));
+}
+
+TEST_F(Steps, WholeNumbersAreFloatsWhereTheBlockHasFloats) {
+  const Case test = parse("storage_buffer result: 1 0 2 -3\nwrite u: 4\nexpect result: 1 _ >0 u32 5");
+  EXPECT_EQ(test.job.resources[1].initial_bytes()[0], 1);
+  EXPECT_EQ(float_at(test.job.resources[1].initial_bytes(), 12), -3);
+  EXPECT_EQ(float_at(test.job.resources[0].initial_bytes(), 0), 4);
+  const Values& expected = test.values.at(0).values;
+  EXPECT_FALSE(allows(expected[2], std::bit_cast<uint32_t>(-5.0F), {}));
+  EXPECT_TRUE(allows(expected[3], 5, {}));
+}
+
+TEST_F(Steps, HexadecimalComparesTheBitsOfAFloatMember) {
+  const Value negative_zero = parse("expect result.at[0]: 0x80000000").values.at(0).values.at(0);
+  EXPECT_TRUE(allows(negative_zero, 0x80000000, {}));
+  EXPECT_FALSE(allows(negative_zero, 0, {}));
+}
+
+TEST_F(Steps, ACasesMacroWinsOverAShadersAndThatOverTheFiles) {
+  const Finished done = run(R"(define N=1
+storage_buffer B
+case of_the_shader
+expect B.n: 2
+case of_the_case
+define N=3
+expect B.n: 3
+[compute define=N=2]
+layout(binding = 0) buffer B { uint n; };
+void main() { n = N; })");
+  EXPECT_THAT(done.out, HasSubstr("2 passed, 0 failed"));
+}
+
+TEST_F(Steps, AMatrixTakesAVertexBufferForEachColumn) {
+  const Finished done = run(R"(vertex_buffer first location=0 format=rg32f: (1 2)*3
+vertex_buffer second location=1 format=rg32f: (3 4)*3
+storage_buffer B
+expect B.copy: 1 2 3 4
+[vertex]
+layout(location = 0) in mat2 turn;
+layout(binding = 0) buffer B { mat2 copy; };
+void main() { copy = turn; gl_Position = vec4(0); })");
+  EXPECT_EQ(done.status, 0) << done.out;
+}
+
+TEST_F(Steps, APictureShowsEverySliceAndNan) {
+  const Finished done = run(R"(storage_image volume dim=3d size=1x1x2 format=r32f: 0 0
+expect volume file=a.png
+[compute]
+layout(binding = 0, r32f) uniform image3D volume;
+void main() { imageStore(volume, ivec3(0, 0, 1), vec4(uintBitsToFloat(0x7fc00000u + gl_WorkGroupID.x))); })",
+                            "--update");
+  EXPECT_THAT(done.out, HasSubstr("made a.png"));
+  EXPECT_THAT(decode_png(test::read_file(folder / "a.png")).channels, ElementsAre(0, 0, 0, 255, 255, 0, 255, 255));
+}
+
 TEST_F(Steps, MistakesNameTheLineAndTheCause) {
   const std::vector<std::pair<std::string, std::string>> mistakes{
       {"write u.lihgts: 1", "t:4: u: unknown member 'lihgts'; did you mean 'lights'?"},
@@ -118,6 +193,11 @@ TEST_F(Steps, MistakesNameTheLineAndTheCause) {
       {"write u.b: 1 2 3 4", "t:4: there are 4 values, and u.b holds 3"},
       {"write u.lights[0].kind: 0.5", "t:4: '0.5' is not a value of type i32"},
       {"write result.at[1]: 1", "t:4: the values end at byte 20, and 'result' has 16"},
+      {"storage_buffer result\nexpect result.at[5]: 7", "t:5: the values end at byte 52, and 'result' has 8; count="},
+      {"expect u.a: u32 1", "t:4: the member's type is f32"},
+      {"storage_buffer idle: 1\nexpect idle: 1", "t:5: no step uses 'idle'"},
+      {"finding read\nfinding any", "t:5: 'finding any' would drop"},
+      {"dispatch 1\n[compute pipeline=mian]\nvoid main() {}", "t:5: no command uses the pipeline 'mian'"},
       {"push scael: 1", "t:4: push: unknown member 'scael'"},
       {"specialization kGian: 1", "t:4: no later step has what"},
       {"dispatch 1\nwrite u.a: 1", "t:5: no step follows"},
@@ -173,7 +253,7 @@ finding any
 }
 
 TEST_F(Steps, AttributesAndStringsDoNotEndASection) {
-  EXPECT_THAT(run(R"(storage_buffer b
+  EXPECT_THAT(run(R"(storage_buffer b count=1
 expect b[0]: 3
 [compute hlsl]
 RWStructuredBuffer<uint> b : register(u0);

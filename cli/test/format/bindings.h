@@ -15,6 +15,7 @@ struct Bind {
   std::optional<uint32_t> binding, location;
   uint32_t set = 0;
   std::optional<Format> format;  // Of vertices.
+  std::string subject;
   bool is_used = false;
 };
 

@@ -131,7 +131,11 @@ void read_expect(Directive& directive, CaseDraft& draft) {
 // `finding none` drops the findings before it, so that a case can differ from its file.
 void read_finding(Directive& directive, CaseDraft& draft) {
   const std::string operation = directive.take_word("an operation, a kind, or 'none'");
-  if (operation == "any" && directive.version() > 1) return draft.findings.reset();
+  if (operation == "any" && directive.version() > 1) {
+    if (draft.findings && !draft.findings->empty())
+      directive.fail("'finding any' would drop the findings that are expected above; put 'finding none' first");
+    return draft.findings.reset();
+  }
   if (operation == "none" || !draft.findings) draft.findings.emplace();
   if (operation == "none") return;
   std::vector<std::string_view> choices(kOperationNames.begin(), kOperationNames.end());

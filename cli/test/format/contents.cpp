@@ -1,4 +1,4 @@
-// A buffer that is given no size is as large as its block, or as what is written to it and expected of it.
+// A buffer that is given no size is as large as its block, or as what is written to it.
 #include "cli/test/format/contents.h"
 
 #include <algorithm>
@@ -27,6 +27,7 @@ class ContentsReader {
         buffer.size = std::max<uint64_t>(buffer.size, needed->min_size.value_or(0) + array);
       }
     }
+    for (size_t i = 0; i < job_.resources.size(); ++i) match_floats(job_.resources[i].data, i, 0, 0);
   }
 
   void read(Directive directive, size_t steps_before) {
@@ -87,8 +88,7 @@ class ContentsReader {
   }
 
   // The block as the nearest step sees it.
-  Member member_of(const Directive& directive, size_t resource, const std::string& path, size_t step) const {
-    const std::string& name = job_.resources[resource].name;
+  const NeededBinding* block_of(size_t resource, size_t step) const {
     const NeededBinding* nearest = nullptr;
     size_t least = SIZE_MAX;
     for (size_t other = 0; other < blocks_.size(); ++other) {
@@ -96,17 +96,38 @@ class ContentsReader {
       const size_t distance = std::max(other, step) - std::min(other, step);
       if (found != blocks_[other].end() && distance < least) nearest = found->needed, least = distance;
     }
-    if (nearest == nullptr || !nearest->block)
-      directive.fail("no step binds '" + name + "' as a block, so it has no members");
-    return nearest->block->named(name).at(directive, path);
+    return nearest != nullptr && nearest->block ? nearest : nullptr;
   }
 
-  void reach(const Directive& directive, size_t index, size_t end) {
-    Resource& resource = job_.resources[index];
-    if (may_grow_[index]) resource.size = std::max(resource.size, (end + 3) / 4 * 4);
+  Member member_of(const Directive& directive, size_t resource, const std::string& path, size_t step) const {
+    const std::string& name = job_.resources[resource].name;
+    const NeededBinding* needed = block_of(resource, step);
+    if (needed == nullptr) directive.fail("no step binds '" + name + "' as a block, so it has no members");
+    return needed->block->named(name).at(directive, path);
+  }
+
+  // Where the block has a float, "2" means 2.0, even in a list that names no member.
+  void match_floats(Values& values, size_t resource, size_t offset, size_t step) const {
+    const NeededBinding* needed = block_of(resource, step);
+    for (Value& value : values) {
+      if (needed != nullptr && value.looks_whole && needed->block->type_at(offset) == Type::F32) make_float(value);
+      offset += size_of(value.type);
+    }
+  }
+
+  // An expectation must not make a buffer longer, or it could hide the overrun that it looks for.
+  void check_end(const Directive& directive, size_t index, size_t end) const {
+    const Resource& resource = job_.resources[index];
     if (end > resource.size)
       directive.fail("the values end at byte " + std::to_string(end) + ", and '" + resource.name + "' has " +
-                     std::to_string(resource.size));
+                     std::to_string(resource.size) + (may_grow_[index] ? "; count= or size= gives it more" : ""));
+  }
+
+  // It would pass or fail whatever the shaders did.
+  void check_is_reached(const Directive& directive, size_t index) const {
+    const auto binds_it = [&](const Step& step) { return std::ranges::count(step.sources, index) != 0; };
+    if (std::ranges::none_of(job_.steps, binds_it) && !job_.uses_addresses())
+      directive.fail("no step uses '" + job_.resources[index].name + "'");
   }
 
   void read_write(Directive& directive, const std::string& name, const std::string& path, size_t steps_before) {
@@ -115,13 +136,16 @@ class ContentsReader {
       directive.fail("there is no buffer named '" + name + "'");
     if (steps_before == job_.steps.size()) directive.fail("no step follows this 'write'");
     Resource& buffer = job_.resources[*index];
-    const std::vector<Patch> patches =
+    std::vector<Patch> patches =
         path.empty() ? std::vector<Patch>{{directive.take_number("offset").value_or(0),
                                            read_inputs(directive, buffer.format.component)}}
                      : member_of(directive, *index, path, steps_before).fill(directive, false).patches();
-    for (const Patch& patch : patches) {
+    for (Patch& patch : patches) {
       if (patch.values.empty()) directive.fail("'write' needs values after a colon");
-      reach(directive, *index, patch.offset + size_of(patch.values));
+      match_floats(patch.values, *index, patch.offset, steps_before);
+      const size_t end = patch.offset + size_of(patch.values);
+      if (may_grow_[*index]) buffer.size = std::max(buffer.size, (end + 3) / 4 * 4);
+      check_end(directive, *index, end);
       if (steps_before == 0) buffer.patches.push_back(patch);
       if (steps_before != 0) job_.steps[steps_before].writes.emplace_back(*index, patch);
     }
@@ -140,19 +164,21 @@ class ContentsReader {
     const size_t steps = steps_before == 0 ? job_.steps.size() : steps_before;
     uint32_t level = 0;
     Subject subject = read_subject(directive, job_, name, level);
+    check_is_reached(directive, subject.resource);
     subject.result = result_after(steps, subject.resource);
     const Resource& resource = job_.resources[subject.resource];
     if (const std::optional<std::string> file = path.empty() ? directive.take_option("file") : std::nullopt)
       return read_file(directive, {subject, directive.folder() / Directive::portable_path(*file), Type::U32, level});
     if (path.empty()) {
       Directive ahead = directive;
-      reach(directive, subject.resource, subject.offset + size_of(read_expected(ahead, resource.format.component)));
-      return test_.values.push_back(read_packed_values(directive, subject, resource));
+      check_end(directive, subject.resource, subject.offset + size_of(read_expected(ahead, resource.format.component)));
+      ExpectedValues& added = test_.values.emplace_back(read_packed_values(directive, subject, resource));
+      return match_floats(added.values, subject.resource, subject.offset, steps - 1);
     }
     if (subject.offset != 0) directive.fail("a member has no offset=; index it, as in values[4]");
     const Member member = member_of(directive, subject.resource, path, steps - 1);
     Member::Filled filled = member.fill(directive, true);
-    reach(directive, subject.resource, filled.end());
+    check_end(directive, subject.resource, filled.end());
     if (std::ranges::all_of(filled.values, [](const Value& value) { return value.choices.empty(); }))
       directive.fail("'expect' needs values after a colon");
     test_.values.push_back({subject, std::move(filled.values), std::move(filled.offsets),
@@ -162,7 +188,7 @@ class ContentsReader {
   void read_file(Directive& directive, ExpectedFile expected) {
     const Resource& resource = job_.resources[expected.resource];
     const VkExtent3D extent = resource.extent_of(expected.level);
-    const size_t picture_size = size_t{extent.width} * extent.height * resource.format.texel_size();
+    const size_t picture_size = size_t{extent.width} * extent.height * extent.depth * resource.format.texel_size();
     if (names_a_picture(expected.file)) {
       if (!resource.is_image() || expected.offset + picture_size > resource.size)
         directive.fail("a picture is compared with a whole image");
@@ -176,7 +202,7 @@ class ContentsReader {
           (tolerance.absolute != 0 || tolerance.relative != 0 || tolerance.ulps != 0))
         directive.fail("a tolerance needs the file's type=, such as f32");
       if (expected.type == Type::Inferred) expected.type = Type::U32;
-      reach(directive, expected.resource, expected.offset);
+      check_end(directive, expected.resource, expected.offset);
     }
     test_.files.push_back(std::move(expected));
   }

@@ -8,6 +8,8 @@
 namespace spvguard::runner {
 namespace {
 
+constexpr uint32_t kMostLocations = 64;
+
 void add_bindings(const ReflectedEntryPoint& entry, const std::shared_ptr<const Blocks>& blocks, Interface& interface) {
   for (const ReflectedBinding& used : entry.bindings) {
     const auto is_here = [&](const auto& other) { return other.set == used.set && other.binding == used.binding; };
@@ -55,8 +57,9 @@ Interface::Interface(const Directive& place, const Job& pipeline) {
       if (entry.push_constants)
         push_size = std::max<size_t>(push_size, entry.push_constants->offset + entry.push_constants->size);
       for (const ReflectedGlobal& global : entry.globals) {
-        if (shader.stage == Stage::Vertex && global.storage_class == "input" && global.location)
-          vertex_inputs.insert(*global.location);
+        if (shader.stage != Stage::Vertex || global.storage_class != "input" || !global.location) continue;
+        for (uint32_t i = 0; i < std::clamp(global.vectors, 1U, kMostLocations); ++i)
+          vertex_inputs.insert(*global.location + i);
       }
     }
     for (const BlockVariable& variable : blocks->variables) {

@@ -143,6 +143,25 @@ std::string Member::name_of(size_t position) const {
   return name;
 }
 
+std::optional<Type> Member::type_at(uint64_t offset) const {
+  const BlockType* inner = &type();
+  while (inner->kind != Kind::Scalar) {
+    if (inner->kind != Kind::Struct) {
+      if (inner->stride != 0) offset %= inner->stride;
+      inner = &blocks_->types.at(inner->element);
+      continue;
+    }
+    const BlockMember* last = nullptr;
+    for (const BlockMember& member : inner->members) {
+      if (member.offset <= offset && (last == nullptr || member.offset > last->offset)) last = &member;
+    }
+    if (last == nullptr) return std::nullopt;
+    offset -= last->offset;
+    inner = &blocks_->types.at(last->type);
+  }
+  return type_named(inner->scalar);
+}
+
 std::vector<Patch> Member::Filled::patches() const {
   std::vector<Patch> all;
   for (size_t i = 0; i < values.size(); ++i) {

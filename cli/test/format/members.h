@@ -33,6 +33,9 @@ class Member {
   // The name of one of those numbers.
   std::string name_of(size_t position) const;
 
+  // The type of the number at that byte, or of the last before it.
+  std::optional<Type> type_at(uint64_t offset) const;
+
  private:
   const BlockType& type() const { return blocks_->types.at(type_); }
   // Zero for a runtime array, and for a scalar.

@@ -55,12 +55,15 @@ Picture picture_of(const Format& format, uint32_t width, uint32_t height, std::s
   Picture picture{width, height};
   for (size_t pixel = 0; pixel < size_t{width} * height; ++pixel) {
     std::array<uint8_t, kChannels> colour{0, 0, 0, UINT8_MAX};
+    bool has_nan = false;
     for (uint32_t channel = 0; channel < format.components; ++channel) {
       const double share = to_number(format.component, bits_at(texels, format.component)) / format.largest(channel);
       colour.at(channel) = static_cast<uint8_t>(std::lround((share > 0 ? std::min(share, 1.0) : 0) * UINT8_MAX));
+      has_nan |= std::isnan(share);
       texels.remove_prefix(size_of(format.component));
     }
     if (format.components == 1) colour[1] = colour[2] = colour[0];
+    if (has_nan) colour = {UINT8_MAX, 0, UINT8_MAX, UINT8_MAX};
     picture.channels.insert(picture.channels.end(), colour.begin(), colour.end());
   }
   return picture;

@@ -67,7 +67,18 @@ const Shader& ShaderSections::compiled(size_t source, const Preprocessing& prepr
   return compiled_[key] = shader;
 }
 
+void ShaderSections::check_all_used() const {
+  for (const ShaderSource& source : sources_) {
+    for (const std::string& name : source.pipelines) {
+      if (used_names_.contains(name)) continue;
+      source.section.header.fail(name.empty() ? "every command names a pipeline, so this shader needs pipeline="
+                                              : "no command uses the pipeline '" + name + "'");
+    }
+  }
+}
+
 Job ShaderSections::pipeline(const std::string& name, const Preprocessing& preprocessing) {
+  used_names_.insert(name);
   Job job{target_};
   std::vector<const Directive*> headers;
   for (size_t i = 0; i < sources_.size(); ++i) {

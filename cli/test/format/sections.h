@@ -20,6 +20,9 @@ class ShaderSections {
   // shader that covers the targets. Throws BadTest.
   Job pipeline(const std::string& name, const Preprocessing& preprocessing);
 
+  // A misspelt pipeline= would otherwise leave a shader out in silence. Throws BadTest.
+  void check_all_used() const;
+
  private:
   const Shader& compiled(size_t source, const Preprocessing& preprocessing);
 
@@ -27,6 +30,7 @@ class ShaderSections {
   std::optional<Section> common_;
   std::vector<ShaderSource> sources_;
   std::vector<std::string> names_;
+  std::set<std::string> used_names_;
   Target target_;
   std::set<std::string>& notes_;
   std::map<std::pair<size_t, Preprocessing>, Shader> compiled_;

@@ -172,12 +172,13 @@ Target read_target(Directive& directive) {
   return all_targets()[directive.choose("target", directive.take_word("a name such as vulkan1.1"), names)];
 }
 
-void Preprocessing::define(const Directive& directive, const std::string& definition) {
+void Preprocessing::define(const Directive& directive, const std::string& definition, bool is_of_case) {
   const size_t equals = definition.find('=');
   const std::string name = definition.substr(0, equals);
   if (name.empty() || std::ranges::any_of(name, [](unsigned char c) { return c != '_' && std::isalnum(c) == 0; }))
     directive.fail("'" + name + "' is not the name of a macro");
   defines[name] = equals == std::string::npos ? "1" : definition.substr(equals + 1);
+  if (is_of_case) of_case.insert(name);
 }
 
 ShaderSource::ShaderSource(Section own_section) : section(std::move(own_section)), stage(read_stage(section.header)) {
@@ -200,7 +201,9 @@ ShaderSource::ShaderSource(Section own_section) : section(std::move(own_section)
 Shader compile_shader(const std::string& test_file, const Section* common, const ShaderSource& source,
                       Preprocessing preprocessing, const Target& target) {
   const Section& section = source.section;
-  for (const auto& [name, value] : source.own.defines) preprocessing.defines[name] = value;
+  for (const auto& [name, value] : source.own.defines) {
+    if (!preprocessing.of_case.contains(name)) preprocessing.defines[name] = value;
+  }
   Shader shader{source.stage};
   shader.code = !source.module.empty() ? source.module
                 : source.language == Language::Assembly

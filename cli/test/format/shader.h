@@ -24,9 +24,10 @@ struct Shader {
 struct Preprocessing {
   std::vector<std::string> include_folders;
   std::map<std::string, std::string> defines;
+  std::set<std::string> of_case;  // These win over a shader's own.
 
   // Takes NAME or NAME=VALUE.
-  void define(const Directive& directive, const std::string& definition);
+  void define(const Directive& directive, const std::string& definition, bool is_of_case = false);
   auto operator<=>(const Preprocessing&) const = default;
 };
 

@@ -3,10 +3,12 @@
 #include "cli/test/format/steps.h"
 
 #include <algorithm>
+#include <climits>
 
 #include "cli/test/format/bindings.h"
 #include "cli/test/format/case_reader.h"
 #include "cli/test/format/contents.h"
+#include "cli/test/format/step_inputs.h"
 #include "layer/os/text.h"
 
 namespace spvguard::runner {
@@ -18,20 +20,7 @@ bool is_one_of(const Directive& directive, std::initializer_list<std::string_vie
   return std::ranges::count(keywords, directive.keyword()) != 0;
 }
 
-bool is_command(const Directive& directive) { return std::ranges::count(kCommands, directive.keyword()) != 0; }
-bool sets_state(const Directive& directive) {
-  return is_one_of(directive, {"bind", "push", "push_constants", "specialization"});
-}
 bool is_about_contents(const Directive& directive) { return is_one_of(directive, {"write", "expect"}); }
-
-// A case with no command of its own changes the inputs of the file's commands.
-void move_inputs_forward(std::vector<Directive>& directives, size_t first_own) {
-  const auto own = directives.begin() + static_cast<std::ptrdiff_t>(first_own);
-  if (std::any_of(own, directives.end(), is_command)) return;
-  const auto inputs_end = std::stable_partition(
-      own, directives.end(), [](const Directive& one) { return sets_state(one) || one.keyword() == "write"; });
-  std::rotate(std::find_if(directives.begin(), own, is_command), own, inputs_end);
-}
 
 std::string pipeline_key_of(const Step& step) {
   const Job& job = step.job;
@@ -69,8 +58,9 @@ Values flattened(const std::vector<Patch>& patches, size_t size) {
 
 class StepReader {
  public:
-  StepReader(const std::string& name, ShaderSections& sections)
-      : sections_(sections), draft_{{name, {sections.target()}}} {
+  // The lines after `last_shared_line` are the case's own.
+  StepReader(const std::string& name, ShaderSections& sections, int last_shared_line)
+      : sections_(sections), last_shared_line_(last_shared_line), draft_{{name, {sections.target()}}} {
     draft_.findings.emplace();
     draft_.settings[settings::Key::Checks] = "memory";
     // Any module may rely on these, and none says so.
@@ -83,8 +73,7 @@ class StepReader {
     std::vector<std::pair<Directive, size_t>> contents;  // Each with the number of steps before it.
     for (const Directive& directive : directives) {
       if (is_command(directive)) add_step(directive);
-      if (directive.keyword() == "bind") binds_.emplace_back(directive, draft_.job);
-      if (directive.keyword() != "bind" && sets_state(directive)) inputs_.push_back({directive});
+      if (sets_state(directive)) add_state(directive);
       if (is_about_contents(directive)) contents.emplace_back(directive, draft_.job.steps.size());
     }
     if (draft_.job.steps.empty()) add_default_step();
@@ -109,6 +98,7 @@ class StepReader {
   // A `push`, `push_constants` or `specialization`. It holds for every later step that has what it names.
   struct Input {
     Directive directive;
+    std::string subject;
     bool is_used = false;
   };
 
@@ -127,12 +117,25 @@ class StepReader {
       } while (directive.has_words());
       directive.finish();
     } else if (directive.keyword() == "define") {
-      while (directive.has_words()) preprocessing_.define(directive, directive.take_word(""));
+      const bool is_own = directive.line() > last_shared_line_;
+      while (directive.has_words()) preprocessing_.define(directive, directive.take_word(""), is_own);
       for (const auto& [name, value] : directive.take_options())
-        preprocessing_.define(directive, std::string(name).append("=").append(value));
+        preprocessing_.define(directive, std::string(name).append("=").append(value), is_own);
       directive.finish();
     } else if (!is_read_here(directive) && builds_job(directive)) {
       read_directive(directive, draft_);
+    }
+  }
+
+  // It replaces an earlier one of the same subject, which may not fit the next pipeline at all.
+  void add_state(const Directive& directive) {
+    const std::string subject = subject_of(directive);
+    if (directive.keyword() == "bind") {
+      for (Bind& earlier : binds_) earlier.is_used |= earlier.subject == subject;
+      binds_.emplace_back(directive, draft_.job).subject = subject;
+    } else {
+      std::erase_if(inputs_, [&](const Input& earlier) { return earlier.subject == subject; });
+      inputs_.push_back({directive, subject});
     }
   }
 
@@ -196,10 +199,15 @@ class StepReader {
     std::vector<Patch> pushed;
     for (Input& input : inputs_) {
       Directive directive = input.directive;
-      const bool applies = directive.keyword() == "specialization" ? specialize(directive, interface, job)
-                                                                   : push(directive, interface, pushed);
-      if (applies) directive.finish();
-      input.is_used |= applies;
+      try {
+        const bool applies = directive.keyword() == "specialization" ? specialize(directive, interface, job)
+                                                                     : push(directive, interface, pushed);
+        if (applies) directive.finish();
+        input.is_used |= applies;
+      } catch (const BadTest& mistake) {
+        if (!input.is_used) throw;
+        throw BadTest(mistake.what() + (", in the step of line " + std::to_string(command.line())));
+      }
     }
     job.push_constants = flattened(pushed, interface.push_size);
   }
@@ -252,6 +260,7 @@ class StepReader {
   }
 
   ShaderSections& sections_;
+  const int last_shared_line_;
   CaseDraft draft_;
   Preprocessing preprocessing_;
   std::map<std::string, Pipeline> pipelines_;
@@ -265,8 +274,10 @@ class StepReader {
 
 std::vector<Case> read_steps(const std::string& name, ShaderSections& sections, std::vector<Directive> directives,
                              size_t first_own, std::optional<Route> route) {
-  move_inputs_forward(directives, first_own);
-  return finish_case(StepReader(name, sections).read(directives), directives, route);
+  // A file with no cases has no lines of a case's own.
+  const int last_shared_line = name.empty() ? INT_MAX : first_own == 0 ? 0 : directives[first_own - 1].line();
+  directives = with_case_inputs_in_place(directives, first_own);
+  return finish_case(StepReader(name, sections, last_shared_line).read(directives), directives, route);
 }
 
 }  // namespace spvguard::runner

@@ -1,6 +1,8 @@
 // Finds test files, and parses one into its cases.
 #include "cli/test/format/test_file.h"
 
+#include <spvguard/reflect.h>
+
 #include <algorithm>
 #include <set>
 #include <spirv/unified1/spirv.hpp>
@@ -71,15 +73,41 @@ void note_replaced_commands(const CaseLines& block, std::set<std::string>& notes
   }
 }
 
+// With the application's own robustness, such an element has always been the device's.
+bool has_half_element(const Job& job, const std::vector<ReflectedBinding>& arrays) {
+  const auto is_robust = [](const std::string& name) { return name.find("robustBufferAccess2") != std::string::npos; };
+  return std::ranges::none_of(job.requirements, is_robust) &&
+         std::ranges::any_of(job.resources, [&](const Resource& buffer) {
+           return std::ranges::any_of(arrays, [&](const ReflectedBinding& array) {
+             const uint64_t size = buffer.range.value_or(buffer.size), start = array.min_size.value_or(0);
+             return buffer.kind == ResourceKind::StorageBuffer && buffer.set == array.set &&
+                    buffer.binding == array.binding && size > start && (size - start) % *array.element_stride != 0;
+           });
+         });
+}
+
+std::vector<ReflectedBinding> runtime_arrays_of(const Job& job) {
+  std::vector<ReflectedBinding> arrays;
+  for (const Shader& shader : job.shaders) {
+    for (const ReflectedEntryPoint& entry : reflect(shader.code).entry_points) {
+      std::ranges::copy_if(entry.bindings, std::back_inserter(arrays),
+                           [](const ReflectedBinding& one) { return one.element_stride.value_or(0) != 0; });
+    }
+  }
+  return arrays;
+}
+
 void read_cases_of_version_1(const CaseLines& whole, ShaderSections& sections, std::optional<Route> route,
                              TestFile& test) {
   const Job job = sections.pipeline("", {});
+  const std::vector<ReflectedBinding> arrays = runtime_arrays_of(job);
   for (const CaseLines& block : split_into_cases(whole)) {
     note_replaced_commands(block, test.notes);
     for (Case& each : read_case(block.name, job, block.directives, route)) {
       if (each.values.empty() && each.counts.empty() && !each.findings) {
         block.start.fail("nothing is expected; add 'expect', 'finding' or 'instructions'");
       }
+      each.has_half_element = has_half_element(each.job, arrays);
       test.cases.push_back(std::move(each));
     }
   }
@@ -175,6 +203,7 @@ TestFile parse_test(const std::string& file, std::string_view text, std::optiona
   for (const CaseLines& block : split_into_cases(whole))
     std::ranges::move(read_steps(block.name, sections, block.directives, block.first_own, route),
                       std::back_inserter(test.cases));
+  sections.check_all_used();
   return test;
 }
 

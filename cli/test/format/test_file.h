@@ -127,6 +127,7 @@ struct Case {
   std::map<settings::Key, std::string> settings;
   std::optional<double> time_limit;
   bool same_without_layer = false;  // The case shows that the layer changes nothing, so it also passes without it.
+  bool has_half_element = false;    // In version 1: a storage buffer ends within an element of its runtime array.
 
   std::vector<ExpectedValues> values;
   std::vector<ExpectedFile> files;

@@ -23,6 +23,8 @@ constexpr size_t kMostValues = size_t{1} << 20;
 bool is_signed(Type type) { return type >= Type::I8 && type <= Type::I64; }
 uint64_t mask_of(Type type) { return ~uint64_t{0} >> (64 - 8 * size_of(type)); }
 
+Type unsigned_like(Type type) { return static_cast<Type>(std::countr_zero(size_of(type))); }
+
 int64_t sign_extended(Type type, uint64_t bits) {
   const size_t unused = 64 - 8 * size_of(type);
   return static_cast<int64_t>(bits << unused) >> unused;
@@ -54,6 +56,7 @@ Type inferred_type(std::string_view token) {
 struct Item {
   Type type;
   std::string text;
+  bool is_inferred = false;
 
   bool operator==(const Item&) const = default;
 };
@@ -96,12 +99,12 @@ class ListExpander {
     }
     const Type type = type_ == Type::Inferred ? inferred_type(item) : type_;
     const size_t dots = item.front() == '@' ? std::string_view::npos : item.find("..");
-    if (dots == std::string_view::npos) return add({type, std::string(item)});
+    if (dots == std::string_view::npos) return add({type, std::string(item), type_ == Type::Inferred});
     int32_t first = 0, last = 0;
     if (!parse_all(item.substr(0, dots), first) || !parse_all(item.substr(dots + 2), last) || last < first) {
       directive_.fail("a range is two whole numbers in rising order, as in 1..4");
     }
-    for (int64_t number = first; number <= last; ++number) add({type, std::to_string(number)});
+    for (int64_t number = first; number <= last; ++number) add({type, std::to_string(number), type_ == Type::Inferred});
   }
 
   void repeat(size_t start, uint32_t times) {
@@ -140,6 +143,7 @@ class ValueReader {
     std::string_view text = item.text;
     if (text.front() == '@') return read_address(text.substr(1));
     Value value{item.type};
+    value.looks_whole = item.is_inferred && !is_float(item.type) && text.find("0x") == std::string_view::npos;
     const auto* sign = std::ranges::find_if(kRelations.begin() + 1, kRelations.end(),
                                             [&](auto each) { return text.starts_with(each); });
     if (sign != kRelations.end()) {
@@ -242,12 +246,22 @@ Values read_typed(Directive& directive, bool are_expected, const std::function<s
   if (items.empty()) directive.fail("'" + directive.keyword() + "' needs values after a colon");
   const std::vector<Type> types = types_for(items.size());
   for (size_t i = 0; i < items.size(); ++i) {
-    items[i].type = types.at(i);
+    if (!items[i].is_inferred && items[i].type != types.at(i))
+      directive.fail("the member's type is " + std::string(kTypeNames[static_cast<size_t>(types[i])]));
+    const bool compares_bits = are_expected && is_float(types.at(i)) && items[i].text.starts_with("0x");
+    items[i].type = compares_bits ? unsigned_like(types[i]) : types[i];
+    items[i].is_inferred = false;
     if (items[i].text == "true" || items[i].text == "false") items[i].text = items[i].text == "true" ? "1" : "0";
     if (items[i].text.front() == '@' && size_of(types[i]) != sizeof(uint64_t))
       directive.fail("an address needs a member of 64 bits");
   }
   return ValueReader(directive, are_expected).read(items);
+}
+
+void make_float(Value& value) {
+  for (uint64_t& choice : value.choices)
+    choice = std::bit_cast<uint32_t>(static_cast<float>(to_number(value.type, choice)));
+  value.type = Type::F32;
 }
 
 Tolerance read_tolerance(Directive& directive) {

@@ -25,6 +25,7 @@ struct Value {
   std::vector<uint64_t> choices;  // Bit patterns. An input has one; an expected value with none allows anything.
   std::string address_of;         // If it names a buffer, the value is that buffer's address plus the one choice.
   Relation relation = Relation::Equal;
+  bool looks_whole = false;  // It is an integer only because it was written without a point.
 };
 
 // A result may be off by as much as any one of them allows.
@@ -42,6 +43,9 @@ Values read_expected(Directive& directive, Type type = Type::Inferred);
 
 // The same where each value has a type of its own. `types_for` gives those of the first so many.
 Values read_typed(Directive& directive, bool are_expected, const std::function<std::vector<Type>(size_t)>& types_for);
+
+// Turns an integer of 32 bits into the float of that size.
+void make_float(Value& value);
 
 // Takes the options tolerance, relative and ulps.
 Tolerance read_tolerance(Directive& directive);

@@ -74,6 +74,7 @@ struct ReflectedGlobal {
   std::string name;
   std::string storage_class;  // storage_buffer, workgroup, input.
   std::optional<uint32_t> location, built_in;
+  uint32_t vectors = 1;  // How many scalars or vectors it is a matrix or an array of. Zero if a constant decides.
 };
 
 struct SpecializationConstant {
