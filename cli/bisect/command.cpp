@@ -8,6 +8,7 @@
 #include "cli/common/console.h"
 #include "cli/common/profiles.h"
 #include "cli/common/set_option.h"
+#include "layer/os/file_system.h"
 #include "layer/os/text.h"
 
 namespace spvguard::cli::bisect_command {
@@ -35,9 +36,6 @@ Examples:
   spvguard bisect --set bounds=off -- ./game   which shader do the checks break?
 
 )";
-
-// It sorts last, so it wins over the user's other profiles.
-constexpr const char* kTrialProfile = "zz-bisect.toml";
 
 struct Arguments {
   std::vector<std::string> command, sets;
@@ -70,6 +68,7 @@ int bisect_by_launching(const Arguments& arguments) {
 
   Journal journal = load_journal(arguments.state, invocation);
   if (arguments.restart) journal = {journal.file, journal.question};
+  if (arguments.undo && journal.answers.empty()) print_message("there is no answer to take back, so it starts anew");
   if (arguments.undo && !journal.answers.empty()) journal.answers.pop_back();
   journal.request = request_of(arguments, plan);
   if (!journal.answers.empty())
@@ -108,7 +107,7 @@ int bisect_live(Arguments arguments) {
   } catch (const BisectionPaused&) {
     print_message("stopped");
   }
-  program.change("try");
+  program.end_trial();
   return status;
 }
 
@@ -138,16 +137,48 @@ int start(const Arguments& arguments) {
   journal = {.file = journal.file, .question = journal.question, .request = request_of(arguments, plan)};
   journal.request.program = arguments.program;
   journal.request.trial_file = trial_file;
+  print_message(trial_file.string() + " applies to " +
+                (arguments.program.empty() ? "every program under the layer" : printable(arguments.program)) +
+                " until the search ends, or until `spvguard bisect stop`");
   return set_up_next_launch(journal);
 }
 
-int go_on(const std::string& verb) {
-  std::optional<Journal> journal = load_last_journal();
-  if (!journal) throw Error("no bisection is under way; `spvguard bisect start --set ...` starts one");
-  if (verb == "stop") {
-    journal->remove();
-    return kExitSuccess;
+std::vector<fs::path> existing_trial_files() {
+  std::vector<fs::path> files;
+  for (const bool for_flatpak : {false, true}) {
+    try {
+      if (const fs::path file = own_profile_folder(for_flatpak) / kTrialProfile; fs::exists(file))
+        files.push_back(file);
+    } catch (const Error&) {
+      continue;  // There is no such home.
+    }
   }
+  return files;
+}
+
+// Ordinary launches read the trial of `bisect start`, so that search goes before any that was run since.
+std::optional<Journal> journal_under_way() {
+  std::optional<Journal> last = load_last_journal();
+  if (last && !last->request.trial_file.empty()) return last;
+  for (const fs::path& trial_file : existing_trial_files()) {
+    if (Journal started = load_journal("", {trial_file}); !started.request.trial_file.empty()) return started;
+  }
+  return last;
+}
+
+int stop() {
+  const std::optional<Journal> journal = journal_under_way();
+  const std::vector<fs::path> trial_files = existing_trial_files();
+  if (!journal && trial_files.empty()) throw Error("no bisection is under way");
+  if (journal) journal->remove();
+  for (const fs::path& file : trial_files) remove_file(file);
+  if (journal) print_message("stopped the bisection of " + printable(join(journal->request.sets, " ")));
+  return kExitSuccess;
+}
+
+int go_on(const std::string& verb) {
+  std::optional<Journal> journal = journal_under_way();
+  if (!journal) throw Error("no bisection is under way; `spvguard bisect start --set ...` starts one");
   if (verb != "undo") DeferredTrials{*journal}.answer(verb == "good");
   if (verb == "undo" && !journal->answers.empty()) journal->answers.pop_back();
   return set_up_next_launch(*journal);
@@ -158,9 +189,12 @@ int bisect(const Arguments& arguments) {
   if (arguments.live && !arguments.command.empty())
     throw Error("--live takes no command; first start the program with: spvguard run --set live=on -- COMMAND");
   if (arguments.live) return bisect_live(arguments);
-  if (verb == "good" || verb == "bad" || verb == "undo" || verb == "stop") return go_on(verb);
-  if (verb == "start" || (arguments.command.empty() && !arguments.sets.empty())) return start(arguments);
-  if (arguments.command.empty()) throw Error("no program to run; the form is spvguard bisect [OPTIONS] -- COMMAND...");
+  if (verb == "good" || verb == "bad" || verb == "undo") return go_on(verb);
+  if (verb == "stop") return stop();
+  if (verb == "start") return start(arguments);
+  if (arguments.command.empty())
+    throw Error(
+        "no program to run; the form is spvguard bisect [OPTIONS] -- COMMAND..., or bisect --live, or bisect start");
   return bisect_by_launching(arguments);
 }
 

@@ -141,7 +141,8 @@ void DeferredTrials::answer(bool cured) {
            !condition(settings::Subject::Executable, {program}).holds(settings::Context{{module.executable}});
   });
   if (journal_.pending.empty() || (!file.empty() && census.empty())) {
-    throw Error("the game has not run under the layer since the last answer" +
+    throw Error((program.empty() ? "the game" : printable(program)) +
+                " has not run under the layer since the last answer" +
                 std::string(file.empty() ? "" : "; start it with SPVGUARD=1, or see spvguard doctor"));
   }
   if (journal_.pending_lists_shaders) journal_.add_census(census);

@@ -91,16 +91,30 @@ void run_editor(const fs::path& file) {
   std::string editor = variable(environment, "VISUAL");
   if (editor.empty()) editor = variable(environment, "EDITOR");
   if (editor.empty()) editor = "vi";
+  constexpr int kCommandNotFound = 127;
   const ProgramExit ended = run_program({"sh", "-c", editor + R"( "$1")", "sh", fs::absolute(file)}, environment);
   if (ended.status != 0)
-    throw Error("the editor '" + printable(editor) + "' " + describe(ended) + "; set EDITOR. The text is in " +
-                file.string());
+    throw Error("the editor '" + printable(editor) + "' " + describe(ended) +
+                (ended.status == kCommandNotFound ? "; set EDITOR" : "") + ". The text is in " + file.string());
+}
+
+// A replacement may have come from elsewhere since, as by `profile install`. The old text would undo it.
+void set_aside_if_stale(const fs::path& text, const fs::path& replacement) {
+  if (!fs::exists(text) || !fs::exists(replacement) || last_write_time(replacement) <= last_write_time(text)) return;
+  try {
+    read_module(replacement);
+  } catch (const Error&) {
+    return;  // Then the text is the way to mend it.
+  }
+  fs::rename(text, text.string() + ".old");
+  print_message("the replacement is newer than its text, which is now " + text.string() + ".old");
 }
 
 // The text of an earlier edit, or else that of the replacement or the original.
 fs::path prepare_text(const fs::path& replacement, WordSpan original, bool assembly) {
   const std::string stem = replacement.parent_path() / "source" / replacement.stem();
   fs::path glsl = stem + ".glsl", spvasm = stem + ".spvasm";
+  for (const fs::path& text : {glsl, spvasm}) set_aside_if_stale(text, replacement);
   const bool has_newer_glsl =
       fs::exists(glsl) && (!fs::exists(spvasm) || last_write_time(glsl) > last_write_time(spvasm));
   if (has_newer_glsl && !assembly) return glsl;
@@ -119,7 +133,9 @@ Words edit_until_valid(const fs::path& text, WordSpan original) {
     } catch (const Error& error) {
       print_message(error.what());
       if (stdin_is_terminal() && ask("Edit it again? [y]es, [n]o: ", {"yes", "no"}) == 'y') continue;
-      throw Error("nothing was replaced; your text is kept, and the same command opens it again");
+      throw Error(
+          "nothing was replaced; your text is kept, and the same command opens it again. To start anew, delete " +
+          text.string());
     }
   }
 }
@@ -154,14 +170,21 @@ int edit(const Arguments& arguments) {
   fs::path folder = given.replace_dir.empty() && program ? program->replace_dir : given.replace_dir;
   const bool needs_rule = folder.empty() && program;
   if (needs_rule)
-    folder = own_profile_folder(program->is_in_flatpak) / (fs::path(program->executable).stem().string() + ".shaders");
+    folder = profile_for(program->executable, own_profile_folder(program->is_in_flatpak)).replace_extension(".shaders");
   if (folder.empty()) folder = "replacements";
   const Identity identity = identify(chosen.code);
   fs::path file = arguments.by_hash ? "" : settings::find_replacement(folder, identity);
   if (file.empty()) file = folder / ((arguments.by_hash ? hash_text(identity.hash) : chosen.label) + ".spv");
 
-  write_file(file, as_bytes(edit_until_valid(prepare_text(file, chosen.code, arguments.assembly), chosen.code)));
+  const fs::path text = prepare_text(file, chosen.code, arguments.assembly);
+  const std::string unedited = read_file(text);
+  const Words edited = edit_until_valid(text, chosen.code);
+  warn_of_new_needs(edited, chosen.code);
+  write_file(file, as_bytes(edited));
+  last_write_time(text, last_write_time(file));
   print_message("saved " + file.string());
+  if (read_file(text) == unedited)
+    print_message("the text is unchanged; to do without the replacement, delete that file");
   if (needs_rule) add_rule_for(*program, folder);
   if (!program) {
     print_message("a program uses it with replace_dir=" + folder.string());

@@ -24,8 +24,10 @@ Facts bindings_of(WordSpan module) {
   Facts facts;
   for (const ReflectedEntryPoint& entry : reflect(module).entry_points) {
     for (const ReflectedBinding& one : entry.bindings) {
-      facts.insert("a " + std::string(name(one.type)) + " at set " + std::to_string(one.set) + ", binding " +
-                   std::to_string(one.binding));
+      const std::string shape = one.image ? one.image->dimension + (one.image->arrayed ? "_array " : " ") : "";
+      const std::string count = one.runtime_array ? "[]" : one.count == 1 ? "" : "[" + std::to_string(one.count) + "]";
+      facts.insert("a " + shape + std::string(name(one.type)) + count + " at set " + std::to_string(one.set) +
+                   ", binding " + std::to_string(one.binding));
     }
   }
   return facts;
@@ -65,6 +67,14 @@ void require_within(const Facts& some, const Facts& all, const std::string& lead
   }
 }
 
+// Those of the original, and those that need no feature of the device.
+Facts safe_capabilities(WordSpan original) {
+  Facts safe{"Shader",        "Matrix",      "InputAttachment", "Sampled1D",        "Image1D",
+             "SampledBuffer", "ImageBuffer", "ImageQuery",      "DerivativeControl"};
+  safe.merge(operands_of(original, "OpCapability", 1));
+  return safe;
+}
+
 void check_round_trip(WordSpan original, WordSpan rebuilt) {
   require_within(interface_of(original), interface_of(rebuilt), "GLSL would lose ");
   require_within(interface_of(rebuilt), interface_of(original), "GLSL would add ");
@@ -76,11 +86,8 @@ void check_round_trip(WordSpan original, WordSpan rebuilt) {
     return mode.starts_with("Denorm") || mode.starts_with("RoundingMode") || mode.starts_with("SignedZero");
   });
   require_within(own_modes, modes, "GLSL would lose the execution mode ");
-  // These need no feature of the device.
-  Facts allowed{"Shader",        "Matrix",      "InputAttachment", "Sampled1D",        "Image1D",
-                "SampledBuffer", "ImageBuffer", "ImageQuery",      "DerivativeControl"};
-  allowed.merge(operands_of(original, "OpCapability", 1));
-  require_within(operands_of(rebuilt, "OpCapability", 1), allowed, "GLSL would need the capability ");
+  require_within(operands_of(rebuilt, "OpCapability", 1), safe_capabilities(original),
+                 "GLSL would need the capability ");
   if (float_controls != 0 || !why_not_validated(original).empty())
     print_message("the GLSL may lack the shader's rules for denormals, rounding and NaN; --assembly keeps them");
 }
@@ -130,6 +137,19 @@ Editable make_editable(WordSpan module) {
   } catch (const Error& error) {
     print_message(std::string("the text is assembly: ") + error.what());
     return as_assembly(module);
+  }
+}
+
+void warn_of_new_needs(WordSpan module, WordSpan original) {
+  const Facts before = interface_of(original), safe = safe_capabilities(original);
+  for (const std::string& fact : interface_of(module)) {
+    if (!before.contains(fact) && (fact.starts_with("push") || fact.starts_with("the input")))
+      print_message("unlike the original, it uses " + fact + ", which the program may not provide");
+  }
+  for (const std::string& capability : operands_of(module, "OpCapability", 1)) {
+    if (!safe.contains(capability))
+      print_message("unlike the original, it needs the capability " + capability +
+                    ", which the program may not have enabled");
   }
 }
 

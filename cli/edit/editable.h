@@ -21,4 +21,8 @@ Editable as_assembly(WordSpan module);
 // does not. Throws Error, which names `file`.
 Words build_replacement(const Editable& edited, const std::string& file, WordSpan original);
 
+// Names the inputs, push constants and capabilities that the original does without. The program may provide them, so
+// they are no errors.
+void warn_of_new_needs(WordSpan module, WordSpan original);
+
 }  // namespace spvguard::cli

@@ -108,7 +108,7 @@ int find_object(const Arguments& arguments) {
   } catch (const HuntStopped&) {
     print_message("stopped");
   }
-  program.change("try");
+  program.end_trial();
   if (!found) return kExitFindings;
   const ShaderGroup& group = groups[*found];
   print_message("found in " + pluralize(answers, "answer") + ": the " + group.modules[0].stage + " shader " +

@@ -170,6 +170,10 @@ bool RunningProgram::change(const std::string& verb, const std::vector<std::stri
   return is_whole;
 }
 
+void RunningProgram::end_trial() const {
+  for (const File& device : devices_) send_request(device, {"try"});
+}
+
 void add_program_option(CLI::App& app, std::string& wanted) {
   app.add_option("--program", wanted, "The program's name or process id, if several are running")->type_name("NAME");
 }

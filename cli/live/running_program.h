@@ -35,6 +35,8 @@ class RunningProgram {
 
   // Prints what the layer has to say, and returns whether all of the change is in force.
   bool change(const std::string& verb, const std::vector<std::string>& arguments = {}) const;
+  // Undoes what a hunt or a bisection tried. A program that has ended needs nothing.
+  void end_trial() const;
 
   std::string executable, replace_dir;
   bool is_in_flatpak = false;

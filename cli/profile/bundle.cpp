@@ -9,6 +9,7 @@
 #include "cli/common/error.h"
 #include "cli/common/files.h"
 #include "cli/common/json.h"
+#include "cli/common/profiles.h"
 #include "layer/os/folders.h"
 #include "layer/os/read_file.h"
 #include "layer/os/text.h"
@@ -42,16 +43,39 @@ void set_in(Rule& rule, Key key, const std::string& value) {
   rule.assignments.push_back({key, value});
 }
 
+// A rule has the conditions at the top of its file too, and its text can give each key only once.
+void merge_conditions(Rule& rule) {
+  for (settings::Condition& own : std::exchange(rule.conditions, {})) {
+    const auto earlier = std::ranges::find(rule.conditions, own.subject(), &settings::Condition::subject);
+    if (earlier == rule.conditions.end()) {
+      rule.conditions.push_back(std::move(own));
+      continue;
+    }
+    const auto follows = [&](const std::string& value) {
+      return std::ranges::count(earlier->values(), value) != 0 ||
+             (own.subject() == settings::Subject::Executable && earlier->holds(settings::Context{{value}}));
+    };
+    if (!std::ranges::all_of(own.values(), follows))
+      throw Error(rule.origin + ": " + printable(own.text()) +
+                  " is also limited at the top of the file; give it in one place");
+    *earlier = std::move(own);
+  }
+}
+
 // The layer's defaults are turned off wherever a rule applies, by a rule before it that picks no shaders.
 std::vector<Rule> with_defaults_off(const std::vector<Rule>& rules) {
   std::map<std::string, Rule> by_conditions;
+  std::set<std::string> narrowed;
   for (const Rule& rule : rules) {
     Rule off{.assignments = {{Key::Bounds, "off"}, {Key::Atomics, "off"}}};
     std::ranges::remove_copy_if(rule.conditions, std::back_inserter(off.conditions),
                                 &settings::Condition::picks_shaders);
     if (off.conditions.empty()) throw Error(rule.origin + ": --alone needs each rule to name its program");
     by_conditions.emplace(settings::profile_text({&off, 1}), off);
+    if (sets_only(rule)) narrowed.insert(settings::profile_text({&off, 1}));
   }
+  // There the default checks are the cure, and no other shader is touched anyway.
+  for (const std::string& conditions : narrowed) by_conditions.erase(conditions);
   std::vector<Rule> all;
   all.reserve(by_conditions.size() + rules.size());
   for (const auto& [text, rule] : by_conditions) all.push_back(rule);
@@ -120,6 +144,7 @@ Bundle bundle_of(const fs::path& profile, bool alone) {
   FolderPacker packer(bundle);
   std::vector<Rule> rules = parse_or_throw(text, fs::absolute(profile));
   for (Rule& rule : rules) {
+    merge_conditions(rule);
     for (Assignment& one : std::exchange(rule.assignments, {})) {
       if (output_kind(one)) {
         print_message(one.origin + ": " + std::string(settings::setting(one.key).name) +

@@ -58,7 +58,7 @@ bool matches(const ExpectedFinding& expected, const Finding& finding) {
     const nlohmann::json* found = &json;
     for (const std::string& step : split(field.first, ".")) {
       const uint64_t index = parse_number(step).value_or(UINT64_MAX);
-      if (found->is_array() ? index >= found->size() : !found->contains(step)) return false;
+      if (found->is_array() ? index >= found->size() : !found->contains(step)) return field.second == "none";
       found = found->is_array() ? &(*found)[index] : &(*found)[step];
     }
     const std::string text = found->is_string() ? found->template get<std::string>() : found->dump();

@@ -50,12 +50,13 @@ std::vector<std::string> operands_of(const SanitizerHit& hit, const Place& place
 
 // One fix is for zero times infinity, where mix's factor may be one minus its operand. The other leaves infinities
 // alone.
-bool cures_nan(std::string_view fix, const std::vector<std::string>& operands) {
+bool cures_nan(const Place& place, const std::vector<std::string>& operands) {
   const auto has_one_of = [&](std::initializer_list<std::string_view> values) {
     return std::ranges::find_first_of(operands, values) != operands.end();
   };
-  if (fix == "legacy_multiply") return operands.empty() || has_one_of({"0", "-0", "1"});
-  return !fix.empty() && !has_one_of({"inf"});
+  if (place.fix == "legacy_multiply")
+    return operands.empty() || has_one_of({"0", "-0"}) || (place.subject == "mix" && operands.back() == "1");
+  return !place.fix.empty() && !has_one_of({"inf", "-inf"});
 }
 
 // "workgroup variable tile", or "a workgroup variable".
@@ -145,7 +146,7 @@ std::optional<Finding> make_sanitizer_finding(const Identity& shader, const Site
 
   FindingDetails& details = finding->details;
   details.operands = operands_of(hit, place);
-  details.fix = place.kind == FindingKind::Nan && !cures_nan(place.fix, details.operands) ? other.fix : place.fix;
+  details.fix = place.kind == FindingKind::Nan && !cures_nan(place, details.operands) ? other.fix : place.fix;
   if (hit.other_place != 0 && (is_race || hit.other_place != hit.place)) {
     details.other = {
         other.operation, std::string(other.subject), places.texts[other.file], places.texts[other.source], other.line,

@@ -32,6 +32,8 @@ struct SubgroupSizeRequest {
   std::vector<std::pair<std::string, std::array<WorkgroupDimension, 3>>> workgroups;  // By entry point.
 
   static SubgroupSizeRequest of(uint32_t size, WordSpan code);
+  // Why no shader can have that size. Empty if one can.
+  static std::string obstacle_on(const Device& device, uint32_t size);
 
   // Each returns whether it has changed the create info. If the size cannot be required, it warns.
   bool apply(const Device& device, VkPipelineShaderStageCreateInfo& stage, StructCopies& copies) const;

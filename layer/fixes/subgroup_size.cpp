@@ -24,11 +24,7 @@ uint64_t length_of(const WorkgroupDimension& dimension, const VkSpecializationIn
 template <typename Info>
 std::string obstacle(const SubgroupSizeRequest& request, const Device& device, const Info& info, bool needs_full) {
   const auto& limits = device.features.subgroup_sizes;
-  if (!limits) return "subgroupSizeControl cannot be turned on";
-  if (request.size < limits->minSubgroupSize || request.size > limits->maxSubgroupSize) {
-    return "the device's sizes are from " + std::to_string(limits->minSubgroupSize) + " to " +
-           std::to_string(limits->maxSubgroupSize);
-  }
+  if (std::string why = SubgroupSizeRequest::obstacle_on(device, request.size); !why.empty()) return why;
   if ((limits->requiredSubgroupSizeStages & info.stage) == 0) return "the device cannot require a size in their stage";
   const auto* own = find_struct<VkPipelineShaderStageRequiredSubgroupSizeCreateInfo>(info.pNext, kRequiredSize);
   if (own != nullptr && own->requiredSubgroupSize != request.size) return "the program requires another size itself";
@@ -64,6 +60,14 @@ bool require(const SubgroupSizeRequest& request, const Device& device, Info& inf
 }
 
 }  // namespace
+
+std::string SubgroupSizeRequest::obstacle_on(const Device& device, uint32_t size) {
+  const auto& limits = device.features.subgroup_sizes;
+  if (!limits) return "subgroupSizeControl cannot be turned on";
+  if (size >= limits->minSubgroupSize && size <= limits->maxSubgroupSize) return {};
+  return "the device's sizes are from " + std::to_string(limits->minSubgroupSize) + " to " +
+         std::to_string(limits->maxSubgroupSize);
+}
 
 SubgroupSizeRequest SubgroupSizeRequest::of(uint32_t size, WordSpan code) {
   SubgroupSizeRequest request{size};

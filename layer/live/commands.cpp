@@ -133,6 +133,9 @@ Message Commands::change(const std::string& verb, std::span<const std::string> a
     for (const Assignment& one : assignments) {
       std::erase_if(wanted.set, [&](const Assignment& earlier) { return earlier.key == one.key; });
       wanted.set.push_back(one);
+      const uint64_t size = one.key == settings::Key::SubgroupSize ? parse_number(one.value).value_or(0) : 0;
+      const std::string why = size != 0 ? SubgroupSizeRequest::obstacle_on(device_, static_cast<uint32_t>(size)) : "";
+      if (!why.empty()) throw Refusal("subgroup_size=" + one.value + " cannot be tried: " + why);
     }
     note_missing_shaders(assignments, outcome);
   } else if (verb == "reset") {

@@ -228,6 +228,29 @@ TEST_F(Bisect, TakesAnswersForOrdinaryLaunches) {
   EXPECT_EQ(user.run("spvguard bisect bad").status, 2);
 }
 
+TEST_F(Bisect, SetsNoTrialUpUnlessToldToStart) {
+  EXPECT_EQ(user.run("spvguard bisect --set fixes=nan_output").status, 2);
+  EXPECT_FALSE(std::filesystem::exists(user / ".config/spvguard/profiles/zz-bisect.toml"));
+}
+
+TEST_F(Bisect, StopsTheSearchWhoseTrialIsInPlace) {
+  const Finished finished = user.run(R"(spvguard bisect start --set fixes=flip_y
+      echo q | spvguard bisect --ask --set fixes=nan_output -- many_shaders 1
+      spvguard bisect stop)");
+  EXPECT_THAT(finished.err, HasSubstr("stopped the bisection of fixes=flip_y"));
+  EXPECT_TRUE(std::filesystem::is_empty(user / ".config/spvguard/profiles"));
+}
+
+TEST_F(Bisect, AddsNoRuleWhereItWouldNotWork) {
+  for (const std::string before : {"{\"format\": 1}\n", "stage = 'vertex'\nfixes = 'flip_y'\n"}) {
+    test::write_file(user / "found.toml", before);
+    const Finished finished = bisect("--set fixes=integer_division -o found.toml", "2 1:divide");
+    EXPECT_THAT(finished.err, HasSubstr("nothing was added"));
+    EXPECT_THAT(finished.out, HasSubstr("shader = \"shader1\""));
+    EXPECT_EQ(test::read_file(user / "found.toml"), before);
+  }
+}
+
 TEST_F(Bisect, TakesAnswersForItsOwnLaunchesWithoutATerminal) {
   const Finished finished = user.run(R"(until [ -e found.toml ]; do
       spvguard bisect --ask -o found.toml --set fixes=integer_division -- sh -c 'many_shaders 4 2:divide; echo $? > status' < /dev/null

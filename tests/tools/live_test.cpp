@@ -105,11 +105,13 @@ TEST_F(Live, HidesFixesAndResets) {
 }
 
 TEST_F(Live, RefusesWhatItCannotDo) {
-  const Finished finished = beside_game(R"(for set in report=stderr bounds_image=driver fixes=integer_divison; do
+  const Finished finished =
+      beside_game(R"(for set in report=stderr bounds_image=driver fixes=integer_divison subgroup_size=128; do
         spvguard live set $set; echo $?; done
       spvguard live list --program other; echo $?
       spvguard live set hide=shader9; look)");
-  EXPECT_EQ(finished.out, "2\n2\n2\n2\n" + faulty());
+  EXPECT_EQ(finished.out, "2\n2\n2\n2\n2\n" + faulty());
+  EXPECT_THAT(finished.err, HasSubstr("subgroup_size=128 cannot be tried"));
   EXPECT_THAT(finished.err, AllOf(HasSubstr("report can change only with a new launch"),
                                   HasSubstr("driver needs a new launch"), HasSubstr("did you mean 'integer_division'"),
                                   HasSubstr("frame_loop ("), HasSubstr("hide=shader9 matches no shader")));
@@ -155,6 +157,14 @@ TEST_F(Live, EditsAShaderAndKeepsItForTheNextLaunch) {
   EXPECT_THAT(finished.err,
               AllOf(HasSubstr("shader0.spvasm: it is not valid"), HasSubstr("shader0.spv: it is not binary")));
   EXPECT_EQ(beside_game("look").out, edited);
+}
+
+TEST_F(Live, PutsAnEditIntoTheProfileThatNamesTheProgram) {
+  test::write_file(user / ".config/spvguard/profiles/game.toml",
+                   "executable = 'Frame_Loop'\nfixes = 'integer_division'\n");
+  const Finished finished =
+      beside_game("EDITOR='sed -i s/84/20/g' spvguard edit shader0 --assembly; spvguard profile export game");
+  EXPECT_THAT(finished.err, HasSubstr("game.spvguard, with 1 replacement"));
 }
 
 TEST_F(Live, ReachesAProgramInAContainerThatSharesTheHome) {

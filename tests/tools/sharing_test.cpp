@@ -127,6 +127,38 @@ TEST_F(Sharing, AProfileExportedAloneTouchesNoOtherShader) {
   EXPECT_EQ(user.run(count_changed).out, "1\n");
 }
 
+TEST_F(Sharing, AProfileExportedAloneKeepsTheChecksThatAreItsCure) {
+  write_file(user / (kProfiles + "game.toml"), "executable = 'many_shaders'\nonly = 'shader1'\n");
+  ASSERT_EQ(user.run("spvguard profile export game --alone && spvguard profile install --replace game.spvguard").status,
+            0);
+  EXPECT_EQ(user.run("spvguard run --set dump_dir=dumps -- many_shaders 3 && ls dumps | grep -c out").out, "1\n");
+}
+
+TEST_F(Sharing, AnEditGoesOnFromAReplacementThatIsNewerThanItsText) {
+  edit_cure();
+  const Finished edited = user.run(R"(cp fixed/shader1.spv first.spv
+      edit() { EDITOR=$1 spvguard edit shader1 --assembly --set dump_dir=dumps --set replace_dir=fixed; }
+      edit 'sed -i s/OpIAdd/OpISub/'; touch -d yesterday fixed/source/*; cp first.spv fixed/shader1.spv; edit true)");
+  EXPECT_THAT(edited.err, AllOf(HasSubstr("shader1.spvasm.old"), HasSubstr("the text is unchanged")));
+  EXPECT_EQ(play("--set replace_dir=fixed").status, 0);
+  EXPECT_THAT(read_file(user / "fixed/source/shader1.spvasm"), Not(HasSubstr("OpISub")));
+  EXPECT_THAT(read_file(user / "fixed/source/shader1.spvasm.old"), HasSubstr("OpISub"));
+}
+
+TEST_F(Sharing, AnEditIsToldWhatTheProgramMayNotProvide) {
+  write_file(user / "a.spv", as_bytes(compile_glsl(R"(#version 460
+      layout(binding = 0) uniform sampler2D picture; layout(location = 0) in vec2 at; layout(location = 0) out vec4 colour;
+      void main() { colour = texture(picture, at); })",
+                                                   "frag")));
+  const auto edit = [&](const std::string& script) {
+    return user.run("rm -rf replacements; EDITOR=\"sed -i '" + script + "'\" spvguard edit a.spv --assembly").err;
+  };
+  EXPECT_THAT(edit("s/%at Location 0/%at Location 7/"), HasSubstr("it uses the input at location 7"));
+  EXPECT_THAT(edit("s/OpCapability Shader/&\\nOpCapability Float64/"), HasSubstr("it needs the capability Float64"));
+  EXPECT_THAT(edit("s/float 2D/float 1D/; s/OpCapability Shader/&\\nOpCapability Sampled1D/"),
+              HasSubstr("may bind nothing for a 1d"));
+}
+
 TEST_F(Sharing, InstallWritesNothingOutsideTheProfiles) {
   edit_cure();
   write_file(user / "game.toml", "replace_dir = 'fixed'");

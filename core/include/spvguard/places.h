@@ -30,8 +30,8 @@ struct Place {
   uint8_t operands = 0;           // How many values a finding there has for its operands.
   bool is_promoted = false;       // The access is atomic, or atomic promotion makes it so.
   bool may_be_a_copy = false;     // It reads all of a private or function variable, as passing a parameter does.
-  // For a race: accesses with the same number, other than zero, are in divergent code with no place for a barrier
-  // between.
+  // For a race: accesses with the same number, other than zero, have no place between them where a barrier would help.
+  // They are in the same divergent code, or update one location.
   uint32_t divergent_region = 0;
   uint32_t offset = 0, line = 0, function = Call::kUnknown;
   uint32_t variable = 0, member = 0, file = 0, source = 0;  // In Places::texts.

@@ -152,12 +152,15 @@ class BarrierArrivals {
     const Id weight = b.u32(place << kCountBits | 1);
     b.emit(spv::OpFunctionCall, b.void_type(), {arrive_, weight});
 
-    Builder next{module_, after(barrier)};
+    Instruction& following = *after(barrier).next;
+    Builder next{module_, before(following)};
     const Id added = next.emit(spv::OpFunctionCall, b.uint_type(), {leave_});
     const Id all = shadow.built_in(next, spv::BuiltInWorkgroupSize);
     const Id is_wrong = next.compare(spv::OpINotEqual, added, next.binary(spv::OpIMul, all, weight));
     const Id arrived = next.binary(spv::OpBitwiseAnd, added, b.u32((1U << kCountBits) - 1));
     context_.pending.note(next, function.id(), is_wrong, b.u32(place << 16), {arrived, all});
+    // Past such a barrier, a GPU may hang at the next, and lavapipe drops the invocations that are still running.
+    context_.pending.count_after(following.previous());
   }
 
   SanitizerContext& context_;

@@ -22,6 +22,26 @@ constexpr uint32_t kMostCellsPerAccess = 16;
 // A buffer's table has this many cells for each invocation, if there is room.
 constexpr uint32_t kTableCellsPerInvocation = 4, kUsualTable = 256, kSmallestTable = 16;
 
+// A load and a store through one pointer in one block, as in `counts[bin] += 1`. If those race, so do two of the
+// stores, and no barrier between them helps. So they share a number, as the accesses of a divergent region do.
+class Updates {
+ public:
+  Id region_of(const Module& module, const RacingAccess& access) {
+    const Instruction& instruction = *access.instruction;
+    if (!instruction.is(spv::OpLoad, spv::OpStore)) return 0;
+    // glslang builds the same chain once for each.
+    const Instruction& pointer = module.definition(instruction.operand(0));
+    const WordSpan chain = pointer.operands();
+    Id& load = first_loads_[{access.block,
+                             pointer.is(spv::OpAccessChain) ? Words(chain.begin(), chain.end()) : Words{pointer.id()}}];
+    if (!load && instruction.is(spv::OpLoad)) load = instruction.id();
+    return load;
+  }
+
+ private:
+  std::map<std::pair<Id, Words>, Id> first_loads_;  // By block and pointer.
+};
+
 class RaceDetector {
  public:
   explicit RaceDetector(SanitizerContext& context) : context_(context), module_(context.module) {}
@@ -117,6 +137,7 @@ class RaceDetector {
       if (access.kind & (kAtomicRead | kAtomicWrite)) atomic_members.insert(names.back().member);
     }
     Word last = 0;
+    Updates updates;
     for (size_t i = 0; i < names.size(); ++i) {
       const RacingAccess& access = memory.accesses[i];
       const bool is_promoted = context_.pass.options.atomics ? access.instruction->kind() == Kind::Atomic
@@ -132,7 +153,7 @@ class RaceDetector {
                                    ? "insert_barriers"
                                    : "coherent_buffers,insert_barriers",
                         .is_promoted = is_promoted,
-                        .divergent_region = uniform_block == access.block ? 0
+                        .divergent_region = uniform_block == access.block ? updates.region_of(module_, access)
                                             : uniform_block               ? uniform_block
                                                                           : access.function};
       last = context_.pending.add_place(access.function, *access.instruction, place, names[i]);

@@ -137,10 +137,37 @@ class UndefinedValues : public TagFlow {
     return all;
   }
 
+  // An element of a product depends on one row of the left and one column of the right. Tags go column by column.
+  Tags combine_matrices(Builder& b, const Instruction& instruction, uint32_t count) {
+    const Type type = module_.type(instruction.type());
+    const uint32_t rows =
+        instruction.is(spv::OpVectorTimesMatrix) ? 1 : (type.is_vector() ? type : type.element()).components();
+    if (rows == 0 || rows > count) throw BadModule("a matrix has no rows");
+    const uint32_t columns = count / rows;
+    const Tags left = tags_of(instruction.operand(0));
+    Tags result(count);
+    if (instruction.is(spv::OpTranspose)) {
+      for (Word i = 0; i < count && left.size() == count; ++i) result[i] = left[i % rows * columns + i / rows];
+      return result;
+    }
+    const Tags right = tags_of(instruction.operand(1));
+    Tags of_row(rows), of_column(columns);
+    for (size_t i = 0; i < left.size(); ++i) of_row[i % rows] = either(b, of_row[i % rows], left[i]);
+    for (size_t i = 0; i < right.size(); ++i) {
+      Id& column = of_column[i * columns / right.size()];
+      column = either(b, column, right[i]);
+    }
+    for (Word i = 0; i < rows * columns; ++i) result[i] = either(b, of_row[i % rows], of_column[i / rows]);
+    return result;
+  }
+
   Tags combine(Builder& b, const Instruction& instruction, uint32_t count) {
     const Word number = module_.extended_number(instruction, InstructionSet::Glsl).value_or(GLSLstd450Bad);
     if (number >= GLSLstd450PackSnorm4x8 && number <= GLSLstd450PackDouble2x32)
       return {all_of(b, tags_of(instruction.operand(2)))};
+    if (count > 1 && instruction.is(spv::OpVectorTimesMatrix, spv::OpMatrixTimesVector, spv::OpMatrixTimesMatrix,
+                                    spv::OpOuterProduct, spv::OpTranspose))
+      return combine_matrices(b, instruction, count);
     Tags result(count);
     const bool is_mixed = mixes_components(module_, instruction);
     for_each_id_operand(module_, instruction, [&](size_t position) {

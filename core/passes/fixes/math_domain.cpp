@@ -82,7 +82,13 @@ class DomainGuard {
     const Id wide = type.width() == 16 ? b_.convert(b_.shaped_like(type, b_.float_type()), vector) : vector;
     const Id square = b_.emit(type.is_vector() ? spv::OpDot : spv::OpFMul, b_.type_of(wide).scalar(), {wide, wide});
     const Id is_zero = b_.compare(spv::OpFOrdEqual, square, b_.splat(square, 0));
-    const Id direction = b_.copy(call_);
+    Id direction = b_.copy(call_);
+    if (wide != vector) {
+      // Below this, the sum of the squares is no normal number of 16 bits.
+      const Id is_short = b_.compare(spv::OpFOrdLessThan, square, b_.float_constant(b_.type_of(square), 0x1p-14));
+      direction =
+          b_.select(is_short, b_.convert(type, b_.glsl(GLSLstd450Normalize, b_.type_of(wide), {wide})), direction);
+    }
     b_.replace(call_, b_.select(is_zero, number(0), direction));
     return true;
   }

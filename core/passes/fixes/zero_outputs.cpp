@@ -2,8 +2,8 @@
 //
 //     void main() { tint.x = 0.5; }    becomes    void main() { tint = vec4(0.0); tint.x = 0.5; }
 //
-// A geometry shader's outputs are undefined again after each vertex, and a mesh shader has none until it sets their
-// counts.
+// A geometry shader's outputs are undefined again after each vertex, so they are given their values again. A mesh
+// shader has none until it sets their counts.
 #include "core/analysis/call_graph.h"
 #include "core/passes/built_ins.h"
 #include "core/passes/fixes/support/zeroing.h"
@@ -34,7 +34,7 @@ class OutputZeroer {
       case spv::ExecutionModelTaskNV: return context_.skip("the shaders of VK_NV_mesh_shader are left alone");
       default:
         zero_all(start_of(entry.function));
-        for (Instruction& emit : reached(entry, spv::OpEmitVertex, spv::OpEmitStreamVertex)) zero_all(after(emit));
+        for (Instruction& emit : reached(entry, spv::OpEmitVertex, spv::OpEmitStreamVertex)) keep_across(emit);
     }
   }
 
@@ -62,21 +62,38 @@ class OutputZeroer {
            module_.annotations().member_has(module_.type_of(output).pointee().innermost(), 0, decoration);
   }
 
+  // The output, or those of a block's members that are zeroed.
+  std::vector<MemoryView> parts_of(Builder& b, Id output, const MemoryView& view) const {
+    if (!view.type().is_block()) return {view};
+    std::vector<MemoryView> parts;
+    for (Word member = 0; member < view.type().length(); ++member) {
+      if (is_zeroed_output(module_, output, member)) parts.push_back(view.part(module_, b.u32(member)));
+    }
+    return parts;
+  }
+
   // `element` chooses the vertex or the primitive, where the output is an array of them.
   void zero_output(Builder& b, Id output, Id element = 0) {
     MemoryView view(output, module_.type_of(output).pointee());
     if (element) view = view.part(module_, element);
-    const WorkShare alone{b.u32(0), b.u32(1)};
-    if (!view.type().is_block()) zeroer_.zero(b, view, alone);
-    for (Word member = 0; view.type().is_block() && member < view.type().length(); ++member) {
-      if (is_zeroed_output(module_, output, member)) zeroer_.zero(b, view.part(module_, b.u32(member)), alone);
-    }
+    for (const MemoryView& part : parts_of(b, output, view)) zeroer_.zero(b, part, {b.u32(0), b.u32(1)});
     context_.count_changes();
   }
 
   void zero_all(Cursor cursor) {
     Builder b{module_, cursor};
     for (const Id output : outputs_) zero_output(b, output);
+  }
+
+  // Shaders that set a colour once for all their vertices work on most drivers, and must go on working.
+  void keep_across(Instruction& emit) {
+    Builder earlier{module_, before(emit)}, later{module_, after(emit)};
+    for (const Id output : outputs_) {
+      for (const MemoryView& part : parts_of(earlier, output, {output, module_.type_of(output).pointee()})) {
+        const Id pointer = part.pointer(earlier);
+        later.store(pointer, earlier.load(pointer));
+      }
+    }
   }
 
   // Each invocation may write only its own vertex. Any may write the patch's outputs, so all wait until those are zero.

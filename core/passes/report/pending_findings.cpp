@@ -110,6 +110,7 @@ Id PendingFindings::count_at_exits(Id counter, uint64_t slots, uint32_t first_sl
   Instructions exits = module_.find({spv::OpKill, spv::OpTerminateInvocation, spv::OpDemoteToHelperInvocation,
                                      spv::OpIgnoreIntersectionKHR, spv::OpTerminateRayKHR, spv::OpIgnoreIntersectionNV,
                                      spv::OpTerminateRayNV, spv::OpEmitMeshTasksEXT});
+  for (Instruction& instruction : early_counts_) exits.emplace_back(instruction.next());
   std::unordered_set<Id> entries;
   for (const EntryPoint& entry_point : module_.entry_points()) {
     if (!entries.insert(entry_point.function()).second) continue;

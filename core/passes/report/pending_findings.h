@@ -28,6 +28,8 @@ class PendingFindings {
   // `places` has a place's number in its upper half, which must not be zero, and another's in its lower. `values` are
   // up to three words, as in SanitizerHit.
   void note(Builder& b, Id function, Id failed, Id places, Operands values = {});
+  // Also counts the notes after this instruction, for an invocation that may never get to its end.
+  void count_after(Instruction& instruction) { early_counts_.emplace_back(instruction); }
 
   // --- For the Reporter
 
@@ -59,6 +61,7 @@ class PendingFindings {
   Places places_;
   std::map<std::string, uint32_t, std::less<>> text_numbers_;
   std::vector<Pending> pending_;
+  Instructions early_counts_;
   std::unordered_set<Id> functions_;
   size_t notes_ = 0;
   bool has_too_many_places_ = false;
