@@ -73,14 +73,14 @@ void beat(PassContext& context, Builder& b, size_t first_byte, const Words& word
 
 void beat_in_workgroups(PassContext& context) {
   Module& module = context.module;
-  BuiltInInput workgroup(module, spv::BuiltInWorkgroupId), invocation(module, spv::BuiltInLocalInvocationIndex);
+  BuiltInInput workgroup(module, spv::BuiltInWorkgroupId);
   for (const EntryFunction& entry : entry_functions(module)) {
     if (entry.entry_points.front().stage() != Stage::Compute) continue;
     Builder b{module, start_of(entry.function)};
     const Type vector = b.vector_type(b.uint_type(), 3);
     const Id x = b.extract(b.bitcast(vector, b.load(workgroup.pointer(b, entry, vector))), 0);
-    const Id index = b.bitcast(b.uint_type(), b.load(invocation.pointer(b, entry, b.uint_type())));
-    const Id turn = b.binary(spv::OpBitwiseOr, b.binary(spv::OpBitwiseAnd, x, b.u32(kWorkgroupsPerBeat - 1)), index);
+    // The whole workgroup beats, so that the branch is uniform and a software driver really skips it.
+    const Id turn = b.binary(spv::OpBitwiseAnd, x, b.u32(kWorkgroupsPerBeat - 1));
     b.emit_if(b.compare(spv::OpIEqual, turn, b.u32(0)),
               [&] { beat(context, b, offsetof(Heartbeat, is_running), {b.u32(1)}); });
   }
