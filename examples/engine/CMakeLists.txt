@@ -4,7 +4,7 @@ project(engine NONE)
 
 enable_testing()
 find_program(SPVGUARD spvguard REQUIRED)
-file(GLOB tests CONFIGURE_DEPENDS tests/*.spvtest)
+file(GLOB tests CONFIGURE_DEPENDS shader_tests/*.spvtest)
 foreach(test IN LISTS tests)
   cmake_path(GET test STEM name)
   add_test(NAME ${name} COMMAND ${SPVGUARD} test ${test} --no-bare --junit ${name}.xml)
