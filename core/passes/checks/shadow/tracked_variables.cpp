@@ -142,12 +142,13 @@ Words TrackedVariables::outputs_sent_by(Id function, const Instruction& instruct
 // Such a store takes a component from a vector that was put together for the whole output. Any other has all bits.
 Word TrackedVariables::write_mask_of(const Instruction& store) {
   const Step* step = paths_.of(store.operand(0)).last;
-  const Instruction& value = module_.definition(stored_value(store));
+  const Instruction& stored = module_.definition(stored_value(store));
+  const Instruction& value = stored.is(spv::OpBitcast) ? module_.definition(stored.operand(0)) : stored;
   if (!step || step->previous || !step->container.is_vector() || !value.is(spv::OpCompositeExtract)) return ~Word{0};
   const Instruction& whole = module_.definition(value.operand(0));
   const bool is_masked = whole.is(spv::OpCompositeConstruct, spv::OpConstantComposite, spv::OpBitcast) &&
-                         whole.type() == Id{step->container} && value.operand(1) < 4 &&
-                         module_.constant_value(step->index) == value.operand(1);
+                         module_.type(whole.type()).components() == step->container.components() &&
+                         value.operand(1) < 4 && module_.constant_value(step->index) == value.operand(1);
   return is_masked ? Word{1} << value.operand(1) : ~Word{0};
 }
 
