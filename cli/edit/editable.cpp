@@ -26,7 +26,7 @@ Facts bindings_of(WordSpan module) {
     for (const ReflectedBinding& one : entry.bindings) {
       const std::string shape = one.image ? one.image->dimension + (one.image->arrayed ? "_array " : " ") : "";
       const std::string count = one.runtime_array ? "[]" : one.count == 1 ? "" : "[" + std::to_string(one.count) + "]";
-      facts.insert("a " + shape + std::string(name(one.type)) + count + " at set " + std::to_string(one.set) +
+      facts.insert(("a " + shape).append(name(one.type)).append(count) + " at set " + std::to_string(one.set) +
                    ", binding " + std::to_string(one.binding));
     }
   }

@@ -16,6 +16,8 @@ function(to_roff result text)
   string(REPLACE "  (default: " " (default: " text "${text}")
   # A term, and its meaning beside it or deeper on the next lines.
   string(REGEX REPLACE "\n  ([^ \n]+( [^ \n]+)*)( *\n    +|  +)" "\n.TP\n\\\\fB\\1\\\\fR\n" text "${text}")
+  # A long list of choices may be broken after any of them.
+  string(REPLACE "|" "|\\:" text "${text}")
   string(REGEX REPLACE "\n    +" "\n" text "${text}")
   # What is still indented is an example.
   string(REGEX REPLACE "\n  ([^\n]+)" "\n.RS 4\n.EX\n\\1\n.EE\n.RE" text "${text}")

@@ -36,7 +36,8 @@ def modules_of(test: Path, debug: list[str], folder: Path) -> Iterator[bytes]:
             yield compiled(["spirv-as", *target, "-"], source.encode(), folder)
         else:
             glsl = "#version 460\n" + re.sub(r"#version.*", "", common + source)
-            command = ["glslangValidator", *target, *debug, "--stdin", "-S", STAGES[stage]]
+            defines = [f"-D{macro}" for macros in re.findall(r"define=(\S+)", header) for macro in macros.split(",")]
+            command = ["glslangValidator", *target, *debug, *defines, "--stdin", "-S", STAGES[stage]]
             yield compiled(command, glsl.encode(), folder)
 
 

@@ -53,9 +53,18 @@ class Session:
         self.environment = run.environment() | {"VISUAL": f"{sys.executable} -B {__file__}"}
         self.first = BLACK
 
+    def screenshot(self) -> bytes:
+        """xwd fails if a window closes while it looks, as Wine's do at the start."""
+        for _ in range(5):
+            done = subprocess.run(["xwd", "-root", "-silent", "-nobdrs"], env=self.environment, capture_output=True,
+                                  check=False)
+            if done.returncode == 0:
+                return done.stdout
+        raise Failure(f"xwd: {done.stderr.decode(errors='replace')}")
+
     def colour(self, name: str = "last") -> Colour:
         """Also keeps the screenshot."""
-        shot = subprocess.check_output(["xwd", "-root", "-silent", "-nobdrs"], env=self.environment)
+        shot = self.screenshot()
         (self.run.folder / f"{name}.xwd").write_bytes(shot)
         header = struct.unpack(">20I", shot[:80])
         header_size, pixel_size, row_size, colour_map_size = header[0], header[11] // 8, header[12], header[19] * 12

@@ -151,7 +151,9 @@ std::string to_glsl(const RaceProgram& program) {
       case SubgroupBarrier: body += "subgroupBarrier();\n"; break;
       default:
         if (statement.is_in_function)
-          functions += "void " + name + "(uint i, uint round) {\n" + mark + access_text(statement) + "\n}\n";
+          functions.append("void " + name)
+              .append("(uint i, uint round) {\n" + mark)
+              .append(access_text(statement) + "\n}\n");
         body += statement.is_in_function ? "#line 1\n" + name + "(i, round);\n" : mark + access_text(statement) + "\n";
     }
   }
