@@ -18,7 +18,8 @@ spvguard_fuzzer(spirv spvguard_core)
 spvguard_fuzzer(settings spvguard_settings)
 spvguard_fuzzer(foz spvguard_core nlohmann_json::nlohmann_json ZLIB::ZLIB b64_library)
 target_sources(fuzz_spirv PRIVATE spirv_mutator.cpp)
-target_sources(fuzz_foz PRIVATE ${PROJECT_SOURCE_DIR}/cli/modules/fossilize.cpp)
+target_sources(fuzz_foz PRIVATE ${PROJECT_SOURCE_DIR}/cli/modules/fossilize.cpp
+                                ${PROJECT_SOURCE_DIR}/cli/common/base64.cpp)
 
 if(SPVGUARD_FUZZ)
   # Tracing each comparison in the search for the nearest name would take most of the settings target's time.
