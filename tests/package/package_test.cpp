@@ -100,8 +100,13 @@ TEST(Setup, UndoesAFirstInstallThatFails) {
 TEST(ManPage, HasEveryWordOfTheHelp) {
   const User user;
   std::string page = read_file(build_folder() / "share/man/man1/spvguard.1");
-  for (const auto& [escape, plain] :
-       {std::pair{"\\-", "-"}, {"\\(aq", "'"}, {"\\(ga", "`"}, {"\\(ti", "~"}, {"\\&", ""}, {"\\e", "\\"}}) {
+  for (const auto& [escape, plain] : {std::pair{"\\-", "-"},
+                                      {"\\(aq", "'"},
+                                      {"\\(ga", "`"},
+                                      {"\\(ti", "~"},
+                                      {"\\&", ""},
+                                      {"\\:", ""},
+                                      {"\\e", "\\"}}) {
     for (size_t at = 0; (at = page.find(escape, at)) != std::string::npos; ++at) {
       page.replace(at, std::string_view{escape}.size(), plain);
     }
