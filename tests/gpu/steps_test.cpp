@@ -370,7 +370,8 @@ TEST_F(Steps, EveryDeviceGetsAColumnAndASuite) {
 // What the guide does.
 TEST_F(Steps, TheExampleEnginePassesUntilItsBugIsPlanted) {
   const std::string ctest = "ctest --test-dir build --output-on-failure";
-  const Finished correct = shell("cp -r " + test::quote(EXAMPLE) + " engine && cmake -S engine -B build && " + ctest);
+  const Finished correct =
+      shell("cp -r " + test::quote(EXAMPLE) + " engine && cmake -S engine -B build -G Ninja && " + ctest);
   EXPECT_THAT(correct.out, AllOf(HasSubstr("100% tests passed"), Not(HasSubstr("Skipped")))) << correct.err;
   const Finished planted = shell("sed -i 's/i < light_count/i <= light_count/' engine/shaders/scene.frag && " + ctest);
   EXPECT_NE(planted.status, 0);
