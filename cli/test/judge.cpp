@@ -78,12 +78,14 @@ CaseResult FileRunner::run(const std::string& name, const Case& test) {
     append(problems, more, "with report on, ");
     return problems;
   };
-  if (guarded.finished() && !test.files.empty()) {
-    // A run that fails in another way must not become the reference.
+  // A run that fails in another way must not become the reference.
+  const auto passes_but_for_files = [&] {
     Case without_files = test;
     without_files.files.clear();
-    look_at_references(test, guarded, options_.update && all_problems(without_files).empty(), result);
-  }
+    return all_problems(without_files).empty();
+  };
+  if (guarded.finished() && !test.files.empty())
+    look_at_references(test, guarded, options_.update && passes_but_for_files(), result);
   result.problems = all_problems(test);
   if (options_.run_bare) {
     judge_bare(test, result);

@@ -34,8 +34,7 @@ bool mark_loops(Module& module, Instruction& function, Id first_new_id, const st
     if (!loop || ifs_before_condition <= loop.mapped().ifs_before || compares_with_constant(module, condition)) return;
     // Some other hints may not go with DontUnroll, and none is needed.
     Instruction& merge = *loop.mapped().merge;
-    module.insert(merge, spv::OpLoopMerge, 0, {label, merge.operand(1), spv::LoopControlDontUnrollMask});
-    module.remove(merge);
+    module.replace(merge, spv::OpLoopMerge, merge.operands().first(2), {spv::LoopControlDontUnrollMask});
   };
   for (Instruction* at = &function; !at->is(spv::OpFunctionEnd); at = &at->next()) {
     if (at->is(spv::OpLoopMerge)) {

@@ -1,19 +1,14 @@
-// A shader's variable gets what the last `bind` gave it, or else what has its binding, or else what has its name.
+// A shader's variable gets what the last `bind` gave it, or else what has its name, or else what has its binding.
 #include "cli/test/format/bindings.h"
 
 #include <algorithm>
 #include <ranges>
 
+#include "cli/test/format/case_reader.h"
 #include "layer/os/text.h"
 
 namespace spvguard::runner {
 namespace {
-
-size_t resource_named(const Directive& directive, const Job& job, const std::string& name) {
-  const std::optional<size_t> index = job.find(name);
-  if (!index) directive.fail("there is no resource named '" + name + "'");
-  return *index;
-}
 
 std::string_view name_of(ResourceKind kind) { return kResourceKindNames[static_cast<size_t>(kind)]; }
 
@@ -34,10 +29,8 @@ void check_image(const Directive& command, const NeededBinding& needed, const Re
     command.fail("the shader's " + needed.text() + " holds " + needed.image->sample_type + ", and '" + resource.name +
                  "' has the format " + std::string(format.name));
   }
-  constexpr auto kDimensions =
-      std::to_array<std::string_view>({"1d", "2d", "3d", "cube", "1d_array", "2d_array", "cube_array"});
   const std::string dimension = needed.image->dimension + (needed.image->arrayed ? "_array" : "");
-  if (resource.is_image() && dimension != kDimensions.at(resource.view_type))
+  if (resource.is_image() && dimension != kViewTypeNames.at(resource.view_type))
     command.fail("the shader's " + needed.text() + " needs dim=" + dimension + " on '" + resource.name + "'");
 }
 

@@ -210,12 +210,7 @@ const Keyword& keyword_of(const Directive& directive) {
 void check_addresses(Directive directive, const Job& job) {
   if (directive.text().find('@') == std::string::npos) return;
   for (const std::string& word : split(directive.take_values(), " \t()*")) {
-    if (!word.starts_with('@')) continue;
-    const std::string name = word.substr(1, word.find('+') - 1);
-    const std::optional<size_t> index = job.find(name);
-    if (!index || !job.resources[*index].is_buffer() || job.resources[*index].null) {
-      directive.fail("there is no buffer named '" + name + "'");
-    }
+    if (word.starts_with('@')) buffer_named(directive, job, word.substr(1, word.find('+') - 1));
   }
 }
 
@@ -253,6 +248,27 @@ void check_descriptor(Directive directive, const Job& job) {
 
 }  // namespace
 
+bool is_command(const Directive& directive) { return std::ranges::count(kCommands, directive.keyword()) != 0; }
+
+size_t resource_named(const Directive& directive, const Job& job, const std::string& name) {
+  const std::optional<size_t> index = job.find(name);
+  if (!index) directive.fail("there is no resource named '" + name + "'");
+  return *index;
+}
+
+size_t buffer_named(const Directive& directive, const Job& job, const std::string& name) {
+  const std::optional<size_t> index = job.find(name);
+  if (!index || !job.resources[*index].is_buffer() || job.resources[*index].null)
+    directive.fail("there is no buffer named '" + name + "'");
+  return *index;
+}
+
+void check_end(const Directive& directive, const Resource& resource, size_t end, std::string_view advice) {
+  if (end <= resource.size) return;
+  directive.fail("the values end at byte " + std::to_string(end) + ", and '" + resource.name + "' has " +
+                 std::to_string(resource.size) + std::string(advice));
+}
+
 bool builds_job(const Directive& directive) { return keyword_of(directive).changes_job; }
 
 void read_directive(Directive& directive, CaseDraft& draft) {
@@ -278,12 +294,11 @@ void read_counts(Directive& directive, Job& job, bool is_indirect) {
 }
 
 Subject read_subject(Directive& directive, const Job& job, const std::string& name, uint32_t& level) {
-  const std::optional<size_t> index = job.find(name);
-  if (!index) directive.fail("there is no resource named '" + name + "'");
-  const Resource& resource = job.resources[*index];
+  const size_t index = resource_named(directive, job, name);
+  const Resource& resource = job.resources[index];
   if (!resource.can_be_read_back()) directive.fail("'" + name + "' cannot be read back; have a shader copy from it");
 
-  Subject subject{directive.line(), *index, directive.take_number("offset").value_or(0), *index};
+  Subject subject{directive.line(), index, directive.take_number("offset").value_or(0), index};
   if (resource.is_image()) {
     level = directive.take_number("level").value_or(0);
     const uint32_t layer = directive.take_number("layer").value_or(0);
@@ -294,15 +309,13 @@ Subject read_subject(Directive& directive, const Job& job, const std::string& na
   return subject;
 }
 
-ExpectedValues read_packed_values(Directive& directive, const Subject& subject, const Resource& resource) {
+ExpectedValues read_packed_values(Directive& directive, const Subject& subject, const Resource& resource,
+                                  std::string_view advice) {
   ExpectedValues expected{subject, read_expected(directive, resource.format.component)};
   if (std::ranges::all_of(expected.values, [](const Value& value) { return value.choices.empty(); })) {
     directive.fail("'expect' needs values after a colon");
   }
-  if (const size_t end = expected.offset + size_of(expected.values); end > resource.size) {
-    directive.fail("the values end at byte " + std::to_string(end) + ", and '" + resource.name + "' has " +
-                   std::to_string(resource.size));
-  }
+  check_end(directive, resource, expected.offset + size_of(expected.values), advice);
   return expected;
 }
 

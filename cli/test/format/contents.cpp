@@ -116,12 +116,7 @@ class ContentsReader {
   }
 
   // An expectation must not make a buffer longer, or it could hide the overrun that it looks for.
-  void check_end(const Directive& directive, size_t index, size_t end) const {
-    const Resource& resource = job_.resources[index];
-    if (end > resource.size)
-      directive.fail("the values end at byte " + std::to_string(end) + ", and '" + resource.name + "' has " +
-                     std::to_string(resource.size) + (may_grow_[index] ? "; count= or size= gives it more" : ""));
-  }
+  std::string_view advice_for(size_t index) const { return may_grow_[index] ? "; count= or size= gives it more" : ""; }
 
   // It would pass or fail whatever the shaders did.
   void check_is_reached(const Directive& directive, size_t index) const {
@@ -131,23 +126,21 @@ class ContentsReader {
   }
 
   void read_write(Directive& directive, const std::string& name, const std::string& path, size_t steps_before) {
-    const std::optional<size_t> index = job_.find(name);
-    if (!index || !job_.resources[*index].is_buffer() || job_.resources[*index].null)
-      directive.fail("there is no buffer named '" + name + "'");
+    const size_t index = buffer_named(directive, job_, name);
     if (steps_before == job_.steps.size()) directive.fail("no step follows this 'write'");
-    Resource& buffer = job_.resources[*index];
-    std::vector<Patch> patches =
-        path.empty() ? std::vector<Patch>{{directive.take_number("offset").value_or(0),
-                                           read_inputs(directive, buffer.format.component)}}
-                     : member_of(directive, *index, path, steps_before).fill(directive, false).patches();
+    Resource& buffer = job_.resources[index];
+    std::vector<Patch> patches = path.empty()
+                                     ? std::vector<Patch>{{directive.take_number("offset").value_or(0),
+                                                           read_inputs(directive, buffer.format.component)}}
+                                     : member_of(directive, index, path, steps_before).fill(directive, false).patches();
     for (Patch& patch : patches) {
       if (patch.values.empty()) directive.fail("'write' needs values after a colon");
-      match_floats(patch.values, *index, patch.offset, steps_before);
+      match_floats(patch.values, index, patch.offset, steps_before);
       const size_t end = patch.offset + size_of(patch.values);
-      if (may_grow_[*index]) buffer.size = std::max(buffer.size, (end + 3) / 4 * 4);
-      check_end(directive, *index, end);
+      if (may_grow_[index]) buffer.size = std::max(buffer.size, (end + 3) / 4 * 4);
+      check_end(directive, buffer, end);
       if (steps_before == 0) buffer.patches.push_back(patch);
-      if (steps_before != 0) job_.steps[steps_before].writes.emplace_back(*index, patch);
+      if (steps_before != 0) job_.steps[steps_before].writes.emplace_back(index, patch);
     }
   }
 
@@ -170,15 +163,14 @@ class ContentsReader {
     if (const std::optional<std::string> file = path.empty() ? directive.take_option("file") : std::nullopt)
       return read_file(directive, {subject, directive.folder() / Directive::portable_path(*file), Type::U32, level});
     if (path.empty()) {
-      Directive ahead = directive;
-      check_end(directive, subject.resource, subject.offset + size_of(read_expected(ahead, resource.format.component)));
-      ExpectedValues& added = test_.values.emplace_back(read_packed_values(directive, subject, resource));
+      ExpectedValues& added =
+          test_.values.emplace_back(read_packed_values(directive, subject, resource, advice_for(subject.resource)));
       return match_floats(added.values, subject.resource, subject.offset, steps - 1);
     }
     if (subject.offset != 0) directive.fail("a member has no offset=; index it, as in values[4]");
     const Member member = member_of(directive, subject.resource, path, steps - 1);
     Member::Filled filled = member.fill(directive, true);
-    check_end(directive, subject.resource, filled.end());
+    check_end(directive, resource, filled.end(), advice_for(subject.resource));
     if (std::ranges::all_of(filled.values, [](const Value& value) { return value.choices.empty(); }))
       directive.fail("'expect' needs values after a colon");
     test_.values.push_back({subject, std::move(filled.values), std::move(filled.offsets),
@@ -202,7 +194,7 @@ class ContentsReader {
           (tolerance.absolute != 0 || tolerance.relative != 0 || tolerance.ulps != 0))
         directive.fail("a tolerance needs the file's type=, such as f32");
       if (expected.type == Type::Inferred) expected.type = Type::U32;
-      check_end(directive, expected.resource, expected.offset);
+      check_end(directive, resource, expected.offset, advice_for(expected.resource));
     }
     test_.files.push_back(std::move(expected));
   }

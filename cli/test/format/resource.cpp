@@ -16,14 +16,17 @@ namespace {
 constexpr uint32_t kLongestSide = 1U << 14;
 
 // Each in the order of its Vulkan enumeration.
-constexpr auto kViewTypes =
-    std::to_array<std::string_view>({"1d", "2d", "3d", "cube", "1d_array", "2d_array", "cube_array"});
 constexpr auto kFilters = std::to_array<std::string_view>({"nearest", "linear"});
 constexpr auto kAddressModes =
     std::to_array<std::string_view>({"repeat", "mirrored_repeat", "clamp_to_edge", "clamp_to_border"});
 constexpr auto kCompareOps = std::to_array<std::string_view>(
     {"never", "less", "equal", "less_or_equal", "greater", "not_equal", "greater_or_equal", "always"});
 constexpr auto kGeometries = std::to_array<std::string_view>({"triangles", "boxes"});
+
+void read_sampler(Directive& directive, Resource& resource) {
+  resource.filter = directive.take_choice("filter", kFilters, resource.filter);
+  resource.address_mode = directive.take_choice("address_mode", kAddressModes, resource.address_mode);
+}
 
 void read_format(Directive& directive, Resource& resource, bool is_picture) {
   if (resource.kind == ResourceKind::DepthTarget) {
@@ -105,8 +108,8 @@ void read_extent(Directive& directive, Resource& image, size_t dimensions) {
 }
 
 void read_image_shape(Directive& directive, Resource& image) {
-  image.view_type = directive.take_choice("dim", kViewTypes, VK_IMAGE_VIEW_TYPE_2D);
-  const std::string_view dim = kViewTypes[image.view_type];
+  image.view_type = directive.take_choice("dim", kViewTypeNames, VK_IMAGE_VIEW_TYPE_2D);
+  const std::string_view dim = kViewTypeNames[image.view_type];
   const bool cube = dim.starts_with("cube");
   read_extent(directive, image, cube ? 2 : static_cast<size_t>(dim.front() - '0'));
 
@@ -200,11 +203,6 @@ Resource Resource::without_contents() const {
   view.data = Values();
   view.patches = std::vector<Patch>();
   return view;
-}
-
-void read_sampler(Directive& directive, Resource& resource) {
-  resource.filter = directive.take_choice("filter", kFilters, resource.filter);
-  resource.address_mode = directive.take_choice("address_mode", kAddressModes, resource.address_mode);
 }
 
 Resource read_resource(ResourceKind kind, Directive& directive) {

@@ -38,6 +38,10 @@ inline constexpr auto kResourceKindNames = std::to_array<std::string_view>(
      "storage_texel_buffer", "uniform_buffer", "storage_buffer", "acceleration_structure", "buffer", "vertex_buffer",
      "index_buffer", "indirect_buffer", "color_target", "depth_target"});
 
+// In the order of VkImageViewType.
+inline constexpr auto kViewTypeNames =
+    std::to_array<std::string_view>({"1d", "2d", "3d", "cube", "1d_array", "2d_array", "cube_array"});
+
 inline constexpr size_t kMostResourceBytes = size_t{1} << 28;
 
 // The set of a resource that has no `binding=`, and is bound by its name.
@@ -96,7 +100,6 @@ struct Resource {
   Resource without_contents() const;
 };
 
-void read_sampler(Directive& directive, Resource& resource);
 Resource read_resource(ResourceKind kind, Directive& directive);
 
 }  // namespace spvguard::runner

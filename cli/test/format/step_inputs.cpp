@@ -18,8 +18,6 @@ bool is_part_of(const std::string& part, const std::string& whole) {
 
 }  // namespace
 
-bool is_command(const Directive& directive) { return std::ranges::count(kCommands, directive.keyword()) != 0; }
-
 bool sets_state(const Directive& directive) {
   constexpr auto kKeywords = std::to_array<std::string_view>({"bind", "push", "push_constants", "specialization"});
   return std::ranges::count(kKeywords, directive.keyword()) != 0;

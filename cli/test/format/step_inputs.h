@@ -5,7 +5,6 @@
 
 namespace spvguard::runner {
 
-bool is_command(const Directive& directive);
 // `bind`, `push`, `push_constants` or `specialization`.
 bool sets_state(const Directive& directive);
 

@@ -250,11 +250,10 @@ class StepReader {
     for (const Input& input : inputs_) {
       if (input.is_used) continue;
       Directive directive = input.directive;
-      for (const auto& [name, pipeline] : pipelines_) {
-        const auto& blocks = pipeline.interface.push_blocks;
-        if (directive.keyword() == "push" && directive.has_words() && !blocks.empty() && pipelines_.size() == 1)
-          blocks.front().at(directive, "." + directive.take_word(""));
-      }
+      // With just one block, looking the member up fails with the nearest name.
+      const std::vector<Member>& blocks = pipelines_.begin()->second.interface.push_blocks;
+      if (directive.keyword() == "push" && directive.has_words() && pipelines_.size() == 1 && !blocks.empty())
+        blocks.front().at(directive, "." + directive.take_word(""));
       directive.fail("no later step has what this '" + directive.keyword() + "' sets");
     }
   }

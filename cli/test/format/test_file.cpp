@@ -64,7 +64,7 @@ void note_replaced_commands(const CaseLines& block, std::set<std::string>& notes
   for (size_t i = 0; i < block.directives.size(); ++i) {
     const Directive& directive = block.directives[i];
     if (i == block.first_own) earlier = nullptr;
-    if (std::ranges::count(kCommands, directive.keyword()) == 0) continue;
+    if (!is_command(directive)) continue;
     if (earlier != nullptr) {
       notes.insert(directive.place() + ": this replaces the '" + earlier->keyword() + "' of line " +
                    std::to_string(earlier->line()) + "; to run both, start the file with 'spvtest 2'");

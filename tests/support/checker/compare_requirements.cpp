@@ -235,7 +235,8 @@ class RequirementComparer {
     }
     for (const Word built_in : is.built_ins) {
       const bool is_free = (built_in == spv::BuiltInLocalInvocationIndex && has_workgroups(stage)) ||
-                           (built_in == spv::BuiltInInvocationId && stage == spv::ExecutionModelTessellationControl) ||
+                           (built_in == spv::BuiltInInvocationId && stage == spv::ExecutionModelTessellationControl &&
+                            comparison_.has_fix("zero_outputs")) ||
                            (built_in == spv::BuiltInHelperInvocation && stage == spv::ExecutionModelFragment);
       if (reports() && options_.state_block != 0 && names_an_invocation(built_in, stage)) continue;
       const bool numbers_subgroups = built_in == spv::BuiltInSubgroupId || built_in == spv::BuiltInSubgroupSize ||

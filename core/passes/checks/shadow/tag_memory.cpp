@@ -55,12 +55,12 @@ Words TagFlow::cells_touched(Builder& b, const Instruction& access) {
   return cells;
 }
 
-// A built-in that the shader never stores to is not an output at all. glslang declares all of gl_PerVertex.
 bool TagFlow::has_only_fragment_shaders() const {
   return std::ranges::all_of(module_.entry_points(),
                              [](const EntryPoint& entry_point) { return entry_point.stage() == Stage::Fragment; });
 }
 
+// A built-in that the shader never stores to is not an output at all. glslang declares all of gl_PerVertex.
 std::vector<TagFlow::OutputPart> TagFlow::parts_of_output(Id variable) {
   const Annotations& annotations = module_.annotations();
   const Type type = module_.type_of(variable).pointee();
