@@ -105,29 +105,45 @@ pid_t spawn(std::vector<std::string> command, const Environment& environment, co
   return child;
 }
 
+struct Reaped {
+  std::vector<std::pair<pid_t, int>> statuses;
+  bool has_children_left = false;
+};
+
+Reaped reap_children() {
+  Reaped reaped;
+  int status = 0;
+  pid_t child = 0;
+  while ((child = waitpid(-1, &status, WNOHANG)) > 0) reaped.statuses.emplace_back(child, status);
+  reaped.has_children_left = child == 0;
+  return reaped;
+}
+
 // As the subreaper, we are the parent of whatever the command left behind. That may be a server which never ends, so we
 // wait only while a process has the layer, and a short time for one to come.
 ProgramExit follow(const std::string& launcher, ProgramExit ended, const HeldSignals& signals,
                    const std::function<size_t()>& count_loads) {
   using namespace std::chrono_literals;
   size_t loads = count_loads();
-  std::set<pid_t> games;  // Our children that have the layer, or have a descendant that does.
+  std::set<pid_t> games;        // The processes that have had the layer, and our children that they descend from.
+  bool has_missed_one = false;  // A game came and went between two looks, so it may have been any of our children.
   auto deadline = Clock::now() + (loads == 0 && ended.status == 0 ? 30s : 3s);
   const auto announcement = Clock::now() + 4s;
   for (bool has_announced = false;;) {
-    int status = 0;
-    const pid_t reaped = waitpid(-1, &status, WNOHANG);
-    if (reaped < 0) return ended;
+    // The order matters: a child's loads are counted before it is judged, and a counted load is either seen or missed.
+    const Reaped reaped = reap_children();
     const size_t loads_before = std::exchange(loads, count_loads());
-    if (reaped > 0 && ended.status == 0 && (games.contains(reaped) || loads != loads_before))
-      ended = decode_wait_status(status, false);
-    if (reaped > 0) continue;
-
     std::vector<pid_t> users;
     for (const Descendant& user : descendants_with_layer()) {
       users.push_back(static_cast<pid_t>(user.id));
-      games.insert(static_cast<pid_t>(user.child));
+      games.insert({static_cast<pid_t>(user.id), static_cast<pid_t>(user.child)});
     }
+    has_missed_one |= loads != loads_before && users.empty();
+    for (const auto& [child, status] : reaped.statuses) {
+      if (ended.status == 0 && (has_missed_one || games.contains(child))) ended = decode_wait_status(status, false);
+    }
+    if (!reaped.has_children_left) return ended;
+
     if (!users.empty() || loads != loads_before) deadline = Clock::now() + 3s;
     if (Clock::now() > deadline) return ended;
     if (Clock::now() > announcement && !std::exchange(has_announced, true))

@@ -191,13 +191,28 @@ TEST_F(Bisect, AsksAboutARunThatNeverEnded) {
   EXPECT_GT(runs(), before + 1);
 }
 
+const std::string kOnceTheLauncherHasEnded = "while kill -0 $$ 2>/dev/null; do sleep 0.05; done; sleep 0.3; ";
+
 TEST_F(Bisect, FollowsALauncherThatExitsFirst) {
-  const std::string launcher = " -- sh -c '(sleep 0.3; many_shaders 4 3:divide) &'";
+  const std::string launcher = " -- sh -c '(" + kOnceTheLauncherHasEnded + "many_shaders 4 3:divide) &'";
   const Finished run = user.run("spvguard run" + launcher);
   EXPECT_EQ(run.status, 1);
   EXPECT_EQ(run.err, "");
   EXPECT_THAT(user.run("spvguard bisect --set fixes=integer_division" + launcher).out,
               HasSubstr("shader = \"shader3\""));
+}
+
+// The game stops the command while it has the layer, as a busy machine might, and ends a little later.
+TEST_F(Bisect, KeepsTheStatusOfAGameThatWasTooShortToBeSeen) {
+  const Finished run = user.run("spvguard run -- sh -c '(" + kOnceTheLauncherHasEnded +
+                                "kill -STOP $PPID; "
+                                "many_shaders 4 3:divide; status=$?; kill -CONT $PPID; sleep 0.3; exit $status) &'");
+  EXPECT_EQ(run.status, 1) << run.err;
+}
+
+TEST_F(Bisect, DoesNotBlameAGameForAServerThatItLeftBehind) {
+  const Finished run = user.run("spvguard run -- sh -c '(" + kOnceTheLauncherHasEnded + "exit 7) & many_shaders 4'");
+  EXPECT_EQ(run.status, 0) << run.err;
 }
 
 TEST_F(Bisect, LeavesAHelperOutOfTheRuleEvenIfItHasTheShader) {
