@@ -11,6 +11,7 @@
 #include "cli/common/files.h"
 #include "layer/findings/report.h"
 #include "layer/os/save_file.h"
+#include "layer/os/text.h"
 
 namespace spvguard::cli::baseline_command {
 namespace {
@@ -37,7 +38,17 @@ struct Arguments {
 struct Draft {
   Json entry;
   std::set<std::string> places;
+  std::set<Json> comments;  // Of the entries that it stands in for.
 };
+
+Json as_one_comment(const std::set<Json>& comments) {
+  if (comments.size() == 1) return *comments.begin();
+  std::vector<std::string> texts;
+  texts.reserve(comments.size());
+  for (const Json& comment : comments)
+    texts.push_back(comment.is_string() ? comment.get<std::string>() : json_text(comment));
+  return join(texts, "; ");
+}
 
 std::vector<Finding> read_findings(const Arguments& arguments) {
   std::vector<Finding> findings;
@@ -58,21 +69,28 @@ class Update {
   // An entry that the user has made lasting stays as it is. One that is tied to the code gives way to a lasting one.
   void add(const Finding& finding) {
     const Json actual = fields_of(finding);
-    const Baseline::Entry* tied = nullptr;
+    std::vector<size_t> tied;
     bool is_covered = false;
     for (size_t i = 0; i < is_used_.size(); ++i) {
       const Baseline::Entry& entry = old_.entries()[i];
       if (!entry.matches(finding, actual)) continue;
-      is_used_[i] = true;
-      if (entry.is_tied_to_code()) tied = &entry;
-      if (!entry.is_tied_to_code()) is_covered = true, draft_of(entry.original).places.insert(place_of(finding));
+      if (entry.is_tied_to_code()) {
+        tied.push_back(i);
+      } else {
+        is_used_[i] = true;
+        is_covered = true;
+        draft_of(entry.original).places.insert(place_of(finding));
+      }
     }
-    if (is_covered || (only_drop_ && tied == nullptr)) return;
+    if (is_covered || (only_drop_ && tied.empty())) return;
     Json entry = lasting_entry(finding);
     entry["places"] = 1;
     Draft& draft = draft_of(entry);
-    if (tied == nullptr && draft.places.empty()) print_message("added: " + describe(finding));
-    if (tied != nullptr && tied->original.contains("comment")) draft.entry["comment"] = tied->original["comment"];
+    if (tied.empty() && draft.places.empty()) print_message("added: " + describe(finding));
+    for (const size_t i : tied) {
+      is_used_[i] = true;
+      if (const Json& old = old_.entries()[i].original; old.contains("comment")) draft.comments.insert(old["comment"]);
+    }
     draft.places.insert(place_of(finding));
     new_ones_.insert(&draft);
   }
@@ -88,6 +106,7 @@ class Update {
       const bool is_new = new_ones_.contains(&draft);
       if (before != 0 && now > before && !is_new && !only_drop_) print_message("added a place to: " + key);
       if (before != 0) draft.entry["places"] = only_drop_ && !is_new ? std::min(before, now) : now;
+      if (!draft.comments.empty()) draft.entry["comment"] = as_one_comment(draft.comments);
       text += json_text(draft.entry) + '\n';
     }
     return text;

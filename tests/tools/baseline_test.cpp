@@ -66,6 +66,18 @@ TEST_F(LastingBaseline, AnUpdateKeepsCommentsAndDropsWhatIsGone) {
   EXPECT_EQ(known(), before);
 }
 
+TEST_F(LastingBaseline, EntriesThatBecomeOneLoseNoComment) {
+  const std::string twice = kKnown + "  index += 1;\n" + kKnown;
+  run(twice, "--report old.jsonl");
+  const std::string commented =
+      R"(grep '"offset"' old.jsonl | sed '1s/^{/{"comment":"ticket 7",/; 2s/^{/{"comment":"ticket 8",/')";
+  user.run(commented + " > known.jsonl");
+  update(twice);
+  EXPECT_THAT(known(), HasSubstr(R"("comment":"ticket 7; ticket 8")"));
+  user.run(commented + " | sed s/ticket/note/ >> known.jsonl");
+  EXPECT_THAT(update(twice).err, AllOf(HasSubstr("dropped: "), HasSubstr("note 7"), HasSubstr("note 8")));
+}
+
 TEST_F(LastingBaseline, JUnitNamesStayAndDiffer) {
   const auto names = [&](const std::string& body) {
     run(body, "--junit results.xml");
