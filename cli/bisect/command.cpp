@@ -24,7 +24,8 @@ and then fewer and fewer shaders.
       Starts the program for each trial. It counts as cured if it exits with status 0; with --ask, you decide. Your own
       profiles are ignored. To resume after Ctrl-C, give the same command in the same folder.
   spvguard bisect --live [--set ...]
-      Changes a program that runs with live=on, and asks. Without --set, it tries every fix but flip_y.
+      Changes a program that runs with live=on, and asks. Without --set, it tries every fix but flip_y. If the
+      program ends, start it again and give the same command.
   spvguard bisect start --set ...
       Sets a trial up for your next launch with SPVGUARD=1. After each launch, say `spvguard bisect good` if the fault
       was gone, or `spvguard bisect bad`. `undo` takes the last answer back, and `stop` ends it.
@@ -44,7 +45,21 @@ struct Arguments {
 };
 
 Request request_of(const Arguments& arguments, const Plan& plan) {
-  return {plan.sets(), arguments.output.empty() ? "" : fs::absolute(arguments.output).string()};
+  return {.sets = plan.sets(),
+          .output = arguments.output.empty() ? "" : fs::absolute(arguments.output).string(),
+          .is_live = arguments.live};
+}
+
+Journal resume(const Arguments& arguments, const Plan& plan, const std::vector<std::string>& invocation) {
+  Journal journal = load_journal(arguments.state, invocation);
+  if (arguments.restart) journal = {journal.file, journal.question};
+  if (arguments.undo && journal.answers.empty()) print_message("there is no answer to take back, so it starts anew");
+  if (arguments.undo && !journal.answers.empty()) journal.answers.pop_back();
+  journal.request = request_of(arguments, plan);
+  if (!journal.answers.empty())
+    print_message("resuming after " + pluralize(journal.answers.size(), "run") + "; --restart starts again");
+  journal.save();  // Better to learn now that answers cannot be kept than after the first run.
+  return journal;
 }
 
 // Throws BisectionPaused.
@@ -66,13 +81,7 @@ int bisect_by_launching(const Arguments& arguments) {
                                       describe_settings(plan.always_applied), arguments.ask ? "ask" : "status"};
   invocation.insert(invocation.end(), arguments.command.begin(), arguments.command.end());
 
-  Journal journal = load_journal(arguments.state, invocation);
-  if (arguments.restart) journal = {journal.file, journal.question};
-  if (arguments.undo && journal.answers.empty()) print_message("there is no answer to take back, so it starts anew");
-  if (arguments.undo && !journal.answers.empty()) journal.answers.pop_back();
-  journal.request = request_of(arguments, plan);
-  if (!journal.answers.empty())
-    print_message("resuming after " + pluralize(journal.answers.size(), "run") + "; --restart starts again");
+  Journal journal = resume(arguments, plan, invocation);
   try {
     LaunchedTrials trials{journal, arguments.command, environment, arguments.ask};
     return finish(plan, trials);
@@ -99,13 +108,15 @@ int bisect_live(Arguments arguments) {
     }
   }
   const RunningProgram program = RunningProgram::find(arguments.program);
-  Journal journal{.request = request_of(arguments, plan)};
+  Journal journal = resume(arguments, plan, {"live", program.executable, join(plan.sets(), " ")});
   LiveTrials trials{journal, program};
   int status = kExitFindings;
   try {
     status = finish(plan, trials);
   } catch (const BisectionPaused&) {
-    print_message("stopped");
+    print_message("stopped; the same command resumes from " + journal.file.string());
+  } catch (const ProgramEnded& ended) {
+    print_message(std::string(ended.what()) + "; start it again, and the same command resumes");
   }
   program.end_trial();
   return status;
@@ -179,6 +190,8 @@ int stop() {
 int go_on(const std::string& verb) {
   std::optional<Journal> journal = journal_under_way();
   if (!journal) throw Error("no bisection is under way; `spvguard bisect start --set ...` starts one");
+  if (journal->request.is_live)
+    throw Error("the last bisection asks its own questions; `spvguard bisect --live` resumes it, and takes --undo");
   if (verb != "undo") DeferredTrials{*journal}.answer(verb == "good");
   if (verb == "undo" && !journal->answers.empty()) journal->answers.pop_back();
   return set_up_next_launch(*journal);

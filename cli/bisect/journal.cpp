@@ -45,7 +45,7 @@ Journal read_journal(const fs::path& file) {
     }
     for (const Json& answer : json.at("answers")) journal.answers.push_back({answer.at("trial"), answer.at("cured")});
     journal.request = {json.value("sets", journal.request.sets), json.value("output", ""), json.value("program", ""),
-                       json.value("trial_file", "")};
+                       json.value("trial_file", ""), json.value("live", false)};
     journal.pending = json.value("pending", "");
     journal.pending_lists_shaders = json.value("pending_lists_shaders", false);
     journal.unfinished_runs = json.value("unfinished_runs", 0U);
@@ -91,7 +91,6 @@ void Journal::answer(std::string trial, bool cured) {
 }
 
 void Journal::save() const {
-  if (file.empty()) return;
   Json json{{"version", kJournalVersion},
             {"question", question},
             {"executables", executables},
@@ -101,6 +100,7 @@ void Journal::save() const {
             {"output", request.output},
             {"program", request.program},
             {"trial_file", request.trial_file},
+            {"live", request.is_live},
             {"pending", pending},
             {"pending_lists_shaders", pending_lists_shaders},
             {"unfinished_runs", unfinished_runs}};
@@ -121,7 +121,6 @@ void Journal::save() const {
 }
 
 void Journal::remove() const {
-  if (file.empty()) return;
   remove_file(file);
   if (read_bytes(pointer_to_last()).contents == fs::absolute(file)) remove_file(pointer_to_last());
   if (request.trial_file.empty()) return;

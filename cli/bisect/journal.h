@@ -34,11 +34,12 @@ struct Request {
   std::vector<std::string> sets;
   std::string output, program;
   std::string trial_file;  // The profile that ordinary launches read. Empty if bisect starts the program itself.
+  bool is_live = false;
 };
 
 // The search is deterministic. So to resume, it starts over and looks each trial up here before running the program.
 struct Journal {
-  std::filesystem::path file;            // Empty for one that is not kept.
+  std::filesystem::path file;
   std::string question;                  // A hash of the working folder, the settings and the command.
   std::vector<std::string> executables;  // The names that the layer saw, which a profile must match.
   std::vector<SeenShader> shaders;       // In the order of their hashes.

@@ -54,9 +54,7 @@ void Trials::announce(const Trial& trial) const {
 }
 
 LaunchedTrials::LaunchedTrials(Journal& journal, std::vector<std::string> command, Environment environment, bool ask)
-    : Trials(journal), command_(std::move(command)), environment_(std::move(environment)), ask_(ask) {
-  journal_.save();  // Better to learn now that answers cannot be kept than after the first run.
-}
+    : Trials(journal), command_(std::move(command)), environment_(std::move(environment)), ask_(ask) {}
 
 // With nobody to ask, a run that was cut short gets one more try.
 std::optional<bool> LaunchedTrials::ask_about_unfinished(const Trial& trial) const {

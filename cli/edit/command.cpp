@@ -192,7 +192,12 @@ int edit(const Arguments& arguments) {
   }
   std::vector<std::string> sets;
   if (folder != program->replace_dir) sets.push_back("replace_dir=" + fs::absolute(folder).string());
-  return program->change("set", sets) ? kExitSuccess : kExitFindings;
+  try {
+    return program->change("set", sets) ? kExitSuccess : kExitFindings;
+  } catch (const ProgramEnded&) {
+    print_message("the program has ended meanwhile; its next launch uses this with replace_dir=" + folder.string());
+    return kExitSuccess;
+  }
 }
 
 Action define(CLI::App& app) {

@@ -45,7 +45,7 @@ std::vector<Message> send_to_each(const std::vector<File>& devices, const Messag
   for (const File& device : devices) {
     if (auto reply = send_request(device, request)) replies.push_back(std::move(*reply));
   }
-  if (replies.empty()) throw Error("the program has ended, or has destroyed its Vulkan device");
+  if (replies.empty()) throw ProgramEnded();
   return replies;
 }
 

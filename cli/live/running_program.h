@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "cli/command.h"
+#include "cli/common/error.h"
 #include "layer/findings/census.h"
 #include "layer/findings/messages.h"
 #include "layer/os/file.h"
@@ -21,6 +22,10 @@ struct ShaderGroup {
 
 // In the order of each group's first module.
 std::vector<ShaderGroup> group_modules(const std::vector<SeenModule>& modules);
+
+struct ProgramEnded : Error {
+  ProgramEnded() : Error("the program has ended, or has destroyed its Vulkan device") {}
+};
 
 class RunningProgram {
  public:

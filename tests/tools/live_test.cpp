@@ -146,6 +146,31 @@ TEST_F(Live, BisectsEveryFixInOneLaunch) {
   EXPECT_THAT(finished.out, testing::EndsWith(faulty()));
 }
 
+TEST_F(Live, ResumesABisectionAfterTheGameHasEnded) {
+  const Finished first = beside_game(R"(mkfifo typed; spvguard bisect --live < typed 2> asked & bisect=$!
+      exec 3> typed; echo y >&3
+      until grep -q 'run 2' asked; do kill -0 $bisect || exit; sleep 0.01; done
+      touch stop; while look > /dev/null; do :; done
+      echo n >&3; wait $bisect; echo $?; cat asked >&2)");
+  EXPECT_EQ(first.out, "1\n");
+  EXPECT_THAT(first.err, HasSubstr("start it again, and the same command resumes"));
+  EXPECT_THAT(user.run("spvguard bisect good").err, HasSubstr("`spvguard bisect --live` resumes it"));
+  const Finished second = beside_game(answering("spvguard bisect --live --undo", " 84 "));
+  EXPECT_THAT(second.err, AllOf(HasSubstr("resuming after 1 run"), Not(HasSubstr("run 1:"))));
+  EXPECT_THAT(second.out, HasSubstr("shader = \"shader2\"\nfixes = \"integer_division\"\n"));
+  EXPECT_THAT(user.run("spvguard bisect stop").err, HasSubstr("no bisection is under way"));
+}
+
+TEST_F(Live, KeepsAnEditThatOutlastsTheGame) {
+  test::write_file(user / "editor",
+                   "touch stop; while kill -0 $GAME 2> /dev/null; do sleep 0.01; done\n"
+                   "sed -i s/84/20/g \"$1\"\n");
+  const Finished finished = beside_game("GAME=$game EDITOR='sh editor' spvguard edit shader0 --assembly; echo $?");
+  EXPECT_EQ(finished.out, "0\n");
+  EXPECT_THAT(finished.err, HasSubstr("its next launch"));
+  EXPECT_THAT(beside_game("look").out, testing::StartsWith("10 "));
+}
+
 TEST_F(Live, EditsAShaderAndKeepsItForTheNextLaunch) {
   const Finished finished = beside_game(R"(EDITOR='sed -i s/84/20/g' spvguard edit shader0 --assembly; look
       EDITOR='sed -i s/OpUDiv/OpFDiv/' spvguard edit shader0; echo $?; look
