@@ -33,14 +33,14 @@ struct Answer {
 struct Request {
   std::vector<std::string> sets;
   std::string output, program;
-  std::string trial_file;  // The profile that ordinary launches read. Empty if bisect starts the program itself.
+  std::string trial_file;  // The profile that ordinary launches read. Empty unless `bisect start` began it.
   bool is_live = false;
 };
 
 // The search is deterministic. So to resume, it starts over and looks each trial up here before running the program.
 struct Journal {
   std::filesystem::path file;
-  std::string question;                  // A hash of the working folder, the settings and the command.
+  std::string question;                  // A hash of the settings, and of the command and its folder or the program.
   std::vector<std::string> executables;  // The names that the layer saw, which a profile must match.
   std::vector<SeenShader> shaders;       // In the order of their hashes.
   std::vector<Answer> answers;

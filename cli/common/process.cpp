@@ -134,7 +134,7 @@ ProgramExit follow(const std::string& launcher, ProgramExit ended, const HeldSig
     const Reaped reaped = reap_children();
     const size_t loads_before = std::exchange(loads, count_loads());
     std::vector<pid_t> users;
-    for (const Descendant& user : descendants_with_layer()) {
+    for (const Descendant& user : reaped.has_children_left ? descendants_with_layer() : std::vector<Descendant>{}) {
       users.push_back(static_cast<pid_t>(user.id));
       games.insert({static_cast<pid_t>(user.id), static_cast<pid_t>(user.child)});
     }
